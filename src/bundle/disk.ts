@@ -1,0 +1,82 @@
+import { constants } from 'node:fs';
+import { chmod, copyFile, lstat, mkdir, readdir, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import pLimit from 'p-limit';
+import { ContentError } from '../core/errors.ts';
+import { formatBytes, LIMITS } from '../core/limits.ts';
+import { fileAt, type Tree, type TreeFile } from './tree.ts';
+
+// What tools leave in a folder, and what `npm ci` leaves for someone who tried the scenario by hand.
+const LITTER = /^(\.git|repro\/node_modules)$|(^|\/)(\.DS_Store|Thumbs\.db|__pycache__)$/;
+const OPEN_FILES = 16;
+
+interface Listed {
+  path: string;
+  executable: boolean;
+}
+
+/** Reads a folder where it is. */
+export async function readTree(root: string): Promise<Tree> {
+  return toTree(await listFiles(root), ({ path, executable }) => fileAt(join(root, path), executable));
+}
+
+/** Copies a folder into `scratch` and reads the copy, so that what is checked is what runs. */
+export async function snapshotTree(root: string, scratch: string): Promise<Tree> {
+  return toTree(await listFiles(root), async ({ path, executable }, index) => {
+    const copy = join(scratch, String(index));
+    await copyFile(join(root, path), copy, constants.COPYFILE_FICLONE);
+    return fileAt(copy, executable);
+  });
+}
+
+/** Everything is readable by all whatever the umask, because the scenario runs as another user. */
+export async function writeTree(tree: Tree, root: string): Promise<void> {
+  const folders = new Set([root]);
+  for (const path of tree.keys()) {
+    for (let folder = dirname(path); folder !== '.'; folder = dirname(folder)) folders.add(join(root, folder));
+  }
+  for (const folder of [...folders].sort()) {
+    await mkdir(folder, { recursive: true });
+    await chmod(folder, 0o755);
+  }
+  await mapSettled([...tree], async ([path, { content, executable }]) => {
+    const target = join(root, path);
+    if (typeof content === 'string') await copyFile(content, target, constants.COPYFILE_FICLONE);
+    else await writeFile(target, content);
+    await chmod(target, executable ? 0o755 : 0o644);
+  });
+}
+
+async function toTree(files: Listed[], read: (file: Listed, index: number) => Promise<TreeFile>): Promise<Tree> {
+  return new Map(await mapSettled(files, async (file, index) => [file.path, await read(file, index)] as const));
+}
+
+/** Waits for every copy even when one fails, so that nothing is still writing during the clean-up. */
+async function mapSettled<T, R>(items: T[], work: (item: T, index: number) => Promise<R>): Promise<R[]> {
+  const limit = pLimit(OPEN_FILES);
+  const pending = items.map((item, index) => limit(work, item, index));
+  await Promise.allSettled(pending);
+  return Promise.all(pending);
+}
+
+async function listFiles(root: string): Promise<Listed[]> {
+  const files: Listed[] = [];
+  const folders = [''];
+  let bytes = 0;
+  for (const folder of folders) {
+    for (const name of (await readdir(join(root, folder))).sort()) {
+      const path = folder + name;
+      if (LITTER.test(path)) continue;
+      const stats = await lstat(join(root, path));
+      if (stats.isDirectory()) folders.push(`${path}/`);
+      else if (stats.isFile()) files.push({ path, executable: (stats.mode & 0o100) !== 0 });
+      else throw new ContentError(`${path}: a link or special file; a bundle holds only regular files and folders`);
+      bytes += stats.isFile() ? stats.size : 0;
+      if (bytes > LIMITS.bundleBytes || files.length + folders.length > LIMITS.bundleEntries + 1) {
+        const limit = `${formatBytes(LIMITS.bundleBytes)} and ${LIMITS.bundleEntries} entries`;
+        throw new ContentError(`${path}: the bundle is past its limit of ${limit}`);
+      }
+    }
+  }
+  return files;
+}

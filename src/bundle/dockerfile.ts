@@ -1,0 +1,65 @@
+import { DockerfileParser } from 'dockerfile-ast';
+import { escapeRegex } from '../core/text.ts';
+
+export interface ImageReference {
+  name: string;
+  tag: string | undefined;
+  digest: string | undefined;
+}
+
+export function parseImage(reference: string): ImageReference {
+  const [tagged = '', digest] = reference.split('@');
+  const [, name = tagged, tag] = /^(.*):([\w.-]+)$/.exec(tagged) ?? [];
+  return { name, tag, digest };
+}
+
+export function isPinned(reference: string): boolean {
+  return /^[^\s$@]+@sha256:[0-9a-f]{64}$/.test(reference);
+}
+
+/** The images that a build would have to fetch: those of `FROM` and `--from`, less its own stages. */
+export function externalImages(dockerfile: string): string[] {
+  const stages = new Set(['scratch']);
+  const images = new Set<string>();
+  const parsed = DockerfileParser.parse(dockerfile);
+  for (const from of parsed.getFROMs()) {
+    const image = from.getArguments()[0]?.getValue() ?? '';
+    if (!stages.has(image.toLowerCase())) images.add(image);
+    stages.add(from.getBuildStage()?.toLowerCase() ?? 'scratch');
+  }
+  for (const copy of parsed.getCOPYs()) {
+    const source = copy
+      .getFlags()
+      .find((flag) => flag.getName() === 'from')
+      ?.getValue();
+    if (source && !/^\d+$/.test(source) && !stages.has(source.toLowerCase())) images.add(source);
+  }
+  return [...images];
+}
+
+/** What `ADD` would download. The engine does that itself, whatever network the build has. */
+export function downloads(dockerfile: string): string[] {
+  const adds = DockerfileParser.parse(dockerfile)
+    .getInstructions()
+    .filter((each) => each.getKeyword() === 'ADD');
+  const words = adds.flatMap((each) => each.getArguments().map((argument) => argument.getValue()));
+  return words.filter((word) => /:\/\/|^\W*git@|\$/.test(word));
+}
+
+/** Replaces one image wherever the Dockerfile names it. */
+export function replaceImage(dockerfile: string, image: string, replacement: string): string {
+  return dockerfile.replace(new RegExp(`(?<=[\\s=])${escapeRegex(image)}(?=\\s|$)`, 'g'), () => replacement);
+}
+
+/** Whether two Dockerfiles give the same instructions, whatever their base image, comments and line endings. */
+export function sameInstructions(a: string, b: string): boolean {
+  const essence = (text: string): string => {
+    const parsed = DockerfileParser.parse(text);
+    const lines = parsed.getInstructions().map((instruction) => {
+      const words = instruction.getArguments().map((argument) => argument.getValue());
+      return instruction.getKeyword() === 'FROM' ? `FROM ${words.length}` : instruction.getTextContent();
+    });
+    return [parsed.getDirectives().length, ...lines].join('\n').replace(/\s+/g, ' ');
+  };
+  return essence(a) === essence(b);
+}

@@ -1,0 +1,20 @@
+/** Where things are in a bundle, from its root. */
+export const PATHS = {
+  manifest: 'bundle.json',
+  readme: 'README.md',
+  input: 'input/',
+  repro: 'repro/',
+  app: 'repro/app/',
+  dockerfile: 'repro/Dockerfile',
+  harness: 'repro/harness/',
+  tls: 'repro/tls/',
+  vendor: 'repro/vendor/',
+  fixture: 'repro/fixture.json',
+  signature: 'repro/failure_signature.json',
+  evidence: 'analysis/evidence.json',
+  analysis: 'analysis/likely_root_causes.md',
+  patch: 'fix/candidate.patch',
+  patchTarget: 'fix/patch_target',
+  verification: 'fix/verification.json',
+  refusal: 'missing_info.json',
+} as const;

@@ -1,0 +1,35 @@
+import { z } from 'zod';
+import { formatVersion } from './format.ts';
+
+export const patchTargetSchema = z.enum(['customer_code', 'dependency_pin', 'code_and_pin', 'server_contract']);
+export type PatchTarget = z.infer<typeof patchTargetSchema>;
+
+export const oracleSchema = z.enum(['asserted', 'reference', 'no_failure']);
+export type Oracle = z.infer<typeof oracleSchema>;
+
+/** `bundle.json`. */
+export const manifestSchema = z.object({
+  format_version: formatVersion,
+  id: z.string().min(1),
+  title: z.string(),
+  language: z.string().min(1).describe('node, or any other language whose image keeps the run contract'),
+  runtime_version: z
+    .string()
+    .regex(/^\d+(\.\d+){0,2}$/, 'expected a version such as 20.20.2')
+    .optional()
+    .describe('The version that the base image holds, as far as its tag says'),
+  platforms: z.array(z.string()).min(1).optional().describe('Where the vendored archives can run; anywhere if absent'),
+  protected: z.array(z.string()).default([]).describe('Files, and folders, under repro/app/ that no patch may change'),
+  observe: z.literal('file').default('file').describe('The failure is read from the file at $FAULTCASE_OBSERVED'),
+  control: z
+    .boolean()
+    .default(false)
+    .describe('The image runs a control scenario when $FAULTCASE_SCENARIO is "control"'),
+  limits: z
+    .object({
+      timeout_seconds: z.number().positive().optional(),
+      memory_mb: z.int().min(32).optional(),
+    })
+    .default({}),
+});
+export type Manifest = z.infer<typeof manifestSchema>;

@@ -1,0 +1,31 @@
+import { ContentError } from '../core/errors.ts';
+import { checkShape, parseJsonValue } from '../core/json.ts';
+import { signatureProblem } from '../signature/compare.ts';
+import { type Signature, signatureSchema } from '../signature/failure.ts';
+import { readVersioned, refuseNewer } from './format.ts';
+import { PATHS } from './layout.ts';
+import { type Manifest, manifestSchema, type PatchTarget, patchTargetSchema } from './manifest.ts';
+import { readText, type Tree } from './tree.ts';
+
+const NEWEST_COMPARATOR = 3;
+
+export function readManifest(tree: Tree): Promise<Manifest> {
+  return readVersioned(tree, PATHS.manifest, manifestSchema);
+}
+
+export function parseSignature(file: string, text: string): Signature {
+  const value = parseJsonValue(file, text);
+  refuseNewer(file, value, 'comparator_version', NEWEST_COMPARATOR);
+  const signature = checkShape(file, value, signatureSchema);
+  const problem = signatureProblem(signature);
+  if (problem) throw new ContentError(`${file}: ${problem}`);
+  return signature;
+}
+
+export async function readSignature(tree: Tree): Promise<Signature> {
+  return parseSignature(PATHS.signature, await readText(tree, PATHS.signature));
+}
+
+export async function readPatchTarget(tree: Tree): Promise<PatchTarget> {
+  return checkShape(PATHS.patchTarget, (await readText(tree, PATHS.patchTarget)).trim(), patchTargetSchema);
+}

@@ -1,0 +1,41 @@
+import { z } from 'zod';
+import { frameSchema } from '../signature/failure.ts';
+import { oracleSchema } from './manifest.ts';
+
+export const requestSchema = z.object({
+  method: z.string(),
+  url: z.string(),
+  /** Indexes into the fixture. Both are null for a request that no route matches. */
+  route: z.int().nullable(),
+  reply: z.int().nullable(),
+  status: z.int().nullable(),
+  fault: z.string().nullable(),
+  source: z.enum(['observed', 'inferred', 'unscripted']),
+  nearest_route: z.string().optional(),
+});
+export type JournalEntry = z.infer<typeof requestSchema>;
+
+/** What our harness writes to `$FAULTCASE_REPORT` after every run. It passes between a bundle and its verifier. */
+export const runReportSchema = z.object({
+  oracle: oracleSchema,
+  runtime_version: z.string(),
+  requests: z.array(requestSchema),
+  stdout: z.string(),
+  /** Text files that the program left in its working folder. */
+  files: z.record(z.string(), z.string()),
+  /** Errors that the program caught and logged, as `Type: first line`. */
+  logged: z.array(z.string()),
+  /** The entries of the scenario's `mustRun` that ran. */
+  ran: z.array(frameSchema),
+  /** The lines of each app file that executed, as inclusive ranges. */
+  executed: z.record(z.string(), z.array(z.tuple([z.int(), z.int()]))),
+  /** Where the program asked to exit, if it did. */
+  exited_at: z.object({ file: z.string(), line: z.int() }).nullable(),
+  /** What the oracle found wanting. */
+  unmet: z.array(z.string()),
+});
+export type RunReport = z.infer<typeof runReportSchema>;
+
+export function describeUnscripted({ method, url, nearest_route }: JournalEntry): string {
+  return `${method} ${url} matches no route (${nearest_route ? `nearest: ${nearest_route}` : 'the fixture has none'})`;
+}

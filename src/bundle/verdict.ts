@@ -1,0 +1,66 @@
+import { z } from 'zod';
+import { failureSchema } from '../signature/failure.ts';
+import { formatVersion } from './format.ts';
+import { oracleSchema, patchTargetSchema } from './manifest.ts';
+
+const resultSchema = z.enum([
+  'VERIFIED',
+  'VERIFIED_REPRO_ONLY',
+  'FAILED_STATIC',
+  'FAILED_PRE',
+  'FAILED_GOLDEN_MISMATCH',
+  'FAILED_NO_PATCH',
+  'FAILED_POST',
+  'FAILED_FLAKY',
+  'FAILED_CONTROL',
+  'FAILED_CHANGE_COVERAGE',
+  'INFRA_ERROR',
+]);
+export type VerdictResult = z.infer<typeof resultSchema>;
+
+const runSchema = z.object({
+  run: z.int(),
+  exit: z.int().nullable().describe('Null where the run was stopped at a limit, or its image did not build'),
+  duration_ms: z.int(),
+  reason: z.string().optional().describe('Why the run did not do what its phase requires'),
+  observed: failureSchema.optional(),
+  unscripted: z.array(z.string()).optional().describe('Requests that no route matched, each with the nearest route'),
+});
+export type VerdictRun = z.infer<typeof runSchema>;
+
+const preRunSchema = runSchema.extend({ signature_match: z.boolean() });
+export type VerdictPreRun = z.infer<typeof preRunSchema>;
+
+const guardSchema = z.object({
+  name: z.string(),
+  status: z.enum(['passed', 'failed', 'flagged', 'not_applied']),
+  detail: z.string().optional(),
+});
+export type Guard = z.infer<typeof guardSchema>;
+
+/** `fix/verification.json`, and the output of `verify --json`. */
+export const verdictSchema = z.object({
+  format_version: formatVersion,
+  bundle: z.string().describe("The bundle's id, or its folder's name"),
+  runner: z.string(),
+  runs_per_phase: z.int(),
+  static_problems: z.array(z.string()),
+  comparator_version: z.int().nullable(),
+  patch_target: patchTargetSchema.nullable(),
+  pre: z.array(preRunSchema),
+  post: z.array(runSchema),
+  control: z.object({ pre: runSchema, post: runSchema.nullable() }).nullable(),
+  result: resultSchema.describe('Later versions may add FAILED_* results'),
+  reason: z.string(),
+  reproduced: z.boolean().nullable(),
+  same_bug: z.boolean().nullable(),
+  fixed: z.boolean().nullable(),
+  oracle: oracleSchema.nullable(),
+  guards: z.array(guardSchema),
+  bundle_sha256: z.string().nullable().describe('Of bundle.json and repro/'),
+  patch_sha256: z.string().nullable(),
+  image: z.string().nullable().describe('The base image that the runs used; null on a runner that uses none'),
+  platform: z.string().nullable(),
+  error: z.object({ kind: z.literal('infrastructure'), message: z.string(), hint: z.string().optional() }).optional(),
+});
+export type Verdict = z.infer<typeof verdictSchema>;

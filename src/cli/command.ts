@@ -1,0 +1,31 @@
+import type { ExecutionOptions } from '../core/options.ts';
+import type { Paint } from '../report/terminal.ts';
+
+export interface Invocation {
+  args: string[];
+  /** As commander parsed them. */
+  flags: Record<string, string | boolean | undefined>;
+  /** From flags, variables and `faultcase.yaml`, with the signal and the progress sink. */
+  options: ExecutionOptions;
+}
+
+export interface Response {
+  exit: number;
+  /** Its text goes to stderr. */
+  isError?: boolean;
+  json: object;
+  text(paint: Paint): string;
+}
+
+export type Action = (invocation: Invocation) => Promise<Response>;
+
+export interface CommandSpec {
+  name: string;
+  summary: string;
+  arguments: [name: string, description: string][];
+  flags: [flag: string, description: string][];
+  examples: string[];
+  exits: string;
+  /** On demand, so that `--help` loads nothing. */
+  load(): Promise<{ action: Action }>;
+}

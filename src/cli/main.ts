@@ -1,0 +1,124 @@
+import { Command, CommanderError } from 'commander';
+import { classify, usageError } from '../core/errors.ts';
+import { formatJson } from '../core/json.ts';
+import type { ProgressEvent } from '../core/options.ts';
+import { packageVersion } from '../core/paths.ts';
+import { loadSettings } from '../core/settings.ts';
+import { painterFor, plain } from '../report/terminal.ts';
+import type { CommandSpec, Response } from './command.ts';
+import { COMMANDS } from './commands.ts';
+
+const SIGNAL_EXITS = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
+
+/** Runs a command line and sets the exit code. `only` is the command that a `faultcase-NAME` program stands for. */
+export async function main(argv: string[], only?: string): Promise<void> {
+  const json = argv.includes('--json');
+  const interrupted = new AbortController();
+  // Until a command answers, nothing is decided. Node's own code for a crash is 1, which would blame the bundle.
+  process.exitCode = 2;
+  process.on('uncaughtException', (error) => process.exit(respond(failure(error), json)));
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+  for (const [name, exit] of Object.entries(SIGNAL_EXITS)) {
+    // A second signal does not wait for the clean-up.
+    process.on(name, () => (interrupted.signal.aborted ? process.exit(exit) : interrupted.abort(exit)));
+  }
+  try {
+    const response = await dispatch(argv, only, interrupted.signal);
+    process.exitCode = response ? respond(response, json) : 0;
+  } catch (error) {
+    process.exitCode = respond(
+      interrupted.signal.aborted ? interruption(interrupted.signal.reason) : failure(error),
+      json,
+    );
+  }
+  // A call that an engine never answered must not keep us alive.
+  process.stdout.write('', () => process.stderr.write('', () => process.exit()));
+}
+
+/** Resolves to undefined where help or the version was printed. */
+async function dispatch(argv: string[], only: string | undefined, signal: AbortSignal): Promise<Response | undefined> {
+  let response: Response | undefined;
+  const define = (command: Command, spec: CommandSpec): void => {
+    command.description(spec.summary);
+    for (const [name, description] of spec.arguments) command.argument(name, description);
+    for (const [flag, description] of spec.flags) command.option(flag, description);
+    command.option('--json', 'print one JSON object, and nothing else, on stdout');
+    command.addHelpText(
+      'after',
+      `\nExample:\n${spec.examples.map((line) => `  ${line}\n`).join('')}\nExit: ${spec.exits}`,
+    );
+    command.action(async () => {
+      const flags = command.opts();
+      const options = {
+        ...(await loadSettings(flags, process.env, process.cwd())),
+        reproOnly: flags.reproOnly,
+        signal,
+        onProgress: progressPrinter(),
+      };
+      response = await (await spec.load()).action({ args: command.args, flags, options });
+    });
+  };
+  const name = only ? `faultcase-${only}` : 'faultcase';
+  const program = new Command(name)
+    .version(packageVersion())
+    .exitOverride()
+    .configureOutput({ outputError: () => {} });
+  if (!only)
+    program
+      .description('Turns a support ticket into a hermetic reproduction, and proves a fix by running it.')
+      .addHelpText('after', '\nExample:\n  faultcase demo');
+  for (const spec of COMMANDS) {
+    if (!only) define(program.command(spec.name), spec);
+    else if (spec.name === only) define(program, spec);
+  }
+  try {
+    await program.parseAsync(argv, { from: 'user' });
+    return response;
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    if (error.exitCode === 0) return undefined;
+    const command = !only && COMMANDS.some((spec) => spec.name === argv[0]) ? `${name} ${argv[0]}` : name;
+    const message =
+      error.code === 'commander.help'
+        ? 'No command was given.'
+        : error.message.replace(/^error: /, '').replace('\n', ' ');
+    throw usageError(message, `See \`${command} --help\`.`);
+  }
+}
+
+function progressPrinter(): (event: ProgressEvent) => void {
+  const paint = painterFor(process.stderr);
+  const said = new Set<string>();
+  return ({ kind, message }) => {
+    if (kind === 'notice' && said.has(message)) return;
+    said.add(message);
+    process.stderr.write(`${kind === 'step' ? paint('dim', '>') : paint('yellow', '!')} ${plain(message)}\n`);
+  };
+}
+
+function respond(response: Response, json: boolean): number {
+  const stream = response.isError && !json ? process.stderr : process.stdout;
+  stream.write(json ? formatJson(response.json) : `${response.text(painterFor(stream))}\n`);
+  return response.exit;
+}
+
+function failure(thrown: unknown): Response {
+  const { kind, message, hint, cause } = classify(thrown);
+  const stack = kind === 'internal' && cause instanceof Error ? [plain(cause.stack ?? '')] : [];
+  return {
+    exit: 2,
+    isError: true,
+    json: { error: { kind, message, hint } },
+    text: (paint) =>
+      [`${paint('red', `${kind} error`)}: ${plain(message)}`, ...(hint ? [plain(hint)] : []), ...stack].join('\n'),
+  };
+}
+
+function interruption(exit: number): Response {
+  return {
+    exit,
+    isError: true,
+    json: { error: { kind: 'interrupted', message: 'Interrupted.' } },
+    text: () => 'Interrupted.',
+  };
+}

@@ -1,0 +1,30 @@
+export const MB = 1024 ** 2;
+export const GB = 1024 ** 3;
+
+export const LIMITS = {
+  logBytes: 2 * GB,
+  inputBytes: 256 * MB,
+  nesting: 200,
+  bundleBytes: 4 * GB,
+  bundleEntries: 200_000,
+} as const;
+
+export interface RunLimits {
+  timeoutMs: number;
+  memoryBytes: number;
+  processes: number;
+  outputBytes: number;
+}
+
+export const DEFAULT_RUN_LIMITS: RunLimits = {
+  timeoutMs: 180_000,
+  memoryBytes: GB,
+  processes: 512,
+  outputBytes: 16 * MB,
+};
+
+export function formatBytes(bytes: number): string {
+  const [size, unit] =
+    bytes >= GB ? [GB, 'GB'] : bytes >= MB ? [MB, 'MB'] : bytes >= 1024 ? [1024, 'KB'] : [1, 'bytes'];
+  return `${Number((bytes / size).toFixed(1))} ${unit}`;
+}

@@ -1,0 +1,52 @@
+import { usageError } from './errors.ts';
+
+export type RunnerName = 'docker' | 'sandbox' | 'host' | 'auto';
+
+export interface ProgressEvent {
+  /** A `step` starts some work; a `notice` is something the user should know. */
+  kind: 'step' | 'notice';
+  message: string;
+}
+
+/** What every command that runs a scenario takes. */
+export interface ExecutionOptions {
+  runner?: RunnerName;
+  /** Runs in each phase. */
+  runs?: number;
+  /** Runs at once. */
+  jobs?: number;
+  /** For one run. */
+  timeoutMs?: number;
+  maxMemoryBytes?: number;
+  maxOutputBytes?: number;
+  maxInputBytes?: number;
+  baseImage?: string;
+  platform?: string;
+  /** Never pull or download. */
+  offline?: boolean;
+  /** Ask only whether the failure reproduces. */
+  reproOnly?: boolean;
+  signal?: AbortSignal;
+  onProgress?: (event: ProgressEvent) => void;
+}
+
+/** For callers of the library. With zero runs, for one, every run would pass. */
+export function requireValid(options: ExecutionOptions): void {
+  for (const name of ['runs', 'jobs', 'timeoutMs', 'maxMemoryBytes', 'maxOutputBytes', 'maxInputBytes'] as const) {
+    const value = options[name];
+    if (value !== undefined && !(Number.isSafeInteger(value) && value >= 1)) {
+      throw usageError(`${name} is ${value}; expected a whole number of 1 or more.`);
+    }
+  }
+  if (options.runner !== undefined && !['docker', 'sandbox', 'host', 'auto'].includes(options.runner)) {
+    throw usageError(`runner is ${options.runner}; expected docker, sandbox, host or auto.`);
+  }
+}
+
+export function step(options: ExecutionOptions, message: string): void {
+  options.onProgress?.({ kind: 'step', message });
+}
+
+export function notice(options: ExecutionOptions, message: string): void {
+  options.onProgress?.({ kind: 'notice', message });
+}

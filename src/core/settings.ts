@@ -1,0 +1,116 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { codeOf, messageOf, usageError } from './errors.ts';
+import { GB, MB } from './limits.ts';
+import type { ExecutionOptions, RunnerName } from './options.ts';
+import { decodeText } from './text.ts';
+
+const FILE = 'faultcase.yaml';
+
+interface Setting {
+  option: keyof ExecutionOptions;
+  expected: string;
+  parse(text: string): unknown;
+}
+
+const RUNNERS = new Map<string, RunnerName>([
+  ['docker', 'docker'],
+  ['sandbox', 'sandbox'],
+  ['venv', 'sandbox'],
+  ['host', 'host'],
+  ['auto', 'auto'],
+]);
+const TIME_UNITS = { '': 1000, ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+const SIZE_UNITS = { '': 1, b: 1, k: 1024, kb: 1024, m: MB, mb: MB, g: GB, gb: GB };
+const DAY_MS = 86_400_000;
+
+const count = { expected: 'a whole number of 1 or more', parse: (text: string) => quantity(text, { '': 1 }, 1) };
+const size = { expected: 'a size such as 16MB or 2GB', parse: (text: string) => quantity(text, SIZE_UNITS, 1) };
+
+/** By flag name. The variable is `FAULTCASE_` and the name in capitals; the file's key is the name. */
+const SETTINGS: Record<string, Setting> = {
+  runner: { option: 'runner', expected: 'docker, sandbox, host or auto', parse: (text) => RUNNERS.get(text) },
+  runs: { option: 'runs', ...count },
+  jobs: { option: 'jobs', ...count },
+  timeout: {
+    option: 'timeoutMs',
+    expected: 'a duration such as 30s or 5m, of at most 24h',
+    parse: (text) => quantity(text, TIME_UNITS, 1, DAY_MS),
+  },
+  'max-memory': {
+    option: 'maxMemoryBytes',
+    expected: 'a size of 32MB or more, such as 2GB',
+    parse: (text) => quantity(text, SIZE_UNITS, 32 * MB),
+  },
+  'max-output': { option: 'maxOutputBytes', ...size },
+  'max-input': { option: 'maxInputBytes', ...size },
+  'base-image': {
+    option: 'baseImage',
+    expected: 'an image such as node:20-slim or NAME:TAG@sha256:DIGEST',
+    parse: (text) => /^\w[\w.\-/:]*(@sha256:[0-9a-f]{64})?$/.exec(text)?.[0],
+  },
+  platform: {
+    option: 'platform',
+    expected: 'a platform such as linux/amd64',
+    parse: (text) => /^linux\/\w+(\/\w+)?$/.exec(text)?.[0],
+  },
+  offline: {
+    option: 'offline',
+    expected: 'true or false',
+    parse: (text) => (/^(true|1|yes)$/i.test(text) ? true : /^(false|0|no)$/i.test(text) ? false : undefined),
+  },
+};
+
+/** Flags beat `FAULTCASE_*` variables, which beat `faultcase.yaml` in `cwd`. `flags` has camel-case keys. */
+export async function loadSettings(
+  flags: Record<string, unknown>,
+  env: NodeJS.ProcessEnv,
+  cwd: string,
+): Promise<ExecutionOptions> {
+  const file = await readSettingsFile(cwd);
+  const options: Record<string, unknown> = {};
+  for (const [name, setting] of Object.entries(SETTINGS)) {
+    const variable = `FAULTCASE_${name.toUpperCase().replaceAll('-', '_')}`;
+    const sources: [string, unknown][] = [
+      [`--${name}`, flags[name.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase())]],
+      [variable, env[variable] || undefined],
+      [`${FILE}: ${name}`, file.get(name) ?? undefined],
+    ];
+    const [where, given] = sources.find(([, value]) => value !== undefined) ?? [];
+    if (where === undefined) continue;
+    const value = setting.parse(String(given).trim());
+    if (value === undefined) throw usageError(`${where} is ${JSON.stringify(given)}; expected ${setting.expected}.`);
+    options[setting.option] = value;
+  }
+  return options;
+}
+
+function quantity(text: string, units: Record<string, number>, min: number, max = 2 ** 50): number | undefined {
+  const [, digits, unit = ''] = /^(\d+(?:\.\d+)?) ?([a-z]*)$/.exec(text.toLowerCase()) ?? [];
+  const scale = Object.hasOwn(units, unit) ? (units[unit] as number) : Number.NaN;
+  const value = scale === 1 ? Number(digits) : Math.round(Number(digits) * scale);
+  return Number.isInteger(value) && value >= min && value <= max ? value : undefined;
+}
+
+async function readSettingsFile(cwd: string): Promise<Map<string, unknown>> {
+  let content: unknown;
+  try {
+    const text = decodeText(await readFile(join(cwd, FILE)));
+    content = (await import('yaml')).parse(text) ?? {};
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return new Map();
+    throw usageError(`${FILE} cannot be read: ${messageOf(error).split('\n')[0]}`);
+  }
+  if (typeof content !== 'object' || Array.isArray(content)) {
+    throw usageError(`${FILE} must hold settings, one to a line, such as "runs: 5".`);
+  }
+  const entries = Object.entries(content as object).map(([key, value]) => [key.replaceAll('_', '-'), value] as const);
+  const unknown = entries.find(([key]) => !Object.hasOwn(SETTINGS, key));
+  if (unknown) {
+    throw usageError(
+      `${FILE} has no setting "${unknown[0]}".`,
+      `The settings are ${Object.keys(SETTINGS).join(', ')}.`,
+    );
+  }
+  return new Map(entries);
+}

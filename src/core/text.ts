@@ -1,0 +1,74 @@
+import { isUtf8 } from 'node:buffer';
+
+export type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be' | 'windows-1252';
+
+/** The encoding of a file that starts with these bytes: by byte-order mark, NUL pattern, then strict UTF-8. */
+export function detectEncoding(head: Buffer, whole = true): Encoding {
+  if (head[0] === 0xff && head[1] === 0xfe) return 'utf-16le';
+  if (head[0] === 0xfe && head[1] === 0xff) return 'utf-16be';
+  const sample = head.subarray(0, 4096);
+  const nuls = (parity: number): number => sample.filter((byte, i) => byte === 0 && i % 2 === parity).length;
+  const [even, odd] = [nuls(0), nuls(1)];
+  if (odd > sample.length / 4 && even < odd / 8) return 'utf-16le';
+  if (even > sample.length / 4 && odd < even / 8) return 'utf-16be';
+  // The head of a longer file may end inside a character.
+  const cuts = whole ? [0] : [0, 1, 2, 3];
+  if (cuts.some((cut) => isUtf8(head.subarray(0, head.length - cut)))) return 'utf-8';
+  // One stray byte must not garble a file whose other accented characters are UTF-8.
+  return /[\u0080-\ufffc]/.test(head.toString('utf8')) ? 'utf-8' : 'windows-1252';
+}
+
+/** Text as people save it, without its byte-order mark. */
+export function decodeText(bytes: Buffer): string {
+  // As a stream: some Node releases decode windows-1252 as Latin-1 on the one-shot path.
+  const decoder = new TextDecoder(detectEncoding(bytes));
+  return decoder.decode(bytes, { stream: true }) + decoder.decode();
+}
+
+export function toLf(text: string): string {
+  return text.replace(/\r+\n|\r/g, '\n');
+}
+
+export function withFinalNewline(text: string): string {
+  return text === '' || text.endsWith('\n') ? text : `${text}\n`;
+}
+
+export function escapeRegex(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+}
+
+/** The first line, cut to fit in a sentence. */
+export function excerpt(text: string, length = 160): string {
+  const line = text.trim().split(/[\r\n]/, 1)[0] ?? '';
+  return line.length > length ? `${line.slice(0, length)}...` : line;
+}
+
+export function lastLines(text: string, count: number): string {
+  return text.slice(-4000).trimEnd().split('\n').slice(-count).join('\n');
+}
+
+/** A path without the extension of its last part. */
+export function stem(path: string): string {
+  return path.replace(/(?<=[^/])\.\w+$/, '');
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** Someone else's text as inline Markdown code, which no content can break out of. */
+export function codeSpan(text: string): string {
+  const flat = text.replace(/\p{Cc}+/gu, ' ');
+  const ticks = '`'.repeat(longestTickRun(flat) + 1);
+  return ticks.length > 1 ? `${ticks} ${flat} ${ticks}` : `\`${flat || ' '}\``;
+}
+
+/** The same for a block. */
+export function codeBlock(text: string): string {
+  const fence = '`'.repeat(Math.max(3, longestTickRun(text) + 1));
+  return `${fence}text\n${withFinalNewline(toLf(text).replace(/[^\P{Cc}\n\t]/gu, ' '))}${fence}`;
+}
+
+function longestTickRun(text: string): number {
+  return (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 0);
+}

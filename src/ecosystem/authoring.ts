@@ -1,0 +1,72 @@
+import type { Scenario } from '../bundle/scenario.ts';
+import type { Tree } from '../bundle/tree.ts';
+import type { FrameOwner, TraceFrame, TraceReader } from '../signature/trace.ts';
+import type { Ecosystem } from './ecosystem.ts';
+
+/** What differs between languages for the code that makes a bundle. */
+export interface Authoring {
+  ecosystem: Ecosystem;
+  /** Of source files, with the dot. The first is the default. */
+  extensions: string[];
+  /** Finds the runtime's version in a line, as its first group. Surest first. */
+  runtimePatterns: RegExp[];
+  /** The oldest runtime that the harness runs on. */
+  oldestRuntime: string;
+  /** Files that list dependencies, and lock files, by base name. */
+  manifestName: RegExp;
+  lockName: RegExp;
+  /** What to tell a customer to run. */
+  collect: { failure: string; packages: string };
+  /** Throws a `SyntaxError` for text that is not a program in this language. */
+  readProgram(text: string, extension?: string): Program;
+  traceReader(): TraceReader;
+  ownerOf(frame: TraceFrame): FrameOwner;
+  /** The version, or range, that a line of text states for a package. */
+  versionIn(line: string, name: string): string | undefined;
+  /** The package and version that one line of a manifest asks for. */
+  requirementIn(line: string): [name: string, version: string] | undefined;
+  /** The files among `paths` that a local import may mean. `from` is the importing file. */
+  resolveImport(specifier: string, from: string, paths: string[]): string | undefined;
+  /** Variables without which these packages would look for real credentials. */
+  variablesFor(packages: string[]): Record<string, string>;
+  /** Resolves to the lock files and `vendor/`. Throws `ContentError` for packages that cannot be had. */
+  lock(request: LockRequest, options: FetchOptions): Promise<Tree>;
+  /** The same, from an earlier `repro/` with some versions changed. */
+  relock(repro: Tree, changes: Record<string, string>, options: FetchOptions): Promise<Tree>;
+  /** The exact versions of the direct dependencies. */
+  lockedVersions(repro: Tree): Promise<Record<string, string>>;
+  renderTest(scenario: Scenario): string;
+}
+
+export interface Program {
+  extension: string;
+  /** Whether it does or defines anything, unlike a stray word or value that happens to parse. */
+  substantial: boolean;
+  /** Whether it needs the runtime's module mode. Undefined where either would do. */
+  isModule?: boolean;
+  packages: string[];
+  localImports: string[];
+  variables: Variable[];
+}
+
+/** An environment variable that a program reads. */
+export interface Variable {
+  name: string;
+  /** The program falls back on a value of its own. */
+  hasDefault: boolean;
+  parsedAs?: 'number' | 'json';
+}
+
+export interface LockRequest {
+  /** `*` for a package whose version nobody stated. */
+  requirements: Record<string, string>;
+  programs: Program[];
+  runtimeVersion: string;
+  /** The version that the inputs state for a tool that the bundle turns out to need. */
+  stated(name: string): string | undefined;
+}
+
+export interface FetchOptions {
+  offline?: boolean;
+  signal?: AbortSignal;
+}

@@ -1,0 +1,5 @@
+import type { Authoring } from './authoring.ts';
+import { nodeAuthoring } from './node/authoring.ts';
+
+/** Kept apart from `ecosystems.ts`, so that verifying a bundle loads no parser or package manager. */
+export const AUTHORINGS: Authoring[] = [nodeAuthoring];

@@ -1,0 +1,103 @@
+import { posix } from 'node:path';
+import semver from 'semver';
+import { readText, type Tree } from '../../bundle/tree.ts';
+import { parseJson } from '../../core/json.ts';
+import { escapeRegex, stem } from '../../core/text.ts';
+import { ownerOf } from '../../signature/node-frames.ts';
+import { NodeTraceReader } from '../../signature/node-traces.ts';
+import type { Authoring } from '../authoring.ts';
+import { lockAndVendor } from './lock.ts';
+import { isPackageName, MANIFEST, type PackageJson, packageJsonSchema } from './lockfile.ts';
+import { node } from './node.ts';
+import { needsCompiler, readProgram } from './program.ts';
+import { renderTest } from './test-file.ts';
+
+const FAKE = 'faultcase-fake-value';
+const SDK_VARIABLES: [packages: RegExp, variables: Record<string, string>][] = [
+  [
+    /^(@aws-sdk\/|aws-sdk$)/,
+    {
+      AWS_ACCESS_KEY_ID: FAKE,
+      AWS_SECRET_ACCESS_KEY: FAKE,
+      AWS_REGION: 'us-east-1',
+      AWS_EC2_METADATA_DISABLED: 'true',
+    },
+  ],
+  [/^openai$/, { OPENAI_API_KEY: FAKE }],
+  [/^@anthropic-ai\/sdk$/, { ANTHROPIC_API_KEY: FAKE }],
+];
+const VERSION = String.raw`[~^]?\d+(?:\.(?:\d+|x)){0,2}(?:-[a-zA-Z][\w.]*\w|-\d[\w.]*)?`;
+
+export const nodeAuthoring: Authoring = {
+  ecosystem: node,
+  extensions: ['.js', '.mjs', '.cjs', '.ts', '.mts', '.cts', '.jsx', '.tsx'],
+  runtimePatterns: [
+    /^\W*Node\.js v(\d+\.\d+\.\d+)/,
+    /^\s*v(\d\d\.\d+\.\d+)\s*$/,
+    /(?<![\w/@-])node(?:\.?js)?(?: (?:version|-v|--version))?["*`]{0,2}(?: is |[\s:=@|]{0,12})[*`"]{0,2}\s?v?(\d\d(?:\.\d+){0,2})(?![\d/])/i,
+  ],
+  oldestRuntime: '16',
+  manifestName: /^package\.json$/,
+  lockName: /^(package-lock\.json|npm-shrinkwrap\.json|yarn\.lock|pnpm-lock\.yaml)$/,
+  collect: {
+    failure:
+      'Run `node your-script.js > error.log 2>&1`. Where the code catches the error, log it with `console.error(error)`.',
+    packages: 'In the project folder, run `node -v > sdk_version.txt` and `npm ls >> sdk_version.txt`.',
+  },
+  readProgram,
+  traceReader: () => new NodeTraceReader(),
+  ownerOf,
+  versionIn(line, name) {
+    // name@1.2.3, "name": "^1.2.3", name v1.2.3, name (version 1.2.3), | name | 1.2.3 |
+    const between = String.raw`["'\`*]{0,2}(?:\s{1,40}(?:sdk|package|library))?[\s:=@|(]{1,40}(?:(?:version|is|at)[\s:]{1,4}){0,2}["'\`*]{0,2}\s?v?`;
+    const stated = new RegExp(
+      String.raw`(?<![\w@/.-])${escapeRegex(name)}(${between})(${VERSION})(?![\w/]|\.\d)`,
+      'i',
+    ).exec(line);
+    const [, separator = '', version = ''] = stated ?? [];
+    // In prose a bare number may be a count: "stripe 3 times".
+    return semver.validRange(version) && version !== '' && (version.includes('.') || /[@"]|v$|version/i.test(separator))
+      ? version
+      : undefined;
+  },
+  requirementIn(line) {
+    const [, name = '', range = ''] = /^\s*"([^"]+)"\s*:\s*"([^"]+)"\s*,?\s*$/.exec(line) ?? [];
+    const isDependency = isPackageName(name) && !['version', 'node', 'npm'].includes(name) && semver.validRange(range);
+    return isDependency ? [name, range] : undefined;
+  },
+  resolveImport(specifier, from, paths) {
+    const target = posix.join(posix.dirname(from), specifier).replace(/\/$/, '');
+    // TypeScript imports a .ts file by the name that it compiles to.
+    return paths.find((path) => path === target || [target, stem(target), `${target}/index`].includes(stem(path)));
+  },
+  variablesFor: (packages) =>
+    Object.assign(
+      {},
+      ...SDK_VARIABLES.filter(([sdk]) => packages.some((name) => sdk.test(name))).map(([, each]) => each),
+    ),
+  lock({ requirements, programs, stated }, options) {
+    const isModule = programs.some((program) => program.isModule && /^\.[jt]sx?$/.test(program.extension));
+    const compiler = programs.some(({ extension }) => needsCompiler(extension)) && { tsx: stated('tsx') ?? '^4.19.0' };
+    const dependencies = { ...compiler, ...requirements };
+    return lockAndVendor(
+      { name: 'repro', private: true, type: isModule ? 'module' : 'commonjs', dependencies },
+      options,
+    );
+  },
+  async relock(repro, changes, options) {
+    const manifest = await readManifest(repro);
+    return lockAndVendor(
+      { ...manifest, dependencies: { ...manifest.dependencies, ...changes } },
+      { ...options, from: repro },
+    );
+  },
+  lockedVersions: async (repro) => (await readManifest(repro)).dependencies ?? {},
+  renderTest,
+};
+
+async function readManifest(repro: Tree): Promise<PackageJson> {
+  const text = await readText(repro, MANIFEST);
+  parseJson(`repro/${MANIFEST}`, text, packageJsonSchema);
+  // In the file's own key order, so that a pin's diff shows only the version.
+  return JSON.parse(text);
+}

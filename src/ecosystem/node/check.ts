@@ -1,0 +1,125 @@
+import { isDeepStrictEqual } from 'node:util';
+import { createGunzip } from 'node:zlib';
+import semver from 'semver';
+import { z } from 'zod';
+import { readText, streamOf, type Tree, type TreeFile } from '../../bundle/tree.ts';
+import { ContentError } from '../../core/errors.ts';
+import { parseJson, tryParseJson } from '../../core/json.ts';
+import { digestOf } from '../archive-cache.ts';
+import {
+  installsInImage,
+  isPackageName,
+  LOCK,
+  type Lock,
+  type LockedPackage,
+  lockedPackages,
+  lockSchema,
+  MANIFEST,
+  type PackageJson,
+  packageJsonSchema,
+  parseIntegrity,
+  VENDORED,
+} from './lockfile.ts';
+
+const LARGEST_MANIFEST = 1024 * 1024;
+
+export async function lockProblems(repro: Tree): Promise<string[]> {
+  const [manifest, lock] = await readBoth(repro);
+  const problems: string[] = [];
+  for (const [name, range] of Object.entries(manifest.dependencies ?? {})) {
+    const entry = lock.packages[`node_modules/${name}`];
+    if (!isPackageName(name) || !semver.validRange(range)) {
+      problems.push(`repro/${MANIFEST}: dependencies.${name}: "${range}" is not a registry version`);
+    } else if (!entry?.version || !semver.satisfies(entry.version, range) || (entry.name ?? name) !== name) {
+      problems.push(`repro/${LOCK}: does not lock ${name}@${range}, which ${MANIFEST} asks for`);
+    }
+  }
+  for (const each of lockedPackages(lock)) {
+    const problem = await archiveProblem(each, repro);
+    if (problem) problems.push(`repro/${LOCK}: packages.${each.location}.${problem}`);
+  }
+  return problems;
+}
+
+export async function pinProblems(before: Tree, after: Tree): Promise<string[]> {
+  const [[oldManifest, oldLock], [manifest, lock]] = [await readBoth(before), await readBoth(after)];
+  const keys = new Set([...Object.keys(oldManifest), ...Object.keys(manifest)]);
+  const problems = [...keys]
+    .filter((key) => key !== 'dependencies' && !isDeepStrictEqual(oldManifest[key], manifest[key]))
+    .map((key) => `repro/${MANIFEST}: ${key}: a pin may change only the versions under "dependencies"`);
+  for (const { location, name, entry } of lockedPackages(lock)) {
+    const old = oldLock.packages[location];
+    if (isDeepStrictEqual(old, entry)) continue;
+    const where = `repro/${LOCK}: packages.${location}`;
+    if (old && old.version === entry.version && old.integrity !== entry.integrity) {
+      problems.push(`${where}.integrity: changes while the version stays ${entry.version}`);
+    }
+    if (!isAskedFor(lock, location, name))
+      problems.push(`${where}.name: is an alias for ${name} that no package asks for`);
+    const archive = after.get((entry.resolved ?? '').slice('file:'.length));
+    const identity = archive && (await identityOf(archive));
+    if (archive && identity !== `${name}@${entry.version}`) {
+      problems.push(`${where}.resolved: the archive holds ${identity ?? 'no package'}, not ${name}@${entry.version}`);
+    }
+  }
+  return problems;
+}
+
+async function readBoth(repro: Tree): Promise<[PackageJson, Lock]> {
+  const read = async <T>(file: string, schema: z.ZodType<T>): Promise<T> => {
+    if (!repro.has(file)) throw new ContentError(`repro/${file}: missing`);
+    return parseJson(`repro/${file}`, await readText(repro, file), schema);
+  };
+  return [await read(MANIFEST, packageJsonSchema), await read(LOCK, lockSchema)];
+}
+
+async function archiveProblem({ location, entry }: LockedPackage, repro: Tree): Promise<string | undefined> {
+  const digest = parseIntegrity(entry.integrity);
+  if (!/^node_modules\//.test(location) || location.split('/').includes('..') || entry.link) {
+    return 'resolved: links and folders outside node_modules are not accepted';
+  }
+  if (!digest) return 'integrity: missing; every package needs a hash';
+  if (!entry.resolved?.startsWith(VENDORED)) return `resolved: must be ${VENDORED}NAME.tgz`;
+  const path = entry.resolved.slice('file:'.length);
+  const archive = repro.get(path);
+  if (!archive) return installsInImage(entry) ? `resolved: repro/${path} is missing` : undefined;
+  return (await digestOf(archive, digest.algorithm)) === digest.hex
+    ? undefined
+    : `integrity: repro/${path} has another hash`;
+}
+
+/** A package may sit under another name only where some package asks for that alias. */
+function isAskedFor(lock: Lock, location: string, name: string): boolean {
+  const folder = location.split('node_modules/').at(-1) as string;
+  return (
+    folder === name ||
+    Object.values(lock.packages).some((entry) => entry.dependencies?.[folder]?.startsWith(`npm:${name}@`))
+  );
+}
+
+/** `name@version`, from the archive's own manifest. */
+async function identityOf(archive: TreeFile): Promise<string | undefined> {
+  const extract = (await import('tar-stream')).extract();
+  const source = streamOf(archive);
+  source
+    .pipe(createGunzip())
+    .on('error', (error) => extract.destroy(error))
+    .pipe(extract);
+  let identity: string | undefined;
+  try {
+    for await (const entry of extract) {
+      const chunks: Buffer[] = [];
+      const wanted =
+        /^(\.\/)?[^/]+\/package\.json$/.test(entry.header.name) && (entry.header.size ?? 0) < LARGEST_MANIFEST;
+      for await (const chunk of entry) if (wanted) chunks.push(chunk as Buffer);
+      const found =
+        wanted && tryParseJson(Buffer.concat(chunks).toString(), z.object({ name: z.string(), version: z.string() }));
+      if (found) identity = `${found.name}@${semver.clean(found.version)}`;
+    }
+    return identity;
+  } catch {
+    return undefined;
+  } finally {
+    source.destroy();
+  }
+}

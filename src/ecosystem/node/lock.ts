@@ -1,0 +1,159 @@
+import { readdir, readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import pLimit from 'p-limit';
+import { mergeTrees, readText, type Tree, type TreeFile, treeOf } from '../../bundle/tree.ts';
+import { ContentError, infrastructureError } from '../../core/errors.ts';
+import { formatJson, parseJson } from '../../core/json.ts';
+import { withScratch } from '../../core/scratch.ts';
+import { cacheArchive, cachedArchive, type Digest, digestOf } from '../archive-cache.ts';
+import type { FetchOptions } from '../authoring.ts';
+import {
+  archiveName,
+  installsInImage,
+  installsOn,
+  LOCK,
+  type Lock,
+  type LockedPackage,
+  lockedPackages,
+  lockSchema,
+  MANIFEST,
+  type PackageJson,
+  parseIntegrity,
+  VENDORED,
+} from './lockfile.ts';
+import { inheritProjectSettings, NpmError, runNpm } from './npm.ts';
+
+const PACK_BATCH = 20;
+const PACKS_AT_ONCE = 4;
+const NOT_IN_REGISTRY = [
+  'E404',
+  'ETARGET',
+  'ENOVERSIONS',
+  'EINVALIDTAGNAME',
+  'EINVALIDPACKAGENAME',
+  'EUNSUPPORTEDPROTOCOL',
+];
+
+interface LockOptions extends FetchOptions {
+  /** An earlier result, whose other versions are kept as they are. */
+  from?: Tree;
+}
+
+/**
+ * Resolves a manifest in the user's registry. The result holds the manifest with exact versions, a lock
+ * with hashes and no address, and `vendor/`. Throws `ContentError` for a package that cannot be had.
+ */
+export function lockAndVendor(manifest: PackageJson, options: LockOptions): Promise<Tree> {
+  return withScratch(async (dir) => {
+    try {
+      await inheritProjectSettings(dir);
+      const lock = await resolve(manifest, dir, options);
+      const exact = Object.keys(manifest.dependencies ?? {}).map((name) => [
+        name,
+        lock.packages[`node_modules/${name}`]?.version,
+      ]);
+      const dependencies = Object.fromEntries(exact.sort());
+      lock.packages[''] = { name: 'repro', ...(exact.length > 0 && { dependencies }) };
+      const vendor = await vendorArchives(lockedPackages(lock), dir, options);
+      const files = {
+        [MANIFEST]: formatJson({ ...manifest, dependencies }),
+        [LOCK]: formatJson({ ...lock, name: 'repro' }),
+      };
+      return mergeTrees(treeOf(files), vendor);
+    } catch (error) {
+      throw error instanceof NpmError ? explain(error, options) : error;
+    }
+  });
+}
+
+async function resolve(manifest: PackageJson, dir: string, options: LockOptions): Promise<Lock> {
+  if (Object.keys(manifest.dependencies ?? {}).length === 0) return { name: 'repro', lockfileVersion: 3, packages: {} };
+  await writeFile(join(dir, MANIFEST), formatJson(manifest));
+  if (options.from) {
+    const earlier = parseJson(LOCK, await readText(options.from, LOCK), lockSchema);
+    for (const entry of Object.values(earlier.packages)) delete entry.resolved;
+    await writeFile(join(dir, LOCK), formatJson(earlier));
+  }
+  const flags = [
+    '--package-lock-only',
+    '--package-lock',
+    '--save',
+    '--lockfile-version=3',
+    '--install-strategy=hoisted',
+  ];
+  // The image installs with npm's defaults, so the lock must not depend on the user's.
+  await runNpm(
+    ['install', ...flags, '--no-legacy-peer-deps', '--no-engine-strict', '--include=optional'],
+    dir,
+    options,
+  );
+  return parseJson(LOCK, await readFile(join(dir, LOCK), 'utf8'), lockSchema);
+}
+
+/** Fetches what the cache lacks, then points every entry at `vendor/`. */
+async function vendorArchives(packages: LockedPackage[], dir: string, options: LockOptions): Promise<Tree> {
+  const needed = packages.filter(
+    ({ entry }) => installsInImage(entry) || installsOn(entry, process.platform, [process.arch]),
+  );
+  const have = async (each: LockedPackage): Promise<TreeFile | undefined> =>
+    options.from?.get(`vendor/${archiveName(each)}`) ?? cachedArchive(requireDigest(each));
+  const absent = new Map<string, Digest>();
+  for (const each of needed)
+    if (!(await have(each))) absent.set(`${each.name}@${each.entry.version}`, requireDigest(each));
+  await fetchArchives(absent, dir, options);
+
+  const vendor = new Map<string, TreeFile>();
+  for (const each of needed) {
+    const file = await have(each);
+    if (!file) {
+      const message = `The registry's archive of ${each.name}@${each.entry.version} does not have the hash that it states.`;
+      throw infrastructureError(message, 'Check the registry in your npm settings, and run `npm cache verify`.');
+    }
+    vendor.set(`vendor/${archiveName(each)}`, file);
+    // Old packages state only SHA-1.
+    each.entry.integrity = `sha512-${Buffer.from(await digestOf(file, 'sha512'), 'hex').toString('base64')}`;
+  }
+  for (const each of packages) {
+    // Notices can name the registry.
+    Object.assign(each.entry, { resolved: VENDORED + archiveName(each), deprecated: undefined, funding: undefined });
+  }
+  return vendor;
+}
+
+async function fetchArchives(absent: Map<string, Digest>, dir: string, options: LockOptions): Promise<void> {
+  const specs = [...absent.keys()];
+  const batches = Array.from({ length: Math.ceil(specs.length / PACK_BATCH) }, (_, i) =>
+    specs.slice(i * PACK_BATCH, (i + 1) * PACK_BATCH),
+  );
+  const limit = pLimit(PACKS_AT_ONCE);
+  const pack = (batch: string[]): Promise<void> =>
+    withScratch(async (destination) => {
+      await runNpm(['pack', ...batch, '--prefer-offline', `--pack-destination=${destination}`], dir, options);
+      for (const name of await readdir(destination)) {
+        const spec = batch.find((each) => `${each.replace(/^@/, '').replace(/[/@]/g, '-')}.tgz` === name);
+        if (spec) await cacheArchive(absent.get(spec) as Digest, await readFile(join(destination, name)));
+      }
+    }, dir);
+  const pending = batches.map((batch) => limit(pack, batch));
+  await Promise.allSettled(pending);
+  await Promise.all(pending);
+}
+
+function requireDigest({ name, entry }: LockedPackage): Digest {
+  const digest = parseIntegrity(entry.integrity);
+  if (digest && entry.version && !/^(git|file:)/.test(entry.resolved ?? '')) return digest;
+  throw new ContentError(`${name} is not a registry package with a hash, so it cannot be vendored`);
+}
+
+function explain({ code, message }: NpmError, { offline }: LockOptions): Error {
+  if (NOT_IN_REGISTRY.includes(code) || code === 'ERESOLVE' || message.includes('faultcase-runs-no-git')) {
+    // The message goes into files that are shared, and the registry's address must not.
+    return new ContentError(
+      `npm could not resolve the packages (${code}): ${message.replace(/\bhttps?:\/\/\S*\//g, '')}`,
+    );
+  }
+  const hint = offline
+    ? 'Run once without --offline, so that the packages are cached.'
+    : 'Check that `npm ping` reaches your registry.';
+  return infrastructureError(`npm could not fetch the packages (${code}): ${message}`, hint);
+}

@@ -1,0 +1,127 @@
+import { issueCertificates } from '../../bundle/certificates.ts';
+import type { Fixture } from '../../bundle/fixture.ts';
+import { FORMAT_VERSION } from '../../bundle/format.ts';
+import type { Manifest } from '../../bundle/manifest.ts';
+import type { Scenario } from '../../bundle/scenario.ts';
+import { mergeTrees, sha256, type Tree, treeOf, underFolder } from '../../bundle/tree.ts';
+import { formatJson } from '../../core/json.ts';
+import { MB } from '../../core/limits.ts';
+import { type ExecutionOptions, step } from '../../core/options.ts';
+import { excerpt } from '../../core/text.ts';
+import { readHarness, renderDockerfile } from '../../ecosystem/templates.ts';
+import { signatureProblem } from '../../signature/compare.ts';
+import { deriveSignature } from '../../signature/derive.ts';
+import type { Signature } from '../../signature/failure.ts';
+import type { Sufficient } from '../gate/gate.ts';
+import { Refused } from '../gate/refusal.ts';
+import { type App, layOutApp } from './app.ts';
+import { type BaseImage, chooseBaseImage } from './base-image.ts';
+import { lockDependencies } from './dependencies.ts';
+import { Ledger } from './facts.ts';
+import { harmlessValues } from './variables.ts';
+
+/** All of a bundle that follows from the evidence without running anything. */
+export interface Draft {
+  evidence: Sufficient;
+  ledger: Ledger;
+  app: App;
+  base: BaseImage;
+  manifest: Manifest;
+  signature: Signature;
+  env: Record<string, string>;
+  /** `repro/`, less the test, the fixture and the signature. */
+  files: Tree;
+}
+
+export async function makeDraft(evidence: Sufficient, options: ExecutionOptions): Promise<Draft> {
+  const { authoring, failure, exchanges } = evidence;
+  const { ecosystem } = authoring;
+  const app = layOutApp(evidence);
+  const ledger = recordFacts(evidence, app);
+  const signature = signatureOf(evidence, app);
+  const version = evidence.runtime?.version ?? ecosystem.series((await ecosystem.hostRuntime(undefined)).version);
+  if (!evidence.runtime)
+    ledger.infer(`No input states the ${ecosystem.runtimeName} version, so this machine's, ${version}, was taken.`);
+  const base = await chooseBaseImage(ecosystem, version, options);
+  step(options, `Base image: ${base.reference.replace(/(?<=sha256:.{12}).*/, '')}`);
+  const locked = await lockDependencies(evidence, app, base.version, ledger, options);
+
+  const code = app.files.map(({ source }) => source.text).join('\n');
+  const env = {
+    ...harmlessValues(
+      app.files.flatMap(({ program }) => program.variables),
+      exchanges,
+      code,
+    ),
+    ...authoring.variablesFor(app.files.flatMap(({ program }) => program.packages)),
+  };
+  const files = mergeTrees(
+    locked,
+    underFolder(
+      'app/',
+      treeOf({ ...app.data, ...Object.fromEntries(app.files.map(({ path, source }) => [path, source.text])) }),
+    ),
+    underFolder('harness/', await readHarness(ecosystem)),
+    underFolder('tls/', await issueCertificates([...exchanges.map(({ url }) => url.hostname), ...evidence.hosts])),
+    treeOf({
+      Dockerfile: renderDockerfile(ecosystem, base.reference),
+      // Git keeps no empty folder, and the Dockerfile copies this one.
+      'vendor/README.md': 'The archives that the lock names, before and after the patch.\n',
+    }),
+  );
+  const manifest: Manifest = {
+    format_version: FORMAT_VERSION,
+    id: signature.case_id,
+    title: evidence.title || failure.type,
+    language: ecosystem.language,
+    runtime_version: base.version,
+    platforms: ['linux/amd64', 'linux/arm64'],
+    protected: [],
+    observe: 'file',
+    control: false,
+    limits: {
+      ...(options.timeoutMs && { timeout_seconds: options.timeoutMs / 1000 }),
+      ...(options.maxMemoryBytes && { memory_mb: Math.ceil(options.maxMemoryBytes / MB) }),
+    },
+  };
+  return { evidence, ledger, app, base, manifest, signature, env, files };
+}
+
+/** A whole `repro/`, but for the signature. */
+export function assemble(
+  { files, evidence }: Draft,
+  scenario: Scenario,
+  routes: Pick<Fixture, 'routes' | 'control'>,
+): Tree {
+  const { ecosystem, renderTest } = evidence.authoring;
+  const fixture: Fixture = { format_version: FORMAT_VERSION, ...routes };
+  return mergeTrees(files, treeOf({ [ecosystem.testFile]: renderTest(scenario), 'fixture.json': formatJson(fixture) }));
+}
+
+function recordFacts({ failure, runtime, authoring, exchanges }: Sufficient, app: App): Ledger {
+  const ledger = new Ledger();
+  ledger.observe('failure', `${failure.type}: ${excerpt(failure.message.replace(/\s+/g, ' '))}`, failure);
+  for (const { path, source } of app.files) ledger.observe('code', `app/${path}`, source);
+  if (runtime) ledger.observe('runtime', `${authoring.ecosystem.runtimeName} ${runtime.version}`, runtime);
+  for (const exchange of exchanges) {
+    const { method, url, status } = exchange;
+    ledger.observe('response', `${method} ${url.origin}${url.pathname} -> ${status || 'no response'}`, exchange);
+  }
+  return ledger;
+}
+
+function signatureOf({ failure, authoring }: Sufficient, app: App): Signature {
+  const name = app.entry.path.split('/').at(-1)?.split('.')[0];
+  const words = `${name}-${failure.type.split('.').at(-1)}`.toLowerCase().match(/[a-z\d]+/g) ?? [];
+  const content = deriveSignature('', failure, app.frames);
+  const signature = {
+    ...content,
+    case_id: `${words.join('-').slice(0, 50).replace(/-$/, '')}-${sha256(JSON.stringify(content)).slice(0, 6)}`,
+  };
+  if (!signatureProblem(signature)) return signature;
+  throw new Refused({
+    kind: 'error_traceback',
+    why: `The ${failure.type} in ${failure.file} has no message to go by and no frame in the code that was sent.`,
+    how_to_collect: authoring.collect.failure,
+  });
+}

@@ -1,0 +1,26 @@
+import type { Fact } from '../../bundle/evidence.ts';
+import { PATHS } from '../../bundle/layout.ts';
+import type { Place } from '../intake/evidence.ts';
+
+/** Numbers the facts that a bundle rests on, and keeps apart what it only assumes. */
+export class Ledger {
+  readonly facts: Fact[] = [];
+  readonly inferred: string[] = [];
+  #ids = new Map<Place, string>();
+
+  observe(kind: string, summary: string, place: Place): void {
+    const id = `E${this.facts.length + 1}`;
+    this.facts.push({ id, kind, summary, file: PATHS.input + place.file, line: place.line });
+    this.#ids.set(place, id);
+  }
+
+  infer(assumption: string): void {
+    this.inferred.push(assumption);
+  }
+
+  idOf(place: Place): string {
+    const id = this.#ids.get(place);
+    if (!id) throw new Error(`no fact was recorded for ${place.file}:${place.line}`);
+    return id;
+  }
+}

@@ -1,0 +1,158 @@
+import { posix } from 'node:path';
+import { applyPatch, parsePatch, type StructuredPatch } from 'diff';
+import { isPlainPath } from '../../bundle/patch-parse.ts';
+import { ContentError, messageOf } from '../../core/errors.ts';
+import { excerpt, stem, toLf, withFinalNewline } from '../../core/text.ts';
+import type { Authoring } from '../../ecosystem/authoring.ts';
+
+/** A fix in the bundle's own terms. */
+export interface Edits {
+  /** New text by path from `app/`; undefined removes the file. */
+  files: Map<string, string | undefined>;
+  versions: Record<string, string>;
+}
+
+/** Reads a fix as a person gives it: a diff against the customer's paths, or a corrected copy of one file. */
+export function readEdits(name: string, given: string, app: Map<string, string>, authoring: Authoring): Edits {
+  const text = withFinalNewline(toLf(given));
+  const edits: Edits = { files: new Map(), versions: {} };
+  if (text.trim() === '') throw new ContentError(`${name}: is empty`);
+  if (/^--- .*\n\+\+\+ .*\n@@ |^diff --git |^@@ -\d+[\d, +]* @@/m.test(text)) {
+    for (const patch of parseDiff(name, text)) readFilePatch(name, patch, app, authoring, edits);
+  } else if (authoring.manifestName.test(posix.basename(name))) {
+    edits.versions = Object.fromEntries(
+      text
+        .split('\n')
+        .map(authoring.requirementIn)
+        .filter((each) => each !== undefined),
+    );
+  } else if (/\.(patch|diff)$/i.test(name)) {
+    throw new ContentError(`${name}: is not a unified diff; make it with \`git diff\` or \`diff -u\``);
+  } else {
+    edits.files.set(copiedFrom(name, text, app), text);
+  }
+  return edits;
+}
+
+function parseDiff(name: string, text: string): StructuredPatch[] {
+  try {
+    // A mailed patch ends in a signature, and one from a chat in a fence.
+    return parsePatch(text.replace(/^-- \n.*\n*$(?![\s\S])|^```.*\n/gm, ''));
+  } catch (error) {
+    throw new ContentError(`${name}: is not a whole unified diff: ${messageOf(error)}`);
+  }
+}
+
+function readFilePatch(
+  name: string,
+  patch: StructuredPatch,
+  app: Map<string, string>,
+  authoring: Authoring,
+  edits: Edits,
+): void {
+  const [from, to] = [patch.oldFileName, patch.newFileName].map((path) =>
+    path === '/dev/null' ? undefined : path?.replaceAll('\\', '/'),
+  );
+  const shown = (to ?? from ?? 'the code').replace(/^[ab]\//, '');
+  if (authoring.lockName.test(posix.basename(shown))) return;
+  if (authoring.manifestName.test(posix.basename(shown))) {
+    readManifestPatch(`${name}: ${shown}`, patch, authoring, edits);
+    return;
+  }
+  if (patch.hunks.length === 0 || patch.isRename || patch.isCopy) {
+    throw new ContentError(`${name}: ${shown}: renames, copies, mode changes and binary diffs are not accepted`);
+  }
+  const isNew = patch.oldFileName === '/dev/null';
+  const path = isNew ? placeNew(shown, app) : findTarget([from, to], patch, app);
+  if (!path)
+    throw new ContentError(`${name}: ${shown} is not among the customer's files (${[...app.keys()].join(', ')})`);
+  if (isNew && (app.has(path) || !isPlainPath(path)))
+    throw new ContentError(`${name}: ${shown} cannot be added to the customer's files`);
+  const patched = applyLeniently(edits.files.get(path) ?? app.get(path) ?? '', patch);
+  if (patched === undefined) {
+    const lines = patch.hunks
+      .flatMap((hunk) => hunk.lines)
+      .filter((line) => /^[- ]/.test(line))
+      .map((line) => line.slice(1).trim());
+    const absent = lines.find((line) => !app.get(path)?.includes(line));
+    throw new ContentError(
+      `${name}: ${shown}: does not apply to app/${path}${absent ? `, which has no line "${excerpt(absent, 80)}"` : ''}`,
+    );
+  }
+  edits.files.set(path, patch.newFileName === '/dev/null' ? undefined : patched);
+}
+
+/** The snippet may be an excerpt, so a hunk may have moved. Its lines must still all be there. */
+function applyLeniently(text: string, patch: StructuredPatch): string | undefined {
+  // Whether the customer's own file ended in a newline is nothing that a snippet keeps.
+  const hunks = patch.hunks.map((hunk) => ({ ...hunk, lines: hunk.lines.filter((line) => !line.startsWith('\\')) }));
+  const patched = applyPatch(
+    text,
+    { ...patch, hunks },
+    { compareLine: (_, line, __, expected) => line?.trimEnd() === expected.trimEnd() },
+  );
+  return patched === false ? undefined : patched;
+}
+
+/** The file that shares the longest ending with the patch's path; else the one file that the hunks fit. */
+function findTarget(
+  names: (string | undefined)[],
+  patch: StructuredPatch,
+  app: Map<string, string>,
+): string | undefined {
+  const paths = [...app.keys()];
+  const best = paths
+    .map((path) => ({ path, shared: Math.max(...names.map((name) => sharedEnding(name ?? '', path))) }))
+    .sort((a, b) => b.shared - a.shared)[0];
+  if (best && best.shared > 0) return best.path;
+  // A patch of the bundle's own files means just those.
+  if (names.some((name) => /^([ab]\/)?(repro\/(?!app\/)|fix\/|bundle\.json)/.test(name ?? ''))) return undefined;
+  const hasContext = patch.hunks.some(({ oldLines }) => oldLines > 0);
+  const fitting = paths.filter((path) => hasContext && applyLeniently(app.get(path) as string, patch) !== undefined);
+  return fitting.length === 1 ? fitting[0] : undefined;
+}
+
+function sharedEnding(a: string, b: string): number {
+  const [x, y] = [a, b].map((path) => path.split('/').reverse()) as [string[], string[]];
+  const differing = x.findIndex((part, i) => part !== y[i]);
+  return differing < 0 ? x.length : differing;
+}
+
+function placeNew(path: string, app: Map<string, string>): string {
+  const inside = path.replace(/^repro\/app\//, '');
+  return inside === path && ![...app.keys()].some((each) => each.startsWith('app/'))
+    ? path.replace(/^app\//, '')
+    : inside;
+}
+
+/** The customer's manifest is not in the bundle, so its hunks are read for versions and never applied. */
+function readManifestPatch(where: string, patch: StructuredPatch, authoring: Authoring, edits: Edits): void {
+  const lines = (sign: string): string[] =>
+    patch.hunks
+      .flatMap((hunk) => hunk.lines)
+      .filter((line) => line.startsWith(sign))
+      .map((line) => line.slice(1));
+  const bare = (line: string): string => line.trim().replace(/,$/, '');
+  const removed = lines('-').map(bare);
+  for (const line of lines('+').filter((each) => !removed.includes(bare(each)))) {
+    const requirement = authoring.requirementIn(line);
+    if (requirement) edits.versions[requirement[0]] = requirement[1];
+    else if (!/^\s*(#.*|[{}],?|"version":.*|"(dev)?[dD]ependencies":.*)?\s*$/.test(line)) {
+      throw new ContentError(
+        `${where}: only dependency versions from the registry may change, and "${excerpt(line, 80)}" is not one`,
+      );
+    }
+  }
+}
+
+/** Which file this is a corrected copy of: the one of that name, else the one that shares the most lines. */
+function copiedFrom(name: string, text: string, app: Map<string, string>): string {
+  const lines = new Set(text.split('\n').map((line) => line.trim()));
+  const score = ([path, code]: [string, string]): number =>
+    (posix.basename(stem(path)) === posix.basename(stem(name)) ? 1e9 : 0) +
+    code.split('\n').filter((line) => /\w/.test(line) && lines.has(line.trim())).length;
+  const [best] = [...app].sort((a, b) => score(b) - score(a));
+  if (!best || (app.size > 1 && score(best) === 0))
+    throw new ContentError(`${name}: is neither a diff nor a copy of one of the customer's files`);
+  return best[0];
+}

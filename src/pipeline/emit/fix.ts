@@ -1,0 +1,92 @@
+import { posix } from 'node:path';
+import { PATHS } from '../../bundle/layout.ts';
+import type { Manifest } from '../../bundle/manifest.ts';
+import { diffTrees } from '../../bundle/patch.ts';
+import {
+  fileOf,
+  filterTree,
+  mergeTrees,
+  readText,
+  subtree,
+  type Tree,
+  treeOf,
+  underFolder,
+} from '../../bundle/tree.ts';
+import { ContentError } from '../../core/errors.ts';
+import type { GivenFile } from '../../core/given-file.ts';
+import { type ExecutionOptions, notice, step } from '../../core/options.ts';
+import { decodeText } from '../../core/text.ts';
+import type { Authoring } from '../../ecosystem/authoring.ts';
+import { checkScope } from '../../verify/patch-scope.ts';
+import { type Edits, readEdits } from './customer-patch.ts';
+
+/**
+ * Adds a fix to a bundle, in the one form that the verifier takes: an exact diff from the bundle's root,
+ * its target, and the archives of any versions that it moves to. Throws `ContentError` where it cannot be used.
+ */
+export async function addFix(
+  bundle: Tree,
+  manifest: Manifest,
+  authoring: Authoring,
+  given: GivenFile,
+  options: ExecutionOptions,
+): Promise<Tree> {
+  const app = new Map<string, string>();
+  for (const path of subtree(bundle, PATHS.app).keys()) app.set(path, await readText(bundle, PATHS.app + path));
+  const edits = readEdits(given.name, decodeText(given.bytes), app, authoring);
+  const locked = underFolder(
+    PATHS.repro,
+    await relock(subtree(bundle, PATHS.repro), edits, authoring, options).catch((error) => {
+      throw error instanceof ContentError ? new ContentError(`${given.name}: ${error.message}`) : error;
+    }),
+  );
+
+  const before = mergeTrees(
+    bundle,
+    filterTree(locked, (path) => path.startsWith(PATHS.vendor)),
+  );
+  const after = new Map(mergeTrees(before, locked));
+  for (const [path, text] of edits.files) {
+    if (text === undefined) after.delete(PATHS.app + path);
+    else after.set(PATHS.app + path, fileOf(text, bundle.get(PATHS.app + path)?.executable));
+  }
+  const target = await checkScope({ tree: before, manifest, ecosystem: authoring.ecosystem }, after, given.name);
+  return mergeTrees(
+    before,
+    treeOf({ [PATHS.patch]: await diffTrees(before, after), [PATHS.patchTarget]: `${target}\n` }),
+  );
+}
+
+/** The lock files and archives after the fix; empty where it changes no version. */
+async function relock(repro: Tree, edits: Edits, authoring: Authoring, options: ExecutionOptions): Promise<Tree> {
+  const current = await authoring.lockedVersions(repro);
+  const imported = importedPackages(edits, authoring);
+  // A manifest may list many packages that this code never loads.
+  const relevant = Object.entries(edits.versions).filter(
+    ([name, version]) => (name in current || imported.includes(name)) && current[name] !== version,
+  );
+  const unstated = imported.filter((name) => !(name in current) && !(name in edits.versions));
+  for (const name of Object.keys(edits.versions)) {
+    if (!(name in current) && !imported.includes(name))
+      notice(options, `The fix names a version of ${name}, which the code does not import. It was left out.`);
+  }
+  for (const name of unstated)
+    notice(options, `The fix imports ${name} and states no version, so the newest was taken.`);
+  const changes = Object.fromEntries([...relevant, ...unstated.map((name) => [name, '*'])]);
+  if (Object.keys(changes).length === 0) return new Map();
+  step(options, `Locking and vendoring ${Object.keys(changes).join(', ')} for the fix`);
+  return authoring.relock(repro, changes, options);
+}
+
+function importedPackages({ files }: Edits, authoring: Authoring): string[] {
+  const packages = [...files].flatMap(([path, text]) => {
+    try {
+      const isCode = text !== undefined && authoring.extensions.includes(posix.extname(path));
+      return isCode ? authoring.readProgram(text, posix.extname(path)).packages : [];
+    } catch {
+      // Code that does not parse is for the run to judge.
+      return [];
+    }
+  });
+  return [...new Set(packages)];
+}

@@ -1,0 +1,60 @@
+import { existsSync } from 'node:fs';
+import { readdir, realpath, rename } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { writeTree } from '../../bundle/disk.ts';
+import { PATHS } from '../../bundle/layout.ts';
+import { changedPaths, readBytes, type Tree } from '../../bundle/tree.ts';
+import { writeAtomically } from '../../core/atomic.ts';
+import { codeOf, usageError } from '../../core/errors.ts';
+import { contains, remove } from '../../core/paths.ts';
+import { withScratch } from '../../core/scratch.ts';
+
+/** Refuses, before any work is done, an OUT whose replacement would destroy something. */
+export async function requireReplaceable(out: string, inputs: string[], force: boolean): Promise<void> {
+  if (!existsSync(out)) return;
+  const real = await realpath(out);
+  const precious: [what: string, path: string][] = [
+    ...inputs.map((input): [string, string] => ['the input', input]),
+    ['the current folder', process.cwd()],
+    ['your home folder', homedir()],
+  ];
+  for (const [what, path] of precious) {
+    if (existsSync(path) && contains(real, await realpath(path))) {
+      throw usageError(`${out} holds ${what}, so it cannot be the output.`, 'Give -o a new folder.');
+    }
+  }
+  const isEmpty = await readdir(out).then(
+    (names) => names.length === 0,
+    () => false,
+  );
+  if (!force && !isEmpty)
+    throw usageError(`${out} already exists.`, 'Add --force to replace it, or --resume to go on from it.');
+}
+
+/** The folder appears whole or not at all. What was there stays until the new one is complete. */
+export async function publish(tree: Tree, out: string, replace: boolean): Promise<void> {
+  const target = existsSync(out) ? await realpath(out) : resolve(out);
+  await withScratch(async (scratch) => {
+    const [fresh, old] = [join(scratch, 'new'), join(scratch, 'old')];
+    await writeTree(tree, fresh);
+    if (replace && existsSync(target)) await rename(target, old);
+    try {
+      await rename(fresh, target);
+    } catch (error) {
+      if (existsSync(old)) await rename(old, target);
+      throw ['ENOTEMPTY', 'EEXIST'].includes(codeOf(error) ?? '')
+        ? usageError(`${out} appeared while the bundle was being made.`, 'Add --force to replace it.')
+        : error;
+    }
+  }, dirname(target));
+}
+
+/** Writes only what differs, so that the user's own files stay. The patch goes last, after all that it needs. */
+export async function update(before: Tree, after: Tree, out: string): Promise<void> {
+  const changed = changedPaths(before, after).filter((path) => after.has(path));
+  if (changed.length > 0) await remove(join(out, PATHS.verification));
+  for (const path of changed.sort((a, b) => Number(a === PATHS.patch) - Number(b === PATHS.patch))) {
+    await writeAtomically(join(out, path), await readBytes(after, path), 0o644);
+  }
+}

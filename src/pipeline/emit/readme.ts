@@ -1,0 +1,53 @@
+import { codeBlock, codeSpan } from '../../core/text.ts';
+import type { Draft } from '../draft/draft.ts';
+
+const LONGEST_MESSAGE = 600;
+
+/** The bundle's README. It holds with or without a patch, so that adding one never rewrites the user's edits. */
+export function renderReadme({ manifest, evidence }: Draft): string {
+  const { failure, authoring } = evidence;
+  const image = `repro-${manifest.id}`;
+  return `# Reproduction ${manifest.id}
+
+Ticket: ${codeSpan(manifest.title)}
+
+${codeBlock(`${failure.type}: ${failure.message.slice(0, LONGEST_MESSAGE)}`)}
+
+## See it fail
+
+From this folder, with nothing but Docker. Only the base image is downloaded.
+
+\`\`\`sh
+docker build --network none -t ${image} repro
+docker run --rm --network none ${image}
+\`\`\`
+
+It prints the program's output and every request that the mock answered. It exits 1 when the scenario fails, 0 when
+it passes, and 2 when the harness broke.
+
+## See it fixed
+
+Where \`fix/candidate.patch\` exists, apply it to a copy and run that. It exits 0 if the patch works.
+
+\`\`\`sh
+fixed=$(mktemp -d) && cp -R repro "$fixed" && patch -d "$fixed" -p1 < fix/candidate.patch
+docker build --network none -t ${image}-fixed "$fixed/repro"
+docker run --rm --network none ${image}-fixed
+\`\`\`
+
+With faultcase installed, \`faultcase-verify .\` does both three times, and checks that the failure is the customer's.
+
+## What is here
+
+| Path | What it is |
+|---|---|
+| \`repro/app/\` | The customer's code, unchanged |
+| \`repro/${authoring.ecosystem.testFile}\` | What to run, and what must be true afterwards |
+| \`repro/fixture.json\` | What the server does. Each route is marked observed or inferred. |
+| \`repro/failure_signature.json\` | The failure, from the customer's log |
+| \`repro/tls/\` | The mock's certificates. They were made for this bundle, and nothing else trusts them. |
+| \`analysis/\` | The evidence, and what the runs showed |
+| \`fix/\` | The patch, if any, and the last verdict |
+| \`input/\` | The customer's files as they were sent. Read them, and the fixture, for secrets before you share this. |
+`;
+}

@@ -1,0 +1,42 @@
+import type { Authoring, Program } from '../../ecosystem/authoring.ts';
+import type { Trace } from '../../signature/trace.ts';
+import type { InputFile } from './files.ts';
+import type { Exchange } from './har.ts';
+
+/** Where an input says something. `file` is from `input/`. */
+export interface Place {
+  file: string;
+  line: number;
+}
+
+export interface Stated extends Place {
+  version: string;
+}
+
+export interface Source extends Place {
+  text: string;
+  /** Absent, with the parser's complaint, where the text is not a whole program. */
+  program?: Program;
+  complaint?: string;
+  /** Whether its file name is the customer's own, unlike `code_snippet.js` or a block in the ticket. */
+  named: boolean;
+}
+
+/** All that the inputs state. */
+export interface Evidence {
+  files: InputFile[];
+  title: string;
+  /** Undefined where nothing shows the language. */
+  authoring?: Authoring;
+  /** A language that the inputs are in and that no bundle can be made for. */
+  foreign?: { language: string; hasCode: boolean; hasTrace: boolean };
+  failure?: Trace & Place;
+  sources: Source[];
+  /** Other files that the code may read, such as settings. */
+  data: { file: string; text: string }[];
+  runtime?: Stated;
+  exchanges: Exchange[];
+  /** Host names that the ticket or the code mentions. */
+  hosts: string[];
+  versionOf(name: string): Stated | undefined;
+}

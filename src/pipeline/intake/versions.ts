@@ -1,0 +1,31 @@
+import type { Authoring } from '../../ecosystem/authoring.ts';
+import type { Place, Stated } from './evidence.ts';
+
+export interface Line extends Place {
+  text: string;
+}
+
+/** The surest statement of the runtime's version. `lines` come most trusted first. */
+export function findRuntime(authoring: Authoring, lines: Line[]): Stated | undefined {
+  for (const pattern of authoring.runtimePatterns) {
+    const found = lines.flatMap(({ text, file, line }) => {
+      const version = pattern.exec(text)?.[1];
+      return version ? [{ version, file, line }] : [];
+    });
+    const [first] = found;
+    // "Node 20" in one place and "20.11.1" in another are one statement.
+    if (first) return found.find(({ version }) => version.startsWith(`${first.version}.`)) ?? first;
+  }
+  return undefined;
+}
+
+/** An exact version beats a range, wherever each is stated. In a tree of packages, the shallowest is the app's. */
+export function findVersion(authoring: Authoring, lines: Line[], name: string): Stated | undefined {
+  const found = lines.flatMap(({ text, file, line }) => {
+    const version = authoring.versionIn(text, name);
+    const depth = /^[\s|│]*(?=[+`├└][-─])/.exec(text)?.[0].length ?? 0;
+    return version ? [{ stated: { version, file, line }, depth }] : [];
+  });
+  const ranked = found.sort((a, b) => a.depth - b.depth).map(({ stated }) => stated);
+  return ranked.find(({ version }) => /^\d+\.\d+\.\d+/.test(version)) ?? ranked[0];
+}

@@ -1,0 +1,129 @@
+import { existsSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { readTree } from '../bundle/disk.ts';
+import { FORMAT_VERSION } from '../bundle/format.ts';
+import { PATHS } from '../bundle/layout.ts';
+import type { Manifest } from '../bundle/manifest.ts';
+import { readManifest } from '../bundle/read.ts';
+import type { Refusal } from '../bundle/refusal.ts';
+import { type Tree, treeOf } from '../bundle/tree.ts';
+import type { Verdict } from '../bundle/verdict.ts';
+import { ContentError, classify, usageError } from '../core/errors.ts';
+import { type GivenFile, readGivenFile } from '../core/given-file.ts';
+import { formatJson } from '../core/json.ts';
+import { type ExecutionOptions, notice, requireValid, step } from '../core/options.ts';
+import { AUTHORINGS } from '../ecosystem/authorings.ts';
+import { openRunner } from '../runner/open.ts';
+import { verifyBundle } from '../verify/verify.ts';
+import { type Reproduction, runBuiltin } from './adapters/builtin/builtin.ts';
+import { type Draft, makeDraft } from './draft/draft.ts';
+import { composeBundle } from './emit/bundle.ts';
+import { coverNewHosts } from './emit/certificates.ts';
+import { addFix } from './emit/fix.ts';
+import { publish, requireReplaceable, update } from './emit/output.ts';
+import { requireSufficient } from './gate/gate.ts';
+import { Refused } from './gate/refusal.ts';
+import { readEvidence } from './intake/intake.ts';
+
+export interface RunOptions extends ExecutionOptions {
+  /** The folder to write. */
+  out: string;
+  /** A file that holds the fix: a diff against the customer's paths, or a corrected copy of the snippet. */
+  patch?: string;
+  force?: boolean;
+  resume?: boolean;
+}
+
+/** Later versions may add outcomes. */
+export type RunResult =
+  | { outcome: 'bundle'; out: string; verdict: Verdict }
+  | { outcome: 'refusal'; out: string; refusal: Refusal }
+  /** The bundle is in `out` without the fix, which could not be used or added. */
+  | { outcome: 'rejected'; out: string; problems: string[] };
+
+/** Turns a ticket's files into a bundle in `options.out`, and verifies it. */
+export async function runPipeline(inputs: string[], options: RunOptions): Promise<RunResult> {
+  const { out, force = false, resume = false } = options;
+  requireValid(options);
+  if (force && resume) throw usageError('--force replaces the output and --resume keeps it.', 'Give one of them.');
+  try {
+    const patch = options.patch === undefined ? undefined : await readGivenFile('--patch', options.patch);
+    if (resume && existsSync(join(out, PATHS.manifest))) return await resumeBundle(patch, options);
+    // A refusal holds nothing of the user's, so going on from one is starting again.
+    const restarts = resume && (await readdir(out).catch(() => [])).join() === PATHS.refusal;
+    if (resume && !restarts) throw usageError(`${out} holds no bundle to go on from.`, 'Run it without --resume.');
+    if (inputs.length === 0) throw usageError('No input was given.', "Name the folder that holds the ticket's files.");
+    await requireReplaceable(out, inputs, force || restarts);
+    return await makeBundle(inputs, patch, { ...options, force: force || restarts });
+  } catch (error) {
+    options.signal?.throwIfAborted();
+    if (error instanceof ContentError) return { outcome: 'rejected', out, problems: error.problems };
+    throw classify(error);
+  }
+}
+
+async function makeBundle(inputs: string[], patch: GivenFile | undefined, options: RunOptions): Promise<RunResult> {
+  const { out, force = false } = options;
+  try {
+    step(options, 'Reading the ticket');
+    const draft = await makeDraft(requireSufficient(await readEvidence(inputs, out, options)), options);
+    const runner = await openRunner(options.runner ?? 'auto', options, draft.base.reference);
+    const reproduction = await runBuiltin(draft, runner, options).finally(() => runner.close());
+    noteRuntime(draft, reproduction, runner.name === 'docker');
+    for (const assumption of draft.ledger.inferred) notice(options, `Inferred: ${assumption}`);
+    const bundle = await composeBundle(draft, reproduction);
+    // A fix that cannot be used must not cost the reproduction.
+    let fixed = bundle;
+    try {
+      fixed = await withFix(bundle, draft.manifest, patch, options);
+    } finally {
+      if (!options.signal?.aborted) await publish(fixed, out, force);
+    }
+    return await verified({ ...options, runner: runner.name, baseImage: undefined });
+  } catch (error) {
+    if (!(error instanceof Refused)) throw error;
+    const refusal: Refusal = {
+      format_version: FORMAT_VERSION,
+      reproducible: false,
+      missing: error.missing,
+      hypotheses: [],
+    };
+    await publish(treeOf({ [PATHS.refusal]: formatJson(refusal) }), out, force);
+    return { outcome: 'refusal', out, refusal };
+  }
+}
+
+async function resumeBundle(patch: GivenFile | undefined, options: RunOptions): Promise<RunResult> {
+  const bundle = await readTree(options.out);
+  const fixed = await withFix(await coverNewHosts(bundle), await readManifest(bundle), patch, options);
+  await update(bundle, fixed, options.out);
+  return verified({ ...options, runner: options.runner ?? 'auto' });
+}
+
+async function withFix(
+  bundle: Tree,
+  manifest: Manifest,
+  patch: GivenFile | undefined,
+  options: RunOptions,
+): Promise<Tree> {
+  if (!patch) return bundle;
+  const authoring = AUTHORINGS.find(({ ecosystem }) => ecosystem.language === manifest.language);
+  if (!authoring)
+    throw usageError(`A fix cannot be added to a ${manifest.language} bundle.`, `Write ${PATHS.patch} by hand.`);
+  return addFix(bundle, manifest, authoring, patch, options);
+}
+
+async function verified({ out, patch, ...options }: RunOptions): Promise<RunResult> {
+  return { outcome: 'bundle', out, verdict: await verifyBundle(out, options) };
+}
+
+/** Says so where the image does not hold the very version that the customer runs. */
+function noteRuntime({ evidence, base, ledger }: Draft, { runtimeVersion }: Reproduction, ranInImage: boolean): void {
+  const stated = evidence.runtime?.version;
+  const held = ranInImage ? runtimeVersion : base.version;
+  if (!stated || `${held}.`.startsWith(`${stated}.`)) return;
+  ledger.infer(
+    `The customer runs ${evidence.authoring.ecosystem.runtimeName} ${stated}; the base image has ${held}, the nearest that could be had.`,
+  );
+}

@@ -1,0 +1,37 @@
+import { join } from 'node:path';
+import { PATHS } from '../bundle/layout.ts';
+import type { RunResult } from '../pipeline/run.ts';
+import { type Paint, plain, shellWord } from './terminal.ts';
+import { renderVerdict } from './verdict-text.ts';
+
+export function renderRun(result: RunResult, paint: Paint): string {
+  const out = shellWord(result.out);
+  const addFix = `faultcase run -o ${out} --resume --patch FILE`;
+  if (result.outcome === 'refusal') {
+    return [
+      `${paint('bold', paint('yellow', 'NOT REPRODUCIBLE'))}  These inputs are not enough.`,
+      ...result.refusal.missing.flatMap(({ kind, why, how_to_collect }) => [
+        `  ${kind}: ${plain(why)}`,
+        `    ${plain(how_to_collect)}`,
+      ]),
+      `The list is in ${shellWord(join(result.out, PATHS.refusal))}.`,
+    ].join('\n');
+  }
+  if (result.outcome === 'rejected') {
+    return [
+      `${paint('bold', paint('red', 'FAILED_STATIC'))}  ${result.problems.map(plain).join('\n  also     ')}`,
+      `The bundle in ${out} did not take the change. Mend it, then: ${addFix}`,
+    ].join('\n');
+  }
+  const { verdict } = result;
+  const next: Partial<Record<typeof verdict.result, string>> = {
+    FAILED_NO_PATCH: `Add a fix with: ${addFix}`,
+    FAILED_POST: `Try another fix with: ${addFix}`,
+    INFRA_ERROR: `Verify it with: faultcase-verify ${out}`,
+  };
+  return [
+    renderVerdict(verdict, paint, verdict.result === 'FAILED_NO_PATCH' ? 'REPRODUCED' : undefined),
+    `The bundle is in ${out}. It holds the customer's files as they were sent: read them before you share it.`,
+    ...(next[verdict.result] ? [next[verdict.result]] : []),
+  ].join('\n');
+}

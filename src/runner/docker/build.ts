@@ -1,0 +1,127 @@
+import { randomBytes } from 'node:crypto';
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { pack } from 'tar-stream';
+import { fileOf, streamOf, type Tree, treeOf } from '../../bundle/tree.ts';
+import { ContentError, infrastructureError, isInfrastructure } from '../../core/errors.ts';
+import { MB } from '../../core/limits.ts';
+import type { ExecutionOptions } from '../../core/options.ts';
+import { lastLines } from '../../core/text.ts';
+import { DeadlineError, type Engine } from './engine.ts';
+import { type Outcome, readProgress } from './progress.ts';
+
+const BUILD_MS = 15 * 60_000;
+const BUILD_MEMORY = 2048 * MB;
+const FILLER = randomBytes(MB);
+
+export interface BuildRequest {
+  context: Tree;
+  tag: string;
+  /** An image that the engine has, for the trial build that tells its faults from the context's. */
+  base: string | undefined;
+  network?: boolean;
+}
+
+/**
+ * Resolves to the image's id. What a failed build printed is the bundle's own text, so it decides nothing:
+ * the context is blamed only if it fails twice and a build of ours, as large, succeeds in between.
+ */
+export async function buildImage(engine: Engine, request: BuildRequest, options: ExecutionOptions): Promise<string> {
+  const first = await attempt(engine, request, options);
+  if (first.imageId && !first.error) return first.imageId;
+  await proveEngineBuilds(engine, request, options);
+  const second = first.timedOut ? first : await attempt(engine, request, options);
+  if (second.imageId && !second.error) return second.imageId;
+  if (second.broken) throw second.broken;
+  const log = lastLines(second.log.replace(/^( ---> |Removing intermediate).*\n/gm, ''), 8);
+  throw new ContentError(`repro/Dockerfile: does not build: ${second.error}${log && `\n${log}`}`);
+}
+
+interface Attempt extends Outcome {
+  timedOut?: boolean;
+  /** The call itself failed, as opposed to a step of the build. */
+  broken?: Error;
+}
+
+async function attempt(
+  engine: Engine,
+  request: BuildRequest,
+  { signal, platform }: ExecutionOptions,
+  nocache = false,
+): Promise<Attempt> {
+  const build = async (abortSignal: AbortSignal): Promise<Outcome> => {
+    const networkmode = request.network ? undefined : 'none';
+    const settings = {
+      t: request.tag,
+      networkmode,
+      platform,
+      nocache,
+      forcerm: true,
+      memory: BUILD_MEMORY,
+      abortSignal,
+    };
+    const given = Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
+    const outcome = await readProgress(await engine.docker.buildImage(tarOf(request.context), given));
+    if (!outcome.error && !outcome.imageId) throw new Error('the build ended with neither an image nor an error');
+    return outcome;
+  };
+  try {
+    return await engine.call('building the image', build, { signal, deadlineMs: BUILD_MS });
+  } catch (error) {
+    if (!isInfrastructure(error)) throw error;
+    const { cause } = error;
+    if (cause instanceof DeadlineError)
+      return { log: '', error: `still building after ${BUILD_MS / 60_000} minutes`, timedOut: true };
+    // The engine refuses a Dockerfile that it cannot parse before the stream starts.
+    const syntax = /dockerfile parse error.*|.*no build stage.*|.*unknown instruction.*/i.exec(error.message)?.[0];
+    return syntax ? { log: '', error: syntax } : { log: '', error: error.message, broken: error };
+  }
+}
+
+async function proveEngineBuilds(
+  engine: Engine,
+  { context, base }: BuildRequest,
+  options: ExecutionOptions,
+): Promise<void> {
+  const bytes = [...context.values()].reduce((sum, file) => sum + file.size, 0);
+  // Archives grow as they unpack.
+  const megabytes = Math.min(256, 16 + Math.ceil((bytes * 4) / MB));
+  const filler = fileOf(FILLER);
+  const trial = new Map(
+    treeOf({ Dockerfile: `FROM ${base ?? 'scratch'}\nCOPY . /faultcase-trial\n${base ? 'RUN true\n' : ''}` }),
+  );
+  for (let i = 0; i < megabytes; i++) trial.set(`filler-${i}`, filler);
+  const tag = `faultcase-trial:${randomBytes(8).toString('hex')}`;
+  const { error, broken } = await attempt(engine, { context: trial, tag, base }, options, true);
+  await engine.call('removing an image', () => engine.docker.getImage(tag).remove()).catch(() => {});
+  // A base with no shell cannot run the last step, and has shown enough by reaching it.
+  if (error === undefined || (!broken && isBadCommand(error))) return;
+  throw (
+    broken ??
+    infrastructureError(
+      `Docker cannot build even a trivial image: ${error}`,
+      'Check its free space with `docker system df`.',
+    )
+  );
+}
+
+/** The engine's own words for an image whose command or user does not exist. */
+export function isBadCommand(message: string): boolean {
+  return /exec: \\?".*(not found|no such file|permission denied|is a directory)|unable to find (user|group)|no command specified/i.test(
+    message,
+  );
+}
+
+/** The same bytes for the same tree, so that the engine's layer cache holds. */
+function tarOf(tree: Tree): Readable {
+  const tar = pack();
+  const fill = async (): Promise<void> => {
+    for (const [name, file] of [...tree].sort(([a], [b]) => (a < b ? -1 : 1))) {
+      const entry = tar.entry({ name, size: file.size, mode: file.executable ? 0o755 : 0o644, mtime: new Date(0) });
+      await pipeline(streamOf(file), entry);
+    }
+    tar.finalize();
+  };
+  fill().catch((error) => tar.destroy(error));
+  return Readable.from(tar, { objectMode: false });
+}

@@ -1,0 +1,48 @@
+import { createReadStream } from 'node:fs';
+import { symlink } from 'node:fs/promises';
+import { constants } from 'node:os';
+import { delimiter, dirname, join, sep } from 'node:path';
+import { codeOf } from '../../core/errors.ts';
+import { type ExecutionOptions, notice } from '../../core/options.ts';
+import { withScratch } from '../../core/scratch.ts';
+import { readUpTo } from '../output.ts';
+import {
+  OBSERVED_FILE,
+  REPORT_FILE,
+  RESULT_BYTES,
+  type Runner,
+  type RunRecord,
+  type RunRequest,
+  scenarioVariables,
+} from '../runner.ts';
+import { createLocalRunner, type Launch } from './local-runner.ts';
+import { supervise } from './supervise.ts';
+
+export async function openHostRunner(options: ExecutionOptions): Promise<Runner> {
+  notice(options, 'The host runner has no isolation: the scenario can reach your files and the network.');
+  return createLocalRunner('host', launchOnHost, options);
+}
+
+function launchOnHost({ command, folder, runtime, dependencies }: Launch, request: RunRequest): Promise<RunRecord> {
+  return withScratch(async (scratch) => {
+    if (dependencies) {
+      await symlink(dependencies, join(folder, runtime.installFolder), 'junction').catch((error) => {
+        if (codeOf(error) !== 'EEXIST') throw error;
+      });
+    }
+    const env = {
+      ...scenarioVariables(request, scratch + sep),
+      ...Object.fromEntries(['HOME', 'USERPROFILE', 'TMPDIR', 'TEMP'].map((name) => [name, scratch])),
+      PATH: dirname(runtime.executable) + delimiter + (process.env.PATH ?? ''),
+    };
+    const { channels, killedBy, ...record } = await supervise({ command, cwd: folder, env, ...request });
+    const [observed, report] = await Promise.all(
+      [OBSERVED_FILE, REPORT_FILE].map((file) =>
+        readUpTo(createReadStream(join(scratch, file)), RESULT_BYTES).catch(() => undefined),
+      ),
+    );
+    // As a shell reports it.
+    const exit = killedBy && !record.stopped ? 128 + constants.signals[killedBy as NodeJS.Signals] : record.exit;
+    return { ...record, exit, observed, report };
+  });
+}

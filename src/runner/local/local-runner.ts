@@ -1,0 +1,123 @@
+import { existsSync } from 'node:fs';
+import { mkdir, rename } from 'node:fs/promises';
+import { join } from 'node:path';
+import { writeTree } from '../../bundle/disk.ts';
+import { filterTree, hashTree, readText, sha256, type Tree } from '../../bundle/tree.ts';
+import { ContentError, codeOf, infrastructureError } from '../../core/errors.ts';
+import { DEFAULT_RUN_LIMITS, GB } from '../../core/limits.ts';
+import type { ExecutionOptions } from '../../core/options.ts';
+import { cachePath, remove } from '../../core/paths.ts';
+import { makeScratch, withScratch } from '../../core/scratch.ts';
+import { lastLines } from '../../core/text.ts';
+import type { Ecosystem, HostRuntime } from '../../ecosystem/ecosystem.ts';
+import { ecosystemOf } from '../../ecosystem/ecosystems.ts';
+import { isOurDockerfile } from '../../ecosystem/templates.ts';
+import type { Job, Prepared, Runner, RunRecord, RunRequest } from '../runner.ts';
+import { requireRoom } from './room.ts';
+
+const INSTALL_LIMITS = { ...DEFAULT_RUN_LIMITS, timeoutMs: 15 * 60_000, memoryBytes: 2 * GB };
+
+/** A command to run in a folder, on this machine's runtime. */
+export interface Launch {
+  command: string[];
+  folder: string;
+  /** Whether the command may write to the folder. */
+  writable?: boolean;
+  runtime: HostRuntime;
+  /** More of this machine that the command needs to read. */
+  paths?: string[];
+  /** Installed dependencies, to appear in the folder under the runtime's name for them. */
+  dependencies?: string;
+}
+
+export type Launcher = (launch: Launch, request: RunRequest) => Promise<RunRecord>;
+
+/** A runner that does what our Dockerfile would, with the host's runtime in place of the image. */
+export function createLocalRunner(name: 'sandbox' | 'host', launcher: Launcher, options: ExecutionOptions): Runner {
+  const folders: string[] = [];
+  return {
+    name,
+    async prepare(job): Promise<Prepared> {
+      const { ecosystem, runtime } = await chooseRuntime(name, job, options);
+      const dependencies = await install(job.context, ecosystem, runtime, launcher, options);
+      const scratch = await makeScratch();
+      folders.push(scratch);
+      const folder = join(scratch, 'repro');
+      await writeTree(job.context, folder);
+      const launch = { command: [runtime.executable, ...ecosystem.command.slice(1)], folder, runtime, dependencies };
+      return { image: null, platform: hostPlatform(), run: (request) => launcher(launch, request) };
+    },
+    async close() {
+      await Promise.all(folders.map(remove));
+    },
+  };
+}
+
+async function chooseRuntime(
+  name: string,
+  { context, manifest }: Job,
+  options: ExecutionOptions,
+): Promise<{ ecosystem: Ecosystem; runtime: HostRuntime }> {
+  const ecosystem = ecosystemOf(manifest.language);
+  if (!ecosystem || !isOurDockerfile(ecosystem, await readText(context, 'Dockerfile'))) {
+    const message = `The ${name} runner reads no Dockerfile, and this bundle has one of its own.`;
+    throw infrastructureError(message, 'Use `--runner docker`.');
+  }
+  if (options.platform && !options.platform.startsWith(hostPlatform())) {
+    throw infrastructureError(
+      `The ${name} runner runs on ${hostPlatform()}, not ${options.platform}.`,
+      'Use `--runner docker`.',
+    );
+  }
+  const wanted = manifest.runtime_version;
+  const runtime = await ecosystem.hostRuntime(wanted);
+  if (wanted && ecosystem.series(wanted) !== ecosystem.series(runtime.version)) {
+    const needed = `${ecosystem.runtimeName} ${ecosystem.series(wanted)}`;
+    const message = `The bundle needs ${needed}, and the ${name} runner has ${ecosystem.runtimeName} ${runtime.version}.`;
+    throw infrastructureError(message, `Use \`--runner docker\`, or run faultcase where ${needed} is the default.`);
+  }
+  return { ecosystem, runtime };
+}
+
+/** Installs the vendored archives once for each lock, and resolves to the folder that holds them. */
+async function install(
+  context: Tree,
+  ecosystem: Ecosystem,
+  runtime: HostRuntime,
+  launcher: Launcher,
+  { signal }: ExecutionOptions,
+): Promise<string> {
+  const inputs = filterTree(context, (path) => ecosystem.lockFiles.includes(path) || path.startsWith('vendor/'));
+  const key = sha256(JSON.stringify([hashTree(inputs), ecosystem.series(runtime.version), hostPlatform()])).slice(
+    0,
+    32,
+  );
+  const installed = cachePath('installed', key, runtime.installFolder);
+  if (existsSync(installed)) return installed;
+  await withScratch(async (scratch) => {
+    const folder = join(scratch, 'repro');
+    await writeTree(inputs, folder);
+    const record = await launcher(
+      { ...(await runtime.installer()), folder, writable: true, runtime },
+      { limits: INSTALL_LIMITS, signal },
+    );
+    if (record.exit !== 0) {
+      await requireRoom(folder, inputs);
+      const log = lastLines(record.stderr.replace(/^.*complete log of this run.*$/m, ''), 8);
+      throw new ContentError(`repro/${ecosystem.lockFiles.at(-1)}: does not install:\n${log}`);
+    }
+    await mkdir(join(scratch, 'done'));
+    const made = join(folder, runtime.installFolder);
+    if (!existsSync(made)) await writeTree(new Map(), made);
+    await rename(made, join(scratch, 'done', runtime.installFolder));
+    await rename(join(scratch, 'done'), join(installed, '..')).catch((error) => {
+      // Another process installed the same lock first.
+      if (!['ENOTEMPTY', 'EEXIST'].includes(codeOf(error) ?? '')) throw error;
+    });
+  }, cachePath('installed'));
+  return installed;
+}
+
+function hostPlatform(): string {
+  return `${process.platform}/${process.arch === 'x64' ? 'amd64' : process.arch}`;
+}

@@ -1,0 +1,94 @@
+import { once } from 'node:events';
+import type { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { execa } from 'execa';
+import { infrastructureError } from '../../core/errors.ts';
+import type { RunLimits } from '../../core/limits.ts';
+import { OutputBuffer, readUpTo } from '../output.ts';
+import { type Limit, RESULT_BYTES } from '../runner.ts';
+import { usageOf } from './usage.ts';
+
+const POLL_MS = 100;
+const DRAIN_MS = 2000;
+
+export interface Supervised {
+  command: string[];
+  cwd?: string;
+  env: Record<string, string>;
+  limits: RunLimits;
+  /** How many descriptors to open after stderr. */
+  channels?: number;
+  signal?: AbortSignal;
+}
+
+export interface Ended {
+  exit: number | null;
+  killedBy?: string;
+  stopped?: Limit;
+  stdout: string;
+  stderr: string;
+  channels: (string | undefined)[];
+  durationMs: number;
+}
+
+/** Runs a process under the limits, and ends its whole group with it. */
+export async function supervise({ command, cwd, env, limits, channels = 0, signal }: Supervised): Promise<Ended> {
+  signal?.throwIfAborted();
+  const [file, ...args] = command as [string, ...string[]];
+  const stdio = ['ignore', 'pipe', 'pipe', ...Array(channels).fill('pipe')] as ['ignore', 'pipe', 'pipe'];
+  const grouped = process.platform !== 'win32';
+  const child = execa(file, args, {
+    cwd,
+    env,
+    extendEnv: false,
+    stdio,
+    buffer: false,
+    reject: false,
+    detached: grouped,
+  });
+  const { pid } = child;
+  if (pid === undefined) throw infrastructureError(`${file} could not be started: ${(await child).originalMessage}`);
+
+  const started = performance.now();
+  let stopped: Limit | undefined;
+  const kill = (): void => {
+    try {
+      process.kill(grouped ? -pid : pid, 'SIGKILL');
+    } catch {
+      // Nothing of it is left.
+    }
+  };
+  const stop = (limit: Limit): void => {
+    stopped ??= limit;
+    kill();
+  };
+  const output = new OutputBuffer(limits.outputBytes, () => stop('output'));
+  for (const name of ['stdout', 'stderr'] as const) child[name].on('data', (chunk: Buffer) => output.add(name, chunk));
+  const streams = child.stdio.slice(1) as Readable[];
+  const read = streams.slice(2).map((stream) => readUpTo(stream, RESULT_BYTES).catch(() => undefined));
+  const timer = setTimeout(stop, limits.timeoutMs, 'timeout');
+  const poll = setInterval(() => {
+    const { memoryBytes, tasks } = usageOf(pid);
+    if (memoryBytes > limits.memoryBytes) stop('memory');
+    else if (tasks > limits.processes) stop('processes');
+  }, POLL_MS);
+  signal?.addEventListener('abort', kill);
+
+  const [exit, killedBy] = (await once(child, 'exit')) as [number | null, string | null];
+  const durationMs = Math.round(performance.now() - started);
+  clearTimeout(timer);
+  clearInterval(poll);
+  signal?.removeEventListener('abort', kill);
+  kill();
+  await Promise.race([child, sleep(DRAIN_MS, undefined, { ref: false })]);
+  for (const stream of streams) if (!stream.readableEnded) stream.destroy();
+  signal?.throwIfAborted();
+  return {
+    exit: stopped ? null : exit,
+    killedBy: killedBy ?? undefined,
+    stopped,
+    ...output.text(),
+    channels: await Promise.all(read),
+    durationMs,
+  };
+}

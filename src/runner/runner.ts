@@ -1,0 +1,63 @@
+import type { Manifest } from '../bundle/manifest.ts';
+import type { Tree } from '../bundle/tree.ts';
+import type { RunLimits } from '../core/limits.ts';
+
+export const OBSERVED_FILE = 'faultcase-observed.json';
+export const REPORT_FILE = 'faultcase-report.json';
+/** For each of the two files above. */
+export const RESULT_BYTES = 16 * 1024 * 1024;
+
+/**
+ * Runs scenarios. A fault of the engine or the sandbox is thrown as an infrastructure error, and a context
+ * that cannot be built or started as a `ContentError`. Nothing that a scenario does is thrown.
+ */
+export interface Runner {
+  readonly name: 'docker' | 'sandbox' | 'host';
+  prepare(job: Job): Promise<Prepared>;
+  close(): Promise<void>;
+}
+
+export interface Job {
+  /** The bundle's `repro/`. */
+  context: Tree;
+  manifest: Manifest;
+  /** Not worth keeping once the runner closes. */
+  draft?: boolean;
+}
+
+export interface Prepared {
+  image: string | null;
+  platform: string;
+  /** Every call starts from a fresh copy. */
+  run(request: RunRequest): Promise<RunRecord>;
+}
+
+export interface RunRequest {
+  limits: RunLimits;
+  control?: boolean;
+  signal?: AbortSignal;
+}
+
+export type Limit = 'timeout' | 'memory' | 'output' | 'processes';
+
+export interface RunRecord {
+  /** Null when it was stopped. */
+  exit: number | null;
+  stopped?: Limit;
+  stdout: string;
+  stderr: string;
+  observed?: string;
+  report?: string;
+  durationMs: number;
+}
+
+/** The variables of the run contract. `folder` ends in a separator. */
+export function scenarioVariables({ limits, control }: RunRequest, folder: string): Record<string, string> {
+  return {
+    FAULTCASE_OBSERVED: folder + OBSERVED_FILE,
+    FAULTCASE_REPORT: folder + REPORT_FILE,
+    // Early enough for the harness to say what was pending before we stop it.
+    FAULTCASE_DEADLINE_SECONDS: String(Math.round(Math.max(limits.timeoutMs * 0.8, limits.timeoutMs - 10_000)) / 1000),
+    ...(control && { FAULTCASE_SCENARIO: 'control' }),
+  };
+}

@@ -1,0 +1,33 @@
+import { escapeRegex } from '../core/text.ts';
+import type { Frame, Signature } from './failure.ts';
+import type { Trace } from './trace.ts';
+import { splitVolatile } from './volatile.ts';
+
+const LONGEST_MESSAGE = 1000;
+const MOST_FRAMES = 10;
+
+/** The signature of a customer's trace. `frames` are those of its frames that the bundle can show. */
+export function deriveSignature(caseId: string, trace: Trace, frames: Frame[]): Signature {
+  return {
+    comparator_version: 3,
+    case_id: caseId,
+    exception_type: trace.type,
+    message_regex: messageRegex(trace.message),
+    top_frames: frames.slice(-MOST_FRAMES),
+    ...(trace.code !== undefined && { code: trace.code }),
+    ...(trace.status !== undefined && { status: trace.status }),
+    ...(trace.causes.length > 0 && { cause_types: trace.causes.map((cause) => cause.exception_type) }),
+  };
+}
+
+export function messageRegex(message: string): string {
+  // The list of requiring files is a stack in all but name.
+  const text = (message.split('\nRequire stack:')[0] as string).trim();
+  const kept = text.length > LONGEST_MESSAGE ? text.slice(0, LONGEST_MESSAGE).replace(/\s\S*$/, '') : text;
+  const body = splitVolatile(kept)
+    // Mail and editors re-wrap lines and change line endings, so any white space matches any other.
+    .map((piece) => ('pattern' in piece ? piece.pattern : escapeRegex(piece.literal).replace(/\s+/g, '\\s+')))
+    .join('');
+  // Without the boundary, "status 40" would be found in "status 404".
+  return /\w$/.test(kept) && kept === text ? `${body}\\b` : body;
+}

@@ -1,0 +1,60 @@
+import { ANONYMOUS } from './failure.ts';
+import type { FrameOwner, TraceFrame } from './trace.ts';
+
+const LONGEST_FRAME = 2000;
+
+/** Reads one `at ...` line of a V8 stack. A sentence that starts with "at" is not one. */
+export function parseFrame(line: string): TraceFrame | undefined {
+  if (line.length > LONGEST_FRAME) return undefined;
+  const trimmed = line.trim();
+  if (!trimmed.startsWith('at ')) return undefined;
+  const text = trimmed
+    .slice(3)
+    .replace(/( \{|,)$/, '')
+    .replace(/^async /, '');
+  const open = text.endsWith(')') ? text.indexOf(' (') : -1;
+  const [label, place] = open < 0 ? ['', text] : [text.slice(0, open), text.slice(open + 2, -1)];
+  const name = bareName(label);
+  if (/^(<anonymous>|native|index \d+|unknown location)$/.test(place) || place.startsWith('eval at ')) {
+    return { path: '', name, line: 0 };
+  }
+  const position = /:(\d+)(:\d+)?$/.exec(place);
+  if (!position) return undefined;
+  const path = normalisePath(place.slice(0, position.index));
+  // "at 10:42:07" is a time of day.
+  return /[/.[]|^node:/.test(path) ? { path, name, line: Number(position[1]) } : undefined;
+}
+
+function normalisePath(place: string): string {
+  let path = place.replaceAll('\\', '/');
+  if (path.startsWith('file://')) {
+    path = path.slice(7).replace(/\?.*/, '');
+    try {
+      path = decodeURIComponent(path);
+    } catch {
+      // A stray percent sign is part of the name.
+    }
+  }
+  return path.replace(/^\/?[A-Za-z]:\//, '/');
+}
+
+/** Receivers and aliases change with the Node version and the caller, so only the last name is kept. */
+function bareName(label: string): string {
+  const alias = / \[as ([^\]]+)\]$/.exec(label)?.[1];
+  return (alias ?? label.replace(/^(new|get|set) /, '')).split('.').at(-1) || ANONYMOUS;
+}
+
+export function ownerOf({ path }: TraceFrame): FrameOwner {
+  const at = path.lastIndexOf('node_modules/');
+  const rest = path.slice(at + 'node_modules/'.length);
+  if (at >= 0) return { kind: 'library', name: packageName(rest), module: withoutExtension(rest) };
+  return /^(node:|internal\/|\[|wasm:)/.test(path) || !path.includes('/') ? { kind: 'runtime' } : { kind: 'app' };
+}
+
+export function packageName(specifier: string): string {
+  return specifier.split('/', specifier.startsWith('@') ? 2 : 1).join('/');
+}
+
+function withoutExtension(path: string): string {
+  return path.replace(/\.[cm]?[jt]sx?$/, '');
+}

@@ -1,0 +1,36 @@
+/** Text that differs between two occurrences of one failure, and the RE2 pattern that stands for it. */
+const VOLATILE: [found: RegExp, pattern: string][] = [
+  // Loopback stands in for every server, so an address never repeats.
+  [/\b\d{1,3}(?:\.\d{1,3}){3}(?::\d{1,5})?\b|::1:\d{1,5}\b/, '\\S+'],
+  [/\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z|[+-]\d\d:?\d\d)?/, '\\d{4}-\\d\\d-\\d\\d[T ]\\S+'],
+  [/\b\d\d:\d\d:\d\d(?:\.\d+)?\b/, '[\\d:.]+'],
+  [/\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b/, '[0-9a-fA-F-]{36}'],
+  [/\b0x[0-9a-fA-F]{6,}\b/, '0x[0-9a-fA-F]+'],
+  // Prefixed ids such as req_8f2c, then long runs of hex or of mixed letters and digits.
+  [/(?<=\b[a-z]{2,8}_)(?=[A-Za-z]{0,40}\d)[A-Za-z0-9]{4,}\b/, '[A-Za-z0-9]+'],
+  [/\b(?=[a-f]{0,40}\d)[0-9a-f]{12,}\b|\b(?=(?:[A-Za-z]{0,40}\d){3})[A-Za-z0-9]{16,}\b/, '[A-Za-z0-9]+'],
+  [/(?<=localhost:|\bport |\bpid )\d{2,7}\b/, '\\d+'],
+  [/\b\d{1,12}(?:\.\d{1,9})?(?= ?(?:ms|milliseconds|seconds)\b)/, '[\\d.]+'],
+  [/(?<![\d.])\b\d{6,}\b/, '\\d+'],
+];
+
+// A file's folder belongs to the machine; its name belongs to the bug. A URL's path is no folder.
+const FOLDER =
+  /(?<=^|[\s'"(=])(?:file:\/\/\/?|[A-Za-z]:[\\/]|\/(?=(?:srv|home|Users|usr|var|opt|app|tmp|etc|mnt|root|data|workspace|private)\/))(?:[^\s'"\\/]{1,255}[\\/]){0,40}|(?<=^|[\s'"(=])\/(?:[^\s'"/]{1,255}\/){1,40}(?=[^\s'"/]{1,255}\.[cm]?[jt]sx?\b)/;
+
+const RULES: [RegExp, string][] = [[FOLDER, '[^\'"]*?'], ...VOLATILE];
+const ANY = new RegExp(RULES.map(([found]) => `(${found.source})`).join('|'), 'g');
+
+export type Piece = { literal: string } | { pattern: string };
+
+/** Splits a message into what identifies the failure and what varies: ids, times, ports and paths. */
+export function splitVolatile(message: string): Piece[] {
+  const pieces: Piece[] = [];
+  let end = 0;
+  for (const match of message.matchAll(ANY)) {
+    const rule = RULES[match.slice(1).findIndex((group) => group !== undefined)] as [RegExp, string];
+    pieces.push({ literal: message.slice(end, match.index) }, { pattern: rule[1] });
+    end = match.index + match[0].length;
+  }
+  return [...pieces, { literal: message.slice(end) }];
+}

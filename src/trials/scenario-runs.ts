@@ -1,0 +1,77 @@
+import type { Manifest } from '../bundle/manifest.ts';
+import { type RunReport, runReportSchema } from '../bundle/run-report.ts';
+import { tryParseJson } from '../core/json.ts';
+import { DEFAULT_RUN_LIMITS, formatBytes, GB, MB, type RunLimits } from '../core/limits.ts';
+import type { ExecutionOptions } from '../core/options.ts';
+import { excerpt, lastLines } from '../core/text.ts';
+import type { Limit, Prepared, RunRecord } from '../runner/runner.ts';
+import { type Failure, failureSchema } from '../signature/failure.ts';
+import { runTrials } from './trials.ts';
+
+// A stranger's bundle may ask for this much. Only the user may ask for more.
+const CEILING = { timeoutMs: 30 * 60_000, memoryBytes: 4 * GB };
+
+/** One run of a scenario, with its result files read. */
+export interface ScenarioRun {
+  exit: number | null;
+  stopped?: Limit;
+  durationMs: number;
+  failure?: Failure;
+  report?: RunReport;
+  /** How it ended, in words. */
+  ending: string;
+}
+
+export function limitsFor({ limits }: Manifest, options: ExecutionOptions): RunLimits {
+  const asked = (value: number | undefined, unit: number, ceiling: number): number | undefined =>
+    value && Math.min(value * unit, ceiling);
+  return {
+    timeoutMs:
+      options.timeoutMs ?? asked(limits.timeout_seconds, 1000, CEILING.timeoutMs) ?? DEFAULT_RUN_LIMITS.timeoutMs,
+    memoryBytes:
+      options.maxMemoryBytes ?? asked(limits.memory_mb, MB, CEILING.memoryBytes) ?? DEFAULT_RUN_LIMITS.memoryBytes,
+    processes: DEFAULT_RUN_LIMITS.processes,
+    outputBytes: options.maxOutputBytes ?? DEFAULT_RUN_LIMITS.outputBytes,
+  };
+}
+
+/** Runs the scenario `count` times, and the control once more where asked. The control's run comes last. */
+export function runScenario(
+  prepared: Prepared,
+  plan: { count: number; control?: boolean; limits: RunLimits },
+  options: ExecutionOptions,
+): Promise<ScenarioRun[]> {
+  const { count, limits } = plan;
+  const kinds: boolean[] = [...Array(count).fill(false), ...(plan.control ? [true] : [])];
+  return runTrials({
+    trials: kinds.map((control) => async (signal) => readRun(await prepared.run({ limits, control, signal }), limits)),
+    disturbed: (run) => run.stopped === 'timeout' || run.failure?.exception_type === 'faultcase.Hang',
+    jobs: options.jobs,
+    signal: options.signal,
+  });
+}
+
+function readRun(record: RunRecord, limits: RunLimits): ScenarioRun {
+  const { exit, stopped, durationMs } = record;
+  const failure = tryParseJson(record.observed, failureSchema);
+  const report = tryParseJson(record.report, runReportSchema);
+  return { exit, stopped, durationMs, failure, report, ending: describeEnding(record, failure, limits) };
+}
+
+function describeEnding(
+  { exit, stopped, stderr, observed }: RunRecord,
+  failure: Failure | undefined,
+  limits: RunLimits,
+): string {
+  const printed =
+    stderr.trim() &&
+    `: ${excerpt(/^.*(Error|harness broke).*$/m.exec(lastLines(stderr, 30))?.[0] ?? lastLines(stderr, 1))}`;
+  if (stopped === 'timeout') return `was stopped after ${limits.timeoutMs / 1000} s (--timeout)`;
+  if (stopped === 'memory') return `ran out of its ${formatBytes(limits.memoryBytes)} of memory (--max-memory)`;
+  if (stopped === 'output') return `printed more than ${formatBytes(limits.outputBytes)} (--max-output)`;
+  if (stopped === 'processes') return `started more than ${limits.processes} processes and threads`;
+  if (exit !== 0 && exit !== 1) return `exited ${exit}, which is neither a pass nor a failure${printed}`;
+  if (failure) return `failed with ${failure.exception_type}: ${excerpt(failure.message)}`;
+  if (exit === 0) return 'passed';
+  return `exited 1 ${observed === undefined ? 'without writing' : 'and wrote something that is not'} a failure to $FAULTCASE_OBSERVED${printed}`;
+}

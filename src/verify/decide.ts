@@ -1,0 +1,203 @@
+import { FORMAT_VERSION } from '../bundle/format.ts';
+import type { PatchTarget } from '../bundle/manifest.ts';
+import { describeUnscripted } from '../bundle/run-report.ts';
+import type { Guard, Verdict, VerdictPreRun, VerdictResult, VerdictRun } from '../bundle/verdict.ts';
+import { compareFailure, describeDifferences } from '../signature/compare.ts';
+import type { Signature } from '../signature/failure.ts';
+import type { ScenarioRun } from '../trials/scenario-runs.ts';
+
+/** All that a verification has found so far. A phase that has not run is absent. */
+export interface Facts {
+  bundle: string;
+  runner: string;
+  runs: number;
+  reproOnly: boolean;
+  staticProblems: string[];
+  guards: Guard[];
+  signature?: Signature;
+  golden?: Signature;
+  patchTarget: PatchTarget | null;
+  hasPatch: boolean;
+  pre?: Phase;
+  post?: Phase;
+  bundleSha256: string | null;
+  patchSha256: string | null;
+  image: string | null;
+  platform: string | null;
+  infrastructure?: { message: string; hint?: string };
+}
+
+export interface Phase {
+  runs: ScenarioRun[];
+  control?: ScenarioRun;
+  /** Why its image could not be built or started. */
+  unbuildable?: string;
+}
+
+export interface Outcome {
+  result: VerdictResult;
+  reason: string;
+}
+
+/** What a guard's failure means. Any other failed guard is a static problem already. */
+const GUARD_RESULTS: Record<string, VerdictResult> = {
+  fault_met: 'FAILED_PRE',
+  needs_customer_code: 'FAILED_CONTROL',
+  early_exit: 'FAILED_POST',
+  progress: 'FAILED_POST',
+  placebo_patch: 'FAILED_CONTROL',
+  change_coverage: 'FAILED_CHANGE_COVERAGE',
+};
+
+/** The verdict, from the facts alone. */
+export function decide(facts: Facts): Verdict {
+  const { signature, golden, pre, post, infrastructure } = facts;
+  const outcome = outcomeOf(facts);
+  if (!outcome) throw new Error('a verdict was asked for before every phase had run');
+  const preRuns = signature ? (pre?.runs ?? []).map((run, i) => preRun(run, i, signature)) : [];
+  const observed = pre?.runs.filter((run) => run.exit === 1 && run.failure) ?? [];
+  const reference = golden ?? signature;
+  return {
+    format_version: FORMAT_VERSION,
+    bundle: facts.bundle,
+    runner: facts.runner,
+    runs_per_phase: facts.runs,
+    static_problems: facts.staticProblems,
+    comparator_version: signature?.comparator_version ?? null,
+    patch_target: facts.patchTarget,
+    pre: preRuns,
+    post: post?.runs.map(passingRun) ?? [],
+    control: pre?.control
+      ? { pre: passingRun(pre.control, 0), post: post?.control ? passingRun(post.control, 0) : null }
+      : null,
+    ...outcome,
+    reproduced: pre
+      ? preRuns.length > 0 && preRuns.every((run) => run.signature_match) && outcome.result !== 'FAILED_PRE'
+      : null,
+    same_bug: reference && observed.length > 0 ? observed.every((run) => !mismatch(run, reference)) : null,
+    fixed: post && !infrastructure ? outcome.result === 'VERIFIED' : null,
+    oracle: observed.length > 0 ? (observed[0]?.report?.oracle ?? 'asserted') : null,
+    guards: facts.guards,
+    bundle_sha256: facts.bundleSha256,
+    patch_sha256: facts.patchSha256,
+    image: facts.image,
+    platform: facts.platform,
+    ...(infrastructure && { error: { kind: 'infrastructure' as const, ...infrastructure } }),
+  };
+}
+
+/** Undefined while the facts so far hold and a phase has yet to run. */
+export function outcomeOf(facts: Facts): Outcome | undefined {
+  const { infrastructure, staticProblems, signature, pre, post } = facts;
+  if (infrastructure) return { result: 'INFRA_ERROR', reason: infrastructure.message };
+  if (staticProblems[0] !== undefined) return { result: 'FAILED_STATIC', reason: staticProblems[0] };
+  if (!pre || !signature) return undefined;
+  const before = judgeBefore(facts, pre, signature);
+  if (before) return before;
+  if (post) return judgeAfter(facts, post);
+  const guarded = failedGuard(facts);
+  if (guarded) return guarded;
+  const reproduces = `The failure reproduced in ${tally(pre.runs.length, facts.runs)}`;
+  if (facts.reproOnly) return { result: 'VERIFIED_REPRO_ONLY', reason: `${reproduces}. No fix was checked.` };
+  if (facts.hasPatch) return undefined;
+  const why =
+    facts.patchTarget === 'server_contract'
+      ? 'the bundle blames the server, which proves no fix'
+      : 'the bundle has no patch';
+  return { result: 'FAILED_NO_PATCH', reason: `${reproduces}, but ${why}.` };
+}
+
+export function exitCodeOf({ result }: Pick<Verdict, 'result'>): 0 | 1 | 2 {
+  return result === 'INFRA_ERROR' ? 2 : result === 'VERIFIED' || result === 'VERIFIED_REPRO_ONLY' ? 0 : 1;
+}
+
+function judgeBefore({ runs, golden }: Facts, pre: Phase, signature: Signature): Outcome | undefined {
+  if (pre.unbuildable) return { result: 'FAILED_PRE', reason: pre.unbuildable };
+  const mismatches = pre.runs.flatMap((run) => mismatch(run, signature) ?? []);
+  const matched = pre.runs.length - mismatches.length;
+  if (matched === 0)
+    return { result: 'FAILED_PRE', reason: `Before the patch, the scenario ${mismatches[0] ?? 'never ran'}.` };
+  if (matched < runs) {
+    return {
+      result: 'FAILED_FLAKY',
+      reason: `Before the patch, the failure reproduced in ${tally(matched, runs)}. Another ${mismatches[0]}.`,
+    };
+  }
+  const different = golden && pre.runs.map((run) => mismatch(run, golden, 'the golden signature')).find(Boolean);
+  if (different) return { result: 'FAILED_GOLDEN_MISMATCH', reason: `The scenario ${different}.` };
+  if (pre.control && !passes(pre.control)) {
+    const reason = `Against a healthy server the unpatched code ${pre.control.ending}, so the fault is not shown to be the cause.`;
+    return { result: 'FAILED_CONTROL', reason };
+  }
+  return undefined;
+}
+
+function judgeAfter(facts: Facts, post: Phase): Outcome {
+  const { runs } = facts;
+  if (post.unbuildable) return { result: 'FAILED_POST', reason: `After the patch, ${post.unbuildable}` };
+  const passed = post.runs.filter(passes).length;
+  const ending = post.runs.find((run) => !passes(run))?.ending ?? 'never ran';
+  if (passed === 0) return { result: 'FAILED_POST', reason: `After the patch, the scenario ${ending}.` };
+  if (passed < runs) {
+    return {
+      result: 'FAILED_FLAKY',
+      reason: `After the patch, the scenario passed in ${tally(passed, runs)}. Another ${ending}.`,
+    };
+  }
+  if (facts.pre?.control && !(post.control && passes(post.control))) {
+    const reason = `Against a healthy server with other values, the patched code ${post.control?.ending ?? 'never ran'}.`;
+    return { result: 'FAILED_CONTROL', reason };
+  }
+  const reason = `The failure reproduced in ${tally(runs, runs)}, and with the patch the scenario passed in ${tally(runs, runs)}.`;
+  return failedGuard(facts) ?? { result: 'VERIFIED', reason };
+}
+
+function failedGuard({ guards }: Facts): Outcome | undefined {
+  const failed = guards.find(({ status }) => status === 'failed');
+  return failed && { result: GUARD_RESULTS[failed.name] ?? 'FAILED_STATIC', reason: `Not proven: ${failed.detail}.` };
+}
+
+/** How a run differs from the failure that the signature describes; undefined where it does not. */
+export function mismatch(run: ScenarioRun, signature: Signature, name = 'the signature'): string | undefined {
+  if (run.exit !== 1 || !run.failure) return run.ending;
+  const comparison = compareFailure(signature, run.failure);
+  return comparison.matches ? undefined : `failed, but not as ${name} says (${describeDifferences(comparison)})`;
+}
+
+export function passes({ exit, failure }: ScenarioRun): boolean {
+  return exit === 0 && !failure;
+}
+
+function preRun(run: ScenarioRun, index: number, signature: Signature): VerdictPreRun {
+  const reason = mismatch(run, signature);
+  return { ...describeRun(run, index, reason), signature_match: reason === undefined };
+}
+
+function passingRun(run: ScenarioRun, index: number): VerdictRun {
+  return describeRun(run, index, passes(run) ? undefined : run.ending);
+}
+
+function describeRun(
+  { exit, durationMs, failure, report }: ScenarioRun,
+  index: number,
+  reason: string | undefined,
+): VerdictRun {
+  const unscripted = [...new Set(report?.requests.filter(({ route }) => route === null).map(describeUnscripted))].slice(
+    0,
+    10,
+  );
+  return {
+    run: index + 1,
+    exit,
+    duration_ms: durationMs,
+    ...(reason !== undefined && { reason }),
+    ...(failure && {
+      observed: { ...failure, message: failure.message.slice(0, 2000), frames: failure.frames.slice(-50) },
+    }),
+    ...(unscripted.length > 0 && { unscripted }),
+  };
+}
+
+function tally(count: number, runs: number): string {
+  return `${count} of ${runs} ${runs === 1 ? 'run' : 'runs'}`;
+}

@@ -1,0 +1,46 @@
+import { externalImages, replaceImage } from '../bundle/dockerfile.ts';
+import { PATHS } from '../bundle/layout.ts';
+import { mergeTrees, readText, subtree, type Tree, treeOf } from '../bundle/tree.ts';
+import { ContentError, usageError } from '../core/errors.ts';
+import type { ExecutionOptions } from '../core/options.ts';
+import type { Runner } from '../runner/runner.ts';
+import { limitsFor, runScenario } from '../trials/scenario-runs.ts';
+import type { Phase } from './decide.ts';
+import type { Bundle } from './inspect.ts';
+
+export interface PhasePlan {
+  /** The whole bundle, patched or not. */
+  tree: Tree;
+  count: number;
+  control?: boolean;
+  draft?: boolean;
+}
+
+export type RunPhase = (plan: PhasePlan) => Promise<Phase & { image?: string | null; platform?: string }>;
+
+/** Builds a tree and runs it. A tree that cannot be built is a fact about the bundle, so it is returned. */
+export function phaseRunner(runner: Runner, { manifest }: Bundle, options: ExecutionOptions): RunPhase {
+  return async ({ tree, count, control, draft }) => {
+    try {
+      const context = await withBaseImage(subtree(tree, PATHS.repro), options.baseImage);
+      const prepared = await runner.prepare({ context, manifest, draft });
+      const runs = await runScenario(prepared, { count, control, limits: limitsFor(manifest, options) }, options);
+      return { runs: runs.slice(0, count), control: runs[count], image: prepared.image, platform: prepared.platform };
+    } catch (error) {
+      if (!(error instanceof ContentError)) throw error;
+      return { runs: [], unbuildable: error.message };
+    }
+  };
+}
+
+async function withBaseImage(context: Tree, baseImage: string | undefined): Promise<Tree> {
+  if (!baseImage) return context;
+  const dockerfile = await readText(context, 'Dockerfile');
+  const [image, ...others] = externalImages(dockerfile);
+  if (!image || others.length > 0) {
+    throw usageError(
+      `--base-image replaces one image, and ${PATHS.dockerfile} names ${image ? others.length + 1 : 'none'}.`,
+    );
+  }
+  return mergeTrees(context, treeOf({ Dockerfile: replaceImage(dockerfile, image, baseImage) }));
+}

@@ -1,0 +1,127 @@
+// Turns what the program threw or printed into { exception_type, message, frames }.
+
+const HEADER = /(?:^|[\s[("])((?:[A-Z][\w$]{0,80})?(?:Error|Exception))(?: \[([\w$]{1,80})\])?: (.*)$/;
+const LONGEST_LINE = 8000;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with one
+const COLOUR = /\x1b\[[\d;]*m/g;
+
+/** The frames of a V8 stack, innermost first, as `{ path, name, line }`. */
+export function parseStack(stack) {
+  return String(stack).split('\n').map(parseFrame).filter(Boolean);
+}
+
+function parseFrame(line) {
+  const text = line.trim().replace(/ \{$/, '');
+  if (!text.startsWith('at ') || text.length > LONGEST_LINE) return undefined;
+  const call = text.slice(3).replace(/^async /, '');
+  const open = call.endsWith(')') ? call.indexOf(' (') : -1;
+  const [label, place] = open < 0 ? ['', call] : [call.slice(0, open), call.slice(open + 2, -1)];
+  const position = /:(\d+):\d+$/.exec(place);
+  if (!position && open < 0) return undefined;
+  const alias = / \[as ([^\]]+)\]$/.exec(label)?.[1];
+  const name = (alias ?? label.replace(/^(new|get|set) /, '')).split('.').pop() || '<anonymous>';
+  const path = position && !place.startsWith('eval at ') ? toPath(place.slice(0, position.index)) : '';
+  return { path, name, line: Number(position?.[1] ?? 0) };
+}
+
+function toPath(place) {
+  if (!place.startsWith('file://')) return place.replace(/\\/g, '/');
+  try {
+    return decodeURIComponent(new URL(place).pathname).replace(/^\/(?=[A-Za-z]:)/, '');
+  } catch {
+    return place;
+  }
+}
+
+/** `app/client` for the program's files and `axios/lib/core/settle` for a package's; undefined for the runtime's. */
+export function moduleOf(path, workspace) {
+  const library = path.lastIndexOf('/node_modules/');
+  if (library < 0 && !path.startsWith(workspace.appPrefix)) return undefined;
+  const module = library < 0 ? workspace.relative(path) : path.slice(library + '/node_modules/'.length);
+  return module.replace(/\.[cm]?[jt]sx?$/, '');
+}
+
+/** From the recorder's description of an error. A stack is only text, so a package that never loaded is left out. */
+export function toFailure(error, run) {
+  const causes = [];
+  for (let { cause } = error; cause; cause = cause.cause) causes.push(headline(cause));
+  // A message may quote another stack.
+  const stack = String(error.stack ?? '');
+  const quoted = error.message ? stack.indexOf(error.message) : -1;
+  const frames = parseStack(quoted < 0 ? stack : stack.slice(quoted + String(error.message).length))
+    .filter(
+      ({ path }) => !run.coverage || path in run.coverage || !path.includes('/node_modules/') || isMapped(path, run),
+    )
+    .map(({ path, name }) => [moduleOf(path, run.workspace), name])
+    .filter(([module]) => module !== undefined);
+  return {
+    ...headline(error),
+    frames: frames.reverse(),
+    ...(typeof error.code === 'string' && { code: error.code }),
+    ...(Number.isInteger(error.status) && { status: error.status }),
+    ...(causes.length > 0 && { causes }),
+  };
+}
+
+/** With source maps on, a frame names a source file of a package and not the file that was loaded. */
+function isMapped(path, { coverage }) {
+  const folder = /^.*\/node_modules\/(@[^/]+\/)?[^/]+\//.exec(path)?.[0];
+  return (
+    (!/\.[cm]?js$/.test(path) || path.includes('/src/')) &&
+    Object.keys(coverage).some((loaded) => loaded.startsWith(folder))
+  );
+}
+
+/** The type and message as Node prints them, since that is what the customer's log holds. */
+function headline({ name, className, message, stack = '' }) {
+  const text = String(stack);
+  const firstFrame = text.search(/\n\s+at .*(:\d+:\d+|\))/);
+  const head = firstFrame < 0 ? text : text.slice(0, firstFrame);
+  // The stack is written when the error is made, so a message that was changed later is not in it.
+  const printed = message && !text.includes(message) ? /^[\w$]+(?: \[\w+\])?: ([\s\S]+)/.exec(head)?.[1] : undefined;
+  const stackName = /^([\w$]+)(?: \[\w+\])?(?::|$)/.exec(head)?.[1];
+  // Node prints a subclass that never set its own name by the class's name.
+  const inherited = (stackName ?? name) === name && /Error$/.test(name) && String(className).includes(name);
+  const type = inherited ? className : (stackName ?? name);
+  return { exception_type: String(type || 'Error'), message: printed ? `${message}\n${printed}` : String(message) };
+}
+
+/** Errors that reached the output as text: `err.stack`, `String(err)`, or a JSON logger's `stack` field. */
+export function errorsInOutput(output) {
+  const lines = output.replace(COLOUR, '').split('\n').flatMap(unwrapJson);
+  const errors = [];
+  let current;
+  for (const line of lines) {
+    const header = /Error|Exception/.test(line) && line.length < LONGEST_LINE && HEADER.exec(line.trimEnd());
+    if (parseFrame(line)) {
+      if (current) current.frames.push(line);
+    } else if (header && !/^\s+(\[?cause\]?|\w+): /.test(line.slice(0, header.index + 1))) {
+      const [, name, bracket, message] = (header[1] === 'Error' && HEADER.exec(header[3])) || header;
+      const isCode = /^[A-Z][A-Z0-9_]+$/.test(bracket ?? '');
+      current = {
+        name: bracket && !isCode ? bracket : name,
+        code: isCode ? bracket : undefined,
+        lines: [message],
+        frames: [],
+      };
+      errors.push(current);
+    } else if (current?.frames.length === 0 && current.lines.length < 100) current.lines.push(line);
+    else current = undefined;
+  }
+  return errors.map(({ name, code, lines, frames }) => ({
+    name,
+    code,
+    message: frames.length > 0 ? lines.join('\n').trim() : lines[0],
+    stack: ['', ...frames].join('\n'),
+    hasStack: frames.length > 0,
+  }));
+}
+
+function unwrapJson(line) {
+  const stack = line.startsWith('{') && /"stack":("(?:[^"\\]|\\.)*")/.exec(line.slice(0, 8 * LONGEST_LINE))?.[1];
+  try {
+    return stack ? JSON.parse(stack).split('\n') : [line];
+  } catch {
+    return [line];
+  }
+}

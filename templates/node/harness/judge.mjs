@@ -1,0 +1,81 @@
+// Decides whether a run passed: it ended cleanly, no failure was recorded, and the oracle holds.
+import { errorsInOutput, toFailure } from './failure.mjs';
+import { modulesThatRan, unmetMustRun, unmetReference } from './oracles.mjs';
+
+/** Resolves to `{ oracle, failure, unmet, ran, logged }`. There is no failure when the run passed. */
+export async function judge(expected, run, journal) {
+  const { reference, check, mustRun = [], tolerate = [] } = expected;
+  const oracle = check ? 'asserted' : reference ? 'reference' : 'no_failure';
+  const ran = modulesThatRan(mustRun, run);
+  const unmet = [
+    ...(run.coverage ? [] : ['the program was cut short before it could finish']),
+    ...(reference ? unmetReference(reference, run, journal) : []),
+    ...unmetMustRun(expected, ran, run, journal),
+    ...(check ? await unmetCheck(check, run, journal) : []),
+  ];
+  const logged = loggedErrors(run);
+  const unexpected = logged.filter((error) => !tolerate.includes(summarise(error)));
+  const failure = failureOf(
+    run,
+    unexpected[unexpected.length - 1],
+    unmet,
+    oracle !== 'no_failure' || recovered(journal),
+  );
+  return { oracle, failure, unmet, ran, logged: [...new Set(logged.map(summarise))] };
+}
+
+function failureOf(run, logged, unmet, mayLog) {
+  const ours = (exception_type, message) => ({ exception_type, message, frames: [] });
+  if (run.thrown.length > 0) return toFailure(run.thrown[0], run);
+  if (run.stopped) return ours(run.stopped.type, run.stopped.message);
+  if (run.code !== 0 && /JavaScript heap out of memory/.test(run.stderr)) {
+    return ours('faultcase.OutOfMemory', 'JavaScript heap out of memory');
+  }
+  // A right fix may log the error while it retries, so a logged error alone fails only where nothing shows success.
+  if (logged && (run.code !== 0 || unmet.length > 0 || !mayLog)) return logged;
+  if (run.code !== 0)
+    return ours('faultcase.Exit', run.signal ? `killed by ${run.signal}` : `exited with code ${run.code}`);
+  return unmet.length > 0 ? ours('faultcase.CheckFailed', unmet[0]) : undefined;
+}
+
+/** Errors that were caught and logged, the best described last. */
+function loggedErrors(run) {
+  const { logged, stdout, stderr } = run;
+  const objects = logged.map((error) => toFailure(error, run));
+  const firstLines = new Set(
+    objects.flatMap((error) => [error, ...(error.causes ?? [])]).map(({ message }) => firstLine(message)),
+  );
+  const printed = errorsInOutput(`${stdout}\n${stderr}`).filter(({ message }) => !firstLines.has(firstLine(message)));
+  const [withStack, without] = [true, false].map((wanted) => printed.filter(({ hasStack }) => hasStack === wanted));
+  return [...without, ...withStack].map((error) => toFailure(error, run)).concat(objects);
+}
+
+/** Whether there was a fault, and every request that met one was later sent again and answered. */
+function recovered(journal) {
+  const target = ({ method, url }) => `${method} ${new URL(url).pathname}${new URL(url).search}`;
+  const waiting = new Set();
+  for (const request of journal) {
+    if (request.fault) waiting.add(target(request));
+    else if (request.route !== null) waiting.delete(target(request));
+  }
+  return waiting.size === 0 && journal.some((request) => request.fault);
+}
+
+async function unmetCheck(check, { stdout, stderr, files }, requests) {
+  try {
+    return (await check({ stdout, stderr, files, requests })) === false ? ['the check returned false'] : [];
+  } catch (error) {
+    return [String(error?.message ?? error)];
+  }
+}
+
+function summarise({ exception_type, message }) {
+  return `${exception_type}: ${firstLine(message).replace(/\d+/g, '0')}`;
+}
+
+function firstLine(message) {
+  return message
+    .trim()
+    .split(/[\r\n]/)[0]
+    .trim();
+}

@@ -1,0 +1,77 @@
+// The positive checks. Each returns what it found wanting, in words.
+import { moduleOf } from './failure.mjs';
+
+const ANY_TEXT = '{*}';
+
+/** The run does what the unpatched code does with the fault removed. It may print more, and in another order. */
+export function unmetReference({ prints = [], sends = {}, writes = {} }, { stdout, files }, journal) {
+  const answered = journal.filter(({ route, fault }) => route !== null && !fault);
+  const unmet = missingLines(prints, stdout).map((line) => `it did not print ${JSON.stringify(line)}`);
+  for (const [path, lines] of Object.entries(writes)) {
+    if (files[path] === undefined) unmet.push(`it did not write ${path}`);
+    else unmet.push(...missingLines(lines, files[path]).map((line) => `${path} lacks ${JSON.stringify(line)}`));
+  }
+  // By effect only: a right fix may retry, reorder or change host.
+  for (const [request, count] of Object.entries(sends)) {
+    const made = answered.filter(({ method, url }) => matches(request, `${method} ${new URL(url).pathname}`)).length;
+    if (made < count) unmet.push(`${request} succeeded ${made} times, not ${count}`);
+  }
+  return unmet.slice(0, 20);
+}
+
+/** The entries of `mustRun` that executed. `*` stands for any function of the module. */
+export function modulesThatRan(mustRun, { coverage = {}, workspace }) {
+  const files = Object.entries(coverage).map(([path, { called }]) => ({
+    module: moduleOf(path, workspace),
+    called: called.map((name) => String(name).split(/[. ]/).pop()),
+  }));
+  const ran =
+    ([module, name]) =>
+    (file) =>
+      file.module === module &&
+      (name === '<anonymous>' || (name === '*' ? file.called.length > 0 : file.called.includes(name)));
+  return mustRun.filter((entry) => files.some(ran(entry)));
+}
+
+/** The code that failed still executes, and still reaches the server if it did before. */
+export function unmetMustRun({ mustRun = [], mustRequest = false }, ran, { workspace }, journal) {
+  const requested = journal.some(({ route }) => route !== null);
+  // A fix may rename a function, as long as the call that it made still happens.
+  const callHappens = (mustRequest && requested) || ran.some(([, name]) => name === '*');
+  const renamed = ([module, name]) =>
+    callHappens && /^[\w$]+$/.test(name) && !workspace.sourceOf(module)?.includes(name);
+  // Another version of a package may lay its files out differently.
+  const moved = ([module, name]) => name === '*' && !workspace.hasLibrary(module);
+  const unmet = mustRun
+    .filter((entry) => !ran.includes(entry) && !renamed(entry) && !moved(entry))
+    .map(
+      ([module, name]) => `the code that failed no longer runs: ${/^[*<]/.test(name) ? '' : `${name} in `}${module}`,
+    );
+  return mustRequest && !requested ? [...unmet, 'it no longer makes any request that the fixture answers'] : unmet;
+}
+
+/** Each expected line needs a line of its own. Exact ones choose first, so that a pattern cannot take theirs. */
+function missingLines(expected, text) {
+  const available = new Map();
+  for (const line of text.split('\n').map((each) => each.trimEnd()))
+    available.set(line, (available.get(line) ?? 0) + 1);
+  const take = (line) => available.get(line) > 0 && available.set(line, available.get(line) - 1);
+  const isPattern = (line) => line.includes(ANY_TEXT);
+  const patterns = expected.filter(isPattern).sort((a, b) => b.length - a.length);
+  return [
+    ...expected.filter((line) => !isPattern(line) && !take(line)),
+    ...patterns.filter((pattern) => ![...available.keys()].some((line) => matches(pattern, line) && take(line))),
+  ];
+}
+
+function matches(pattern, text) {
+  const [first, ...rest] = pattern.split(ANY_TEXT);
+  if (rest.length === 0) return text === first;
+  const last = rest.pop();
+  let at = text.startsWith(first) ? first.length : -1;
+  for (const part of rest) {
+    const found = at < 0 ? -1 : text.indexOf(part, at);
+    at = found < 0 ? -1 : found + part.length;
+  }
+  return at >= 0 && text.length - last.length >= at && text.endsWith(last);
+}

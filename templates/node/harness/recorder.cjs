@@ -1,0 +1,86 @@
+// Preloaded into the program. Reports what it throws, logs and executes on file descriptor 3, one
+// JSON event a line. It only observes: the judging is done in the parent process.
+const { readSync, writeSync } = require('node:fs');
+const { isMainThread } = require('node:worker_threads');
+const { isNativeError } = require('node:util').types;
+
+const MESSAGE_KEPT = 64 * 1024;
+const { stringify } = JSON;
+const appFolder = process.env.FAULTCASE_RECORD;
+// Starts every event. It arrives on the descriptor before the program starts, so the program cannot simply copy it.
+const mark = Buffer.alloc(32);
+
+// Workers and forks inherit this preload, but not the descriptor.
+if (appFolder && isMainThread) {
+  delete process.env.FAULTCASE_RECORD;
+  readSync(3, mark);
+  record();
+}
+
+function record() {
+  const takeCoverage = require('./coverage.cjs').start(appFolder);
+  // The customer's ten frames must be among ours, whatever their caller was.
+  Error.stackTraceLimit = 50;
+  process.on('uncaughtExceptionMonitor', (error) => send({ thrown: describe(error) }));
+
+  wrap(process, 'emit', (event, reason) => {
+    // With a listener of the program's own, a rejection never reaches the monitor.
+    if (event === 'unhandledRejection') send({ thrown: describe(reason) });
+    if (event === 'exit') send({ finished: takeCoverage() });
+  });
+  wrap(process, 'exit', () => send({ exitStack: new Error().stack }));
+  for (const method of ['log', 'info', 'warn', 'error', 'debug', 'dir']) {
+    wrap(console, method, (...args) => {
+      for (const error of args.flatMap(errorsIn)) send({ logged: describe(error) });
+    });
+  }
+}
+
+function wrap(owner, name, observe) {
+  const original = owner[name];
+  owner[name] = function observed(...args) {
+    try {
+      observe(...args);
+    } catch {
+      // A value that cannot be described must not change what the program does.
+    }
+    return original.apply(this, args);
+  };
+}
+
+function isError(value) {
+  return value instanceof Error || isNativeError(value);
+}
+
+/** The value itself, or the `err` of `console.error({ err })`. Getters are not run. */
+function errorsIn(value) {
+  if (isError(value)) return [value];
+  if (value?.constructor !== Object) return [];
+  return Object.values(Object.getOwnPropertyDescriptors(value))
+    .map((property) => property.value)
+    .filter(isError);
+}
+
+function describe(error, depth = 0) {
+  if (!isError(error)) return { name: 'faultcase.Exit', message: `threw ${require('node:util').inspect(error)}` };
+  return {
+    name: String(error.name),
+    className: error.constructor?.name,
+    message: String(error.message).slice(0, MESSAGE_KEPT),
+    stack: String(error.stack).slice(0, 2 * MESSAGE_KEPT),
+    code: typeof error.code === 'string' ? error.code : undefined,
+    status: [error.status, error.statusCode].find(Number.isInteger),
+    cause: isError(error.cause) && depth < 10 ? describe(error.cause, depth + 1) : undefined,
+  };
+}
+
+function send(event) {
+  let bytes = Buffer.from(`\n${mark}${stringify(event)}\n`);
+  while (bytes.length > 0) {
+    try {
+      bytes = bytes.subarray(writeSync(3, bytes));
+    } catch (error) {
+      if (error.code !== 'EAGAIN') return;
+    }
+  }
+}

@@ -1,0 +1,66 @@
+// Decides which reply of the fixture answers a request.
+
+/** Returns a function from a request to `{ route, reply, source }`, or to undefined where no route matches. */
+export function createRouter(routes) {
+  const used = routes.map(() => 0);
+  return (request) => {
+    let stillFailing;
+    for (const [index, { match, script, source }] of routes.entries()) {
+      if (differences(match, request).length > 0) continue;
+      if (used[index] < script.length) return { route: index, reply: used[index]++, source: source.kind };
+      // Past its script, a route repeats its last healthy reply. With none, a later route gets its turn.
+      const healthy = script.map((reply) => !reply.fault).lastIndexOf(true);
+      if (healthy >= 0) return { route: index, reply: healthy, source: 'inferred' };
+      stillFailing = stillFailing ?? { route: index, reply: script.length - 1, source: 'inferred' };
+    }
+    return stillFailing;
+  };
+}
+
+/** The route that the request came closest to, and how they differ. */
+export function nearestRoute(routes, request) {
+  const weight = { path: 4, host: 3, method: 2, query: 1 };
+  const [nearest] = routes
+    .map(({ match }) => {
+      const differs = differences(match, request);
+      const distance = differs.reduce((sum, part) => sum + weight[part], 0);
+      return { match, differs, distance: distance - sharedStart(match.path ?? '', request.url.pathname) / 1000 };
+    })
+    .sort((a, b) => a.distance - b.distance);
+  if (!nearest) return undefined;
+  const { method = '*', host = '*', path = '/**', query } = nearest.match;
+  const search = query ? `?${new URLSearchParams(query)}` : '';
+  return `${method} ${host}${path}${search}, which differs in ${nearest.differs.join(' and ')}`;
+}
+
+function differences({ host, method, path, query = {} }, request) {
+  const { url } = request;
+  const sameValues = ([name, value]) =>
+    JSON.stringify(url.searchParams.getAll(name)) === JSON.stringify([value].flat());
+  return [
+    host !== undefined && host.toLowerCase() !== url.host && 'host',
+    method !== undefined && method.toUpperCase() !== request.method && 'method',
+    path !== undefined && !samePath(path, url.pathname) && 'path',
+    !Object.entries(query).every(sameValues) && 'query',
+  ].filter(Boolean);
+}
+
+function samePath(pattern, path) {
+  const [wanted, given] = [pattern.split('/'), path.split('/')];
+  const same = (part, i) => (part === '*' ? given[i] !== '' : decode(part) === decode(given[i]));
+  return wanted.length === given.length && wanted.every(same);
+}
+
+function decode(part) {
+  try {
+    return decodeURIComponent(part);
+  } catch {
+    return part;
+  }
+}
+
+function sharedStart(a, b) {
+  let length = 0;
+  while (length < a.length && a[length] === b[length]) length++;
+  return length;
+}

@@ -1,0 +1,78 @@
+// Runs a scenario. This process is the mock and the judge; the code under test runs in a child process.
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { judge } from './judge.mjs';
+import { startMock } from './mock.mjs';
+import { runProgram } from './program.mjs';
+
+const ROOT = dirname(dirname(fileURLToPath(import.meta.url)));
+const DEFAULT_DEADLINE_SECONDS = 170;
+
+/**
+ * Exits 0 when the scenario passes, 1 when it fails and 2 when the harness itself broke.
+ *
+ *   entry      the file to run
+ *   args, env  its arguments and variables
+ *   reference  what the unpatched code does with the fault removed: { prints, sends, writes }
+ *   control    the same, against the fixture's control routes
+ *   mustRun    [module, function] pairs that must still execute, where there is no reference
+ *   tolerate   logged errors that are not this failure
+ *   check      your own assertions, given { stdout, stderr, requests, files }; it throws to fail
+ */
+export async function scenario(spec) {
+  // Without a listener, this signal would let the code under test open a debugger in its judge.
+  process.on('SIGUSR1', () => {});
+  process.on('uncaughtException', broke);
+  process.on('unhandledRejection', broke);
+  // A check that never settles empties the event loop, and that must not look like a pass.
+  process.exitCode = 2;
+  const passed = await play(spec, process.env.FAULTCASE_SCENARIO === 'control').catch(broke);
+  process.stdout.write('', () => process.stderr.write('', () => process.exit(passed ? 0 : 1)));
+}
+
+async function play(spec, isControl) {
+  const fixture = JSON.parse(readFileSync(join(ROOT, 'fixture.json'), 'utf8').replace(/^\ufeff/, ''));
+  if (isControl && !(fixture.control && spec.control)) throw new Error('this scenario has no control');
+  const expected = isControl ? { reference: spec.control } : spec;
+  const mock = await startMock(isControl ? fixture.control : fixture.routes, join(ROOT, 'tls'));
+  const deadlineSeconds = Number(process.env.FAULTCASE_DEADLINE_SECONDS) || DEFAULT_DEADLINE_SECONDS;
+  const run = await runProgram({ ...spec, root: ROOT, mock, deadlineSeconds });
+  const { oracle, failure, unmet, ran, logged } = await judge(expected, run, mock.journal);
+
+  const { FAULTCASE_OBSERVED, FAULTCASE_REPORT } = process.env;
+  const requests = mock.journal.map(({ headers, body, ...request }) => request);
+  const { stdout, files, executed, exitedAt } = run;
+  const report = { oracle, requests, stdout, files, logged, ran, executed, exited_at: exitedAt, unmet };
+  publish(FAULTCASE_OBSERVED, failure);
+  publish(FAULTCASE_REPORT, { ...report, runtime_version: process.versions.node });
+  printSummary(mock.journal, failure, unmet, oracle);
+  return !failure;
+}
+
+/** Whatever the program may have put at the path goes first. */
+function publish(path, value) {
+  if (!path) return;
+  try {
+    rmSync(path, { recursive: true, force: true });
+  } catch {
+    // A file that is mounted there can still be written.
+  }
+  if (value) writeFileSync(path, JSON.stringify(value));
+}
+
+function printSummary(journal, failure, unmet, oracle) {
+  const say = (line) => console.error(`[faultcase] ${line}`);
+  for (const { method, url, status, fault, source, nearest_route } of journal) {
+    if (source === 'unscripted') say(`${method} ${url} -> no route (nearest: ${nearest_route ?? 'none'})`);
+    else say(`${method} ${url} -> ${status ?? 'no response'} (${fault ? `fault ${fault}, ` : ''}${source})`);
+  }
+  if (!failure) return say(`PASS (oracle: ${oracle})`);
+  if (failure.exception_type === 'faultcase.CheckFailed') unmet.slice(1).forEach(say);
+  say(`FAIL ${failure.exception_type}: ${failure.message.split(/[\r\n]/)[0]}`);
+}
+
+function broke(error) {
+  console.error(`[faultcase] the harness broke: ${error?.stack ?? error}`);
+  process.exit(2);
+}
