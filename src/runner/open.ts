@@ -18,7 +18,8 @@ export async function openRunner(name: RunnerName, options: ExecutionOptions, im
     return await (await import('./docker/docker-runner.ts')).openDockerRunner(options, image);
   } catch (error) {
     if (!isInfrastructure(error)) throw error;
-    dockerProblem = error.message;
+    // `faultcase doctor` lists every place that was tried.
+    dockerProblem = error.message.replace(/[:;] no socket at .*/, '.');
   }
   try {
     const runner = await OPENERS.sandbox(options);

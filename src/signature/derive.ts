@@ -25,8 +25,8 @@ export function messageRegex(message: string): string {
   const text = (message.split('\nRequire stack:')[0] as string).trim();
   const kept = text.length > LONGEST_MESSAGE ? text.slice(0, LONGEST_MESSAGE).replace(/\s\S*$/, '') : text;
   const body = splitVolatile(kept)
-    // Mail and editors re-wrap lines and change line endings, so any white space matches any other.
-    .map((piece) => ('pattern' in piece ? piece.pattern : escapeRegex(piece.literal).replace(/\s+/g, '\\s+')))
+    // Mail and editors re-wrap lines and change line endings, so a break matches any white space.
+    .map((piece) => ('pattern' in piece ? piece.pattern : escapeRegex(piece.literal).replace(/\s{2,}|[^\S ]/g, '\\s+')))
     .join('');
   // Without the boundary, "status 40" would be found in "status 404".
   return /\w$/.test(kept) && kept === text ? `${body}\\b` : body;

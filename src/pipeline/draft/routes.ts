@@ -15,6 +15,8 @@ export interface RoutePlan {
   /** The exchanges that are the fault, each with its name. */
   faults: Map<Exchange, string>;
   evidenceId(exchange: Exchange): string;
+  /** Every address that was observed, also where its exchange is left out. Together they show what is an id. */
+  known: Exchange[];
   /** Changes a response for the routes that repeat it. */
   repeatAs?(exchange: Exchange): Exchange;
 }
@@ -26,7 +28,10 @@ export interface Scripted {
 }
 
 /** Routes that give the observed responses in order, then inferred ones that go on with the last healthy response. */
-export function scriptRoutes(exchanges: Exchange[], { inOrder, faults, evidenceId, repeatAs }: RoutePlan): Scripted {
+export function scriptRoutes(
+  exchanges: Exchange[],
+  { inOrder, faults, evidenceId, known, repeatAs }: RoutePlan,
+): Scripted {
   const scripted: Scripted = { routes: [], origins: [] };
   const add = (match: Route['match'], group: Exchange[], source: Route['source']): void => {
     scripted.routes.push({ match, script: group.map((exchange) => toReply(exchange, faults.get(exchange))), source });
@@ -43,7 +48,7 @@ export function scriptRoutes(exchanges: Exchange[], { inOrder, faults, evidenceI
   );
   const widenings: [widen: (exchange: Exchange) => Route['match'], whatever: string][] = [
     [(exchange) => matchFor(exchange, false), 'the query'],
-    [(exchange) => ({ ...matchFor(exchange, false), path: withAnyId(exchange, exchanges) }), 'the id in the path'],
+    [(exchange) => ({ ...matchFor(exchange, false), path: withAnyId(exchange, known) }), 'the id in the path'],
   ];
   for (const [widen, whatever] of widenings) {
     for (const [match, group] of groupBy(healthy, widen)) {

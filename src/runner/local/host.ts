@@ -43,6 +43,14 @@ function launchOnHost({ command, folder, runtime, dependencies }: Launch, reques
     );
     // As a shell reports it.
     const exit = killedBy && !record.stopped ? 128 + constants.signals[killedBy as NodeJS.Signals] : record.exit;
-    return { ...record, exit, observed, report };
+    // These two can end up in a verdict, which holds no local paths.
+    const places = Object.entries({
+      [dependencies ?? folder]: `/repro/${runtime.installFolder}`,
+      [folder]: '/repro',
+      [scratch]: '/tmp',
+    });
+    const anonymous = (text: string): string =>
+      places.reduce((each, [local, inImage]) => each.replaceAll(local, inImage), text);
+    return { ...record, exit, stderr: anonymous(record.stderr), observed: observed && anonymous(observed), report };
   });
 }

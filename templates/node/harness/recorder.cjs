@@ -63,14 +63,16 @@ function errorsIn(value) {
 
 function describe(error, depth = 0) {
   if (!isError(error)) return { name: 'faultcase.Exit', message: `threw ${require('node:util').inspect(error)}` };
+  // As Node prints an error: a getter is not run, since some log a deprecation.
+  const own = (key) => Object.getOwnPropertyDescriptor(error, key)?.value;
   return {
     name: String(error.name),
     className: error.constructor?.name,
     message: String(error.message).slice(0, MESSAGE_KEPT),
     stack: String(error.stack).slice(0, 2 * MESSAGE_KEPT),
-    code: typeof error.code === 'string' ? error.code : undefined,
-    status: [error.status, error.statusCode].find(Number.isInteger),
-    cause: isError(error.cause) && depth < 10 ? describe(error.cause, depth + 1) : undefined,
+    code: typeof own('code') === 'string' ? own('code') : undefined,
+    status: [own('status'), own('statusCode')].find(Number.isInteger),
+    cause: isError(own('cause')) && depth < 10 ? describe(own('cause'), depth + 1) : undefined,
   };
 }
 

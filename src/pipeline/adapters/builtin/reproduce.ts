@@ -35,7 +35,12 @@ export async function reproduce(lab: Lab, exchanges: Exchange[]): Promise<Reprod
   );
   let first: ScenarioRun | undefined;
   for (const { setting, assumption, inOrder, env } of attempts(draft, exchanges)) {
-    const plan: RoutePlan = { inOrder, faults, evidenceId: (exchange) => draft.ledger.idOf(exchange) };
+    const plan: RoutePlan = {
+      inOrder,
+      faults,
+      known: exchanges,
+      evidenceId: (exchange) => draft.ledger.idOf(exchange),
+    };
     const { routes, origins } = scriptRoutes(exchanges, plan);
     const scenario: Scenario = {
       entry: `app/${draft.app.entry.path}`,
