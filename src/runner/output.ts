@@ -16,6 +16,10 @@ export class OutputBuffer {
     if (this.#room < 0) this.#onOverflow();
   }
 
+  get overflowed(): boolean {
+    return this.#room < 0;
+  }
+
   /** Decoded at the end, because a chunk may stop inside a character. */
   text(): { stdout: string; stderr: string } {
     return {

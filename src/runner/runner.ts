@@ -6,6 +6,8 @@ export const OBSERVED_FILE = 'faultcase-observed.json';
 export const REPORT_FILE = 'faultcase-report.json';
 /** For each of the two files above. */
 export const RESULT_BYTES = 16 * 1024 * 1024;
+/** A failed run counts only if its disk still has this much room. */
+export const SPARE_BYTES = 8 * 1024 * 1024;
 
 /**
  * Runs scenarios. A fault of the engine or the sandbox is thrown as an infrastructure error, and a context

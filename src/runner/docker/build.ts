@@ -9,10 +9,10 @@ import type { ExecutionOptions } from '../../core/options.ts';
 import { lastLines } from '../../core/text.ts';
 import { DeadlineError, type Engine } from './engine.ts';
 import { type Outcome, readProgress } from './progress.ts';
+import { removeImage, temporaryTag } from './sweep.ts';
 
 const BUILD_MS = 15 * 60_000;
 const BUILD_MEMORY = 2048 * MB;
-const FILLER = randomBytes(MB);
 
 export interface BuildRequest {
   context: Tree;
@@ -30,15 +30,15 @@ export async function buildImage(engine: Engine, request: BuildRequest, options:
   const first = await attempt(engine, request, options);
   if (first.imageId && !first.error) return first.imageId;
   await proveEngineBuilds(engine, request, options);
-  const second = first.timedOut ? first : await attempt(engine, request, options);
+  const second = await attempt(engine, request, options);
   if (second.imageId && !second.error) return second.imageId;
-  if (second.broken) throw second.broken;
+  const broken = second.broken ?? first.broken;
+  if (broken) throw broken;
   const log = lastLines(second.log.replace(/^( ---> |Removing intermediate).*\n/gm, ''), 8);
   throw new ContentError(`repro/Dockerfile: does not build: ${second.error}${log && `\n${log}`}`);
 }
 
 interface Attempt extends Outcome {
-  timedOut?: boolean;
   /** The call itself failed, as opposed to a step of the build. */
   broken?: Error;
 }
@@ -49,6 +49,7 @@ async function attempt(
   { signal, platform }: ExecutionOptions,
   nocache = false,
 ): Promise<Attempt> {
+  let begun = false;
   const build = async (abortSignal: AbortSignal): Promise<Outcome> => {
     const networkmode = request.network ? undefined : 'none';
     const settings = {
@@ -61,7 +62,9 @@ async function attempt(
       abortSignal,
     };
     const given = Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
-    const outcome = await readProgress(await engine.docker.buildImage(tarOf(request.context), given));
+    const progress = await engine.docker.buildImage(tarOf(request.context), given);
+    begun = true;
+    const outcome = await readProgress(progress);
     if (!outcome.error && !outcome.imageId) throw new Error('the build ended with neither an image nor an error');
     return outcome;
   };
@@ -70,8 +73,8 @@ async function attempt(
   } catch (error) {
     if (!isInfrastructure(error)) throw error;
     const { cause } = error;
-    if (cause instanceof DeadlineError)
-      return { log: '', error: `still building after ${BUILD_MS / 60_000} minutes`, timedOut: true };
+    if (begun && cause instanceof DeadlineError)
+      return { log: '', error: `still building after ${BUILD_MS / 60_000} minutes` };
     // The engine refuses a Dockerfile that it cannot parse before the stream starts.
     const syntax = /dockerfile parse error.*|.*no build stage.*|.*unknown instruction.*/i.exec(error.message)?.[0];
     return syntax ? { log: '', error: syntax } : { log: '', error: error.message, broken: error };
@@ -86,14 +89,14 @@ async function proveEngineBuilds(
   const bytes = [...context.values()].reduce((sum, file) => sum + file.size, 0);
   // Archives grow as they unpack.
   const megabytes = Math.min(256, 16 + Math.ceil((bytes * 4) / MB));
-  const filler = fileOf(FILLER);
+  const filler = fileOf(randomBytes(MB));
   const trial = new Map(
     treeOf({ Dockerfile: `FROM ${base ?? 'scratch'}\nCOPY . /faultcase-trial\n${base ? 'RUN true\n' : ''}` }),
   );
   for (let i = 0; i < megabytes; i++) trial.set(`filler-${i}`, filler);
-  const tag = `faultcase-trial:${randomBytes(8).toString('hex')}`;
+  const tag = temporaryTag();
   const { error, broken } = await attempt(engine, { context: trial, tag, base }, options, true);
-  await engine.call('removing an image', () => engine.docker.getImage(tag).remove()).catch(() => {});
+  await removeImage(engine, tag, true);
   // A base with no shell cannot run the last step, and has shown enough by reaching it.
   if (error === undefined || (!broken && isBadCommand(error))) return;
   throw (

@@ -1,23 +1,22 @@
-import { randomBytes } from 'node:crypto';
-import { externalImages } from '../../bundle/dockerfile.ts';
 import { hashTree, readText, sha256 } from '../../bundle/tree.ts';
-import { infrastructureError, isInfrastructure } from '../../core/errors.ts';
+import { infrastructureError } from '../../core/errors.ts';
 import type { ExecutionOptions } from '../../core/options.ts';
-import type { Job, Prepared, Runner, RunRecord, RunRequest } from '../runner.ts';
+import { samePlatform } from '../platform.ts';
+import { withRetry } from '../retry.ts';
+import type { Job, Prepared, Runner } from '../runner.ts';
+import { ensureBases } from './bases.ts';
 import { buildImage } from './build.ts';
-import { type Image, runContainer } from './container.ts';
+import { runContainer } from './container.ts';
 import { connectEngine, type Engine } from './engine.ts';
 import { ensureImage, inspectImage, platformOf } from './images.ts';
-import { sweepContainers } from './sweep.ts';
-
-const KILLED = 137;
+import { removeImage, sweep, temporaryTag } from './sweep.ts';
 
 /** With `image`, it opens only if the engine has that image or can pull it. */
 export async function openDockerRunner(options: ExecutionOptions, image?: string): Promise<Runner> {
   const engine = await connectEngine(options.signal);
   try {
     if (image) await ensureImage(engine, image, options);
-    await sweepContainers(engine);
+    await sweep(engine, options.signal);
   } catch (error) {
     engine.close();
     throw error;
@@ -27,10 +26,7 @@ export async function openDockerRunner(options: ExecutionOptions, image?: string
     name: 'docker',
     prepare: (job) => prepare(engine, job, options, drafts),
     async close() {
-      // Their parents stay: the layer that holds the dependencies serves the finished bundle too.
-      const remove = (tag: string) =>
-        engine.call('removing an image', () => engine.docker.getImage(tag).remove({ noprune: true }));
-      await Promise.allSettled(drafts.map(remove));
+      await Promise.all(drafts.map((tag) => removeImage(engine, tag)));
       engine.close();
     },
   };
@@ -43,37 +39,27 @@ async function prepare(
   drafts: string[],
 ): Promise<Prepared> {
   const wanted = options.platform ?? engine.platform;
-  if (manifest.platforms && !manifest.platforms.some((platform) => wanted.startsWith(platform))) {
+  if (manifest.platforms && !manifest.platforms.some((platform) => samePlatform(wanted, platform))) {
     const message = `The bundle has archives for ${manifest.platforms.join(' and ')}, not for ${wanted}.`;
     throw infrastructureError(message, 'Choose one of those with --platform, or use an engine that runs one.');
   }
-  const bases = externalImages(await readText(context, 'Dockerfile'));
-  const baseIds: string[] = [];
-  for (const base of bases) baseIds.push((await ensureImage(engine, base, options)).Id);
+  const bases = await ensureBases(engine, await readText(context, 'Dockerfile'), options);
 
-  const key = sha256(JSON.stringify([hashTree(context), baseIds, wanted])).slice(0, 32);
-  const tag = draft ? `faultcase-draft:${randomBytes(8).toString('hex')}` : `faultcase:${key}`;
+  const key = sha256(JSON.stringify([hashTree(context), bases.map(({ id }) => id), wanted])).slice(0, 32);
+  const tag = draft ? temporaryTag() : `faultcase:${key}`;
   if (draft) drafts.push(tag);
   const built =
     (await inspectImage(engine, tag, options.signal)) ??
-    (await inspectImage(engine, await buildImage(engine, { context, tag, base: bases[0] }, options), options.signal));
+    (await inspectImage(
+      engine,
+      await buildImage(engine, { context, tag, base: bases[0]?.reference }, options),
+      options.signal,
+    ));
   if (!built) throw infrastructureError('The image was removed from outside as soon as it was built.', 'Try again.');
   const image = { id: built.Id, user: built.Config?.User ?? '' };
   return {
-    image: bases.at(-1) ?? null,
+    image: bases.at(-1)?.reference ?? null,
     platform: platformOf(built),
-    run: (request) => runWithRetry(engine, image, request),
+    run: (request) => withRetry(() => runContainer(engine, image, request)),
   };
-}
-
-/** A run leaves nothing behind, so trying once more is safe. */
-async function runWithRetry(engine: Engine, image: Image, request: RunRequest): Promise<RunRecord> {
-  try {
-    const record = await runContainer(engine, image, request);
-    // A SIGKILL that nothing explains may have come from the engine's host. It counts only if it comes again.
-    if (record.exit !== KILLED) return record;
-  } catch (error) {
-    if (!isInfrastructure(error) || engine.silent) throw error;
-  }
-  return runContainer(engine, image, request);
 }

@@ -41,7 +41,6 @@ export class Engine {
     const { deadlineMs = CALL_MS, signal } = options;
     const finished = new AbortController();
     try {
-      signal?.throwIfAborted();
       if (this.#silent) throw new Error('the engine stopped answering');
       return await withDeadline(
         (each) => Promise.race([work(each), this.#heartbeat(finished.signal)]),
@@ -57,10 +56,6 @@ export class Engine {
     } finally {
       finished.abort();
     }
-  }
-
-  get silent(): boolean {
-    return this.#silent;
   }
 
   close(): void {
@@ -84,11 +79,11 @@ export class Engine {
 
 export class DeadlineError extends Error {}
 
-export async function connectEngine(signal?: AbortSignal, env: NodeJS.ProcessEnv = process.env): Promise<Engine> {
+export async function connectEngine(signal?: AbortSignal, endpoints?: Endpoint[]): Promise<Engine> {
   const tried: string[] = [];
   const absent: string[] = [];
   let hint = WAY_OUT;
-  for (const endpoint of findEndpoints(env)) {
+  for (const endpoint of endpoints ?? findEndpoints(process.env)) {
     let agent: Agent | undefined;
     try {
       agent = agentFor(endpoint);
@@ -119,18 +114,19 @@ export function statusOf(error: unknown): number | undefined {
 }
 
 function client(agent: Agent, version?: string): Docker {
-  // The agent does the dialling, so the address here is only a placeholder.
-  return new Docker({
-    agent,
-    version,
-    host: undefined,
-    socketPath: 'engine',
-    protocol: 'http',
-    timeout: undefined,
-  } as Docker.DockerOptions);
+  // Given this variable, dockerode reads certificates by rules of its own, and throws if one is absent.
+  const { DOCKER_HOST } = process.env;
+  delete process.env.DOCKER_HOST;
+  try {
+    // The agent does the dialling, so the address here is only a placeholder.
+    return new Docker({ agent, version, socketPath: 'engine' } as Docker.DockerOptions);
+  } finally {
+    if (DOCKER_HOST !== undefined) process.env.DOCKER_HOST = DOCKER_HOST;
+  }
 }
 
 async function withDeadline<T>(work: (signal: AbortSignal) => Promise<T>, ms: number, outer?: AbortSignal): Promise<T> {
+  outer?.throwIfAborted();
   const controller = new AbortController();
   const cancel = (): void => controller.abort(outer?.reason);
   const timer = setTimeout(() => controller.abort(new DeadlineError(`no answer in ${Math.round(ms / 1000)} s`)), ms);

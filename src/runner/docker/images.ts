@@ -2,6 +2,7 @@ import type Docker from 'dockerode';
 import { parseImage } from '../../bundle/dockerfile.ts';
 import { infrastructureError, isInfrastructure } from '../../core/errors.ts';
 import { type ExecutionOptions, step } from '../../core/options.ts';
+import { samePlatform } from '../platform.ts';
 import { type Engine, statusOf } from './engine.ts';
 import { readProgress } from './progress.ts';
 
@@ -13,8 +14,13 @@ export async function inspectImage(
   reference: string,
   signal?: AbortSignal,
 ): Promise<Docker.ImageInspectInfo | undefined> {
+  const inspect = async (): Promise<Docker.ImageInspectInfo> => {
+    const image = await engine.docker.getImage(reference).inspect();
+    if (typeof image.Id !== 'string') throw new Error('the answer describes no image');
+    return image;
+  };
   try {
-    return await engine.call(`looking for ${reference}`, () => engine.docker.getImage(reference).inspect(), { signal });
+    return await engine.call(`looking for ${reference}`, inspect, { signal });
   } catch (error) {
     if (statusOf(error) === 404) return undefined;
     throw error;
@@ -29,10 +35,14 @@ export async function ensureImage(
 ): Promise<Docker.ImageInspectInfo> {
   const { signal, platform } = options;
   const present = await inspectImage(engine, reference, signal);
-  if (present && (!platform || platform.startsWith(platformOf(present)))) return present;
+  const fits = (image: Docker.ImageInspectInfo): boolean => !platform || samePlatform(platform, platformOf(image));
+  if (present && fits(present)) return present;
   const hint = 'Pull it with `docker pull`, or name an image that this engine has with --base-image.';
   if (options.offline)
-    throw infrastructureError(`The engine does not have ${reference}, and --offline forbids a pull.`, hint);
+    throw infrastructureError(
+      `The engine does not have ${reference}${present ? ` for ${platform}` : ''}, and --offline forbids a pull.`,
+      hint,
+    );
   step(options, `Pulling ${reference.split('@')[0]}`);
   const { name, tag = 'latest', digest } = parseImage(reference);
   const pull = async (abortSignal: AbortSignal): Promise<void> => {
@@ -49,6 +59,7 @@ export async function ensureImage(
   }
   const pulled = await inspectImage(engine, reference, signal);
   if (!pulled) throw infrastructureError(`Docker pulled ${reference} and then did not have it.`, hint);
+  if (!fits(pulled)) throw infrastructureError(`${reference} is for ${platformOf(pulled)}, not ${platform}.`, hint);
   return pulled;
 }
 

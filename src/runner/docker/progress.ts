@@ -10,16 +10,28 @@ export interface Outcome {
   log: string;
 }
 
+interface EngineEvent {
+  Action?: string;
+  aux?: { ID?: string };
+  error?: string;
+  errorDetail?: { message?: string };
+  stream?: string;
+}
+
 /** Reads a build's or a pull's stream to its end. A failed one still answers 200, with the error inside. */
 export async function readProgress(stream: NodeJS.ReadableStream): Promise<Outcome> {
   const outcome: Outcome = { log: '' };
-  const lines = createInterface({ input: stream, crlfDelay: Number.POSITIVE_INFINITY });
-  for await (const line of lines) {
-    if (line.trim() === '') continue;
-    const event = JSON.parse(line);
+  for await (const event of eventsIn(stream)) {
     outcome.imageId = event.aux?.ID ?? outcome.imageId;
     outcome.error = event.errorDetail?.message ?? event.error ?? outcome.error;
     outcome.log = (outcome.log + stripVTControlCharacters(event.stream ?? '')).slice(-LOG_KEPT);
   }
   return outcome;
+}
+
+/** The engine's streams hold one JSON object a line. */
+export async function* eventsIn(stream: NodeJS.ReadableStream): AsyncGenerator<EngineEvent> {
+  for await (const line of createInterface({ input: stream, crlfDelay: Number.POSITIVE_INFINITY })) {
+    if (line.trim() !== '') yield JSON.parse(line);
+  }
 }

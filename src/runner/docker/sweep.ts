@@ -1,8 +1,10 @@
+import { randomBytes } from 'node:crypto';
 import { isAbandoned, ownerMark } from '../../core/owner.ts';
-import type { Engine } from './engine.ts';
+import { type Engine, statusOf } from './engine.ts';
 
 const OWNER = 'dev.faultcase.owner';
 const EXPIRES = 'dev.faultcase.expires';
+const TEMPORARY = 'faultcase-temporary';
 // Wide enough for two machines on one engine to disagree about the time.
 const GRACE_MS = 15 * 60_000;
 const REMOVE_MS = 20_000;
@@ -11,18 +13,43 @@ export function labelsFor(timeoutMs: number): Record<string, string> {
   return { [OWNER]: ownerMark(), [EXPIRES]: String(Date.now() + timeoutMs + GRACE_MS) };
 }
 
-/** Removes containers whose owner was killed, or whose time is long past. Never one that is in use. */
-export async function sweepContainers(engine: Engine): Promise<void> {
-  const list = () => engine.docker.listContainers({ all: true, filters: { label: [OWNER] } });
-  const containers = await engine.call('listing containers', list).catch(() => []);
+/** For an image that should not outlive this process. A label would spoil the layer cache, so the tag has the owner. */
+export function temporaryTag(): string {
+  return `${TEMPORARY}:${ownerMark()}-${randomBytes(8).toString('hex')}`;
+}
+
+/** Removes what a killed process left, and containers whose time is long past. Never anything that is in use. */
+export async function sweep(engine: Engine, signal?: AbortSignal): Promise<void> {
+  const list = async <T>(work: () => Promise<T[]>): Promise<T[]> => {
+    const found = await engine.call('looking for leftovers', work, { signal }).catch(() => []);
+    return Array.isArray(found) ? found : [];
+  };
+  const [containers, images] = await Promise.all([
+    list(() => engine.docker.listContainers({ all: true, filters: { label: [OWNER] } })),
+    list(() => engine.docker.listImages({ filters: { reference: [TEMPORARY] } })),
+  ]);
   const stale = containers.filter(
     ({ Labels }) => isAbandoned(Labels[OWNER] ?? '') || Number(Labels[EXPIRES]) < Date.now(),
   );
   await Promise.all(stale.map(({ Id }) => removeContainer(engine, Id)));
+  const tags = images.flatMap(({ RepoTags }) => RepoTags ?? []);
+  const abandoned = tags.filter((tag) => isAbandoned(tag.split(`${TEMPORARY}:`)[1] ?? ''));
+  await Promise.all(abandoned.map((tag) => removeImage(engine, tag)));
 }
 
-/** One that cannot be removed now is left for a later sweep. */
-export async function removeContainer(engine: Engine, name: string): Promise<void> {
-  const remove = () => engine.docker.getContainer(name).remove({ force: true, v: true });
-  await engine.call('removing a container', remove, { deadlineMs: REMOVE_MS }).catch(() => {});
+export function removeContainer(engine: Engine, name: string): Promise<void> {
+  return removeOrLeave(engine, () => engine.docker.getContainer(name).remove({ force: true, v: true }));
+}
+
+/** Its parents stay unless pruned: the layer that holds a draft's dependencies serves the finished bundle too. */
+export function removeImage(engine: Engine, tag: string, prune = false): Promise<void> {
+  return removeOrLeave(engine, () => engine.docker.getImage(tag).remove({ noprune: !prune }));
+}
+
+/** What cannot be removed in two tries is left for a later sweep. */
+async function removeOrLeave(engine: Engine, remove: () => Promise<unknown>): Promise<void> {
+  const attempt = () => engine.call('cleaning up', remove, { deadlineMs: REMOVE_MS });
+  await attempt()
+    .catch((error) => statusOf(error) === 404 || attempt())
+    .catch(() => {});
 }

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
-import { Agent } from 'node:http';
-import { connect } from 'node:net';
+import { Agent, type ClientRequest } from 'node:http';
+import { connect, isIP } from 'node:net';
 import { join } from 'node:path';
 import { Duplex } from 'node:stream';
 import { connect as connectTls } from 'node:tls';
@@ -12,7 +12,19 @@ import type { Endpoint } from './endpoint.ts';
 export function agentFor(endpoint: Endpoint): Agent {
   const createConnection = dialer(endpoint);
   // An ssh connection is slow to open, so it is used again.
-  return Object.assign(new Agent({ keepAlive: endpoint.url.startsWith('ssh:') }), { createConnection });
+  const agent = new Agent({ keepAlive: endpoint.url.startsWith('ssh:') }) as Dispatcher;
+  const dispatch = agent.addRequest.bind(agent);
+  const addRequest: Dispatcher['addRequest'] = (request, options) => dispatch(failingIfCut(request), options);
+  return Object.assign(agent, { createConnection, addRequest });
+}
+
+type Dispatcher = Agent & { addRequest(request: ClientRequest, options: unknown): void };
+
+/** dockerode waits for ever for the rest of an answer that was cut, and hears only the request's errors. */
+function failingIfCut(request: ClientRequest): ClientRequest {
+  return request.on('response', (response) =>
+    response.on('close', () => response.complete || request.emit('error', new Error('its answer was cut short'))),
+  );
 }
 
 function dialer({ url, tls }: Endpoint): () => Duplex {
@@ -27,7 +39,8 @@ function dialer({ url, tls }: Endpoint): () => Duplex {
   const [ca, cert, key] = ['ca.pem', 'cert.pem', 'key.pem']
     .map((name) => join(tls.folder, name))
     .map((path) => (existsSync(path) ? readFileSync(path) : undefined));
-  return () => connectTls({ host, port, ca, cert, key, rejectUnauthorized: tls.verify });
+  const servername = isIP(host) ? undefined : host;
+  return () => connectTls({ host, port, servername, ca, cert, key, rejectUnauthorized: tls.verify });
 }
 
 /** Through the user's own `ssh`, as the docker CLI does, so that their settings and keys apply. */
