@@ -1,4 +1,4 @@
-import { mkdir, mkdtemp, readdir } from 'node:fs/promises';
+import { chmod, lstat, mkdir, mkdtemp, readdir } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isAbandoned, ownerMark } from './owner.ts';
@@ -14,7 +14,7 @@ export async function makeScratch(parent = tmpdir()): Promise<string> {
     swept.add(parent);
     const names = await readdir(parent).catch(() => []);
     const abandoned = names.filter((name) => isAbandoned(NAME.exec(name)?.[1] ?? ''));
-    await Promise.allSettled(abandoned.map((name) => remove(join(parent, name))));
+    await Promise.allSettled(abandoned.map((name) => discard(join(parent, name))));
   }
   return mkdtemp(join(parent, `.faultcase-${ownerMark()}-`));
 }
@@ -24,6 +24,19 @@ export async function withScratch<T>(work: (dir: string) => Promise<T>, parent?:
   try {
     return await work(dir);
   } finally {
-    await remove(dir);
+    await discard(dir);
   }
+}
+
+/** A scenario may have locked its folders. What still cannot be removed is left for a sweep, and changes no result. */
+async function discard(dir: string): Promise<void> {
+  await remove(dir)
+    .catch(() => unlock(dir).then(() => remove(dir)))
+    .catch(() => {});
+}
+
+async function unlock(dir: string): Promise<void> {
+  if (!(await lstat(dir)).isDirectory()) return;
+  await chmod(dir, 0o700);
+  for (const name of await readdir(dir)) await unlock(join(dir, name));
 }

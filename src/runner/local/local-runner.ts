@@ -4,14 +4,16 @@ import { join } from 'node:path';
 import { writeTree } from '../../bundle/disk.ts';
 import { filterTree, hashTree, readText, sha256, type Tree } from '../../bundle/tree.ts';
 import { ContentError, codeOf, infrastructureError } from '../../core/errors.ts';
-import { DEFAULT_RUN_LIMITS, GB } from '../../core/limits.ts';
+import { DEFAULT_RUN_LIMITS, GB, MB } from '../../core/limits.ts';
 import type { ExecutionOptions } from '../../core/options.ts';
 import { cachePath, remove } from '../../core/paths.ts';
 import { makeScratch, withScratch } from '../../core/scratch.ts';
-import { lastLines } from '../../core/text.ts';
+import { excerpt, lastLines } from '../../core/text.ts';
 import type { Ecosystem, HostRuntime } from '../../ecosystem/ecosystem.ts';
 import { ecosystemOf } from '../../ecosystem/ecosystems.ts';
 import { isOurDockerfile } from '../../ecosystem/templates.ts';
+import { samePlatform } from '../platform.ts';
+import { withRetry } from '../retry.ts';
 import type { Job, Prepared, Runner, RunRecord, RunRequest } from '../runner.ts';
 import { requireRoom } from './room.ts';
 
@@ -39,13 +41,13 @@ export function createLocalRunner(name: 'sandbox' | 'host', launcher: Launcher, 
     name,
     async prepare(job): Promise<Prepared> {
       const { ecosystem, runtime } = await chooseRuntime(name, job, options);
-      const dependencies = await install(job.context, ecosystem, runtime, launcher, options);
+      const dependencies = await install(name, job.context, ecosystem, runtime, launcher, options);
       const scratch = await makeScratch();
       folders.push(scratch);
       const folder = join(scratch, 'repro');
       await writeTree(job.context, folder);
       const launch = { command: [runtime.executable, ...ecosystem.command.slice(1)], folder, runtime, dependencies };
-      return { image: null, platform: hostPlatform(), run: (request) => launcher(launch, request) };
+      return { image: null, platform: hostPlatform(), run: (request) => withRetry(() => launcher(launch, request)) };
     },
     async close() {
       await Promise.all(folders.map(remove));
@@ -63,11 +65,15 @@ async function chooseRuntime(
     const message = `The ${name} runner reads no Dockerfile, and this bundle has one of its own.`;
     throw infrastructureError(message, 'Use `--runner docker`.');
   }
-  if (options.platform && !options.platform.startsWith(hostPlatform())) {
+  if (options.platform && !samePlatform(options.platform, hostPlatform())) {
     throw infrastructureError(
       `The ${name} runner runs on ${hostPlatform()}, not ${options.platform}.`,
       'Use `--runner docker`.',
     );
+  }
+  if (manifest.platforms && !manifest.platforms.some((platform) => samePlatform(platform, hostPlatform()))) {
+    const message = `The bundle has archives for ${manifest.platforms.join(' and ')}, not for ${hostPlatform()}.`;
+    throw infrastructureError(message, 'Use `--runner docker` with --platform.');
   }
   const wanted = manifest.runtime_version;
   const runtime = await ecosystem.hostRuntime(wanted);
@@ -81,6 +87,7 @@ async function chooseRuntime(
 
 /** Installs the vendored archives once for each lock, and resolves to the folder that holds them. */
 async function install(
+  name: string,
   context: Tree,
   ecosystem: Ecosystem,
   runtime: HostRuntime,
@@ -88,7 +95,8 @@ async function install(
   { signal }: ExecutionOptions,
 ): Promise<string> {
   const inputs = filterTree(context, (path) => ecosystem.lockFiles.includes(path) || path.startsWith('vendor/'));
-  const key = sha256(JSON.stringify([hashTree(inputs), ecosystem.series(runtime.version), hostPlatform()])).slice(
+  // Each runner has its own: a scenario on the host can alter what it was given.
+  const key = sha256(JSON.stringify([name, hashTree(inputs), ecosystem.series(runtime.version), hostPlatform()])).slice(
     0,
     32,
   );
@@ -97,12 +105,24 @@ async function install(
   await withScratch(async (scratch) => {
     const folder = join(scratch, 'repro');
     await writeTree(inputs, folder);
-    const record = await launcher(
-      { ...(await runtime.installer()), folder, writable: true, runtime },
-      { limits: INSTALL_LIMITS, signal },
-    );
+    const { command, paths } = await runtime.installer();
+    const attempt = (...more: string[]): Promise<RunRecord> =>
+      withRetry(() =>
+        launcher(
+          { command: [...command, ...more], paths, folder, writable: true, runtime },
+          { limits: INSTALL_LIMITS, signal },
+        ),
+      );
+    const record = await attempt();
     if (record.exit !== 0) {
-      await requireRoom(folder, inputs);
+      const archiveBytes = [...inputs.values()].reduce((sum, file) => sum + file.size, 0);
+      await requireRoom(folder, 16 * MB + 8 * archiveBytes, 'FAULTCASE_CACHE_DIR');
+      // The lock is blamed only if this machine's installer works at all.
+      const help = await attempt('--help');
+      if (help.exit !== 0) {
+        const message = `This machine's installer for ${ecosystem.runtimeName} does not start: ${excerpt(help.stderr)}`;
+        throw infrastructureError(message, 'Mend it, or use `--runner docker`.');
+      }
       const log = lastLines(record.stderr.replace(/^.*complete log of this run.*$/m, ''), 8);
       throw new ContentError(`repro/${ecosystem.lockFiles.at(-1)}: does not install:\n${log}`);
     }

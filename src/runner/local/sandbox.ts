@@ -36,9 +36,9 @@ const MEND =
   'Install bubblewrap, or allow unprivileged user namespaces (on Ubuntu 24.04: ' +
   '`sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`). Or use `--runner docker`.';
 // Says that the sandbox is up, runs the command without our descriptors, then hands over its two result files.
-const INSIDE = `echo ready >&3; exec 3>&-; "$@" 4>&- 5>&-; status=$?
-[ -f "$FAULTCASE_OBSERVED" ] && cat "$FAULTCASE_OBSERVED" >&4
-[ -f "$FAULTCASE_REPORT" ] && cat "$FAULTCASE_REPORT" >&5
+const INSIDE = `umask 022; echo ready >&3; exec 3>&-; "$@" 4>&- 5>&-; status=$?
+result() { [ -f "$1" ] && [ ! -L "$1" ] && cat "$1" 2>/dev/null; }
+result "$FAULTCASE_OBSERVED" >&4; result "$FAULTCASE_REPORT" >&5
 exit $status`;
 
 export async function openSandboxRunner(options: ExecutionOptions, candidates?: Isolation[]): Promise<Runner> {
@@ -86,12 +86,15 @@ function launchConfined(isolation: Isolation, launch: Launch, request: RunReques
       HOME: '/tmp',
       PATH: `${dirname(launch.runtime.executable)}:${SYSTEM_PATH}`,
     };
-    const command = [...limited, 'sh', '-c', INSIDE, 'sh', ...launch.command];
+    // In a session of its own, a signal to its whole group cannot reach the processes that hold the sandbox up.
+    const command = ['setsid', ...limited, 'sh', '-c', INSIDE, 'sh', ...launch.command];
     const wrapped = isolation.wrap({ command, cwd: '/repro', mounts, limits, scratch: join(scratch, 'root'), uid });
     const { channels, killedBy, ...record } = await supervise({ command: wrapped, env, limits, signal, channels: 3 });
     const [ready, observed, report] = channels;
-    if (!ready && record.stopped !== 'timeout')
-      throw infrastructureError(`${isolation.name} failed: ${excerpt(record.stderr)}`, MEND);
+    if (!ready) {
+      const why = record.stopped === 'timeout' ? 'it did not start in time' : excerpt(record.stderr);
+      throw infrastructureError(`${isolation.name} failed: ${why}`, MEND);
+    }
     // The outermost process is out of the scenario's sight, so whoever killed it was not the scenario.
     if (killedBy && !record.stopped)
       throw infrastructureError(`The sandbox was ended from outside, by ${killedBy}.`, 'Try again.');

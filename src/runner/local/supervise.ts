@@ -9,14 +9,15 @@ import { type Limit, RESULT_BYTES } from '../runner.ts';
 import { usageOf } from './usage.ts';
 
 const POLL_MS = 100;
-const DRAIN_MS = 2000;
+const START_MS = 30_000;
+const DRAIN_MS = { output: 2000, channels: 30_000 };
 
 export interface Supervised {
   command: string[];
   cwd?: string;
   env: Record<string, string>;
   limits: RunLimits;
-  /** How many descriptors to open after stderr. */
+  /** How many descriptors to open after stderr. The time limit runs from the first byte on the first of them. */
   channels?: number;
   signal?: AbortSignal;
 }
@@ -66,7 +67,12 @@ export async function supervise({ command, cwd, env, limits, channels = 0, signa
   for (const name of ['stdout', 'stderr'] as const) child[name].on('data', (chunk: Buffer) => output.add(name, chunk));
   const streams = child.stdio.slice(1) as Readable[];
   const read = streams.slice(2).map((stream) => readUpTo(stream, RESULT_BYTES).catch(() => undefined));
-  const timer = setTimeout(stop, limits.timeoutMs, 'timeout');
+  let timer = setTimeout(stop, channels > 0 ? START_MS : limits.timeoutMs, 'timeout');
+  const startClock = (): void => {
+    clearTimeout(timer);
+    timer = setTimeout(stop, limits.timeoutMs, 'timeout');
+  };
+  streams[2]?.once('data', startClock);
   const poll = setInterval(() => {
     const { memoryBytes, tasks } = usageOf(pid);
     if (memoryBytes > limits.memoryBytes) stop('memory');
@@ -76,13 +82,17 @@ export async function supervise({ command, cwd, env, limits, channels = 0, signa
 
   const [exit, killedBy] = (await once(child, 'exit')) as [number | null, string | null];
   const durationMs = Math.round(performance.now() - started);
+  streams[2]?.off('data', startClock);
   clearTimeout(timer);
   clearInterval(poll);
   signal?.removeEventListener('abort', kill);
   kill();
-  await Promise.race([child, sleep(DRAIN_MS, undefined, { ref: false })]);
+  // Outside a sandbox, a process that left the group may hold the output open for ever.
+  const patience = sleep(channels > 0 ? DRAIN_MS.channels : DRAIN_MS.output, false, { ref: false });
+  const drained = await Promise.race([child.then(() => true), patience]);
   for (const stream of streams) if (!stream.readableEnded) stream.destroy();
   signal?.throwIfAborted();
+  if (!drained && channels > 0) throw infrastructureError(`${file} ended, and its results never did.`, 'Try again.');
   return {
     exit: stopped ? null : exit,
     killedBy: killedBy ?? undefined,

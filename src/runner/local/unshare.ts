@@ -23,6 +23,7 @@ export const unshare: Isolation = {
     const script = [
       'set -e; umask 022; PATH=$PATH:/usr/sbin:/sbin',
       RAISE_LOOPBACK,
+      'hostname sandbox 2>/dev/null || true',
       `mount -t tmpfs -o mode=755 tmpfs ${quote(scratch)}; cd ${quote(scratch)}`,
       'mkdir -p proc tmp dev/shm .old; mount -t proc proc proc; ln -s /proc/self/fd dev/fd',
       'ln -s fd/0 dev/stdin; ln -s fd/1 dev/stdout; ln -s fd/2 dev/stderr',
@@ -38,6 +39,7 @@ export const unshare: Isolation = {
       '--net',
       '--mount',
       '--ipc',
+      '--uts',
       '--pid',
       '--fork',
       '--kill-child',
