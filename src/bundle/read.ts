@@ -5,12 +5,17 @@ import { type Signature, signatureSchema } from '../signature/failure.ts';
 import { readVersioned, refuseNewer } from './format.ts';
 import { PATHS } from './layout.ts';
 import { type Manifest, manifestSchema, type PatchTarget, patchTargetSchema } from './manifest.ts';
-import { readText, type Tree } from './tree.ts';
+import { filterTree, hashTree, readText, type Tree } from './tree.ts';
 
 const NEWEST_COMPARATOR = 3;
 
 export function readManifest(tree: Tree): Promise<Manifest> {
   return readVersioned(tree, PATHS.manifest, manifestSchema);
+}
+
+/** Of all that decides how the scenario runs. */
+export function hashBundle(tree: Tree): string {
+  return hashTree(filterTree(tree, (path) => path === PATHS.manifest || path.startsWith(PATHS.repro)));
 }
 
 export function parseSignature(file: string, text: string): Signature {

@@ -7,6 +7,7 @@ const runner = (byDefault: string): Flags[number] => [
   `docker, sandbox, host or auto (default: ${byDefault})`,
 ];
 const FORCE: Flags[number] = ['--force', 'replace the output if it exists'];
+const MAX_INPUT: Flags[number] = ['--max-input <size>', 'for one input file (default: 2GB for a log, else 256MB)'];
 const OFFLINE: Flags[number] = ['--offline', 'never pull or download'];
 const EXECUTION: Flags = [
   ['--repro-only', 'only check that the failure reproduces'],
@@ -33,7 +34,7 @@ export const COMMANDS: CommandSpec[] = [
       runner('auto'),
       ['--base-image <image>', "build on this image (default: the official one of the customer's runtime)"],
       ...EXECUTION,
-      ['--max-input <size>', 'for one input file (default: 2GB for a log, else 256MB)'],
+      MAX_INPUT,
     ],
     examples: [
       'faultcase run ticket/ -o bundle --patch fix.patch',
@@ -49,6 +50,10 @@ export const COMMANDS: CommandSpec[] = [
     arguments: [['<bundle>', "the bundle's folder"]],
     flags: [
       runner('docker'),
+      ['--patch <file>', "try this diff, from the bundle's root, in place of the bundle's; changes nothing"],
+      ['--against <file>', 'every failure must also match this golden signature'],
+      ['--coverage', 'the scenario must execute lines that the patch adds'],
+      ['--require-fix', 'do not accept a classic server_contract bundle'],
       ['--base-image <image>', "run on this image in place of the bundle's"],
       ...EXECUTION,
       ['--no-write', 'leave fix/verification.json as it is'],
@@ -56,6 +61,27 @@ export const COMMANDS: CommandSpec[] = [
     examples: ['faultcase-verify bundle', 'faultcase-verify bundle --runner sandbox --json'],
     exits: '0 verified; 1 the bundle, patch or scenario is at fault; 2 nothing decided',
     load: () => import('./verify.ts'),
+  },
+  {
+    name: 'signature',
+    summary: 'Say what failure a log holds, and write its golden signature',
+    arguments: [['<log>', "a log, or the folder that holds a ticket's files"]],
+    flags: [['-o, --out <file>', 'write the signature here, for `verify --against`'], FORCE, MAX_INPUT],
+    examples: ['faultcase signature error.log -o golden_signature.json'],
+    exits: '0 a failure was found; 2 nothing decided; 3 the log holds none',
+    load: () => import('./signature.ts'),
+  },
+  {
+    name: 'compare',
+    summary: 'Say whether two failures are the same bug',
+    arguments: [
+      ['<a>', 'a signature, a log or a bundle, whose signature is applied'],
+      ['<b>', 'another, whose failure it is applied to'],
+    ],
+    flags: [MAX_INPUT],
+    examples: ['faultcase compare golden_signature.json error.log'],
+    exits: '0 the same bug; 1 another; 2 nothing decided',
+    load: () => import('./compare.ts'),
   },
   {
     name: 'demo',
@@ -75,9 +101,13 @@ export const COMMANDS: CommandSpec[] = [
     name: 'doctor',
     summary: 'Say which runners work, and how to mend the others',
     arguments: [],
-    flags: [],
-    examples: ['faultcase doctor'],
-    exits: '0 docker or the sandbox works; 2 neither does',
+    flags: [
+      ['--guards', 'run every known cheat against the verifier, and print the score'],
+      runner('auto; for --guards'),
+      OFFLINE,
+    ],
+    examples: ['faultcase doctor', 'faultcase doctor --guards --runner sandbox'],
+    exits: '0 docker or the sandbox works, or every guard holds; 1 a guard does not hold; 2 no runner works',
     load: () => import('./doctor.ts'),
   },
 ];

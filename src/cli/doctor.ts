@@ -1,8 +1,11 @@
+import type { ExecutionOptions } from '../core/options.ts';
+import { renderGuards, scoreGuards } from '../report/guards-text.ts';
 import { plain } from '../report/terminal.ts';
 import { diagnoseRunners } from '../runner/diagnose.ts';
-import type { Action } from './command.ts';
+import type { Action, Response } from './command.ts';
 
-export const action: Action = async ({ options }) => {
+export const action: Action = async ({ flags, options }) => {
+  if (flags.guards) return scoreTheGuards(options);
   const runners = await diagnoseRunners(options.signal);
   const usable = runners.some(({ name, works }) => works && name !== 'host');
   const error = { kind: 'infrastructure', message: 'Neither Docker nor the sandbox works here.' };
@@ -18,3 +21,12 @@ export const action: Action = async ({ options }) => {
         .join('\n'),
   };
 };
+
+async function scoreTheGuards(options: ExecutionOptions): Promise<Response> {
+  const { runner, cases } = await (await import('../investigate/guards/check.ts')).checkGuards(options);
+  return {
+    exit: cases.every(({ ok }) => ok) ? 0 : 1,
+    json: { runner, score: scoreGuards(cases), cases },
+    text: (paint) => renderGuards(runner, cases, paint),
+  };
+}

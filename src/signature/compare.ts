@@ -1,7 +1,7 @@
-import { RE2JS } from 're2js';
 import { messageOf } from '../core/errors.ts';
 import { excerpt } from '../core/text.ts';
 import type { Failure, Frame, Signature } from './failure.ts';
+import { findsMessage, literalText } from './message.ts';
 
 export interface FieldComparison {
   field: 'exception_type' | 'message' | 'frames' | 'code' | 'status' | 'causes';
@@ -15,35 +15,54 @@ export interface Comparison {
   fields: FieldComparison[];
 }
 
-const LONGEST_MESSAGE = 65_536;
-// Messages that no real signature is about. One that finds itself in all of them has no literal text.
-const UNRELATED = ['zq', 'Qx 7 wvk: jj_9 (kq) 0123456789 zzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzz'];
+// Messages that no real signature is about. One that finds itself in either says nothing about the message.
+const UNRELATED = ['zq', `Qx wvk: jj_ (kq) ${'z'.repeat(80)}`];
 
-/** Applies a signature to an observed failure, field by field. */
+/** Applies a signature to an observed failure, field by field, by the comparator that the signature names. */
 export function compareFailure(signature: Signature, failure: Failure): Comparison {
-  const { exception_type, message_regex, top_frames, code, status, cause_types } = signature;
+  const found = findsMessage(signature, failure.message);
   const causes = (failure.causes ?? []).map((cause) => cause.exception_type);
-  const fields: FieldComparison[] = [
-    equality('exception_type', exception_type, failure.exception_type),
+  return summarise([
+    equality('exception_type', signature.exception_type, failure.exception_type),
     {
       field: 'message',
-      matches: finds(signature, failure.message),
-      expected: `/${message_regex}/`,
-      observed: excerpt(failure.message, 300),
+      matches: found === true,
+      expected: `/${signature.message_regex}/${found === undefined ? ', which took too long to match' : ''}`,
+      observed: excerpt(failure.message.replace(/\s+/g, ' '), 300),
     },
-    {
-      field: 'frames',
-      matches: isSubsequence(top_frames, failure.frames),
-      expected: formatFrames(top_frames),
-      observed: formatFrames(failure.frames),
-    },
-  ];
-  if (code !== undefined) fields.push(equality('code', code, failure.code));
-  if (status !== undefined) fields.push(equality('status', status, failure.status));
-  // A log prints only the outer causes of a long chain.
-  if (cause_types)
-    fields.push(equality('causes', cause_types.join(' > '), causes.slice(0, cause_types.length).join(' > ')));
-  return { matches: fields.every((field) => field.matches), fields };
+    frames(signature.top_frames, failure.frames, isSubsequence(signature, failure.frames)),
+    ...details(signature, { ...failure, cause_types: causes }),
+  ]);
+}
+
+/** With no observed failure on either side, all that can be compared is what the two signatures state. */
+export function compareSignatures(a: Signature, b: Signature): Comparison {
+  const [left, right] = [a, b].map(({ message_regex }) => literalText(message_regex).join(' ... ')) as [string, string];
+  const [x, y] = [left, right].map((text) => ` ${text.match(/[\p{L}\p{N}]+/gu)?.join(' ') ?? ''} `) as [string, string];
+  // An unanchored pattern may state only a part of the message.
+  const isPartOf = (part: string, whole: string, { message_regex }: Signature): boolean =>
+    part === whole || (!message_regex.startsWith('^') && whole.includes(part));
+  const either = isSubsequence(a, alignFrames(a, b.top_frames)) || isSubsequence(b, alignFrames(b, a.top_frames));
+  const stated = b.comparator_version === 3 ? details(a, b).filter(({ observed }) => observed !== 'none') : [];
+  return summarise([
+    equality('exception_type', a.exception_type, b.exception_type),
+    { field: 'message', matches: isPartOf(x, y, a) || isPartOf(y, x, b), expected: left, observed: right },
+    frames(a.top_frames, b.top_frames, either),
+    ...stated,
+  ]);
+}
+
+/**
+ * For a failure from another machine, where the project's root was only guessed: an app module takes the
+ * signature's name for it when one path is the end of the other, or they differ only as source and build do.
+ */
+export function alignFrames({ top_frames }: Signature, observed: Frame[]): Frame[] {
+  const tail = (module: string): string => module.replace(/^app(\/(src|dist|build|lib|out)(?=\/))?/, '');
+  const modules = top_frames.map(([module]) => module).filter((module) => module.startsWith('app/'));
+  return observed.map(([module, name]) => {
+    const isSame = (each: string): boolean => tail(each).endsWith(tail(module)) || tail(module).endsWith(tail(each));
+    return [(module.startsWith('app/') && !modules.includes(module) && modules.find(isSame)) || module, name];
+  });
 }
 
 export function describeDifferences({ fields }: Comparison): string {
@@ -53,23 +72,36 @@ export function describeDifferences({ fields }: Comparison): string {
 
 /** Why this signature cannot tell one failure from another, as `field: reason`. */
 export function signatureProblem(signature: Signature): string | undefined {
-  let matchesAnything: boolean;
+  let saysNothing: boolean;
   try {
-    matchesAnything =
-      UNRELATED.some((message) => finds(signature, message)) || !hasLiteralText(signature.message_regex);
+    saysNothing = UNRELATED.some((message) => findsMessage(signature, message));
   } catch (error) {
     return `message_regex: not a valid pattern (${messageOf(error)})`;
   }
-  if (!matchesAnything || signature.top_frames.length > 0) return undefined;
-  return 'message_regex: has no literal text and top_frames is empty, so it would match unrelated failures';
+  const hasFrames = signature.top_frames.some(([module, name]) => module !== '*' || !name.startsWith('<'));
+  if (hasFrames || (!saysNothing && literalText(signature.message_regex).length > 0)) return undefined;
+  return 'message_regex: has no literal text and top_frames names no frame, so it would match unrelated failures';
 }
 
-function hasLiteralText(pattern: string): boolean {
-  return /[\p{L}\p{N}]/u.test(pattern.replace(/\\[pP]\{\w*\}|\\.|\[[^\]]*\]|\{[\d,]*\}|\(\?[a-zA-Z]*/g, ''));
+/** Comparator 3's own fields. A classic signature may hold the same keys, and they mean nothing there. */
+function details(
+  signature: Signature,
+  other: { code?: string; status?: number; cause_types?: string[] },
+): FieldComparison[] {
+  if (signature.comparator_version !== 3) return [];
+  const { code, status, cause_types: causes } = signature;
+  return [
+    ...(code === undefined ? [] : [equality('code', code, other.code)]),
+    ...(status === undefined ? [] : [equality('status', status, other.status)]),
+    // A log prints only the outer causes of a long chain.
+    ...(causes
+      ? [equality('causes', causes.join(' > '), (other.cause_types ?? []).slice(0, causes.length).join(' > '))]
+      : []),
+  ];
 }
 
-function finds(signature: Signature, message: string): boolean {
-  return RE2JS.compile(signature.message_regex).matcher(message.slice(0, LONGEST_MESSAGE)).find();
+function summarise(fields: FieldComparison[]): Comparison {
+  return { matches: fields.every((field) => field.matches), fields };
 }
 
 function equality(
@@ -80,20 +112,23 @@ function equality(
   return { field, matches: expected === observed, expected: String(expected), observed: String(observed || 'none') };
 }
 
-function isSubsequence(wanted: Frame[], frames: Frame[]): boolean {
-  let found = 0;
-  for (const [module, name] of frames) {
-    const next = wanted[found];
-    if (next && (next[0] === '*' || next[0] === module) && next[1] === name) found++;
-  }
-  return found === wanted.length;
+function frames(expected: Frame[], observed: Frame[], matches: boolean): FieldComparison {
+  const format = (list: Frame[]): string =>
+    list
+      .slice(-12)
+      .map((frame) => frame.join(':'))
+      .join(' > ') || 'none';
+  return { field: 'frames', matches, expected: format(expected), observed: format(observed) };
 }
 
-function formatFrames(frames: Frame[]): string {
-  return (
-    frames
-      .slice(-12)
-      .map(([module, name]) => `${module}:${name}`)
-      .join(' > ') || 'none'
-  );
+function isSubsequence({ top_frames: wanted, comparator_version: version }: Signature, observed: Frame[]): boolean {
+  // Classic signatures write a module as Python does, with dots.
+  const spelling = (module: string): string => (version === 3 ? module : module.replaceAll('/', '.'));
+  let found = 0;
+  for (const [module, name] of observed) {
+    const [wantedModule = '', wantedName] = wanted[found] ?? [];
+    if (name === wantedName && ((version > 1 && wantedModule === '*') || spelling(wantedModule) === spelling(module)))
+      found++;
+  }
+  return found === wanted.length;
 }

@@ -7,7 +7,11 @@ const LONGEST_MESSAGE = 1000;
 const MOST_FRAMES = 10;
 
 /** The signature of a customer's trace. `frames` are those of its frames that the bundle can show. */
-export function deriveSignature(caseId: string, trace: Trace, frames: Frame[]): Signature {
+export function deriveSignature(
+  caseId: string,
+  trace: Omit<Trace, 'frames' | 'crashed' | 'line'>,
+  frames: Frame[],
+): Signature {
   return {
     comparator_version: 3,
     case_id: caseId,
@@ -28,6 +32,6 @@ export function messageRegex(message: string): string {
     // Mail and editors re-wrap lines and change line endings, so a break matches any white space.
     .map((piece) => ('pattern' in piece ? piece.pattern : escapeRegex(piece.literal).replace(/\s{2,}|[^\S ]/g, '\\s+')))
     .join('');
-  // Without the boundary, "status 40" would be found in "status 404".
-  return /\w$/.test(kept) && kept === text ? `${body}\\b` : body;
+  // Anchored, or "invalid token" would be found in "invalid token format". A logger may drop later lines.
+  return `^\\s*${body}${kept === text ? '\\s*(?:\\n|$)' : ''}`;
 }

@@ -13,20 +13,29 @@ export const failureSchema = z.object({
   exception_type: z.string().min(1),
   message: z.string(),
   frames: z.array(frameSchema).describe('Outermost first'),
-  code: z.string().optional(),
-  status: z.int().optional(),
-  causes: z.array(causeSchema).optional().describe('Outer to inner'),
+  // A scenario in another language may use these keys for something else.
+  code: z.string().optional().catch(undefined),
+  status: z.int().optional().catch(undefined),
+  causes: z.array(causeSchema).optional().catch(undefined).describe('Outer to inner'),
 });
 export type Failure = z.infer<typeof failureSchema>;
 
-export const signatureSchema = z.looseObject({
-  comparator_version: z.literal(3),
-  case_id: z.string(),
+const common = {
+  case_id: z.string().default(''),
   exception_type: z.string().min(1),
   message_regex: z.string().max(20_000),
   top_frames: z.array(frameSchema),
-  code: z.string().optional(),
-  status: z.int().optional(),
-  cause_types: z.array(z.string()).optional(),
-});
+};
+
+/** `failure_signature.json`, or a golden signature. It may hold more. */
+export const signatureSchema = z.discriminatedUnion('comparator_version', [
+  z.looseObject({ comparator_version: z.literal([1, 2]), ...common }),
+  z.looseObject({
+    comparator_version: z.literal(3),
+    ...common,
+    code: z.string().optional(),
+    status: z.int().optional(),
+    cause_types: z.array(z.string()).optional().describe('Outer to inner'),
+  }),
+]);
 export type Signature = z.infer<typeof signatureSchema>;

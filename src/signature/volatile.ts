@@ -11,6 +11,12 @@ const VOLATILE: [found: RegExp, pattern: string][] = [
   [/\b(?=[a-f]{0,40}\d)[0-9a-f]{12,}\b|\b(?=(?:[A-Za-z]{0,40}\d){3})[A-Za-z0-9]{16,}\b/, '[A-Za-z0-9]+'],
   [/(?<=localhost:|\bport |\bpid )\d{2,7}\b/, '\\d+'],
   [/\b\d{1,12}(?:\.\d{1,9})?(?= ?(?:ms|milliseconds|seconds)\b)/, '[\\d.]+'],
+  // A short number is an id where a word before it says so, or in an address. Elsewhere it may be a status.
+  [
+    /(?<=(?:\b(?:[Ii][Dd]|[Uu]ser|[Oo]rder|[Ii]nvoice|[Cc]ustomer|[Aa]ccount|[Jj]ob|[Rr]ow|[Ii]tem|[Rr]ecord|line|column|char|position)|_id|[a-z]Id)(?: |[:=] ?| ?#))\d+\b/,
+    '\\d+',
+  ],
+  [/(?<=[a-z]\/|[?&]\w{1,30}=)\d+(?=[/?&\s'"]|$)/, '\\d+'],
   [/(?<![\d.])\b\d{6,}\b/, '\\d+'],
 ];
 

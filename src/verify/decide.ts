@@ -2,7 +2,7 @@ import { FORMAT_VERSION } from '../bundle/format.ts';
 import type { PatchTarget } from '../bundle/manifest.ts';
 import { describeUnscripted } from '../bundle/run-report.ts';
 import type { Guard, Verdict, VerdictPreRun, VerdictResult, VerdictRun } from '../bundle/verdict.ts';
-import { compareFailure, describeDifferences } from '../signature/compare.ts';
+import { alignFrames, compareFailure, describeDifferences } from '../signature/compare.ts';
 import type { Signature } from '../signature/failure.ts';
 import type { ScenarioRun } from '../trials/scenario-runs.ts';
 
@@ -45,7 +45,7 @@ const GUARD_RESULTS: Record<string, VerdictResult> = {
   needs_customer_code: 'FAILED_CONTROL',
   early_exit: 'FAILED_POST',
   progress: 'FAILED_POST',
-  placebo_patch: 'FAILED_CONTROL',
+  needs_patch_to_run: 'FAILED_CONTROL',
   change_coverage: 'FAILED_CHANGE_COVERAGE',
 };
 
@@ -56,7 +56,8 @@ export function decide(facts: Facts): Verdict {
   if (!outcome) throw new Error('a verdict was asked for before every phase had run');
   const preRuns = signature ? (pre?.runs ?? []).map((run, i) => preRun(run, i, signature)) : [];
   const observed = pre?.runs.filter((run) => run.exit === 1 && run.failure) ?? [];
-  const reference = golden ?? signature;
+  const differs = (run: ScenarioRun): unknown =>
+    (signature && mismatch(run, signature)) || (golden && goldenMismatch(run, golden));
   return {
     format_version: FORMAT_VERSION,
     bundle: facts.bundle,
@@ -74,7 +75,7 @@ export function decide(facts: Facts): Verdict {
     reproduced: pre
       ? preRuns.length > 0 && preRuns.every((run) => run.signature_match) && outcome.result !== 'FAILED_PRE'
       : null,
-    same_bug: reference && observed.length > 0 ? observed.every((run) => !mismatch(run, reference)) : null,
+    same_bug: observed.length > 0 ? !observed.some(differs) : null,
     fixed: post && !infrastructure ? outcome.result === 'VERIFIED' : null,
     oracle: observed.length > 0 ? (observed[0]?.report?.oracle ?? 'asserted') : null,
     guards: facts.guards,
@@ -123,7 +124,7 @@ function judgeBefore({ runs, golden }: Facts, pre: Phase, signature: Signature):
       reason: `Before the patch, the failure reproduced in ${tally(matched, runs)}. Another ${mismatches[0]}.`,
     };
   }
-  const different = golden && pre.runs.map((run) => mismatch(run, golden, 'the golden signature')).find(Boolean);
+  const different = golden && pre.runs.map((run) => goldenMismatch(run, golden)).find(Boolean);
   if (different) return { result: 'FAILED_GOLDEN_MISMATCH', reason: `The scenario ${different}.` };
   if (pre.control && !passes(pre.control)) {
     const reason = `Against a healthy server the unpatched code ${pre.control.ending}, so the fault is not shown to be the cause.`;
@@ -162,6 +163,12 @@ export function mismatch(run: ScenarioRun, signature: Signature, name = 'the sig
   if (run.exit !== 1 || !run.failure) return run.ending;
   const comparison = compareFailure(signature, run.failure);
   return comparison.matches ? undefined : `failed, but not as ${name} says (${describeDifferences(comparison)})`;
+}
+
+/** A golden signature comes from another machine, where the app may have had another root. */
+function goldenMismatch({ failure, ...run }: ScenarioRun, golden: Signature): string | undefined {
+  const aligned = failure && { ...failure, frames: alignFrames(golden, failure.frames) };
+  return mismatch({ ...run, failure: aligned }, golden, 'the golden signature');
 }
 
 export function passes({ exit, failure }: ScenarioRun): boolean {

@@ -29,5 +29,12 @@ export async function inspectFix(bundle: Bundle, given: GivenFile | undefined, f
     fix.target = await checkScope(bundle, applied.tree, name, declared);
     fix.applied = applied;
   });
+  if (fix.applied && fix.target !== 'customer_code' && !bundle.classic) {
+    findings.note(
+      'registry_archives',
+      'flagged',
+      "the pin's archives match its lock, and were not checked against a registry",
+    );
+  }
   return fix;
 }

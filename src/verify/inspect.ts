@@ -1,3 +1,4 @@
+import { classicManifest, isClassic } from '../bundle/classic.ts';
 import { downloads, externalImages, isPinned } from '../bundle/dockerfile.ts';
 import { type Fixture, fixtureSchema } from '../bundle/fixture.ts';
 import { readVersioned } from '../bundle/format.ts';
@@ -15,6 +16,8 @@ import type { Findings } from './findings.ts';
 export interface Bundle {
   tree: Tree;
   manifest: Manifest;
+  /** Written by the Python tool of the same name. */
+  classic: boolean;
   /** Absent for a language that we know only through the run contract. */
   ecosystem?: Ecosystem;
   signature: Signature;
@@ -24,9 +27,11 @@ export interface Bundle {
 
 /** The static checks of everything but the patch. Resolves to undefined where one failed. */
 export async function inspectBundle(tree: Tree, findings: Findings): Promise<Bundle | undefined> {
-  const manifest = await findings.read(() => readManifest(tree));
-  const ecosystem = manifest && ecosystemOf(manifest.language);
+  const classic = isClassic(tree);
+  const own = classic ? undefined : await findings.read(() => readManifest(tree));
   const signature = await findings.guard('specific_signature', () => readSignature(tree));
+  const manifest = classic ? await classicManifest(tree, signature) : own;
+  const ecosystem = manifest && ecosystemOf(manifest.language);
   await findings.guard('pinned_base', () => requirePinned(tree));
   if (ecosystem) {
     await findings.guard('hashed_lock', async () =>
@@ -46,7 +51,7 @@ export async function inspectBundle(tree: Tree, findings: Findings): Promise<Bun
     findings.problems.push(`${PATHS.fixture}: control: missing, though ${PATHS.manifest} says that there is one`);
   }
   return manifest && signature && findings.problems.length === 0
-    ? { tree, manifest, ecosystem, signature, fixture }
+    ? { tree, manifest, classic, ecosystem, signature, fixture }
     : undefined;
 }
 

@@ -1,6 +1,6 @@
 import type { Fixture } from '../bundle/fixture.ts';
 import { PATHS } from '../bundle/layout.ts';
-import type { AppliedPatch } from '../bundle/patch.ts';
+import type { AppliedPatch, ChangedLine } from '../bundle/patch.ts';
 import type { RunReport } from '../bundle/run-report.ts';
 import type { Guard } from '../bundle/verdict.ts';
 import { guard, guardUnless } from './findings.ts';
@@ -61,13 +61,14 @@ export function coverageGuard(patch: AppliedPatch, post: RunReport[]): Guard {
     patch.added.some(({ path }) => !path.startsWith(PATHS.app) || !commentMark(path));
   if (added.length === 0 && (!touchesCode || changesMore))
     return guard('change_coverage', 'not_applied', 'the patch adds no lines of code');
-  const executed = added.filter(({ path, line }) =>
-    post.every((report) =>
-      report.executed[path.slice(PATHS.repro.length)]?.some(([first, last]) => first <= line && line <= last),
-    ),
-  );
+  const executed = added.filter((line) => wasExecuted(line, post));
   const detail = `${executed.length} of the ${added.length} lines of code that the patch adds were executed`;
   return guard('change_coverage', executed.length > 0 ? 'passed' : 'failed', detail);
+}
+
+export function wasExecuted({ path, line }: ChangedLine, reports: RunReport[]): boolean {
+  const ranges = reports.map(({ executed }) => executed[path.slice(PATHS.repro.length)] ?? []);
+  return ranges.length > 0 && ranges.every((each) => each.some(([first, last]) => first <= line && line <= last));
 }
 
 function isAdded({ added }: AppliedPatch, file: string, line: number): boolean {

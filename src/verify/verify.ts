@@ -2,29 +2,25 @@ import { stat } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { snapshotTree } from '../bundle/disk.ts';
 import { PATHS } from '../bundle/layout.ts';
-import type { RunReport } from '../bundle/run-report.ts';
-import { filterTree, hashTree } from '../bundle/tree.ts';
+import { hashBundle, parseSignature } from '../bundle/read.ts';
 import type { Verdict } from '../bundle/verdict.ts';
 import { writeAtomically } from '../core/atomic.ts';
-import { classify, codeOf, usageError } from '../core/errors.ts';
+import { ContentError, classify, codeOf, usageError } from '../core/errors.ts';
+import { type GivenFile, readGivenFile } from '../core/given-file.ts';
 import { formatJson } from '../core/json.ts';
-import { type ExecutionOptions, notice, requireValid, step } from '../core/options.ts';
+import { notice, requireValid, step } from '../core/options.ts';
 import { withScratch } from '../core/scratch.ts';
-import { plural } from '../core/text.ts';
+import { decodeText } from '../core/text.ts';
 import { openRunner } from '../runner/open.ts';
-import { decide, type Facts, outcomeOf, type Phase } from './decide.ts';
+import type { Signature } from '../signature/failure.ts';
+import { decide, type Facts, outcomeOf } from './decide.ts';
+import { runExperiments } from './experiments.ts';
 import { Findings } from './findings.ts';
 import { type Fix, inspectFix } from './fix.ts';
-import { type Bundle, inspectBundle } from './inspect.ts';
-import { phaseRunner, type RunPhase } from './phases.ts';
-import { faultGuard, weakOracleGuards } from './run-guards.ts';
+import { inspectBundle } from './inspect.ts';
+import type { VerifyOptions } from './options.ts';
 
 const DEFAULT_RUNS = 3;
-
-export interface VerifyOptions extends ExecutionOptions {
-  /** False leaves `fix/verification.json` as it is. */
-  write?: boolean;
-}
 
 /**
  * Checks a bundle, runs it before and after its patch, and resolves to the verdict. An infrastructure error
@@ -32,7 +28,11 @@ export interface VerifyOptions extends ExecutionOptions {
  */
 export async function verifyBundle(folder: string, options: VerifyOptions = {}): Promise<Verdict> {
   requireValid(options);
+  if (options.reproOnly && (options.patch !== undefined || options.coverage || options.requireFix)) {
+    throw usageError('--repro-only checks no fix, so it cannot go with --patch, --coverage or --require-fix.');
+  }
   await requireFolder(folder);
+  const patch = options.patch === undefined ? undefined : await readGivenFile('--patch', options.patch);
   const findings = new Findings();
   const facts: Facts = {
     bundle: basename(resolve(folder)),
@@ -41,6 +41,7 @@ export async function verifyBundle(folder: string, options: VerifyOptions = {}):
     reproOnly: options.reproOnly ?? false,
     staticProblems: findings.problems,
     guards: findings.guards,
+    golden: options.against === undefined ? undefined : await readGolden(options.against),
     patchTarget: null,
     hasPatch: false,
     bundleSha256: null,
@@ -49,7 +50,7 @@ export async function verifyBundle(folder: string, options: VerifyOptions = {}):
     platform: null,
   };
   try {
-    await withScratch((scratch) => gather(folder, scratch, facts, findings, options));
+    await withScratch((scratch) => gather({ folder, scratch, patch }, facts, findings, options));
   } catch (thrown) {
     options.signal?.throwIfAborted();
     const error = classify(thrown);
@@ -59,13 +60,19 @@ export async function verifyBundle(folder: string, options: VerifyOptions = {}):
   options.signal?.throwIfAborted();
   const verdict = decide(facts);
   // With no snapshot, fix/ might be a link that leads anywhere.
-  if (options.write !== false && !facts.infrastructure && facts.bundleSha256) await save(folder, verdict, options);
+  if (options.write !== false && !patch && !facts.infrastructure && facts.bundleSha256)
+    await save(folder, verdict, options);
   return verdict;
 }
 
+interface Subject {
+  folder: string;
+  scratch: string;
+  patch: GivenFile | undefined;
+}
+
 async function gather(
-  folder: string,
-  scratch: string,
+  { folder, scratch, patch }: Subject,
   facts: Facts,
   findings: Findings,
   options: VerifyOptions,
@@ -73,51 +80,39 @@ async function gather(
   step(options, 'Checking the bundle');
   const tree = await findings.read(() => snapshotTree(folder, scratch));
   if (!tree) return;
-  facts.bundleSha256 = hashTree(filterTree(tree, (path) => path === PATHS.manifest || path.startsWith(PATHS.repro)));
+  facts.bundleSha256 = hashBundle(tree);
   const bundle = await inspectBundle(tree, findings);
   if (!bundle) return;
-  const fix: Fix = facts.reproOnly ? { target: null, sha256: null } : await inspectFix(bundle, undefined, findings);
+  const fix: Fix = facts.reproOnly ? { target: null, sha256: null } : await inspectFix(bundle, patch, findings);
   Object.assign(facts, {
     bundle: bundle.manifest.id,
     signature: bundle.signature,
     patchTarget: fix.target,
     patchSha256: fix.sha256,
     hasPatch: fix.applied !== undefined,
+    // The classic tool counts this as verified, and its bundles verify here as they do there.
+    reproOnly: facts.reproOnly || (bundle.classic && fix.target === 'server_contract' && !options.requireFix),
   } satisfies Partial<Facts>);
   if (outcomeOf(facts)) return;
 
   const runner = await openRunner(options.runner ?? 'docker', options);
   facts.runner = runner.name;
   try {
-    await runPhases(phaseRunner(runner, bundle, options), bundle, fix, facts, options);
+    await runExperiments(runner, bundle, fix.applied, facts, options);
   } finally {
     await runner.close();
   }
 }
 
-async function runPhases(
-  run: RunPhase,
-  bundle: Bundle,
-  { applied }: Fix,
-  facts: Facts,
-  options: VerifyOptions,
-): Promise<void> {
-  const plan = { count: facts.runs, control: bundle.manifest.control };
-  const described = `${plural(plan.count, 'run')}${plan.control ? ' and the control' : ''}, on the ${facts.runner} runner`;
-  step(options, `Before the patch: ${described}`);
-  const { image = null, platform = null, ...pre } = await run({ ...plan, tree: bundle.tree });
-  Object.assign(facts, { pre, image, platform });
-  facts.guards.push(faultGuard(bundle.fixture, reportsOf(pre)));
-  if (outcomeOf(facts) || !applied) return;
-
-  step(options, `After the patch: ${described}`);
-  facts.post = await run({ ...plan, tree: applied.tree });
-  if (outcomeOf(facts)?.result !== 'VERIFIED') return;
-  facts.guards.push(...weakOracleGuards(applied, reportsOf(pre), reportsOf(facts.post)));
-}
-
-function reportsOf({ runs }: Phase): RunReport[] {
-  return runs.flatMap(({ report }) => report ?? []);
+/** The reference is the user's own file, so a broken one is not the bundle's fault. */
+async function readGolden(path: string): Promise<Signature> {
+  const { name, bytes } = await readGivenFile('--against', path);
+  try {
+    return parseSignature(name, decodeText(bytes));
+  } catch (error) {
+    if (!(error instanceof ContentError)) throw error;
+    throw usageError(`--against ${error.problems[0]}`, 'Write one from a log with `faultcase signature LOG -o FILE`.');
+  }
 }
 
 async function requireFolder(folder: string): Promise<void> {
@@ -127,15 +122,13 @@ async function requireFolder(folder: string): Promise<void> {
       (error) => codeOf(error) === 'EACCES',
     );
   if ((await has(PATHS.manifest)) || (await has(PATHS.repro))) return;
-  const hint = 'Give the folder that `faultcase run` wrote.';
-  if (await has(PATHS.refusal))
+  if (await has(PATHS.refusal)) {
     throw usageError(`${folder} holds a refusal and no bundle.`, `See ${join(folder, PATHS.refusal)}.`);
-  throw usageError(
-    (await has('.'))
-      ? `${folder} is not a bundle: it has neither ${PATHS.manifest} nor ${PATHS.repro}.`
-      : `${folder} does not exist.`,
-    hint,
-  );
+  }
+  const problem = (await has('.'))
+    ? `is not a bundle: it has neither ${PATHS.manifest} nor ${PATHS.repro}`
+    : 'does not exist';
+  throw usageError(`${folder} ${problem}.`, 'Give the folder that `faultcase run` wrote.');
 }
 
 /** A bundle on a read-only disk still gets its verdict. */

@@ -113,7 +113,7 @@ function mentions(text: string, name: string): boolean {
 }
 
 /** The folder that holds the packages; else the one that holds all of the customer's frames. With a final slash. */
-function projectRoot(own: TraceFrame[], all: TraceFrame[]): string {
+export function projectRoot(own: TraceFrame[], all: TraceFrame[]): string {
   const beside = all.map(({ path }) => /^(.*?\/)(?:node_modules|\.?venv)\//.exec(path)?.[1]);
   const root = beside.find((folder) => folder && own.some(({ path }) => path.startsWith(folder)));
   if (root) return root;

@@ -76,7 +76,12 @@ function matchFor({ method, url }: Exchange, withQuery: boolean): Route['match']
     name,
     url.searchParams.getAll(name).length > 1 ? url.searchParams.getAll(name) : url.searchParams.get(name),
   ]);
-  return { host: url.host, method, path: url.pathname, ...(names.length > 0 && { query: Object.fromEntries(values) }) };
+  return {
+    host: url.host,
+    ...(method !== '*' && { method }),
+    path: url.pathname,
+    ...(names.length > 0 && { query: Object.fromEntries(values) }),
+  };
 }
 
 /** An id holds a digit, unlike a version such as v2; or it is the one part in which two observed paths differ. */

@@ -30,7 +30,11 @@ export interface Listing {
 }
 
 /** The files of the given folders, and the given files. `out` is left out where it lies inside one. */
-export async function listInputs(inputs: string[], out: string, maxBytes: number = LIMITS.logBytes): Promise<Listing> {
+export async function listInputs(
+  inputs: string[],
+  out: string | undefined,
+  maxBytes: number = LIMITS.logBytes,
+): Promise<Listing> {
   const listing: Listing = { files: [], skipped: [] };
   const add = async (path: string, name: string): Promise<void> => {
     if (listing.files.some((file) => file.name.toLowerCase() === name.toLowerCase())) {
@@ -47,7 +51,7 @@ export async function listInputs(inputs: string[], out: string, maxBytes: number
     const entries = (await readdir(folder, { withFileTypes: true })).sort((a, b) => (a.name < b.name ? -1 : 1));
     for (const entry of entries) {
       const path = join(folder, entry.name);
-      if (SKIPPED.test(entry.name) || resolve(path) === resolve(out)) continue;
+      if (SKIPPED.test(entry.name) || (out && resolve(path) === resolve(out))) continue;
       if (entry.isDirectory()) await walk(path, `${prefix}${entry.name}/`);
       else if (entry.isFile()) await add(path, prefix + entry.name);
       else listing.skipped.push(prefix + entry.name);

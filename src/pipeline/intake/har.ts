@@ -16,6 +16,7 @@ const harSchema = z.object({ log: z.object({ entries: z.array(entrySchema) }) })
 
 /** One request, and what the server did about it. */
 export interface Exchange {
+  /** `*` where no input says. */
   method: string;
   url: URL;
   /** 0 where no response came. */

@@ -5,10 +5,12 @@ import { type ExecutionOptions, notice } from '../../core/options.ts';
 import { excerpt } from '../../core/text.ts';
 import type { Authoring } from '../../ecosystem/authoring.ts';
 import { AUTHORINGS } from '../../ecosystem/authorings.ts';
+import { responseInError } from './error-response.ts';
 import type { Evidence, Source } from './evidence.ts';
 import { type InputFile, listInputs, readInput } from './files.ts';
 import { type Exchange, looksLikeHar, readHar } from './har.ts';
 import { OTHER_LANGUAGES } from './languages.ts';
+import { readRawHttp } from './raw-http.ts';
 import { type Scan, scanText } from './scan.ts';
 import { isSnippetName, sourceExtension, sourceFromFile, sourcesFromTicket } from './sources.ts';
 import { findRuntime, findVersion } from './versions.ts';
@@ -34,6 +36,9 @@ export async function readEvidence(inputs: string[], out: string, options: Execu
   const mentioned = [...tickets, ...code].flatMap(
     ({ text }) => text.match(/(?<=https:\/\/)[a-z\d][a-z\d-]*(\.[a-z\d-]+)+/gi) ?? [],
   );
+  const recorded = (await read(having('har'))).flatMap(({ file, text }) => readTraffic(file, text));
+  const logs = await read(having('log').filter(({ size }) => size < LARGEST_TICKET));
+  const quoted = [...tickets, ...logs].flatMap(({ file, text }) => readRawHttp(file, text));
   return {
     files,
     title: titleOf(tickets[0]?.text) ?? (failure ? excerpt(`${failure.type}: ${failure.message}`, 100) : ''),
@@ -43,7 +48,8 @@ export async function readEvidence(inputs: string[], out: string, options: Execu
     sources,
     data: await read(having('other').filter((file) => file.encoding && file.size < LARGEST_TICKET)),
     runtime: authoring && findRuntime(authoring, scan.versionLines),
-    exchanges: (await read(having('har'))).flatMap(({ file, text }) => readTraffic(file, text)),
+    // What a customer quotes is often their own later try, so it comes after the failing run.
+    exchanges: [...recorded, ...(failure ? responseInError(failure, [...recorded, ...quoted]) : []), ...quoted],
     hosts: [...new Set(mentioned.map((host) => host.toLowerCase()))].slice(0, 100),
     versionOf: (name) => authoring && findVersion(authoring, scan.versionLines, name),
   };

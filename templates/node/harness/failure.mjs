@@ -83,7 +83,7 @@ function headline({ name, className, message, stack = '' }) {
   // Node prints a subclass that never set its own name by the class's name.
   const inherited = (stackName ?? name) === name && /Error$/.test(name) && String(className).includes(name);
   const type = inherited ? className : (stackName ?? name);
-  return { exception_type: String(type || 'Error'), message: printed ? `${message}\n${printed}` : String(message) };
+  return { exception_type: String(type || 'Error'), message: printed ?? String(message) };
 }
 
 /** Errors that reached the output as text: `err.stack`, `String(err)`, or a JSON logger's `stack` field. */

@@ -45,14 +45,15 @@ export async function runBuiltin(draft: Draft, runner: Runner, options: Executio
   if (healthy && faults.every(isTransient) && tellsApart(healthy.behaviour, found.report)) {
     Object.assign(scenario, { reference: healthy.behaviour, mustRun: [] });
   }
-  if (!healthy && faults.some(isTransient)) {
+  if (!healthy && faults.length > 0) {
     draft.ledger.infer(
-      'No input shows the server recovering, so a fix that retries cannot pass until repro/fixture.json gets a healthy reply.',
+      'The code passed with none of the stated responses, so a fix that needs a healthy one cannot pass until repro/fixture.json has it.',
     );
   }
   const { routes } = scriptRoutes(exchanges, plan);
   for (const { match, source } of routes) {
-    if (source.kind === 'inferred') draft.ledger.infer(`${match.method} ${match.host}${match.path} ${source.why}.`);
+    if (source.kind === 'inferred')
+      draft.ledger.infer(`${match.method ?? '*'} ${match.host}${match.path} ${source.why}.`);
   }
   return {
     scenario,

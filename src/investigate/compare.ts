@@ -1,0 +1,117 @@
+import { existsSync } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { readTree } from '../bundle/disk.ts';
+import { PATHS } from '../bundle/layout.ts';
+import { hashBundle, parseSignature, readSignature } from '../bundle/read.ts';
+import { readText } from '../bundle/tree.ts';
+import { ContentError, usageError } from '../core/errors.ts';
+import { readGivenFile } from '../core/given-file.ts';
+import { tryParseJson } from '../core/json.ts';
+import { MB } from '../core/limits.ts';
+import type { ExecutionOptions } from '../core/options.ts';
+import { decodeText } from '../core/text.ts';
+import { readLogFailure } from '../pipeline/log-failure.ts';
+import {
+  alignFrames,
+  type Comparison,
+  compareFailure,
+  compareSignatures,
+  signatureProblem,
+} from '../signature/compare.ts';
+import { deriveSignature } from '../signature/derive.ts';
+import { type Failure, failureSchema, type Signature } from '../signature/failure.ts';
+
+const LARGEST_SIGNATURE = MB;
+const savedRunSchema = z.object({
+  bundle_sha256: z.string(),
+  pre: z.array(z.object({ observed: failureSchema.optional() })),
+});
+
+interface Side {
+  path: string;
+  signature: Signature;
+  observed?: { failure: Failure; where: string };
+}
+
+export interface SameBug extends Comparison {
+  /** `failure`: a signature was applied to an observed failure. `signatures`: neither side has one. */
+  method: 'failure' | 'signatures';
+  /** What was held against what, in words. */
+  explanation: string;
+}
+
+/** Whether two signatures, logs or bundles are about the same bug. */
+export async function compareBugs(first: string, second: string, options: ExecutionOptions): Promise<SameBug> {
+  const [a, b] = [await readSide(first, options), await readSide(second, options)];
+  // Where only the first has an observed failure, that is the better evidence.
+  const [pattern, subject] = b.observed || !a.observed ? [a, b] : [b, a];
+  if (!subject.observed) {
+    const explanation =
+      'Neither holds an observed failure, so two bare signatures were compared, by type, frames and literal text.';
+    return { ...compareSignatures(a.signature, b.signature), method: 'signatures', explanation };
+  }
+  const problem = signatureProblem(pattern.signature);
+  if (problem)
+    throw usageError(`The failure in ${pattern.path} is too vague to compare: it has no message and no frames.`);
+  const { failure, where } = subject.observed;
+  const aligned = { ...failure, frames: alignFrames(pattern.signature, failure.frames) };
+  // Mail may have wrapped the message.
+  const comparisons = [failure.message, failure.message.replace(/\s+/g, ' ')].map((message) =>
+    compareFailure(pattern.signature, { ...aligned, message }),
+  );
+  const comparison = comparisons.find(({ matches }) => matches) ?? (comparisons[0] as Comparison);
+  return {
+    ...comparison,
+    method: 'failure',
+    explanation: `The signature of ${pattern.path} was applied to the failure in ${where}.`,
+  };
+}
+
+async function readSide(path: string, options: ExecutionOptions): Promise<Side> {
+  try {
+    if (existsSync(join(path, PATHS.repro))) return await readBundleSide(path, options);
+    const stats = await stat(path).catch(() => undefined);
+    const side = stats?.isFile() && stats.size <= LARGEST_SIGNATURE ? await readJsonSide(path) : undefined;
+    if (side) return side;
+  } catch (error) {
+    throw error instanceof ContentError ? usageError(`${path} cannot be compared: ${error.problems[0]}`) : error;
+  }
+  const found = await readLogFailure(path, options);
+  if (!found)
+    throw usageError(
+      `${path} holds neither a signature nor a failure.`,
+      'Give a signature, a log with a trace, or a bundle.',
+    );
+  return { path, signature: found.signature, observed: { failure: found.failure, where: path } };
+}
+
+/** A signature, the output of `signature --json`, or what a run wrote to `$FAULTCASE_OBSERVED`. */
+async function readJsonSide(path: string): Promise<Side | undefined> {
+  const { name, bytes } = await readGivenFile('the file', path);
+  const text = decodeText(bytes);
+  const failure = tryParseJson(text, failureSchema);
+  if (!failure)
+    return /^\s*\{[\s\S]*"(message_regex|comparator_version)"/.test(text)
+      ? { path, signature: parseSignature(name, text) }
+      : undefined;
+  const { exception_type: type, causes = [], ...rest } = failure;
+  const signature = deriveSignature('', { ...rest, type, causes }, failure.frames);
+  return { path, signature, observed: { failure, where: path } };
+}
+
+/** A bundle's observed failure is that of its last verification, if it has not changed since; else the customer's. */
+async function readBundleSide(path: string, options: ExecutionOptions): Promise<Side> {
+  const tree = await readTree(path);
+  const side = { path, signature: await readSignature(tree) };
+  const saved = tree.has(PATHS.verification)
+    ? tryParseJson(await readText(tree, PATHS.verification), savedRunSchema)
+    : undefined;
+  const run =
+    saved?.bundle_sha256 === hashBundle(tree) ? saved.pre.find(({ observed }) => observed)?.observed : undefined;
+  if (run) return { ...side, observed: { failure: run, where: join(path, PATHS.verification) } };
+  const input = join(path, PATHS.input);
+  const logged = existsSync(input) ? await readLogFailure(input, options) : undefined;
+  return { ...side, observed: logged && { failure: logged.failure, where: input } };
+}

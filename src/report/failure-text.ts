@@ -1,0 +1,26 @@
+import type { SameBug } from '../investigate/compare.ts';
+import type { LogFailure } from '../pipeline/log-failure.ts';
+import { type Paint, plain } from './terminal.ts';
+
+export function renderFailure({ failure, language, fingerprint }: LogFailure, paint: Paint): string {
+  const row = (label: string, text: string): string => `  ${paint('dim', label.padEnd(12))} ${plain(text)}`;
+  return [
+    `${paint('bold', plain(failure.exception_type))}: ${plain(failure.message)}`,
+    ...failure.frames.map(([module, name], i) => row(i === 0 ? 'frames' : '', `${name} in ${module}`)),
+    ...(failure.causes ?? []).map(({ exception_type, message }) => row('caused by', `${exception_type}: ${message}`)),
+    row('language', language),
+    row('fingerprint', fingerprint),
+  ].join('\n');
+}
+
+export function renderComparison({ matches, fields, explanation }: SameBug, paint: Paint): string {
+  return [
+    `${paint('bold', matches ? paint('green', 'SAME BUG') : paint('red', 'DIFFERENT BUGS'))}  ${plain(explanation)}`,
+    ...fields.flatMap(({ field, matches: agrees, expected, observed }) => {
+      const label = `  ${agrees ? paint('green', '✓') : paint('red', '✗')} ${field.padEnd(15)}`;
+      return agrees
+        ? [label + plain(observed)]
+        : [`${label}expected ${plain(expected)}`, `${' '.repeat(19)}found    ${plain(observed)}`];
+    }),
+  ].join('\n');
+}

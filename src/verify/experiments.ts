@@ -1,0 +1,86 @@
+import type { AppliedPatch } from '../bundle/patch.ts';
+import type { RunReport } from '../bundle/run-report.ts';
+import { readText } from '../bundle/tree.ts';
+import type { Guard } from '../bundle/verdict.ts';
+import { usageError } from '../core/errors.ts';
+import { notice, step } from '../core/options.ts';
+import { plural } from '../core/text.ts';
+import type { Runner } from '../runner/runner.ts';
+import { inspectAuthorship } from './author-guards.ts';
+import { classicGuards } from './classic-guards.ts';
+import { type Facts, outcomeOf, type Phase } from './decide.ts';
+import { guard } from './findings.ts';
+import type { Bundle } from './inspect.ts';
+import type { VerifyOptions } from './options.ts';
+import { patchFlags } from './patch-flags.ts';
+import { phaseRunner } from './phases.ts';
+import { probeAfter, probeBefore } from './probes.ts';
+import { coverageGuard, faultGuard, weakOracleGuards } from './run-guards.ts';
+import { codeLines } from './source-lines.ts';
+
+/** Runs the phases and their guards in order, adding to `facts`, and stops as soon as those settle the verdict. */
+export async function runExperiments(
+  runner: Runner,
+  bundle: Bundle,
+  patch: AppliedPatch | undefined,
+  facts: Facts,
+  options: VerifyOptions,
+): Promise<void> {
+  if (options.coverage && !bundle.fixture && !bundle.classic) {
+    throw usageError('--coverage needs our harness or a classic bundle, and this bundle is neither.');
+  }
+  const run = phaseRunner(runner, bundle, options);
+  const plan = { count: facts.runs, control: bundle.manifest.control };
+  const described = `${plural(plan.count, 'run')}${plan.control ? ' and the control' : ''}, on the ${runner.name} runner`;
+  const holds = (): boolean => !/^FAILED_(?!NO_PATCH)/.test(outcomeOf(facts)?.result ?? '');
+  const { guards, judgedByUs } = await inspectAuthorship(bundle);
+  facts.guards.push(...guards, ...conditions(runner, bundle, options));
+
+  step(options, `Before the patch: ${described}`);
+  const { image = null, platform = null, ...pre } = await run({ ...plan, tree: bundle.tree });
+  Object.assign(facts, { pre, image, platform });
+  if (holds()) facts.guards.push(faultGuard(bundle.fixture, reportsOf(pre)));
+  if (holds() && !judgedByUs) {
+    step(options, "Checking that the failure needs the customer's code");
+    facts.guards.push(await probeBefore(run, bundle));
+  }
+  if (!holds() || !patch) return;
+
+  step(options, `After the patch: ${described}`);
+  const post = await run({ ...plan, tree: patch.tree });
+  facts.post = post;
+  const [before, after] = [reportsOf(pre), reportsOf(post)];
+  facts.guards.push(...patchFlags(patch, await editedSource(bundle, patch), before, after));
+  if (!holds()) return;
+  facts.guards.push(...weakOracleGuards(patch, before, after));
+  if (bundle.classic) facts.guards.push(...(await classicGuards(run, patch, options)));
+  else if (options.coverage) facts.guards.push(coverageGuard(patch, after));
+  if (holds() && !judgedByUs) {
+    step(options, 'Checking that the patch has to execute');
+    facts.guards.push(await probeAfter(run, bundle, patch));
+  }
+}
+
+/** What the verdict must say about how it was reached. */
+function conditions(runner: Runner, { classic }: Bundle, options: VerifyOptions): Guard[] {
+  const found: Guard[] = [];
+  if (options.baseImage && runner.name === 'docker') {
+    found.push(
+      guard('own_base_image', 'flagged', `it ran on ${options.baseImage} in place of the image that the bundle pins`),
+    );
+  } else if (options.baseImage) notice(options, `--base-image has no effect on the ${runner.name} runner.`);
+  if (runner.name === 'host')
+    found.push(guard('isolation', 'flagged', 'it ran on the host, with the network and files in reach'));
+  if (classic)
+    found.push(guard('offline_build', 'flagged', 'a classic bundle vendors nothing, so its build may use the network'));
+  return found;
+}
+
+async function editedSource({ tree }: Bundle, { added }: AppliedPatch): Promise<string> {
+  const paths = [...new Set(codeLines(added).map(({ path }) => path))].filter((path) => tree.has(path));
+  return (await Promise.all(paths.map((path) => readText(tree, path)))).join('\n');
+}
+
+function reportsOf({ runs }: Phase): RunReport[] {
+  return runs.flatMap(({ report }) => report ?? []);
+}
