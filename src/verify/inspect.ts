@@ -31,7 +31,8 @@ export async function inspectBundle(tree: Tree, findings: Findings): Promise<Bun
   const own = classic ? undefined : await findings.read(() => readManifest(tree));
   const signature = await findings.guard('specific_signature', () => readSignature(tree));
   const manifest = classic ? await classicManifest(tree, signature) : own;
-  const ecosystem = manifest && ecosystemOf(manifest.language);
+  // A classic bundle is Python too, but has none of the lock, wheels and harness that ours have.
+  const ecosystem = own && ecosystemOf(own.language);
   await findings.guard('pinned_base', () => requirePinned(tree));
   if (ecosystem) {
     await findings.guard('hashed_lock', async () =>
