@@ -1,0 +1,8 @@
+"""The mock server, watchdog and failure recorder of a bundle. Standard library only, Python 3.9 or newer."""
+
+import os
+import sys
+
+# No file beside the test may stand in for a module that the judge imports.
+_ROOT = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
+sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != _ROOT]

@@ -1,0 +1,107 @@
+"""Decides whether a run passed: it ended cleanly, no failure was recorded, and the oracle holds."""
+
+from __future__ import annotations
+
+import signal
+from collections.abc import Callable, Sequence
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from .failure import errors_in_output, first_line, summarise, to_failure
+from .oracles import modules_that_ran, unmet_must_run, unmet_reference
+from .run import Error, Run
+
+
+class Expected(NamedTuple):
+    reference: dict[str, Any] | None = None
+    check: Callable[[SimpleNamespace], object] | None = None
+    must_run: Sequence[Sequence[str]] = ()
+    must_request: bool = False
+    tolerate: Sequence[str] = ()
+
+
+class Judgement(NamedTuple):
+    oracle: str
+    # None when the run passed.
+    failure: dict[str, Any] | None
+    unmet: list[str]
+    ran: list[Sequence[str]]
+    logged: list[str]
+
+
+def judge(expected: Expected, run: Run, journal: list[dict[str, Any]]) -> Judgement:
+    oracle = "asserted" if expected.check else "no_failure" if expected.reference is None else "reference"
+    ran = modules_that_ran(expected.must_run, run)
+    unmet = [
+        *([] if run.finished else ["the program was cut short before it could finish"]),
+        *unmet_reference(expected.reference or {}, run, journal),
+        *unmet_must_run(expected.must_run, expected.must_request, ran, run, journal),
+        *(unmet_check(expected.check, run, journal) if expected.check else []),
+    ]
+    logged = logged_errors(run)
+    unexpected, stray = (
+        [error for error in errors if summarise(error) not in expected.tolerate]
+        for errors in (logged, run.errors["stray"])
+    )
+    # A right fix may log the error while it retries, so a logged error alone fails only where nothing shows success.
+    may_log = run.code == 0 and not unmet and (oracle != "no_failure" or recovered(journal))
+    # Python exits 0 after a thread or a task has died, but nobody handled that error.
+    errors = run.errors["thrown"] or stray or ([] if may_log or run.stopped else unexpected)
+    failure = to_failure(errors[-1], run) if errors else failure_of_ours(run, unmet)
+    summaries = dict.fromkeys(map(summarise, [*logged, *run.errors["stray"]]))
+    return Judgement(oracle, failure, unmet, ran, list(summaries))
+
+
+def failure_of_ours(run: Run, unmet: list[str]) -> dict[str, Any] | None:
+    if run.stopped:
+        kind, message = run.stopped
+    elif run.code < 0:
+        names = {each.value: each.name for each in signal.Signals}
+        kind, message = "faultcase.Exit", f"killed by {names.get(-run.code, -run.code)}"
+    elif run.code > 0:
+        kind, message = "faultcase.Exit", f"exited with code {run.code}"
+    elif unmet:
+        kind, message = "faultcase.CheckFailed", unmet[0]
+    else:
+        return None
+    return {"exception_type": kind, "message": message, "frames": []}
+
+
+def logged_errors(run: Run) -> list[Error]:
+    """Errors that were caught and logged, the best described last."""
+    recorded = [error for errors in run.errors.values() for error in errors]
+    headlines = [each for error in recorded for each in [(error.type, error.message), *error.causes]]
+    known = {first_line(message) for _, message in headlines}
+    # A group's message holds its first member, and a traceback may add a suggestion to a message.
+    known.update(line.partition(": ")[2] for _, message in headlines for line in message.split("\n")[1:])
+    printed = [
+        error
+        for error in errors_in_output(f"{run.stdout}\n{run.stderr}")
+        if first_line(error.message).split(". Did you ")[0] not in known
+    ]
+    return [*sorted(printed, key=lambda error: bool(error.frames)), *run.errors["logged"]]
+
+
+def recovered(journal: list[dict[str, Any]]) -> bool:
+    """Whether there was a fault, and every request that met one was later sent again and answered."""
+    waiting = set()
+    for request in journal:
+        url = urlsplit(request["url"])
+        target = (request["method"], url.path, url.query)
+        if request["fault"]:
+            waiting.add(target)
+        elif request["route"] is not None:
+            waiting.discard(target)
+    return not waiting and any(request["fault"] for request in journal)
+
+
+def unmet_check(check: Callable[[SimpleNamespace], object], run: Run, journal: list[dict[str, Any]]) -> list[str]:
+    try:
+        result = check(SimpleNamespace(stdout=run.stdout, stderr=run.stderr, files=run.files, requests=journal))
+    except (Exception, SystemExit) as error:
+        return [str(error) or f"the check raised {type(error).__name__}"]
+    if hasattr(result, "__await__"):
+        raise TypeError("the check must be a plain function, or its assertions never run")
+    # None is what a function of assertions returns.
+    return [] if result or result is None else ["the check returned false"]

@@ -1,0 +1,97 @@
+"""Reports what the program raises, logs and executes, one JSON event a line. The judging is done in the parent."""
+
+from __future__ import annotations
+
+import atexit
+import logging
+import os
+import sys
+import threading
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
+from json import dumps
+from types import FrameType
+from typing import Any
+
+import faultcase_tracer
+from faultcase_describe import describe
+
+
+def install(descriptor: int, app: str, libraries: str) -> None:
+    os.set_inheritable(descriptor, False)
+    # Starts every event. It is read before the program starts, so the program cannot simply copy it.
+    mark = os.read(descriptor, 32)
+    write, first_process = os.write, os.getpid()
+    # Logging one error passes through several of the functions that are watched.
+    last: dict[str, object] = {}
+
+    def send(kind: str, value: object) -> None:
+        data = b"\n" + mark + dumps([kind, value]).encode() + b"\n"
+        with suppress(OSError):
+            while data:
+                data = data[write(descriptor, data) :]
+
+    def report(kind: str, error: object) -> None:
+        if isinstance(error, BaseException) and not isinstance(error, SystemExit):
+            described = describe(error)
+            if described not in (last.get(kind), last.get("stray") if kind == "logged" else None):
+                last[kind] = described
+                send(kind, described)
+
+    def exits_at(frame: FrameType | None) -> None:
+        while frame and not frame.f_code.co_filename.startswith(app):
+            frame = frame.f_back
+        if os.getpid() == first_process:
+            send(
+                "exit", {"path": frame.f_code.co_filename, "line": frame.f_lineno} if frame else {"path": "", "line": 0}
+            )
+
+    def finish() -> None:
+        # Python sets this before it calls the hook, which the program may have replaced.
+        report("thrown", getattr(sys, "last_value", None))
+        send("finished" if os.getpid() == first_process else "child_finished", take_coverage())
+
+    def on_hard_exit(*_args: Any, **_kwargs: Any) -> None:
+        exits_at(sys._getframe())
+        finish()
+
+    def on_record(_logger: logging.Logger, record: logging.LogRecord) -> None:
+        # asyncio logs the error of a task that nobody waited for.
+        if record.exc_info:
+            report(
+                "stray" if record.name == "asyncio" and record.levelno >= logging.ERROR else "logged",
+                record.exc_info[1],
+            )
+
+    def on_print(*args: Any, **kwargs: Any) -> None:
+        report("logged", next((each for each in (*args, *kwargs.values()) if isinstance(each, BaseException)), None))
+
+    def on_format(*_args: Any, **_kwargs: Any) -> None:
+        # A package may format an error only in order to carry it elsewhere.
+        if sys._getframe(2).f_code.co_filename.startswith(app):
+            report("logged", sys.exc_info()[1])
+
+    watch(sys, "excepthook", lambda _type, error, _traceback: report("thrown", error))
+    watch(threading, "excepthook", lambda args: report("stray", args.exc_value))
+    watch(logging.Logger, "callHandlers", on_record)
+    watch(traceback, "print_exception", on_print)
+    watch(traceback, "format_exc", on_format)
+    watch(os, "_exit", on_hard_exit)
+    # Registered first, so it runs last.
+    atexit.register(finish)
+    take_coverage = faultcase_tracer.start(f"{app}/", f"{libraries}/", exits_at)
+
+
+def watch(owner: object, name: str, observe: Callable[..., None]) -> None:
+    original = getattr(owner, name)
+
+    @wraps(original)
+    def observed(*args: Any, **kwargs: Any) -> Any:
+        # A value that cannot be described must not change what the program does.
+        with suppress(Exception):
+            observe(*args, **kwargs)
+        return original(*args, **kwargs)
+
+    setattr(owner, name, observed)

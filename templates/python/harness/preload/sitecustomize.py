@@ -1,0 +1,34 @@
+"""Python loads this before the program, and before any Python process that the program starts."""
+
+import json
+import os
+import site
+import sys
+
+
+def preload() -> None:
+    settings = json.loads(os.environ["FAULTCASE_PRELOAD"])
+    import faultcase_redirect
+
+    faultcase_redirect.install(settings["port"], settings["hosts"], settings["authority"])
+    # Subprocesses inherit this preload, but not the descriptor.
+    descriptor = os.environ.pop("FAULTCASE_RECORD", None)
+    if descriptor:
+        import faultcase_recorder
+
+        faultcase_recorder.install(int(descriptor), settings["app"], settings["libraries"])
+
+    # Only the lock's packages can be imported, whatever else this machine or image has.
+    installed = tuple(site.getsitepackages())
+    sys.path[:] = [
+        entry for entry in sys.path if not entry.startswith(installed) and entry != os.path.dirname(__file__)
+    ]
+    site.addsitedir(settings["libraries"])
+    sys.path.insert(0, settings["app"])
+
+
+try:
+    preload()
+except Exception as error:
+    # Python would print this and go on, with a program that nothing redirects.
+    sys.exit(f"[faultcase] the harness broke: {error!r}")

@@ -1,0 +1,76 @@
+"""Decides which reply of the fixture answers a request."""
+
+from __future__ import annotations
+
+from os.path import commonprefix
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlencode
+
+from .request import Request
+
+WEIGHTS = {"path": 4, "host": 3, "method": 2, "query": 1}
+
+
+class Router:
+    def __init__(self, routes: list[dict[str, Any]]) -> None:
+        self.routes = routes
+        self.used = [0] * len(routes)
+
+    def choose(self, request: Request) -> dict[str, Any] | None:
+        """Gives {route, reply, source}, or None where no route matches."""
+        still_failing = None
+        for index, route in enumerate(self.routes):
+            if differences(route["match"], request):
+                continue
+            script = route["script"]
+            if self.used[index] < len(script):
+                self.used[index] += 1
+                return {"route": index, "reply": self.used[index] - 1, "source": route["source"]["kind"]}
+            # Past its script, a route repeats its last healthy reply. With none, a later route gets its turn.
+            healthy = [position for position, reply in enumerate(script) if not reply.get("fault")]
+            if healthy:
+                return {"route": index, "reply": healthy[-1], "source": "inferred"}
+            still_failing = still_failing or {"route": index, "reply": len(script) - 1, "source": "inferred"}
+        return still_failing
+
+    def nearest(self, request: Request) -> str:
+        """The route that the request came closest to, and how they differ."""
+
+        def distance(match: dict[str, Any]) -> float:
+            shared = len(commonprefix([match.get("path", ""), request.path]))
+            return sum(WEIGHTS[part] for part in differences(match, request)) - shared / 1000
+
+        match = min((route["match"] for route in self.routes), key=distance)
+        query = {name: ",".join(as_list(value)) for name, value in match.get("query", {}).items()}
+        search = f"?{urlencode(query, safe='*')}" if "query" in match else ""
+        target = f"{match.get('method', '*')} {match.get('host', '*')}{match.get('path', '/**')}{search}"
+        return f"{target}, which differs in {' and '.join(differences(match, request))}"
+
+
+def differences(match: dict[str, Any], request: Request) -> list[str]:
+    given = parse_qsl(request.query, keep_blank_values=True)
+    same = {
+        "host": match.get("host", request.host).lower() == request.host,
+        "method": match.get("method", request.method).upper() == request.method,
+        "path": "path" not in match or same_path(match["path"], request.path),
+        "query": all(
+            [value for key, value in given if key == name] == as_list(wanted)
+            for name, wanted in match.get("query", {}).items()
+        ),
+    }
+    return [part for part, agrees in same.items() if not agrees]
+
+
+def same_path(pattern: str, path: str) -> bool:
+    wanted, given = pattern.split("/"), path.split("/")
+    return len(wanted) == len(given) and all(
+        theirs != "" if ours == "*" else decode(ours) == decode(theirs) for ours, theirs in zip(wanted, given)
+    )
+
+
+def decode(part: str) -> str:
+    return unquote(part, errors="surrogateescape")
+
+
+def as_list(value: str | list[str]) -> list[str]:
+    return value if isinstance(value, list) else [value]

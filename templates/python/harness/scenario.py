@@ -1,0 +1,115 @@
+"""Runs a scenario. This process is the mock and the judge; the code under test runs in a child process."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import sys
+import traceback
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NoReturn
+
+from .failure import first_line
+from .judge import Expected, Judgement, judge
+from .lines import executed_ranges
+from .mock import Mock
+from .program import run_program
+
+ROOT = Path(__file__).resolve().parent.parent
+DEFAULT_DEADLINE_SECONDS = 170
+
+
+def scenario(**spec: Any) -> NoReturn:
+    """Exits 0 when the scenario passes, 1 when it fails and 2 when the harness itself broke.
+
+    entry         the file to run
+    args, env     its arguments and variables
+    reference     what the unpatched code does with the fault removed: {prints, sends, writes}
+    control       the same, against the fixture's control routes
+    must_run      [module, function] pairs that must still execute, where there is no reference
+    must_request  whether it must still call the server
+    tolerate      logged errors that are not this failure
+    check         your own assertions, given .stdout, .stderr, .requests and .files; it raises to fail
+    """
+    try:
+        code = 0 if play(**spec) else 1
+    except BaseException as error:
+        say(f"the harness broke: {error!r}\n{traceback.format_exc()}")
+        code = 2
+    with suppress(OSError):
+        sys.stdout.flush()
+    # The mock's threads may be in the middle of a wait.
+    os._exit(code)
+
+
+def play(
+    entry: str,
+    args: list[str] | None = None,
+    env: dict[str, str] | None = None,
+    control: dict[str, Any] | None = None,
+    **expectations: Any,
+) -> bool:
+    fixture = json.loads((ROOT / "fixture.json").read_bytes())
+    routes, expected = fixture["routes"], Expected(**expectations)
+    if os.environ.get("FAULTCASE_SCENARIO") == "control":
+        if control is None or "control" not in fixture:
+            raise ValueError("this scenario has no control")
+        routes, expected = fixture["control"], Expected(reference=control)
+    mock = Mock(routes, ROOT / "tls")
+    deadline = float(os.environ.get("FAULTCASE_DEADLINE_SECONDS") or 0) or DEFAULT_DEADLINE_SECONDS
+    run = run_program(ROOT, entry, args or [], env or {}, mock, deadline)
+    journal = list(mock.journal)
+    judgement = judge(expected, run, journal)
+
+    report = {
+        "oracle": judgement.oracle,
+        "runtime_version": ".".join(map(str, sys.version_info[:3])),
+        "requests": [{key: each[key] for key in each if key not in ("headers", "body")} for each in journal],
+        "stdout": run.stdout,
+        "files": run.files,
+        "logged": judgement.logged,
+        "ran": judgement.ran,
+        "executed": executed_ranges(run),
+        "exited_at": run.exited_at,
+        "unmet": judgement.unmet,
+    }
+    publish(os.environ.get("FAULTCASE_OBSERVED"), judgement.failure)
+    publish(os.environ.get("FAULTCASE_REPORT"), report)
+    print_summary(journal, judgement)
+    return judgement.failure is None
+
+
+def publish(path: str | None, value: dict[str, Any] | None) -> None:
+    """Whatever the program may have put at the path goes first."""
+    if not path:
+        return
+    shutil.rmtree(path, ignore_errors=True)
+    # A file that is mounted there can still be written.
+    with suppress(OSError):
+        os.unlink(path)
+    if value:
+        Path(path).write_text(json.dumps(value), encoding="ascii")
+
+
+def print_summary(journal: list[dict[str, Any]], judgement: Judgement) -> None:
+    for request in journal:
+        asked = f"{request['method']} {request['url']}"
+        if request["source"] == "unscripted":
+            say(f"{asked} -> no route (nearest: {request.get('nearest_route', 'none')})")
+        else:
+            fault = f"fault {request['fault']}, " if request["fault"] else ""
+            say(f"{asked} -> {request['status'] or 'no response'} ({fault}{request['source']})")
+    failure = judgement.failure
+    if failure is None:
+        say(f"PASS (oracle: {judgement.oracle})")
+        return
+    if failure["exception_type"] == "faultcase.CheckFailed":
+        for line in judgement.unmet[1:]:
+            say(line)
+    say(f"FAIL {failure['exception_type']}: {first_line(failure['message'])}")
+
+
+def say(line: str) -> None:
+    print(f"[faultcase] {line}", file=sys.stderr, flush=True)
