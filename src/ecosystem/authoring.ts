@@ -19,10 +19,14 @@ export interface Authoring {
   collect: { failure: string; packages: string };
   /** Throws a `SyntaxError` for text that is not a program in this language. */
   readProgram(text: string, extension?: string): Program;
+  /** The same, for a language in which only the other files show whether an import is a package or the project's own. */
+  readInProject?(text: string, project: Project): Program;
   traceReader(): TraceReader;
   ownerOf(frame: TraceFrame): FrameOwner;
   /** The version, or range, that a line of text states for a package. */
   versionIn(line: string, name: string): string | undefined;
+  /** Whether such a version is a single release. Without this, one of three numbers is. */
+  isExact?(version: string): boolean;
   /** The package and version that one line of a manifest asks for. */
   requirementIn(line: string): [name: string, version: string] | undefined;
   /** The files among `paths` that a local import may mean. `from` is the importing file. */
@@ -33,7 +37,7 @@ export interface Authoring {
   lock(request: LockRequest, options: FetchOptions): Promise<Tree>;
   /** The same, from an earlier `repro/` with some versions changed. */
   relock(repro: Tree, changes: Record<string, string>, options: FetchOptions): Promise<Tree>;
-  /** The exact versions of the direct dependencies. */
+  /** The exact versions of the dependencies that a manifest may name. */
   lockedVersions(repro: Tree): Promise<Record<string, string>>;
   renderTest(scenario: Scenario): string;
 }
@@ -45,8 +49,16 @@ export interface Program {
   /** Whether it needs the runtime's module mode. Undefined where either would do. */
   isModule?: boolean;
   packages: string[];
+  /** Packages that it imports and can do without. */
+  optionalPackages?: string[];
   localImports: string[];
   variables: Variable[];
+}
+
+/** Where a file is among its project's. Paths are from `app/`. */
+export interface Project {
+  from: string;
+  paths: string[];
 }
 
 /** An environment variable that a program reads. */
@@ -68,5 +80,7 @@ export interface LockRequest {
 
 export interface FetchOptions {
   offline?: boolean;
+  /** The platform to keep, where the archives cannot cover all. */
+  platform?: string;
   signal?: AbortSignal;
 }

@@ -1,5 +1,6 @@
 import type { Authoring } from './authoring.ts';
 import { nodeAuthoring } from './node/authoring.ts';
+import { pythonAuthoring } from './python/authoring.ts';
 
 /** Kept apart from `ecosystems.ts`, so that verifying a bundle loads no parser or package manager. */
-export const AUTHORINGS: Authoring[] = [nodeAuthoring];
+export const AUTHORINGS: Authoring[] = [nodeAuthoring, pythonAuthoring];

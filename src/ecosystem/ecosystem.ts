@@ -23,6 +23,8 @@ export interface Ecosystem {
   lockProblems(repro: Tree): Promise<string[]>;
   /** What a patch changed in the manifest besides dependency versions. */
   pinProblems(before: Tree, after: Tree): Promise<string[]>;
+  /** The platforms that the vendored archives cover, where that may be fewer than amd64 and arm64. */
+  platformsOf?(repro: Tree): Promise<string[]>;
   /** Why a patch may not touch this path under `app/`, if the runtime or a tool would load it unasked. */
   hookReason(appPath: string, repro: Tree): string | undefined;
   /** Whether the test file only hands data to the harness, and so can do nothing that the harness does not. */

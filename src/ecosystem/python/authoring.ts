@@ -1,0 +1,65 @@
+import { posix } from 'node:path';
+import { ownerOf } from '../../signature/python-frames.ts';
+import { PythonTraceReader } from '../../signature/python-traces.ts';
+import type { Authoring } from '../authoring.ts';
+import { OLDEST } from './interpreters.ts';
+import { lock, relock } from './lock.ts';
+import { readLock } from './lockfile.ts';
+import { distributionOf } from './names.ts';
+import { findModule, readProgram } from './program.ts';
+import { python } from './python.ts';
+import { isExact, requirementIn, versionIn } from './requirements.ts';
+import { renderTest } from './test-file.ts';
+
+const FAKE = 'faultcase-fake-value';
+const AWS = {
+  AWS_ACCESS_KEY_ID: FAKE,
+  AWS_SECRET_ACCESS_KEY: FAKE,
+  AWS_DEFAULT_REGION: 'us-east-1',
+  AWS_EC2_METADATA_DISABLED: 'true',
+};
+const SDK_VARIABLES = new Map<string, Record<string, string>>([
+  ...['boto3', 'botocore', 'aioboto3', 'aiobotocore'].map((name) => [name, AWS] as const),
+  ['openai', { OPENAI_API_KEY: FAKE }],
+  ['anthropic', { ANTHROPIC_API_KEY: FAKE }],
+]);
+
+export const pythonAuthoring: Authoring = {
+  ecosystem: python,
+  extensions: ['.py'],
+  runtimePatterns: [
+    /^\W{0,20}C?Python\W{1,5}([23]\.\d\d?\.\d+)/,
+    /(?<![\w/-])c?python3?(?: (?:version|-V|--version))?["*`]{0,2}(?: is |[\s:=|/-]{1,12})[*`"]{0,2}v?([23]\.\d\d?(?:\.\d+)?)(?!\d)/i,
+    /\/(?:versions|Python)\/(3\.\d\d?\.\d+)\//,
+    /\/lib(?:64)?\/python([23]\.\d\d?)\//,
+  ],
+  oldestRuntime: OLDEST,
+  manifestName:
+    /^((.*[-_.])?(requirements|constraints)([-_.].*)?\.(txt|in)|pyproject\.toml|pipfile(\.lock)?|(poetry|uv)\.lock)$/i,
+  lockName: /^(poetry|uv|pdm|Pipfile|requirements)\.lock$/,
+  collect: {
+    failure:
+      'Run `python your_script.py > error.log 2>&1`. Where the code catches the error, log it with `logging.exception("failed")`.',
+    packages:
+      "In the project's environment, run `python -V > sdk_version.txt` and `python -m pip freeze >> sdk_version.txt`. Send any module of your own that the code imports.",
+  },
+  readProgram: (text) => readProgram(text),
+  readInProject: readProgram,
+  traceReader: () => new PythonTraceReader(),
+  ownerOf(frame) {
+    const owner = ownerOf(frame);
+    return owner.kind === 'library' ? { ...owner, name: distributionOf(owner.module.replaceAll('/', '.')) } : owner;
+  },
+  versionIn,
+  isExact,
+  requirementIn,
+  resolveImport: (specifier, from, paths) =>
+    findModule(posix.join(posix.dirname(from), specifier).replace(/\/$/, ''), paths),
+  variablesFor: (packages) => Object.assign({}, ...packages.map((name) => SDK_VARIABLES.get(name))),
+  lock,
+  relock,
+  // All of them: requirements.txt pins what other packages need, too.
+  lockedVersions: async (repro) =>
+    Object.fromEntries((await readLock(repro)).entries.map(({ name, version }) => [name, version])),
+  renderTest,
+};

@@ -1,0 +1,117 @@
+import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { ContentError, infrastructureError } from '../../core/errors.ts';
+import { packagePath } from '../../core/paths.ts';
+import { withScratch } from '../../core/scratch.ts';
+import { excerpt } from '../../core/text.ts';
+import type { FetchOptions } from '../authoring.ts';
+import { findInterpreter, pipFolder } from './interpreters.ts';
+import { canonicalName } from './names.ts';
+import { markersOf, type Platform, platformTags, seriesOf } from './platforms.ts';
+import type { Wheel } from './wheel.ts';
+import { cacheWheel } from './wheel-cache.ts';
+
+const DEADLINE_MS = 10 * 60_000;
+const NOT_IN_INDEX =
+  /^ERROR: (No matching distribution|Cannot install|ResolutionImpossible|Package .* requires a different Python|Invalid requirement)/m;
+const BUILD_REFUSED = /faultcase-builds-nothing/;
+
+/** The index was reached, and has no wheels that fit together. */
+export class Unresolvable extends ContentError {
+  /** The packages that pip blames. */
+  readonly blamed: string[];
+
+  constructor(message: string, blamed: string[]) {
+    super(message);
+    this.blamed = blamed;
+  }
+}
+
+export interface Download {
+  requirements: string[];
+  /** Versions for other packages, should they be needed. */
+  constraints: string[];
+  platform: Platform;
+  runtimeVersion: string;
+  /** A folder of wheels to offer beside the index. */
+  offered: string;
+}
+
+/** Resolves for the image with the user's own pip, whose index, credentials and proxy are left as they are. */
+export function downloadWheels(download: Download, options: FetchOptions): Promise<Wheel[]> {
+  const { requirements, constraints, platform, runtimeVersion, offered } = download;
+  return withScratch(async (dir) => {
+    const [{ execa }, python] = await Promise.all([import('execa'), findInterpreter()]);
+    const [wheels, log] = [join(dir, 'wheels'), join(dir, 'log')];
+    const markers = markersOf(platform, runtimeVersion);
+    await mkdir(wheels);
+    await writeFile(join(dir, 'constraints.txt'), constraints.join('\n'));
+    const args = [
+      ...[
+        packagePath('templates', 'python', 'pip_for_image.py'),
+        pipFolder(python),
+        JSON.stringify(markers),
+        'download',
+      ],
+      ...['--only-binary=:all:', '--no-input', '--no-color', '--disable-pip-version-check', '--progress-bar=off'],
+      ...[`--python-version=${markers.python_full_version}`, '--implementation=cp'],
+      `--abi=cp${seriesOf(runtimeVersion).replace('.', '')}`,
+      ...platformTags(platform).map((tag) => `--platform=${tag}`),
+      ...[
+        `--dest=${wheels}`,
+        `--log=${log}`,
+        `--constraint=${join(dir, 'constraints.txt')}`,
+        `--find-links=${offered}`,
+      ],
+      ...(options.offline ? ['--no-index'] : []),
+      ...['--', ...requirements],
+    ];
+    const result = await execa(python.launcher, ['-E', '-B', ...args], {
+      cwd: dir,
+      // Settings for the user's own installs, which would stop a download or leave it incomplete.
+      env: {
+        PIP_REQUIRE_VIRTUALENV: '0',
+        PIP_REQUIRE_HASHES: '0',
+        PIP_NO_DEPS: '0',
+        ...(options.offline && { PIP_FIND_LINKS: offered }),
+      },
+      stdin: 'ignore',
+      reject: false,
+      timeout: DEADLINE_MS,
+      cancelSignal: options.signal,
+    });
+    options.signal?.throwIfAborted();
+    if (result.failed) {
+      const logged = (await readFile(log, 'utf8').catch(() => '')).replace(/^\d\S+ +/gm, '');
+      throw explain(`${logged}\n${result.stderr}`, download);
+    }
+    const fetched: Wheel[] = [];
+    for (const name of (await readdir(wheels)).sort())
+      fetched.push(await cacheWheel(name, await readFile(join(wheels, name))));
+    return fetched;
+  });
+}
+
+function explain(output: string, { runtimeVersion, platform }: Download): Error {
+  // The message goes into files that are shared, and the index's address must not.
+  const text = output.replace(/\b[a-z+]{3,12}:\/\/\S+|\b(host|port)=\S+/g, '...');
+  // pip takes an index that fails for one that lacks the package, and says so only in its log.
+  const unreachable = /^Could not fetch URL \S+ (?!404 )(.*)/m.exec(text)?.[1];
+  if (BUILD_REFUSED.test(text.match(/^(ERROR|PermissionError).*/gm)?.join('\n') ?? ''))
+    return new Unresolvable('a package would have to be built from source, and only wheels are used', []);
+  const [refusal] = NOT_IN_INDEX.exec(text) ? (text.slice(text.search(NOT_IN_INDEX) + 7).split('\n') as [string]) : [];
+  if (refusal && !unreachable) {
+    const named = text.matchAll(
+      /^(?:The user requested \(constraint\)|ERROR: No matching distribution found for) ([\w.-]+)/gm,
+    );
+    return new Unresolvable(
+      `pip found no wheels for Python ${seriesOf(runtimeVersion)} on ${platform.name}: ${excerpt(refusal, 300)}`,
+      [...named].map(([, name = '']) => canonicalName(name)),
+    );
+  }
+  const detail = unreachable ?? /^ERROR: (.*)/m.exec(text)?.[1] ?? (text.trim().split('\n').at(-1) as string);
+  return infrastructureError(
+    `pip could not fetch the packages: ${excerpt(detail, 300)}`,
+    'Check the index in `pip config list`.',
+  );
+}

@@ -1,0 +1,79 @@
+import { posix } from 'node:path';
+import type { Program, Project } from '../authoring.ts';
+import { type Import, importsOf } from './imports.ts';
+import { distributionOf } from './names.ts';
+import { isStdlib } from './stdlib.ts';
+import { checkSyntax } from './syntax.ts';
+import { type Statement, tokenize } from './tokens.ts';
+import { variablesIn } from './variables.ts';
+
+// Nearly always a project's own. An index has strangers' packages of these names, which must not be fetched.
+const OWN_MODULE =
+  /^(api|app|client|common|conf|config|constants|core|db|helpers?|lib|main|models|services|settings|src|utils?)$/;
+
+/** Reads what a file needs in order to run, without running it. Only its project shows which imports are its own. */
+export function readProgram(text: string, project: Project = { from: 'main.py', paths: [] }): Program {
+  const statements = tokenize(text);
+  checkSyntax(statements);
+  const [packages, optional, local] = [new Set<string>(), new Set<string>(), new Set<string>()];
+  for (const each of importsOf(statements)) {
+    const folder = homeOf(each, project);
+    if (folder === undefined) {
+      if (isStdlib(each.module.split('.')[0] as string)) continue;
+      const names = each.names.length > 0 ? each.names.map((name) => `${each.module}.${name}`) : [each.module];
+      for (const name of names) (each.isOptional ? optional : packages).add(distributionOf(name));
+    } else {
+      for (const target of targetsOf(each, folder, project.paths)) {
+        const specifier = `./${posix.relative(`/${posix.dirname(project.from)}`, `/${target}`)}`;
+        if (!each.isOptional || findModule(target, project.paths)) local.add(specifier);
+      }
+    }
+  }
+  return {
+    extension: '.py',
+    substantial: statements.some(doesSomething),
+    packages: [...packages],
+    optionalPackages: [...optional],
+    localImports: [...local],
+    variables: statements.flatMap(({ tokens }) => variablesIn(tokens)),
+  };
+}
+
+/** The file that a path with no extension means. A folder with no `__init__.py` is a package too. */
+export function findModule(target: string, paths: string[]): string | undefined {
+  return (
+    [posix.join(target, '__init__.py'), `${target}.py`].find((path) => paths.includes(path)) ??
+    paths.findLast((path) => path.endsWith('.py') && (target === '.' || path.startsWith(`${target}/`)))
+  );
+}
+
+/** The folder from which an import is found, if it is the project's own. */
+function homeOf({ level, module }: Import, { from, paths }: Project): string | undefined {
+  const beside = posix.dirname(from);
+  if (level > 0) return posix.join(beside, '../'.repeat(level - 1), '.').replace(/\/$/, '');
+  const top = module.split('.')[0] as string;
+  // In billing/stripe.py, `import stripe` means the package; and a file inside a package does not see its neighbours.
+  const others = paths.filter((path) => path !== from);
+  const isScript = !paths.includes(`${beside}/__init__.py`) && !isStdlib(top);
+  if (findModule(top, paths)) return '.';
+  if (isScript && findModule(posix.join(beside, top), others)) return beside;
+  return OWN_MODULE.test(top) ? '.' : undefined;
+}
+
+/** In `from shop import config`, config is a module only where a file of that name exists. */
+function targetsOf({ module, names }: Import, folder: string, paths: string[]): string[] {
+  const target = posix.join(folder, module.replaceAll('.', '/'));
+  const isFile = paths.includes(`${target}.py`);
+  const inside = names.filter(
+    (name) => !isFile && (findModule(posix.join(target, name), paths) || paths.includes(`${name}.py`)),
+  );
+  const needsItself = inside.length < names.length || names.length === 0;
+  return [...inside.map((name) => posix.join(target, name)), ...(needsItself ? [target] : [])];
+}
+
+function doesSomething({ tokens }: Statement): boolean {
+  return tokens.some(
+    ({ text }, i) =>
+      ['import', 'def', 'class', 'raise'].includes(text) || (text === '(' && tokens[i - 1]?.kind === 'name'),
+  );
+}
