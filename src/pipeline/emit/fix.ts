@@ -60,7 +60,7 @@ export async function addFix(
 /** The lock files and archives after the fix; empty where it changes no version. */
 async function relock(repro: Tree, edits: Edits, authoring: Authoring, options: ExecutionOptions): Promise<Tree> {
   const current = await authoring.lockedVersions(repro);
-  const imported = importedPackages(edits, authoring);
+  const imported = importedPackages(edits, [...subtree(repro, 'app/').keys(), ...edits.files.keys()], authoring);
   // A manifest may list many packages that this code never loads.
   const relevant = Object.entries(edits.versions).filter(
     ([name, version]) => (name in current || imported.includes(name)) && current[name] !== version,
@@ -78,11 +78,14 @@ async function relock(repro: Tree, edits: Edits, authoring: Authoring, options: 
   return authoring.relock(repro, changes, options);
 }
 
-function importedPackages({ files }: Edits, authoring: Authoring): string[] {
+function importedPackages({ files }: Edits, paths: string[], authoring: Authoring): string[] {
   const packages = [...files].flatMap(([path, text]) => {
     try {
       const isCode = text !== undefined && authoring.extensions.includes(posix.extname(path));
-      return isCode ? authoring.readProgram(text, posix.extname(path)).packages : [];
+      if (!isCode) return [];
+      return (
+        authoring.readInProject?.(text, { from: path, paths }) ?? authoring.readProgram(text, posix.extname(path))
+      ).packages;
     } catch {
       // Code that does not parse is for the run to judge.
       return [];
