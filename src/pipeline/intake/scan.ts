@@ -4,7 +4,7 @@ import type { Trace } from '../../signature/trace.ts';
 import type { Place } from './evidence.ts';
 import { eachLine, type InputFile } from './files.ts';
 import { OTHER_LANGUAGES } from './languages.ts';
-import type { Line } from './versions.ts';
+import { joinVersions, type Line } from './versions.ts';
 
 const LINES_KEPT = 5000;
 const LONGEST_VERSION_LINE = 2000;
@@ -24,13 +24,15 @@ export async function scanText(files: InputFile[], signal?: AbortSignal): Promis
   for (const file of files) {
     const readers = AUTHORINGS.map((authoring) => ({ authoring, reader: authoring.traceReader() }));
     const kept: Line[] = [];
+    const withName = joinVersions();
     const visit = (text: string, line: number): void => {
       for (const { reader } of readers) reader.push(text);
       if (ANY_OTHER_TRACE.test(text))
         scan.otherTraces.add(OTHER_LANGUAGES.find(({ trace }) => trace.test(text))?.language ?? '');
+      const stated = withName(text);
       if (
         /\d/.test(text) &&
-        kept.push({ text: text.slice(0, LONGEST_VERSION_LINE), file: file.name, line }) > 3 * LINES_KEPT
+        kept.push({ text: stated.slice(0, LONGEST_VERSION_LINE), file: file.name, line }) > 3 * LINES_KEPT
       ) {
         kept.splice(LINES_KEPT, LINES_KEPT);
       }

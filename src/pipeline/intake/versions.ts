@@ -5,6 +5,23 @@ export interface Line extends Place {
   text: string;
 }
 
+/**
+ * Some listings put a package's name on one line and its version on a later one: indented JSON, `pip show`, and
+ * TOML locks. The function returned takes a file's lines in order, and gives such a version's line with its name.
+ */
+export function joinVersions(): (line: string) => string {
+  let name: string | undefined;
+  return (line) => {
+    if (line.length > 200) return line;
+    const version = name && /^(?:\s+"version": "(?:==)?|Version: |version = ")(\d[^"\s]*)/.exec(line)?.[1];
+    if (version) return `"${name}": "${version}"`;
+    const named = /^\s*"([\w.@/-]+)": \{\s*$|^(?:\s{4,}"name": "|Name: |name = ")([\w.@/-]+)/.exec(line);
+    if (named) name = named[1] ?? named[2];
+    else if (/^\s*(\}|$)/.test(line)) name = undefined;
+    return line;
+  };
+}
+
 /** The surest statement of the runtime's version. `lines` come most trusted first. */
 export function findRuntime(authoring: Authoring, lines: Line[]): Stated | undefined {
   for (const pattern of authoring.runtimePatterns) {
@@ -27,5 +44,5 @@ export function findVersion(authoring: Authoring, lines: Line[], name: string): 
     return version ? [{ stated: { version, file, line }, depth }] : [];
   });
   const ranked = found.sort((a, b) => a.depth - b.depth).map(({ stated }) => stated);
-  return ranked.find(({ version }) => /^\d+\.\d+\.\d+/.test(version)) ?? ranked[0];
+  return ranked.find(({ version }) => authoring.isExact?.(version) ?? /^\d+\.\d+\.\d+/.test(version)) ?? ranked[0];
 }
