@@ -1,6 +1,8 @@
+import { spawnSync } from 'node:child_process';
 import { chmodSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { findInterpreter } from '../../src/ecosystem/python/interpreters.ts';
 import { diagnoseRunners } from '../../src/runner/diagnose.ts';
 import { bubblewrap } from '../../src/runner/local/bubblewrap.ts';
 import { findIsolation } from '../../src/runner/local/sandbox.ts';
@@ -17,6 +19,12 @@ export default async function setup({ provide }) {
   for (const isolation of [bubblewrap, unshare]) {
     works[isolation.name] = await findIsolation(undefined, [isolation]).then(Boolean, () => false);
   }
+  const python = await findInterpreter().catch(() => undefined);
+  works.python = Boolean(python?.pip);
+  // Debian's packages are repacked as wheels, for the Python that they were made for.
+  const imports = 'import sys, aiohttp, httpx, jwt, requests, yaml; assert sys.version_info[:2] == (3, 11)';
+  works.debian = works.python && spawnSync('/usr/bin/python3', ['-I', '-c', imports]).status === 0;
+  provide('python', python);
   provide('root', root);
   provide('works', works);
   return () => rmSync(root, { recursive: true, force: true });

@@ -32,7 +32,7 @@ export interface App {
 export function layOutApp(evidence: Sufficient): App {
   const { authoring, failure } = evidence;
   const own = failure.frames.filter((frame) => authoring.ownerOf(frame).kind === 'app');
-  const root = projectRoot(own, failure.frames);
+  const root = abovePackages(projectRoot(own, failure.frames), evidence);
   const tracePaths = [...new Set(own.map(({ path }) => path))];
   const inTrace = new Map<string, AppFile>();
   const files: AppFile[] = [];
@@ -45,7 +45,7 @@ export function layOutApp(evidence: Sufficient): App {
     );
     const traced = tracePath && (tracePath.startsWith(root) ? tracePath.slice(root.length) : posix.basename(tracePath));
     // Files that were sent together import one another by the places that they were sent in.
-    const keepsPlace = source.named && evidence.sources.every(({ named }) => named);
+    const keepsPlace = evidence.sources.every(({ named }) => named) && !lostItsFolders(evidence);
     const sent = source.named ? source.file.replace(/\.txt$/i, '') : `code_snippet${program.extension}`;
     const file = {
       path: withExtension(!keepsPlace && traced && isPlainPath(traced) ? traced : sent, program),
@@ -56,7 +56,8 @@ export function layOutApp(evidence: Sufficient): App {
     files.push(file);
     if (tracePath) inTrace.set(tracePath, file);
   }
-  const data = placeImports(evidence, files);
+  const traced = tracePaths.filter((path) => path.startsWith(root)).map((path) => path.slice(root.length));
+  const data = placeImports(evidence, files, traced);
   const frames = failure.frames.flatMap((frame): Frame[] => {
     const owner = authoring.ownerOf(frame);
     const file = inTrace.get(frame.path);
@@ -124,6 +125,28 @@ export function projectRoot(own: TraceFrame[], all: TraceFrame[]): string {
   return folder.length > 1 ? `${folder}/` : '\0';
 }
 
+/** Python names a file by its folders, so a folder that the code imports by name, or imports from, is no root. */
+function abovePackages(root: string, { authoring, sources, versionOf }: Sufficient): string {
+  if (!authoring.readInProject) return root;
+  const code = sources.map(({ text }) => text).join('\n');
+  const parts = root.split('/');
+  const named = parts.findLastIndex(
+    (part, i) =>
+      part !== '' &&
+      new RegExp(
+        String.raw`^[ \t]*(from|import) ${parts.slice(i, -1).map(escapeRegex).join('\\.')}(\.| import )`,
+        'm',
+      ).test(code),
+  );
+  const cut = named >= 0 && !versionOf(parts[named] as string) ? named : /^from \./m.test(code) ? parts.length - 2 : -1;
+  return cut > 0 ? `${parts.slice(0, cut).join('/')}/` : root;
+}
+
+/** Attachments arrive side by side, and where imports name folders, the trace knows better. */
+function lostItsFolders({ authoring, sources }: Sufficient): boolean {
+  return authoring.readInProject !== undefined && sources.every(({ file }) => !file.includes('/'));
+}
+
 /** The trace may name the file that the snippet was compiled to, or from. */
 function withExtension(path: string, { extension, isModule }: Program): string {
   const traced = sourceExtension(path);
@@ -133,11 +156,14 @@ function withExtension(path: string, { extension, isModule }: Program): string {
 }
 
 /** Puts each file that the code imports where the import looks for it, and refuses where one was not sent. */
-function placeImports({ authoring, data }: Sufficient, files: AppFile[]): Record<string, string> {
+function placeImports({ authoring, data }: Sufficient, files: AppFile[], traced: string[]): Record<string, string> {
   const placed: Record<string, string> = {};
   const absent: string[] = [];
   for (const file of files) {
     const folder = posix.dirname(file.path);
+    // A file that the trace shows is the customer's own, also where it was not sent.
+    const project = { from: file.path, paths: [...files.map(({ path }) => path), ...traced] };
+    file.program = authoring.readInProject?.(file.source.text, project) ?? file.program;
     for (const { file: name, text } of data) {
       if (file.source.text.includes(posix.basename(name))) placed[name] = text;
     }

@@ -29,12 +29,21 @@ export async function lockDependencies(
     if (!(error instanceof ContentError)) throw error;
     throw new Refused({ kind: 'sdk_versions', why: error.message, how_to_collect: authoring.collect.packages });
   }
+  const unstated: string[] = [];
   for (const [name, version] of Object.entries(await authoring.lockedVersions(locked))) {
     const stated = versionOf(name);
     if (stated) ledger.observe('package', `${name} ${stated.version}`, stated);
-    if (!stated) ledger.infer(`No input states the version of ${name}, so ${version} was taken.`);
-    else if (stated.version !== version)
+    if (!stated && !names.includes(name)) unstated.push(`${name} ${version}`);
+    else if (!stated) ledger.infer(`No input states the version of ${name}, so ${version} was taken.`);
+    else if (stated.version === version || stated.version.endsWith(`==${version}`)) continue;
+    else if (names.includes(name) || !authoring.isExact?.(stated.version))
       ledger.infer(`${name} is stated as ${stated.version}; ${version} is the newest that fits.`);
+    else
+      ledger.infer(
+        `${name} is stated as ${stated.version}, which could not be had with the rest; ${version} was taken.`,
+      );
   }
+  if (unstated.length > 0)
+    ledger.infer(`No input states the versions of these, so the newest that fit were taken: ${unstated.join(', ')}.`);
   return locked;
 }

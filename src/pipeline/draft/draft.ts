@@ -6,7 +6,7 @@ import type { Scenario } from '../../bundle/scenario.ts';
 import { mergeTrees, sha256, type Tree, treeOf, underFolder } from '../../bundle/tree.ts';
 import { formatJson } from '../../core/json.ts';
 import { MB } from '../../core/limits.ts';
-import { type ExecutionOptions, step } from '../../core/options.ts';
+import { type ExecutionOptions, notice, step } from '../../core/options.ts';
 import { excerpt } from '../../core/text.ts';
 import { readHarness, renderDockerfile } from '../../ecosystem/templates.ts';
 import { signatureProblem } from '../../signature/compare.ts';
@@ -19,6 +19,8 @@ import { type BaseImage, chooseBaseImage } from './base-image.ts';
 import { lockDependencies } from './dependencies.ts';
 import { Ledger } from './facts.ts';
 import { harmlessValues } from './variables.ts';
+
+const PLATFORMS = ['linux/amd64', 'linux/arm64'];
 
 /** All of a bundle that follows from the evidence without running anything. */
 export interface Draft {
@@ -45,6 +47,10 @@ export async function makeDraft(evidence: Sufficient, options: ExecutionOptions)
   const base = await chooseBaseImage(ecosystem, version, options);
   step(options, `Base image: ${base.reference.replace(/(?<=sha256:.{12}).*/, '')}`);
   const locked = await lockDependencies(evidence, app, base.version, ledger, options);
+
+  const platforms = (await ecosystem.platformsOf?.(locked)) ?? PLATFORMS;
+  for (const lacking of PLATFORMS.filter((platform) => !platforms.includes(platform)))
+    notice(options, `The packages have no archives for ${lacking}, so the bundle will not run there.`);
 
   const code = app.files.map(({ source }) => source.text).join('\n');
   const env = {
@@ -75,7 +81,7 @@ export async function makeDraft(evidence: Sufficient, options: ExecutionOptions)
     title: evidence.title || failure.type,
     language: ecosystem.language,
     runtime_version: base.version,
-    platforms: ['linux/amd64', 'linux/arm64'],
+    platforms,
     protected: [],
     observe: 'file',
     control: false,

@@ -3,7 +3,7 @@ import type { Exchange } from '../intake/har.ts';
 
 // Switches and settings of the runtime: setting one would change what the program does.
 const LEFT_UNSET =
-  /^(NODE_|NPM_|PYTHON|FAULTCASE_|LD_|(HOME|PATH|TZ|TMPDIR|CI|PWD|LANG)$)|DEBUG|VERBOSE|PROXY|DRY_?RUN|^(SKIP|DISABLE|ENABLE|USE)_/i;
+  /^(NODE_|NPM_|PYTHON|FAULTCASE_|LD_|OPENSSL_|SSL_CERT_|(HOME|PATH|TZ|TMPDIR|CI|PWD|LANG)$)|DEBUG|VERBOSE|PROXY|DRY_?RUN|^(SKIP|DISABLE|ENABLE|USE)_/i;
 const FAKE = 'faultcase-fake-value';
 const PLACEHOLDER_HOST = 'api.faultcase.example';
 
