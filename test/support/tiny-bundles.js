@@ -9,6 +9,8 @@ export const ABSENT_BASE = `faultcase-absent:1@sha256:${'0'.repeat(64)}`;
 const FAILURE = JSON.stringify({ exception_type: 'Broken', message: 'the total is wrong', frames: [] });
 /** What a shell scenario does to fail as the signature says. */
 export const FAIL = `echo '${FAILURE}' >"$FAULTCASE_OBSERVED"; exit 1`;
+export const SLOW = `sleep 200; ${FAIL}`;
+export const ONE_RUN = ['--runs', '1', '--repro-only'];
 
 let pinned;
 

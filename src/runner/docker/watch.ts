@@ -41,7 +41,12 @@ export async function watch(engine: Engine, container: Docker.Container, request
     timer = setTimeout(reachLimit, limits.timeoutMs, 'timeout');
     const wait = (abortSignal: AbortSignal) => container.wait({ abortSignal });
     const ended = call('waiting for a container', wait, limits.timeoutMs + 2 * KILL_MS);
-    const limit = await Promise.race([ended.then(() => undefined), limitReached]);
+    // A stream that breaks ends the wait at once. One that ends well decides nothing yet.
+    const cut = Promise.all([interventions, drained]).then(
+      () => ended,
+      (error) => call('following a container', () => Promise.reject(error)),
+    );
+    const limit = await Promise.race([Promise.race([ended, cut]).then(() => undefined), limitReached]);
     const durationMs = Math.round(performance.now() - started);
     const killed = limit !== undefined && (await kill(engine, container));
     const { StatusCode, Error: failure } = await ended;
@@ -49,9 +54,9 @@ export async function watch(engine: Engine, container: Docker.Container, request
     const problem = failure?.Message || State?.Error;
     if (problem || State?.Status !== 'exited' || State.ExitCode !== StatusCode)
       throw infrastructureError(`Docker lost a container in mid-run: ${problem || 'its end is unclear'}`, 'Try again.');
-    if ((await call("following a container's events", () => interventions)) > Number(killed))
+    if ((await call('following a container', () => interventions)) > Number(killed))
       throw infrastructureError('A container was stopped, paused or removed from outside in mid-run.', 'Try again.');
-    await call("reading a container's output", () => drained);
+    await call('following a container', () => drained);
 
     // One that ended before we could stop it was not slow: the engine's answer was.
     const stopped = State.OOMKilled ? 'memory' : killed ? limit : output.overflowed ? 'output' : undefined;
@@ -69,14 +74,14 @@ async function countInterventions(events: Readable): Promise<number> {
     if (Action === 'die') return count;
     count++;
   }
-  throw new Error('they ended before the container did');
+  throw new Error('its events ended before it did');
 }
 
 /** The stream has no length and no last frame, so a cut shows only in that the container outlives it. */
 async function drain(stream: Readable, container: Docker.Container, output: OutputBuffer): Promise<void> {
   await finished(stream.on('data', demultiplex(output)));
   const { State } = await container.inspect();
-  if (State.Status !== 'exited') throw new Error('it ended before the container did');
+  if (State.Status !== 'exited') throw new Error('its output ended before it did');
 }
 
 /** False if it ended by itself in the meantime. */
