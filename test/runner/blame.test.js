@@ -78,6 +78,14 @@ needing('docker', 'the base image', () => {
     expect(await once(bundle, '--offline', '--base-image', base)).toMatchObject({ exit: 0, json: { image: base } });
   });
 
+  it.each(['', 'RUN true'])('is exit 2 when the engine may not start its shell (%s)', async (steps) => {
+    const { docker } = await realEngine();
+    const tag = `faultcase-test-damaged:${randomUUID()}`;
+    await loadImage(docker, tag, (await docker.version()).Arch, { 'bin/sh/damaged': tag });
+    onTestFinished(() => docker.getImage(tag).remove());
+    expect(await once(await shellBundle({ steps }), '--base-image', tag)).toMatchObject({ exit: 2 });
+  });
+
   it('is exit 2 when the engine cannot execute it, or has it only for another platform', async () => {
     const { docker } = await realEngine();
     const tag = `faultcase-test-foreign:${randomUUID()}`;

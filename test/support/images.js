@@ -4,17 +4,18 @@ import { sha256 } from '../../src/bundle/tree.ts';
 
 function tarOf(files) {
   const tar = pack();
-  for (const [name, content] of Object.entries(files)) {
-    if (name.endsWith('/')) tar.entry({ name, type: 'directory', mode: 0o1777 });
-    else tar.entry({ name, mode: 0o755 }, content);
-  }
+  const folders = Object.keys(files).flatMap((name) =>
+    [...name.matchAll(/\//g)].map(({ index }) => name.slice(0, index)),
+  );
+  for (const name of new Set(folders)) tar.entry({ name, type: 'directory', mode: 0o1777 });
+  for (const [name, content] of Object.entries(files)) tar.entry({ name, mode: 0o755 }, content);
   tar.finalize();
   return buffer(tar);
 }
 
 /** Gives an engine an image of these files, as an air-gapped site would. */
 export async function loadImage(docker, tag, architecture, files) {
-  const layer = await tarOf({ 'tmp/': '', ...files });
+  const layer = await tarOf({ 'tmp/.keep': '', ...files });
   const config = {
     architecture,
     os: 'linux',

@@ -5,6 +5,7 @@ import type { ExecutionOptions } from '../../core/options.ts';
 import { escapeRegex } from '../../core/text.ts';
 import { samePlatform } from '../platform.ts';
 import { withRetry } from '../retry.ts';
+import { isAbsentCommand } from './build.ts';
 import { runContainer } from './container.ts';
 import type { Engine } from './engine.ts';
 import { ensureImage, platformOf } from './images.ts';
@@ -21,7 +22,8 @@ export async function ensureBases(engine: Engine, dockerfile: string, options: E
     const from = new RegExp(`^\\s*FROM\\s+--platform=(linux/[\\w/]+)\\s+${escapeRegex(reference)}`, 'im');
     const platform = from.exec(dockerfile)?.[1] ?? options.platform;
     const image = await ensureImage(engine, reference, { ...options, platform });
-    if (!samePlatform(platformOf(image), engine.platform) && !(await executes(engine, image.Id, options.signal))) {
+    // With no emulator, a foreign container starts and exits 1, just as a failing scenario does.
+    if (!samePlatform(platformOf(image), engine.platform) && (await shellProblem(engine, image.Id, options.signal))) {
       throw infrastructureError(
         `${reference} is for ${platformOf(image)}, and this engine, on ${engine.platform}, cannot execute it.`,
         `Use --platform ${engine.platform}, name another image with --base-image, or give the engine an emulator.`,
@@ -32,13 +34,21 @@ export async function ensureBases(engine: Engine, dockerfile: string, options: E
   return bases;
 }
 
-/** With no emulator, a foreign container starts and exits 1, just as a failing scenario does. */
-async function executes(engine: Engine, id: string, signal?: AbortSignal): Promise<boolean> {
+/** Before a bundle is blamed for a command that cannot start: a disk mounted `noexec` starts none. */
+export async function proveEngineStarts(engine: Engine, base: Base, signal?: AbortSignal): Promise<void> {
+  const problem = await shellProblem(engine, base.id, signal);
+  if (problem === undefined || isAbsentCommand(problem)) return;
+  const message = `Docker cannot start even the shell of ${base.reference}: ${problem}`;
+  throw infrastructureError(message, 'Check the engine and that image with `docker run`.');
+}
+
+async function shellProblem(engine: Engine, id: string, signal?: AbortSignal): Promise<string | undefined> {
   const image = { id, user: '', command: ['/bin/sh', '-c', 'exit 0'] };
   try {
-    return (await withRetry(() => runContainer(engine, image, { limits: DEFAULT_RUN_LIMITS, signal }))).exit === 0;
+    const { exit } = await withRetry(() => runContainer(engine, image, { limits: DEFAULT_RUN_LIMITS, signal }));
+    return exit === 0 ? undefined : `it exited ${exit}`;
   } catch (error) {
-    if (error instanceof ContentError) return false;
+    if (error instanceof ContentError) return error.message.replace(/^.*?(?=exec: )/, '');
     throw error;
   }
 }

@@ -98,7 +98,7 @@ async function proveEngineBuilds(
   const { error, broken } = await attempt(engine, { context: trial, tag, base }, options, true);
   await removeImage(engine, tag, true);
   // A base with no shell cannot run the last step, and has shown enough by reaching it.
-  if (error === undefined || (!broken && isBadCommand(error))) return;
+  if (error === undefined || (!broken && isAbsentCommand(error))) return;
   throw (
     broken ??
     infrastructureError(
@@ -113,6 +113,11 @@ export function isBadCommand(message: string): boolean {
   return /exec: \\?".*(not found|no such file|permission denied|is a directory)|unable to find (user|group)|no command specified/i.test(
     message,
   );
+}
+
+/** Of those, the ones that no fault of the engine's can explain. */
+export function isAbsentCommand(message: string): boolean {
+  return isBadCommand(message) && !/permission denied|is a directory/i.test(message);
 }
 
 /** The same bytes for the same tree, so that the engine's layer cache holds. */

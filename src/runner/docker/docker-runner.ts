@@ -1,10 +1,10 @@
 import { hashTree, readText, sha256 } from '../../bundle/tree.ts';
-import { infrastructureError } from '../../core/errors.ts';
+import { ContentError, infrastructureError } from '../../core/errors.ts';
 import type { ExecutionOptions } from '../../core/options.ts';
 import { samePlatform } from '../platform.ts';
 import { withRetry } from '../retry.ts';
 import type { Job, Prepared, Runner } from '../runner.ts';
-import { ensureBases } from './bases.ts';
+import { ensureBases, proveEngineStarts } from './bases.ts';
 import { buildImage } from './build.ts';
 import { runContainer } from './container.ts';
 import { connectEngine, type Engine } from './engine.ts';
@@ -60,6 +60,10 @@ async function prepare(
   return {
     image: bases.at(-1)?.reference ?? null,
     platform: platformOf(built),
-    run: (request) => withRetry(() => runContainer(engine, image, request)),
+    run: (request) =>
+      withRetry(() => runContainer(engine, image, request)).catch(async (error) => {
+        if (error instanceof ContentError && bases[0]) await proveEngineStarts(engine, bases[0], request.signal);
+        throw error;
+      }),
   };
 }

@@ -1,0 +1,59 @@
+import { existsSync, readdirSync, readFileSync, rmdirSync } from 'node:fs';
+import { join } from 'node:path';
+import Docker from 'dockerode';
+import { execa, execaSync } from 'execa';
+import { folder } from './files.js';
+import { loadImage } from './images.js';
+import { eventually } from './processes.js';
+
+export const SHELL_IMAGE = 'shell:1';
+export const canStartEngine =
+  process.getuid?.() === 0 && !execaSync('dockerd', ['--version'], { reject: false }).failed;
+
+/**
+ * An engine that a test may fill or kill. Its disk is 96 MB of memory, and it is process 1 of namespaces of
+ * its own, so that whatever it started goes with it.
+ */
+export async function startOwnEngine() {
+  const state = folder({ 'daemon.json': '{}' });
+  const socketPath = join(state, 'docker.sock');
+  const group = `faultcase-test-${process.pid}`;
+  const script = `mount -t tmpfs tmpfs /run; mkdir /run/disk; mount -t tmpfs -o size=96m tmpfs /run/disk
+    exec dockerd --config-file=daemon.json --host=unix://${socketPath} --data-root=/run/disk/data \
+      --storage-driver=vfs --bridge=none --iptables=false --exec-opt native.cgroupdriver=cgroupfs --cgroup-parent=/${group}`;
+  const namespaces = ['--net', '--mount', '--pid', '--mount-proc', '--kill-child'];
+  const child = execa('setpriv', ['--pdeathsig=KILL', 'unshare', ...namespaces, 'sh', '-ec', script], {
+    cwd: state,
+    reject: false,
+  });
+  const docker = new Docker({ socketPath, host: undefined });
+  const ended = child.then(({ stderr }) => Promise.reject(new Error(`The engine ended: ${stderr}`)));
+  await Promise.race([ended, eventually(() => docker.ping())]);
+  await loadImage(docker, SHELL_IMAGE, (await docker.version()).Arch, await programs('sh', 'sleep', 'true'));
+  return {
+    endpoint: { url: `unix://${socketPath}` },
+    /** Its disk, as seen from here. */
+    disk: `/proc/${child.pid}/root/run/disk`,
+    kill: () => child.kill('SIGKILL'),
+    async close() {
+      child.kill('SIGKILL');
+      await child;
+      const roots = ['', ...readdirSync('/sys/fs/cgroup')].map((name) => join('/sys/fs/cgroup', name, group));
+      await eventually(() => roots.forEach(removeControlGroup));
+    },
+  };
+}
+
+/** These programs of this machine, with their libraries. */
+async function programs(...names) {
+  const paths = names.map((name) => `/bin/${name}`);
+  const libraries = (await execa('ldd', paths)).stdout.match(/\/\S+(?= \()/g);
+  return Object.fromEntries([...paths, ...libraries].map((path) => [path.slice(1), readFileSync(path)]));
+}
+
+function removeControlGroup(path) {
+  if (!existsSync(path)) return;
+  for (const entry of readdirSync(path, { withFileTypes: true }))
+    if (entry.isDirectory()) removeControlGroup(join(path, entry.name));
+  rmdirSync(path);
+}
