@@ -16,7 +16,10 @@ export async function withRetry(run: () => Promise<RunRecord>): Promise<RunRecor
     if (!isInfrastructure(error)) throw error;
     fault = error;
   }
-  const second = await run();
+  const second = await run().catch((error) => {
+    // The first fault is nearer the cause.
+    throw fault && isInfrastructure(error) ? fault : error;
+  });
   if (fault && second.exit === KILLED) throw fault;
   return second;
 }

@@ -55,7 +55,11 @@ function bindAll(mounts: Mount[]): string[] {
     `mkdir -p ${folders.join(' ')}`,
     ...mounts.map((mount) => {
       const target = quote(`.${mount.target}`);
-      const bind = `mount --bind ${mount.writable ? '' : '-o ro '}${quote(mount.source)} ${target}`;
+      const paths = `${quote(mount.source)} ${target}`;
+      // From a disk that is `nosuid` or `nodev`, the first binds and then fails. Only a remount keeps those flags.
+      const bind = mount.writable
+        ? `mount --bind ${paths}`
+        : `mount --bind -o ro ${paths} 2>/dev/null || mount -o remount,bind,ro ${target}`;
       return isFolder(mount) ? bind : `[ -e ${target} ] || : >${target}; ${bind}`;
     }),
   ];
