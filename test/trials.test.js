@@ -65,7 +65,7 @@ describe('the retry of a run', () => {
   it.each([
     ['is not used on a failure', [1, 0], 1],
     ['outlives one fault', [fault, 0], 0],
-    ['does not outlive two', [fault, fault, 0], fault],
+    ['does not outlive two', [fault, infrastructureError('It is gone.'), 0], fault],
     ['is not used on any other error', [bug, 0], bug],
     ['discounts one SIGKILL', [137, 0], 0],
     ['counts two', [137, 137, 0], 137],

@@ -38,13 +38,17 @@ for (const { kind, uid } of TARGETS) {
   needing(kind, `the runner${uid ? ', as an ordinary user,' : ''}`, () => {
     let child;
     let temporary;
+    let open;
     beforeAll(() => {
-      temporary = openFolder();
       const dist = uid ? sharedBuild() : join(PROJECT, 'dist');
-      child = execaNode(join(PROJECT, 'test/support/runner-process.js'), [JSON.stringify({ dist, kind, uid })], {
-        cwd: temporary,
-        env: { TMPDIR: temporary, FAULTCASE_CACHE_DIR: openFolder(), USERS_TOKEN: 'fake-token' },
-      });
+      const env = { FAULTCASE_CACHE_DIR: openFolder(), USERS_TOKEN: 'fake-token' };
+      open = (TMPDIR) =>
+        execaNode(join(PROJECT, 'test/support/runner-process.js'), [JSON.stringify({ dist, kind, uid })], {
+          cwd: TMPDIR,
+          env: { ...env, TMPDIR },
+        });
+      temporary = openFolder();
+      child = open(temporary);
     });
     afterAll(async () => {
       child.disconnect();
@@ -190,6 +194,20 @@ for (const { kind, uid } of TARGETS) {
       })(await import('node:net'), await import('node:os'))`);
       expect([seen, connections]).toEqual([{ users: 'ECONNREFUSED', own: 'open', interfaces: ['lo'] }, 0]);
     });
+
+    if (kind !== 'docker') {
+      it('dies with the process that started it', async () => {
+        const mark = randomUUID();
+        const doomed = open(openFolder());
+        await doomed.sendMessage({
+          files: await nodeContext(kind, `cp.spawnSync('sh', ['-c', 'sleep 200; : ${mark}'])`),
+        });
+        await eventually(() => expect(processesWith(mark)).not.toEqual([]));
+        doomed.kill('SIGKILL');
+        await expect(doomed).rejects.toMatchObject({ signal: 'SIGKILL' });
+        await eventually(() => expect(processesWith(mark)).toEqual([]));
+      });
+    }
 
     it('leaves no process behind, even one that went its own way', async () => {
       const mark = randomUUID();

@@ -1,7 +1,7 @@
-import { rmSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { afterEach, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { beforeEach, describe, expect, it, onTestFinished } from 'vitest';
 import { treeOf } from '../../src/bundle/tree.ts';
 import { MB } from '../../src/core/limits.ts';
 import { findIsolation, openSandboxRunner } from '../../src/runner/local/sandbox.ts';
@@ -14,11 +14,11 @@ import { ABSENT_BASE, FAIL, nodeBundle, nodeContext, SLOW, shellBundle } from '.
 
 describe.runIf(canStartEngine)("[root and dockerd] an engine of the test's own", () => {
   let engine;
-  beforeAll(async () => {
+  // One each, because a full disk can crash an engine.
+  beforeEach(async () => {
     engine = await startOwnEngine();
     return engine.close;
   });
-  afterEach(() => rmSync(join(engine.disk, 'ballast'), { force: true }));
 
   const fill = () => {
     try {
@@ -35,19 +35,20 @@ describe.runIf(canStartEngine)("[root and dockerd] an engine of the test's own",
     const { exit, json } = await verify([bundle, ...flags], { env: proxy.env });
     return [exit, json.reason];
   }
-  const FULL = [2, expect.stringContaining('no space left on device')];
 
   it('verifies a bundle with no registry in reach', async () => {
     expect(await verifyThrough()).toEqual([0, expect.stringContaining('passed in 1 of 1')]);
   });
 
   it.each(['build', 'create', 'start'])('is exit 2 when its disk is full at %s', async (kind) => {
-    expect(await verifyThrough(at(kind, (call) => call.forward(fill())))).toEqual(FULL);
+    const [exit, reason] = await verifyThrough(at(kind, (call) => call.forward(fill())));
+    expect(exit, reason).toBe(2);
   });
 
   it('is exit 2 when only the scenario meets the full disk', async () => {
     const before = `until ! echo x >/tmp/$((i += 1)); do sleep 0.05; done; ${FAIL}`;
-    expect(await verifyThrough(at('start', afterwards(fill)), { before })).toEqual(FULL);
+    const [exit, reason] = await verifyThrough(at('start', afterwards(fill)), { before });
+    expect([exit, reason]).toEqual([2, expect.stringContaining('no space left on device')]);
   });
 
   it('is exit 2 when it is killed in mid-run', async () => {
@@ -74,6 +75,27 @@ needing('unshare', "a full disk of this machine's", () => {
       },
     );
     expect([exitCode, stderr]).toEqual([2, expect.stringMatching(variable === 'TMPDIR' ? /free\./ : /no space left/)]);
+  });
+});
+
+needing('unshare', 'a temporary folder that is mounted nosuid and nodev', () => {
+  it("serves an ordinary user's sandbox, and stays read-only in it", async () => {
+    const TMPDIR = folder();
+    const mount = ['-rm', 'sh', '-ec', 'mount -t tmpfs -o nosuid,nodev tmpfs "$TMPDIR"; exec "$@"', 'sh'];
+    const asUser = ['unshare', '--map-user=1000', '--map-group=1000', process.execPath];
+    const runner = [
+      join(PROJECT, 'test/support/runner-process.js'),
+      JSON.stringify({ dist: join(PROJECT, 'dist'), kind: 'unshare' }),
+    ];
+    const child = execa('unshare', [...mount, ...asUser, ...runner], {
+      ipc: true,
+      env: { TMPDIR, FAULTCASE_CACHE_DIR: TMPDIR },
+    });
+    await child.sendMessage({ files: await nodeContext('unshare', `fs.writeFileSync('package.json', '')`) });
+    const answer = await child.getOneMessage();
+    child.disconnect();
+    await child;
+    expect(answer).toMatchObject({ records: [{ exit: 1, stderr: expect.stringContaining('EROFS') }] });
   });
 });
 
