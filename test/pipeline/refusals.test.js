@@ -1,0 +1,103 @@
+import { readdirSync } from 'node:fs';
+import { expect, it } from 'vitest';
+import { refusalSchema } from '../../src/bundle/refusal.ts';
+import { run } from '../support/cli.js';
+import { freshPath, readJson } from '../support/files.js';
+import { LOCAL } from '../support/runners.js';
+import { har, ticket, trace } from '../support/tickets.js';
+
+const LOG = trace("TypeError: Cannot read properties of undefined (reading 'id')", 'load job.js:2');
+const FETCHES =
+  "async function load() {\n  return (await (await fetch('https://api.shop.example/v1/jobs?all=1')).json()).job.id;\n}\nload();\n";
+const IN_SDK = trace('Error: no', 'sign node_modules/faultcase-no-such-package/index.js:1', 'job.js:1');
+
+it.each([
+  ['no log', { 'code_snippet.js': 'console.log(1);' }, 'error_traceback', 'No input holds an error'],
+  ['no code', { 'error.log': LOG }, 'code_snippet', 'No input holds the code'],
+  [
+    'code that is cut off',
+    { 'error.log': LOG, 'code_snippet.js': 'function load( {' },
+    'code_snippet',
+    'not a whole program',
+  ],
+  [
+    'a function that nothing calls',
+    { 'error.log': LOG, 'code_snippet.js': 'function load(x) { return x.id; }' },
+    'code_snippet',
+    'defines load and never calls it',
+  ],
+  [
+    'code with an undefined name',
+    { 'error.log': LOG, 'code_snippet.js': 'function load() { return client.id; }\nload();' },
+    'code_snippet',
+    'client is not defined',
+  ],
+  [
+    'an import that was not sent',
+    { 'error.log': LOG, 'code_snippet.js': "require('./clients').load();" },
+    'source_file',
+    './clients',
+  ],
+  [
+    'an SDK with no version',
+    { 'error.log': IN_SDK, 'code_snippet.js': "require('faultcase-no-such-package').sign();" },
+    'sdk_versions',
+    'no input says which version',
+  ],
+  [
+    'a version that does not exist',
+    { 'error.log': LOG, 'code_snippet.js': "require('ms')(1);", 'sdk_version.txt': 'ms@99.0.0' },
+    'sdk_versions',
+    'ms@99.0.0',
+  ],
+  [
+    'a runtime that is too old',
+    { 'error.log': `${LOG}\nNode.js v12.22.0\n`, 'code_snippet.js': FETCHES },
+    'runtime_version',
+    'Node 12.22.0',
+  ],
+  [
+    'a request with no stated response',
+    { 'error.log': LOG, 'code_snippet.js': FETCHES },
+    'response_body',
+    'GET https://api.shop.example/v1/jobs?all=1',
+  ],
+  [
+    'a recording of another request',
+    { 'error.log': LOG, 'code_snippet.js': FETCHES, 'a.har': har(['GET https://api.shop.example/v1/job', 200, {}]) },
+    'response_body',
+    'GET api.shop.example/v1/job, which differs in path',
+  ],
+  [
+    'responses with which the code works',
+    {
+      'error.log': LOG,
+      'code_snippet.js': FETCHES,
+      'a.har': har(['GET https://api.shop.example/v1/jobs?all=1', 200, { job: { id: 1 } }]),
+    },
+    'no_matching_fault',
+    'the code passed',
+  ],
+  [
+    'another failure of the same type',
+    { 'error.log': LOG, 'code_snippet.js': 'function load(x) { return x.name; }\nload();' },
+    'no_matching_fault',
+    'differs in message',
+  ],
+  [
+    'a language that it cannot build',
+    {
+      'error.log': 'Exception in thread "main" java.lang.IllegalStateException: no\n\tat shop.Main.main(Main.java:3)\n',
+      'Main.java': 'class Main {}',
+    },
+    'unsupported_language',
+    'Java',
+  ],
+])('refuses %s', async (_, files, kind, why) => {
+  const out = freshPath();
+  const { exit, stdout } = await run([ticket(files), '-o', out, '--runner', LOCAL]);
+  expect(exit, stdout).toBe(3);
+  expect(readdirSync(out)).toEqual(['missing_info.json']);
+  const { missing } = refusalSchema.parse(readJson(out, 'missing_info.json'));
+  expect(missing).toEqual([{ kind, why: expect.stringContaining(why), how_to_collect: expect.stringMatching(/\w/) }]);
+});
