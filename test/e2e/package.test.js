@@ -1,0 +1,42 @@
+import { cpSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { expect, it } from 'vitest';
+import { jsonSchemas } from '../../src/bundle/schemas.ts';
+import { NO_ENGINE } from '../support/cli.js';
+import { folder, PROJECT, readJson } from '../support/files.js';
+
+it('schemas/ is what the code checks; `npm run schemas` writes it', () => {
+  const published = readdirSync(join(PROJECT, 'schemas')).map((name) => [name, readJson(PROJECT, 'schemas', name)]);
+  expect(Object.fromEntries(published)).toEqual(jsonSchemas());
+});
+
+it('the packed tarball installs elsewhere, where the demo and the library work', async () => {
+  // Packed from a copy with no build script, because other tests are running dist/.
+  const manifest = readJson(PROJECT, 'package.json');
+  const copy = folder({ 'package.json': { ...manifest, scripts: {} } });
+  for (const path of manifest.files) cpSync(join(PROJECT, path), join(copy, path), { recursive: true });
+  const cwd = folder({ 'package.json': { private: true } });
+  const env = {
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^npm_config_(local_)?prefix$/i.test(name))),
+    ...NO_ENGINE,
+  };
+  const sh = (...command) => execa(command[0], command.slice(1), { cwd, env, extendEnv: false, preferLocal: true });
+  await sh('npm', 'pack', copy);
+  await sh(
+    'npm',
+    'install',
+    '--ignore-scripts',
+    '--prefer-offline',
+    '--no-audit',
+    `./faultcase-${manifest.version}.tgz`,
+  );
+
+  const { result, runner } = JSON.parse((await sh('faultcase', 'demo', '-o', 'bundle', '--json')).stdout);
+  expect(result).toBe('VERIFIED');
+  const script = `import * as api from 'faultcase';
+console.log(Object.keys(api).join(), (await api.verifyBundle('bundle', { runner: '${runner}', runs: 1 })).result);`;
+  expect((await sh(process.execPath, '--input-type=module', '-e', script)).stdout).toBe(
+    'FaultcaseError,runPipeline,verifyBundle VERIFIED',
+  );
+});
