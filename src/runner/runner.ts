@@ -23,6 +23,8 @@ export interface Job {
   /** The bundle's `repro/`. */
   context: Tree;
   manifest: Manifest;
+  /** Written by the Python tool of the same name, so its packages have to be downloaded. */
+  classic?: boolean;
   /** Not worth keeping once the runner closes. */
   draft?: boolean;
 }

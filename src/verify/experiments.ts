@@ -71,7 +71,7 @@ function conditions(runner: Runner, { classic }: Bundle, options: VerifyOptions)
   } else if (options.baseImage) notice(options, `--base-image has no effect on the ${runner.name} runner.`);
   if (runner.name === 'host')
     found.push(guard('isolation', 'flagged', 'it ran on the host, with the network and files in reach'));
-  if (classic)
+  if (classic && !options.offline)
     found.push(guard('offline_build', 'flagged', 'a classic bundle vendors nothing, so its build may use the network'));
   return found;
 }

@@ -9,6 +9,7 @@ import { readText, subtree, type Tree } from '../bundle/tree.ts';
 import { ContentError } from '../core/errors.ts';
 import type { Ecosystem } from '../ecosystem/ecosystem.ts';
 import { ecosystemOf } from '../ecosystem/ecosystems.ts';
+import { classicPython } from '../ecosystem/python/classic.ts';
 import type { Signature } from '../signature/failure.ts';
 import type { Findings } from './findings.ts';
 
@@ -31,8 +32,7 @@ export async function inspectBundle(tree: Tree, findings: Findings): Promise<Bun
   const own = classic ? undefined : await findings.read(() => readManifest(tree));
   const signature = await findings.guard('specific_signature', () => readSignature(tree));
   const manifest = classic ? await classicManifest(tree, signature) : own;
-  // A classic bundle is Python too, but has none of the lock, wheels and harness that ours have.
-  const ecosystem = own && ecosystemOf(own.language);
+  const ecosystem = classic ? classicPython : own && ecosystemOf(own.language);
   await findings.guard('pinned_base', () => requirePinned(tree));
   if (ecosystem) {
     await findings.guard('hashed_lock', async () =>

@@ -19,11 +19,11 @@ export interface PhasePlan {
 export type RunPhase = (plan: PhasePlan) => Promise<Phase & { image?: string | null; platform?: string }>;
 
 /** Builds a tree and runs it. A tree that cannot be built is a fact about the bundle, so it is returned. */
-export function phaseRunner(runner: Runner, { manifest }: Bundle, options: ExecutionOptions): RunPhase {
+export function phaseRunner(runner: Runner, { manifest, classic }: Bundle, options: ExecutionOptions): RunPhase {
   return async ({ tree, count, control, draft }) => {
     try {
       const context = await withBaseImage(subtree(tree, PATHS.repro), options.baseImage);
-      const prepared = await runner.prepare({ context, manifest, draft });
+      const prepared = await runner.prepare({ context, manifest, classic, draft });
       const runs = await runScenario(prepared, { count, control, limits: limitsFor(manifest, options) }, options);
       return { runs: runs.slice(0, count), control: runs[count], image: prepared.image, platform: prepared.platform };
     } catch (error) {

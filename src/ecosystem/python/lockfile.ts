@@ -77,7 +77,7 @@ export async function readLock(repro: Tree): Promise<{ entries: Locked[]; versio
 }
 
 /** As pip joins them: a backslash continues a line, unless that line is a comment. */
-function* logicalLines(text: string): Generator<[number, string]> {
+export function* logicalLines(text: string): Generator<[number, string]> {
   let [start, pending] = [1, ''];
   for (const [index, line] of `${text}\n`.split(/\r?\n/).entries()) {
     const isComment = /^\s*#/.test(line);

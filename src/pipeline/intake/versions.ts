@@ -26,8 +26,8 @@ export function joinVersions(): (line: string) => string {
 export function findRuntime(authoring: Authoring, lines: Line[]): Stated | undefined {
   for (const pattern of authoring.runtimePatterns) {
     const found = lines.flatMap(({ text, file, line }) => {
-      const version = pattern.exec(text)?.[1];
-      return version ? [{ version, file, line }] : [];
+      const matches = [...text.matchAll(new RegExp(pattern, `${pattern.flags}g`))];
+      return matches.flatMap(([, version]) => (version ? [{ version, file, line }] : []));
     });
     const [first] = found;
     // "Node 20" in one place and "20.11.1" in another are one statement.

@@ -6,6 +6,7 @@ import { withRetry } from '../retry.ts';
 import type { Job, Prepared, Runner } from '../runner.ts';
 import { ensureBases, proveEngineStarts } from './bases.ts';
 import { buildImage } from './build.ts';
+import { buildClassic } from './classic-build.ts';
 import { runContainer } from './container.ts';
 import { connectEngine, type Engine } from './engine.ts';
 import { ensureImage, inspectImage, platformOf } from './images.ts';
@@ -34,7 +35,7 @@ export async function openDockerRunner(options: ExecutionOptions, image?: string
 
 async function prepare(
   engine: Engine,
-  { context, manifest, draft }: Job,
+  { context, manifest, classic, draft }: Job,
   options: ExecutionOptions,
   drafts: string[],
 ): Promise<Prepared> {
@@ -52,7 +53,7 @@ async function prepare(
     (await inspectImage(engine, tag, options.signal)) ??
     (await inspectImage(
       engine,
-      await buildImage(engine, { context, tag, base: bases[0]?.reference }, options),
+      await (classic ? buildClassic : buildImage)(engine, { context, tag, base: bases[0]?.reference }, options),
       options.signal,
     ));
   if (!built) throw infrastructureError('The image was removed from outside as soon as it was built.', 'Try again.');

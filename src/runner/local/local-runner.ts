@@ -11,6 +11,7 @@ import { makeScratch, withScratch } from '../../core/scratch.ts';
 import { excerpt, lastLines } from '../../core/text.ts';
 import type { Ecosystem, HostRuntime } from '../../ecosystem/ecosystem.ts';
 import { ecosystemOf } from '../../ecosystem/ecosystems.ts';
+import { classicPython, completeClassic } from '../../ecosystem/python/classic.ts';
 import { isOurDockerfile } from '../../ecosystem/templates.ts';
 import { samePlatform } from '../platform.ts';
 import { withRetry } from '../retry.ts';
@@ -41,11 +42,12 @@ export function createLocalRunner(name: 'sandbox' | 'host', launcher: Launcher, 
     name,
     async prepare(job): Promise<Prepared> {
       const { ecosystem, runtime } = await chooseRuntime(name, job, options);
-      const dependencies = await install(name, job.context, ecosystem, runtime, launcher, options);
+      const context = job.classic ? await completeClassic(job.context, runtime.version, options) : job.context;
+      const dependencies = await install(name, context, ecosystem, runtime, launcher, options);
       const scratch = await makeScratch();
       folders.push(scratch);
       const folder = join(scratch, 'repro');
-      await writeTree(job.context, folder);
+      await writeTree(context, folder);
       const launch = { command: [runtime.executable, ...ecosystem.command.slice(1)], folder, runtime, dependencies };
       return { image: null, platform: hostPlatform(), run: (request) => withRetry(() => launcher(launch, request)) };
     },
@@ -57,11 +59,11 @@ export function createLocalRunner(name: 'sandbox' | 'host', launcher: Launcher, 
 
 async function chooseRuntime(
   name: string,
-  { context, manifest }: Job,
+  { context, manifest, classic }: Job,
   options: ExecutionOptions,
 ): Promise<{ ecosystem: Ecosystem; runtime: HostRuntime }> {
-  const ecosystem = ecosystemOf(manifest.language);
-  if (!ecosystem || !isOurDockerfile(ecosystem, await readText(context, 'Dockerfile'))) {
+  const ecosystem = classic ? classicPython : ecosystemOf(manifest.language);
+  if (!ecosystem || !(classic || isOurDockerfile(ecosystem, await readText(context, 'Dockerfile')))) {
     const message = `The ${name} runner reads no Dockerfile, and this bundle has one of its own.`;
     throw infrastructureError(message, 'Use `--runner docker`.');
   }
