@@ -106,7 +106,8 @@ needing('docker', 'an engine', () => {
     [{ ApiVersion: '1.52', MinAPIVersion: '1.44' }, '/v1.44/'],
     [{ ApiVersion: '1.60', MinAPIVersion: '1.50' }, '/v1.50/'],
   ])('that speaks %o is asked in %s', async (range, prefix) => {
-    const announce = (call) => call.forward(async (reply) => call.answer(200, { ...(await json(reply)), ...range }));
+    const announce = (call) =>
+      call.forward(async (reply) => call.response.end(JSON.stringify({ ...(await json(reply)), ...range })));
     await withProxy(at('version', announce), async ({ env, calls }) => {
       await verify([await shellBundle({ base: ABSENT_BASE }), '--offline'], { env });
       expect(new Set(calls.slice(1).map(({ url }) => url.slice(0, prefix.length)))).toEqual(new Set([prefix]));

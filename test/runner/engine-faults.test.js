@@ -132,7 +132,8 @@ needing('docker', 'a build or a pull that fails', () => {
   it("is not the Dockerfile's fault on one failure and one lost call", async () => {
     const faults = { 1: FAULTS['a 500'], 3: FULL };
     const intercept = at('build', (call) => (faults[call.nth] ?? (() => call.forward()))(call));
-    expect(await through(intercept, bundleFor('build'))).toMatchObject({ exit: 2 });
+    const { exit, reason, proxy } = await through(intercept, bundleFor('build'));
+    expect([exit, proxy.count('build')], reason).toEqual([2, 3]);
   });
 
   it.each(Object.entries({ ...FAULTS, 'a refusal in the stream': failsInStream('toomanyrequests') }))(

@@ -66,8 +66,9 @@ export async function startProxy(intercept = (call) => call.forward(), endpoint 
         response.on('close', () => upstream.destroy());
       },
       answer(status, body = '') {
-        request.resume();
-        response.writeHead(status).end(typeof body === 'string' ? body : JSON.stringify(body));
+        const text = typeof body === 'string' ? body : JSON.stringify(body);
+        // An answer in the middle of an upload could be lost to a broken pipe.
+        request.resume().on('end', () => response.writeHead(status).end(text));
       },
     };
     calls.push(call);
