@@ -4,6 +4,8 @@ const DETAIL =
   /^(DETAIL|HINT|CONTEXT|QUERY|LINE \d+|Hint|Detail|Note|Reason|For more information check|(HTTP r|R)esponse (headers|body)):|^\[(SQL|parameters)\b|^\(Background on/;
 // Added while printing, so the exception itself does not hold it.
 const SUGGESTION = /\. Did you (mean|forget to import)\b.*\?$/;
+// Says only at which instruction the limit was met, which differs with the depth at which the program started.
+const WHERE_TOO_DEEP = /(?<=^maximum recursion depth exceeded) (while|in) .*/;
 
 /**
  * Collects the lines of an exception's message. Nothing marks its end, and a line too many makes a signature that
@@ -17,7 +19,7 @@ export class PythonMessage {
 
   constructor(first: string) {
     this.#lines = [];
-    this.#take(first.replace(SUGGESTION, ''));
+    this.#take(first.replace(SUGGESTION, '').replace(WHERE_TOO_DEEP, ''));
   }
 
   get text(): string {

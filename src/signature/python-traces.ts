@@ -11,7 +11,8 @@ const MOST_CAUSES = 10;
 const MOST_STRAY_LINES = 8;
 
 const START = 'Traceback (most recent call last):';
-const HEADER = /^((?:[A-Za-z_]\w*\.|<locals>\.)*[A-Za-z_]\w*)(?::(?: (.*))?)?$/s;
+// Some versions, and some of their printers, put `__main__.` before a class of the entry's.
+const HEADER = /^(?:__main__\.)?((?:[A-Za-z_]\w*\.|<locals>\.)*[A-Za-z_]\w*)(?::(?: (.*))?)?$/s;
 const BARE = /^((?!(?:javax?|org|com|net|io|sun)\.)(?:[a-z_]\w*\.)+[A-Z]\w*(?:Error|Exception)|[A-Z]\w*Error): (.+)$/;
 const CHAINED = /^(The above exception was the direct cause of|During handling of the above exception)/;
 const LOG_LEVEL = /^(TRACE|DEBUG|INFO|WARN|WARNING|ERROR|CRITICAL|FATAL)$/;

@@ -48,7 +48,7 @@ function isData(tokens: Token[], at: number): boolean {
     return (
       value !== undefined &&
       next?.kind !== 'string' &&
-      !(next?.text === ':' && (LOADS_CODE.test(value) || /^\w*\\[xuUN0-7]/.test(value)))
+      !(next?.text === ':' && (LOADS_CODE.test(value) || /^\w*\\[xuUN0-7\n]/.test(value)))
     );
   if (text === 'entry')
     return next?.text === '=' && /^app\/(?!.*(\.\.|\\))/.test(third?.value ?? '') && tokens[at + 3]?.text !== '[';

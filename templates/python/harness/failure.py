@@ -10,7 +10,7 @@ from .run import Error, Run
 LONGEST_LINE = 8000
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
 FRAME = re.compile(r'\s*File "([^"]+)", line \d+, in (\S+)')
-AFTER_FRAMES = re.compile(r"([A-Za-z_][\w.<>]*)(?:: (.*))?$")
+AFTER_FRAMES = re.compile(r"(?:__main__\.)?([A-Za-z_][\w.<>]*)(?:: (.*))?$")
 ON_ITS_OWN = re.compile(r"(?:^|[\s\[(])((?:\w{1,80}\.){0,9}(?:[A-Z]\w{0,80})?(?:Error|Exception)): (.*)")
 CHAINED = ("The above exception was the direct cause", "During handling of the above exception")
 

@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Lock, Thread
 from typing import Any
+from weakref import WeakSet
 
 from .request import Request, read_request
 from .response import render_response
@@ -30,11 +31,15 @@ class Mock:
         self.hosts = [route["match"]["host"] for route in routes if "host" in route["match"]]
         self.router = Router(routes)
         self.lock = Lock()
+        # A client names its host twice where the handshake needs a second try.
+        self.turned_away: WeakSet[object] = WeakSet()
         self.certificate = ssl.PEM_cert_to_DER_cert((tls_folder / "server.pem").read_text().strip())
         self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self.tls.load_cert_chain(tls_folder / "server.pem", tls_folder / "server-key.pem")
+        # A session ticket would race with a reset, and a client would see now one and now the other.
+        self.tls.num_tickets = 0
         self.tls.set_alpn_protocols(["http/1.1"])
-        self.tls.set_servername_callback(lambda _socket, host, _context: self.note_host(host or ""))
+        self.tls.set_servername_callback(lambda client, host, _context: self.note_host(client, host or ""))
         self.listener = socket.create_server(("127.0.0.1", 0), backlog=511)
         self.port: int = self.listener.getsockname()[1]
         Thread(target=self.accept, daemon=True).start()
@@ -104,12 +109,13 @@ class Mock:
                 self.gave_up = self.gave_up or f"the program keeps asking for {asked}, which no route matches"
         return [{"respond": {"status": 501, "json": {"error": f"faultcase: no route for {request.url}"}}}]
 
-    def note_host(self, host: str) -> None:
+    def note_host(self, client: object, host: str) -> None:
         """A client that our certificate does not fit is about to hang up, so this is all that we see of it."""
         name = host.lower().encode()
         # How a certificate lists a DNS name. The standard library has no public parser.
         listed = (b"\x82" if len(name) < 128 else b"\x82\x81") + bytes([len(name) % 256]) + name
-        if re.fullmatch(r"[\w.-]+", host) and listed not in self.certificate:
+        if re.fullmatch(r"[\w.-]+", host) and listed not in self.certificate and client not in self.turned_away:
+            self.turned_away.add(client)
             self.record(Request("CONNECT", "https", host.lower(), "/", "", {}, ""))
 
 

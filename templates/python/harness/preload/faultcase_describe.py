@@ -7,6 +7,7 @@ from typing import Any
 
 MESSAGE_KEPT = 64 * 1024
 MOST_CAUSES = 10
+TOO_DEEP = "maximum recursion depth exceeded"
 
 
 def describe(error: BaseException) -> dict[str, Any]:
@@ -37,6 +38,9 @@ def message_of(error: BaseException) -> str:
         ]
     except Exception:
         lines = ["<exception str() failed>"]
+    # The rest says only at which instruction the limit was met, and tracing moves that.
+    if isinstance(error, RecursionError) and lines[0].startswith(TOO_DEEP):
+        lines[0] = TOO_DEEP
     # A group's own message is the same for every failure inside it, so its first member follows.
     if any(kind.__name__ == "BaseExceptionGroup" for kind in type(error).__mro__):
         for member in getattr(error, "exceptions", ())[:1]:

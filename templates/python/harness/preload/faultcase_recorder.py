@@ -18,6 +18,9 @@ from typing import Any
 import faultcase_tracer
 from faultcase_describe import describe
 
+# How asyncio logs the error of a task or callback that nobody waited for.
+NOBODY_HANDLED = ("Task exception was never", "Future exception was never", "Exception in callback")
+
 
 def install(descriptor: int, app: str, libraries: str) -> None:
     os.set_inheritable(descriptor, False)
@@ -58,12 +61,9 @@ def install(descriptor: int, app: str, libraries: str) -> None:
         finish()
 
     def on_record(_logger: logging.Logger, record: logging.LogRecord) -> None:
-        # asyncio logs the error of a task that nobody waited for.
         if record.exc_info:
-            report(
-                "stray" if record.name == "asyncio" and record.levelno >= logging.ERROR else "logged",
-                record.exc_info[1],
-            )
+            is_stray = record.name == "asyncio" and str(record.msg).startswith(NOBODY_HANDLED)
+            report("stray" if is_stray else "logged", record.exc_info[1])
 
     def on_print(*args: Any, **kwargs: Any) -> None:
         report("logged", next((each for each in (*args, *kwargs.values()) if isinstance(each, BaseException)), None))
