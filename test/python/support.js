@@ -11,6 +11,9 @@ import { folder, PROJECT } from '../support/files.js';
 /** This machine's Python, as `{ executable, version }`. */
 export const PYTHON = inject('python');
 
+/** Debian patches its packages for this Python alone. */
+export const DEBIAN_PYTHON = '/usr/bin/python3';
+
 // Debian moves a package's requirements into its own metadata, so they are put back here.
 const DEBIAN = {
   requests: [['requests'], ['charset-normalizer', 'chardet', 'idna', 'urllib3', 'certifi']],
@@ -45,7 +48,7 @@ export const DEBIAN_WHEELS = Object.entries(DEBIAN).map(([debian, [modules, requ
 /** A new folder of wheels. See repack.py for the descriptions. */
 export async function makeWheels(descriptions) {
   const wheels = folder();
-  const python = descriptions.some(({ debian }) => debian) ? '/usr/bin/python3' : PYTHON.executable;
+  const python = descriptions.some(({ debian }) => debian) ? DEBIAN_PYTHON : PYTHON.executable;
   await execa(python, ['-I', join(PROJECT, 'test/python/repack.py'), wheels], { input: JSON.stringify(descriptions) });
   return wheels;
 }
@@ -87,11 +90,6 @@ export function useIndex(descriptions) {
     Object.assign(process.env, before);
   });
   return index;
-}
-
-/** The Python that a ticket must name in order to run there. The tests' engine needs only a Python 3.11 image. */
-export function pythonVersionFor(runner) {
-  return runner === 'docker' ? '3.11' : PYTHON.version;
 }
 
 /** A traceback as Python prints it. A frame is `file:line name`, from /srv/app; or `/file:line name`, in a package. */
