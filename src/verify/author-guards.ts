@@ -15,6 +15,7 @@ export interface Authorship {
   guards: Guard[];
   /** The Dockerfile and harness are ours and the test is only data, so no code of the author's takes part in judging. */
   judgedByUs: boolean;
+  hasOurImage: boolean;
 }
 
 /** How far the bundle's own author has to be trusted. A person may have good reasons for each of these, so they flag. */
@@ -30,6 +31,7 @@ export async function inspectAuthorship(bundle: Bundle): Promise<Authorship> {
     : foreign && `the ${foreign} is not the one that this version of faultcase writes, so the bundle judges itself`;
   return {
     judgedByUs: judgedByUs === true,
+    hasOurImage: hasOurImage === true,
     guards: [guardUnless('our_harness', 'flagged', harness), ...(await inputGuards(bundle))],
   };
 }

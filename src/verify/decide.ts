@@ -1,4 +1,5 @@
 import { FORMAT_VERSION } from '../bundle/format.ts';
+import { PATHS } from '../bundle/layout.ts';
 import type { PatchTarget } from '../bundle/manifest.ts';
 import { describeUnscripted } from '../bundle/run-report.ts';
 import type { Guard, Verdict, VerdictPreRun, VerdictResult, VerdictRun } from '../bundle/verdict.ts';
@@ -137,7 +138,7 @@ function judgeAfter(facts: Facts, post: Phase): Outcome {
   const { runs } = facts;
   if (post.unbuildable) return { result: 'FAILED_POST', reason: `After the patch, ${post.unbuildable}` };
   const passed = post.runs.filter(passes).length;
-  const ending = post.runs.find((run) => !passes(run))?.ending ?? 'never ran';
+  const ending = endingOf(post.runs.find((run) => !passes(run)));
   if (passed === 0) return { result: 'FAILED_POST', reason: `After the patch, the scenario ${ending}.` };
   if (passed < runs) {
     return {
@@ -146,11 +147,19 @@ function judgeAfter(facts: Facts, post: Phase): Outcome {
     };
   }
   if (facts.pre?.control && !(post.control && passes(post.control))) {
-    const reason = `Against a healthy server with other values, the patched code ${post.control?.ending ?? 'never ran'}.`;
+    const reason = `Against a healthy server with other values, the patched code ${endingOf(post.control)}.`;
     return { result: 'FAILED_CONTROL', reason };
   }
   const reason = `The failure reproduced in ${tally(runs, runs)}, and with the patch the scenario passed in ${tally(runs, runs)}.`;
   return failedGuard(facts) ?? { result: 'VERIFIED', reason };
+}
+
+/** An error that follows a request which the mock could not answer says more about the fixture than the patch. */
+function endingOf(run: ScenarioRun | undefined): string {
+  const last = run?.report?.requests.at(-1);
+  if (last?.route !== null) return run?.ending ?? 'never ran';
+  const request = last.method === 'CONNECT' ? new URL(last.url).origin : `${last.method} ${last.url}`;
+  return `asked for ${request}, which no route answers. If that is right, add one to ${PATHS.fixture}`;
 }
 
 function failedGuard({ guards }: Facts): Outcome | undefined {

@@ -2,7 +2,7 @@ import type { AppliedPatch } from '../bundle/patch.ts';
 import type { RunReport } from '../bundle/run-report.ts';
 import { readText } from '../bundle/tree.ts';
 import type { Guard } from '../bundle/verdict.ts';
-import { usageError } from '../core/errors.ts';
+import { infrastructureError, usageError } from '../core/errors.ts';
 import { notice, step } from '../core/options.ts';
 import { plural } from '../core/text.ts';
 import type { Runner } from '../runner/runner.ts';
@@ -33,11 +33,18 @@ export async function runExperiments(
   const plan = { count: facts.runs, control: bundle.manifest.control };
   const described = `${plural(plan.count, 'run')}${plan.control ? ' and the control' : ''}, on the ${runner.name} runner`;
   const holds = (): boolean => !/^FAILED_(?!NO_PATCH)/.test(outcomeOf(facts)?.result ?? '');
-  const { guards, judgedByUs } = await inspectAuthorship(bundle);
+  const { guards, judgedByUs, hasOurImage } = await inspectAuthorship(bundle);
   facts.guards.push(...guards, ...conditions(runner, bundle, options));
 
   step(options, `Before the patch: ${described}`);
   const { image = null, platform = null, ...pre } = await run({ ...plan, tree: bundle.tree });
+  if (pre.unbuildable && options.baseImage && runner.name === 'docker' && hasOurImage) {
+    // The Dockerfile is ours and the lock has been checked, which leaves the image that the user chose.
+    throw infrastructureError(
+      `The bundle does not run on ${options.baseImage}. ${pre.unbuildable}`,
+      'Give --base-image an image of its runtime.',
+    );
+  }
   Object.assign(facts, { pre, image, platform });
   if (holds()) facts.guards.push(faultGuard(bundle.fixture, reportsOf(pre)));
   if (holds() && !judgedByUs) {

@@ -121,6 +121,7 @@ describe('--resume', () => {
     expect(first.json.post[0].unscripted[0]).toMatch(
       /backup\.parcelnook\.example.* matches no route \(nearest: GET api\.parcelnook\.example\/v2\/rates/,
     );
+    expect(first.json.reason).toContain('asked for https://backup.parcelnook.example, which no route answers');
     const addHost = (routes) => routes.push({ ...routes.at(-1), match: { host: 'backup.parcelnook.example' } });
     write(out, { 'repro/fixture.json': editJson(({ routes, control }) => [routes, control].map(addHost)) });
     expect((await run(['-o', out, '--resume', ...QUICK])).json).toMatchObject({ result: 'VERIFIED' });

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { faultcase, NO_ENGINE, run, verify } from '../support/cli.js';
 import { copyOf, editJson, file, fixture, folder, freshPath, read, readJson } from '../support/files.js';
-import { LOCAL } from '../support/runners.js';
+import { LOCAL, needing } from '../support/runners.js';
 import { diffOf, shippedTicket, withPatch } from '../support/tickets.js';
 
 const NAME = 'jsonwebtoken-string-payload';
@@ -151,6 +151,13 @@ it('gives a patch that hangs to the scenario, with the reason', async () => {
   ]);
   expect([exit, json.result]).toEqual([1, 'FAILED_POST']);
   expect(json.reason).toMatch(/faultcase\.Hang|--timeout/);
+});
+
+needing('docker', '--base-image', () => {
+  it("that lacks the runtime is not the bundle's fault", async () => {
+    const { exit, json } = await verify([copyOf(bundle), '--base-image', 'python:3.11-slim', '--runs', '1']);
+    expect([exit, json.reason]).toEqual([2, expect.stringContaining('does not run on python:3.11-slim')]);
+  });
 });
 
 describe('a golden signature', () => {
