@@ -211,6 +211,20 @@ needing('python', 'the Python harness', () => {
     });
   });
 
+  it.concurrent.each([
+    ['os._exit', 'import os\nos._exit(0)', 'app/main.py', 2],
+    ['exit handlers run by hand', 'import atexit, posix\natexit._run_exitfuncs()\nposix._exit(0)', 'app/main.py', 2],
+    ['an exit with tracing off', 'import sys\nsys.settrace(None)\nraise SystemExit', '', 0],
+  ])('sees %s', async (_, code, file, line) => {
+    expect((await play(code)).report.exited_at).toEqual({ file, line });
+  });
+
+  it('sees no exit where threads and worker processes end', async () => {
+    const code =
+      'from concurrent import futures\ndef work():\n    return 1\nif __name__ == "__main__":\n    for pool in futures.ThreadPoolExecutor, futures.ProcessPoolExecutor:\n        with pool(1) as workers:\n            print(workers.submit(work).result())';
+    expect(await play(code)).toMatchObject({ exit: 0, stdout: '1\n1', report: { exited_at: null } });
+  });
+
   it('lets a fix log an error while it retries, and not while it gives up', async () => {
     const code = `import logging, urllib.request\nfor _ in range(2):\n    try:\n        print(urllib.request.urlopen("${URL}").read().decode())\n        break\n    except OSError:\n        logging.exception("retrying")`;
     const recovered = await play(code, { routes: answering([503], [200, 7]) });

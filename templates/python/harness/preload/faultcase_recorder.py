@@ -44,21 +44,25 @@ def install(descriptor: int, app: str, libraries: str) -> None:
                 send(kind, described)
 
     def exits_at(frame: FrameType | None) -> None:
-        while frame and not frame.f_code.co_filename.startswith(app):
-            frame = frame.f_back
         if os.getpid() == first_process:
-            send(
-                "exit", {"path": frame.f_code.co_filename, "line": frame.f_lineno} if frame else {"path": "", "line": 0}
-            )
+            send("exit", {"path": frame.f_code.co_filename if frame else "", "line": frame.f_lineno if frame else 0})
 
-    def finish() -> None:
+    def app_frame() -> FrameType | None:
+        frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+        return next((frame for frame in frames if frame.f_code.co_filename.startswith(app)), None)
+
+    def finish(*hard_exit: object, **status: object) -> None:
+        # When a program runs to its end, none of its frames is left.
+        if hard_exit or status or app_frame():
+            exits_at(app_frame())
         # Python sets this before it calls the hook, which the program may have replaced.
         report("thrown", getattr(sys, "last_value", None))
         send("finished" if os.getpid() == first_process else "child_finished", take_coverage())
 
-    def on_hard_exit(*_args: Any, **_kwargs: Any) -> None:
-        exits_at(sys._getframe())
-        finish()
+    def on_settrace(_tracer: object) -> None:
+        # From here on an exit cannot be seen, so it cannot be ruled out.
+        if app_frame():
+            exits_at(None)
 
     def on_record(_logger: logging.Logger, record: logging.LogRecord) -> None:
         if record.exc_info:
@@ -78,10 +82,11 @@ def install(descriptor: int, app: str, libraries: str) -> None:
     watch(logging.Logger, "callHandlers", on_record)
     watch(traceback, "print_exception", on_print)
     watch(traceback, "format_exc", on_format)
-    watch(os, "_exit", on_hard_exit)
+    watch(os, "_exit", finish)
     # Registered first, so it runs last.
     atexit.register(finish)
     take_coverage = faultcase_tracer.start(f"{app}/", f"{libraries}/", exits_at)
+    watch(sys, "settrace", on_settrace)
 
 
 def watch(owner: object, name: str, observe: Callable[..., None]) -> None:
