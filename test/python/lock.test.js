@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
@@ -221,6 +221,17 @@ needing('python', 'locking', () => {
 });
 
 needing('python', "this machine's Python", () => {
+  it('is found behind a pyenv shim that does not select it', async () => {
+    const { version, executable } = await python.hostRuntime(undefined);
+    const name = `python${python.series(version)}`;
+    const root = folder({ [`shims/${name}`]: '#!/bin/sh\nexit 127\n', [`versions/${version}/bin/other`]: '' });
+    chmodSync(join(root, 'shims', name), 0o755);
+    symlinkSync(executable, join(root, 'versions', version, 'bin', name));
+    vi.stubEnv('PATH', join(root, 'shims')).stubEnv('PYENV_ROOT', folder());
+    onTestFinished(() => vi.unstubAllEnvs());
+    expect(await python.hostRuntime(version)).toMatchObject({ version, executable });
+  });
+
   it('is found behind a virtual environment, which stays out of sight', async () => {
     const plain = await python.hostRuntime(undefined);
     const home = folder();

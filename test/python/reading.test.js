@@ -155,6 +155,7 @@ describe('stated versions', () => {
     ['Python 3.11.2', '3.11.2'],
     ['We run python 3.12 on Lambda', '3.12'],
     ['  "implementation": {\n    "name": "CPython",\n    "version": "3.10.4"\n  },', '3.10.4'],
+    ['Runtime: python3.12', '3.12'],
     ['FROM python:3.9-slim', '3.9'],
     ['  File "/usr/lib/python3.13/json/decoder.py", line 3', '3.13'],
     ['python-dateutil 2.8.2\nipython 3.2.1\nopencv-python 3.4.2', undefined],

@@ -29,7 +29,7 @@ export const pythonAuthoring: Authoring = {
   extensions: ['.py'],
   runtimePatterns: [
     /^\W{0,20}C?Python\W{1,5}([23]\.\d\d?\.\d+)/,
-    /(?<![\w/-])c?python3?(?: (?:version|-V|--version))?["*`]{0,2}(?: is |[\s:=|/-]{1,12})[*`"]{0,2}v?([23]\.\d\d?(?:\.\d+)?)(?!\d)/i,
+    /(?<![\w/-])c?python3?(?: (?:version|-V|--version))?["*`]{0,2}(?: is |[\s:=|/-]{0,12})[*`"]{0,2}v?([23]\.\d\d?(?:\.\d+)?)(?!\d)/i,
     /\/(?:versions|Python)\/(3\.\d\d?\.\d+)\//,
     /\/lib(?:64)?\/python([23]\.\d\d?)\//,
   ],

@@ -67,7 +67,6 @@ export function downloadWheels(download: Download, options: FetchOptions): Promi
       ...['--', ...requirements],
     ];
     const result = await execa(python.launcher, ['-E', '-B', ...args], {
-      cwd: dir,
       // Settings for the user's own installs, which would stop a download or leave it incomplete.
       env: {
         PIP_REQUIRE_VIRTUALENV: '0',
