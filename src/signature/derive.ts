@@ -25,8 +25,7 @@ export function deriveSignature(
 }
 
 export function messageRegex(message: string): string {
-  // The list of requiring files is a stack in all but name.
-  const text = (message.split('\nRequire stack:')[0] as string).trim();
+  const text = ownText(message);
   const kept = text.length > LONGEST_MESSAGE ? text.slice(0, LONGEST_MESSAGE).replace(/\s\S*$/, '') : text;
   const body = splitVolatile(kept)
     // Mail and editors re-wrap lines and change line endings, so a break matches any white space.
@@ -34,4 +33,19 @@ export function messageRegex(message: string): string {
     .join('');
   // Anchored, or "invalid token" would be found in "invalid token format". A logger may drop later lines.
   return `^\\s*${body}${kept === text ? '\\s*(?:\\n|$)' : ''}`;
+}
+
+/** A message with a mark in place of each thing that varies, however its lines were wrapped. */
+export function stableText(message: string): string {
+  const pieces = splitVolatile(ownText(message).replace(/\s+/g, ' ').slice(0, LONGEST_MESSAGE));
+  // One id may look like several things in a row, and the next like one.
+  return pieces
+    .map((piece) => ('pattern' in piece ? '\0' : piece.literal))
+    .join('')
+    .replace(/(?:\b[a-z]{2,8}_)?\0+/g, '\0');
+}
+
+/** The list of requiring files is a stack in all but name. */
+function ownText(message: string): string {
+  return (message.split('\nRequire stack:')[0] as string).trim();
 }

@@ -1,7 +1,12 @@
+import { builtinModules } from 'node:module';
 import { ANONYMOUS } from './failure.ts';
 import type { FrameOwner, TraceFrame } from './trace.ts';
 
 const LONGEST_FRAME = 2000;
+/** No person writes a line this long. */
+const MINIFIED_COLUMN = 500;
+// Before Node 16, its own files had bare names.
+const OWN_FILES = new Set(builtinModules.map((name) => `${name}.js`));
 
 /** Reads one `at ...` line of a V8 stack. A sentence that starts with "at" is not one. */
 export function parseFrame(line: string): TraceFrame | undefined {
@@ -18,11 +23,20 @@ export function parseFrame(line: string): TraceFrame | undefined {
   if (/^(<anonymous>|native|index \d+|unknown location)$/.test(place) || place.startsWith('eval at ')) {
     return { path: '', name, line: 0 };
   }
-  const position = /:(\d+)(:\d+)?$/.exec(place);
+  const position = /:(\d+)(?::(\d+))?$/.exec(place);
   if (!position) return undefined;
   const path = normalisePath(place.slice(0, position.index));
   // "at 10:42:07" is a time of day.
-  return /[/.[]|^node:/.test(path) ? { path, name, line: Number(position[1]) } : undefined;
+  // Rust and C# also start a line of a stack with "at".
+  if (!/[/.[]|^node:/.test(path) || /\.(?:rs|c|h|cs)$|\d:\d\d$|^\d{4}[/.-]\d/.test(path)) return undefined;
+  const minified = name.length <= 3 && (Number(position[2]) > MINIFIED_COLUMN || path.endsWith('.min.js'));
+  return { path, name, line: Number(position[1]), ...(minified && { minified }) };
+}
+
+/** Node 12 and 14 print a frame's place in the source on a line of its own, below the frame. */
+export function parseMappedPlace(line: string): Pick<TraceFrame, 'path' | 'line'> | undefined {
+  const [, place, number] = /^\s+-> (\S.*):(\d+):\d+(?: \{)?$/.exec(line) ?? [];
+  return place ? { path: normalisePath(place), line: Number(number) } : undefined;
 }
 
 function normalisePath(place: string): string {
@@ -35,6 +49,8 @@ function normalisePath(place: string): string {
       // A stray percent sign is part of the name.
     }
   }
+  // A source map names a file from the project's root, behind a scheme of the bundler's.
+  path = path.replace(/^.*?\bwebpack(?:-internal)?:\/+(?:.*?\/(?=\.\/))?(?:\.\/)?/, './');
   return path.replace(/^\/?[A-Za-z]:\//, '/');
 }
 
@@ -48,7 +64,8 @@ export function ownerOf({ path }: TraceFrame): FrameOwner {
   const at = path.lastIndexOf('node_modules/');
   const rest = path.slice(at + 'node_modules/'.length);
   if (at >= 0) return { kind: 'library', name: packageName(rest), module: withoutExtension(rest) };
-  return /^(node:|internal\/|\[|wasm:)/.test(path) || !path.includes('/') ? { kind: 'runtime' } : { kind: 'app' };
+  const isFile = path.includes('/') || (/\.[cm]?[jt]sx?$/.test(path) && !OWN_FILES.has(path));
+  return isFile && !/^(node:|internal\/|\[|wasm:|\/var\/runtime\/)/.test(path) ? { kind: 'app' } : { kind: 'runtime' };
 }
 
 export function packageName(specifier: string): string {

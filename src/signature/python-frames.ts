@@ -18,3 +18,7 @@ export function ownerOf({ path }: TraceFrame): FrameOwner {
   if (module) return { kind: 'library', name: module.split('/')[0] as string, module };
   return RUNTIME.test(path) ? { kind: 'runtime' } : { kind: 'app' };
 }
+
+/** Built-in types that JavaScript does not share. */
+export const PYTHON_ONLY =
+  /^(?:Key|Value|Index|Attribute|Name|Import|ModuleNotFound|ZeroDivision|OS|FileNotFound|Lookup|Recursion|UnboundLocal|Unicode\w*|Connection(?:Reset|Refused)|BrokenPipe|EOF|Indentation|Memory|JSONDecode)Error$/;

@@ -5,9 +5,13 @@ export interface TraceFrame {
   /** The bare name, with no class or `async`. */
   name: string;
   line: number;
+  /** Its package or class, with slashes, in a language that names one. Unlike a path, it is the same on any machine. */
+  scope?: string;
+  /** A minifier chose its name, and will choose another in the next build. */
+  minified?: boolean;
 }
 
-/** Finds one language's failures in a log that is fed line by line, in bounded memory. */
+/** Finds one language's failures in unwrapped lines that are fed one by one. */
 export interface TraceReader {
   push(line: string): void;
   end(): Trace[];
@@ -25,8 +29,28 @@ export interface Trace {
   code?: string;
   status?: number;
   causes: { exception_type: string; message: string }[];
+  /** The first error of a group whose own message does not tell it from another group. */
+  member?: { exception_type: string; message: string };
   /** The runtime printed it on its way down, as opposed to the program logging it. */
   crashed: boolean;
   /** The line of the log on which it starts, from 1. */
   line: number;
+}
+
+/** Stands between two lines that do not belong together, such as two records of a logger. */
+export const BOUNDARY = '```';
+
+/** The types of failures that throw nothing. */
+export const HANG = 'faultcase.Hang';
+export const CHECK_FAILED = 'faultcase.CheckFailed';
+export const EXIT = 'faultcase.Exit';
+export const OUT_OF_MEMORY = 'faultcase.OutOfMemory';
+
+/** A trace whose first line has this index. */
+export function traceAt(index: number, type: string, message: string, rest: Partial<Trace> = {}): Trace {
+  return { type, message: message.trim(), frames: [], causes: [], crashed: false, line: index + 1, ...rest };
+}
+
+export function asCause({ type, message }: Pick<Trace, 'type' | 'message'>): Trace['causes'][number] {
+  return { exception_type: type, message };
 }

@@ -1,3 +1,8 @@
+const NOUNS =
+  'id user order invoice customer account job row item record line column char position offset subscription payment charge ticket task session tenant product sku message batch block page attempt worker thread shard partition transaction';
+const NOUN = NOUNS.replace(/\b\w/g, (first) => `[${first}${first.toUpperCase()}]`).replaceAll(' ', '|');
+const AFTER_NOUN = String.raw`(?<=(?:\b(?:${NOUN}|ID)|_id|[a-z]Id)(?: |[:=] ?| ?#)['"]?)`;
+
 /** Text that differs between two occurrences of one failure, and the RE2 pattern that stands for it. */
 const VOLATILE: [found: RegExp, pattern: string][] = [
   // Loopback stands in for every server, so an address never repeats.
@@ -7,14 +12,21 @@ const VOLATILE: [found: RegExp, pattern: string][] = [
   [/\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b/, '[0-9a-fA-F-]{36}'],
   [/\b0x[0-9a-fA-F]{6,}\b/, '0x[0-9a-fA-F]+'],
   // Prefixed ids such as req_8f2c, then long runs of hex or of mixed letters and digits.
-  [/(?<=\b[a-z]{2,8}_)(?=[A-Za-z]{0,40}\d)[A-Za-z0-9]{4,}\b/, '[A-Za-z0-9]+'],
+  [
+    /(?<=\b[a-z]{2,8}_)(?=[A-Za-z]{0,40}\d)[A-Za-z0-9]{4,}\b|(?<=\b[a-z]{2,4}_)(?<!sha_|utf_|err_|http_|aes_)\d{2,3}\b/,
+    '[A-Za-z0-9]+',
+  ],
   [/\b(?=[a-f]{0,40}\d)[0-9a-f]{12,}\b|\b(?=(?:[A-Za-z]{0,40}\d){3})[A-Za-z0-9]{16,}\b/, '[A-Za-z0-9]+'],
   [/(?<=localhost:|\bport |\bpid )\d{2,7}\b/, '\\d+'],
   [/\b\d{1,12}(?:\.\d{1,9})?(?= ?(?:ms|milliseconds|seconds)\b)/, '[\\d.]+'],
+  [/\b[\w.+-]{1,64}@[a-z][\w-]{0,62}(?:\.[a-z][\w-]{0,62}){1,5}\b/, '\\S+@\\S+'],
+  // Java prints an object's hash after its class.
+  [/(?<=\w@)[0-9a-f]{6,8}\b/, '[0-9a-f]+'],
   // A short number is an id where a word before it says so, or in an address. Elsewhere it may be a status.
+  [new RegExp(String.raw`${AFTER_NOUN}(?:[A-Za-z]{1,8}[-_]?)?\d(?:[\w-]{0,60}\w)?\b`), '[\\w-]+'],
   [
-    /(?<=(?:\b(?:[Ii][Dd]|[Uu]ser|[Oo]rder|[Ii]nvoice|[Cc]ustomer|[Aa]ccount|[Jj]ob|[Rr]ow|[Ii]tem|[Rr]ecord|line|column|char|position)|_id|[a-z]Id)(?: |[:=] ?| ?#))\d+\b/,
-    '\\d+',
+    /(?<=\b(?:[Ii]ndex|len|length)(?: is|:)? |\[|\.(?:py|rb|go|rs|php|java|[cm]?[jt]sx?):)\d{1,9}(?::\d{1,5})?(?=[\]\s,.)]|$)(?<!\[[1-5]\d\d)/,
+    '[\\d:]+',
   ],
   [/(?<=[a-z]\/|[?&]\w{1,30}=)\d+(?=[/?&\s'"]|$)/, '\\d+'],
   [/(?<![\d.])\b\d{6,}\b/, '\\d+'],
@@ -22,7 +34,7 @@ const VOLATILE: [found: RegExp, pattern: string][] = [
 
 // A file's folder belongs to the machine; its name belongs to the bug. A URL's path is no folder.
 const FOLDER =
-  /(?<=^|[\s'"(=])(?:file:\/\/\/?|[A-Za-z]:[\\/]|\/(?=(?:srv|home|Users|usr|var|opt|app|tmp|etc|mnt|root|data|workspace|private)\/))(?:[^\s'"\\/]{1,255}[\\/]){0,40}|(?<=^|[\s'"(=])\/(?:[^\s'"/]{1,255}\/){1,40}(?=[^\s'"/]{1,255}\.[cm]?[jt]sx?\b)/;
+  /(?<=^|[\s'"(=])(?:file:\/\/\/?|[A-Za-z]:[\\/]|\/(?=(?:srv|home|Users|usr|var|opt|app|tmp|etc|mnt|root|data|workspace|private|builds|code|Volumes)\/))(?:[^\s'"\\/]{1,255}[\\/]){0,40}|(?<=^|[\s'"(=])\/(?:[^\s'"/]{1,255}\/){1,40}(?=[^\s'"/]{1,255}\.(?:[cm]?[jt]sx?|py|rb|go|rs|php|java)\b)/;
 
 const RULES: [RegExp, string][] = [[FOLDER, '[^\'"]*?'], ...VOLATILE];
 const ANY = new RegExp(RULES.map(([found]) => `(${found.source})`).join('|'), 'g');

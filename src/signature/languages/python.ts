@@ -1,0 +1,62 @@
+import { eachStart, type Format, fromReader, type Language } from '../language.ts';
+import { above, paragraph, seek } from '../lines.ts';
+import { readStackless } from '../node-headline.ts';
+import { ownerOf, PYTHON_ONLY, parseFrame } from '../python-frames.ts';
+import { PythonTraceReader } from '../python-traces.ts';
+import { BOUNDARY, traceAt } from '../trace.ts';
+import { faulthandler } from './faulthandler.ts';
+import { pytest, pytestSummary } from './pytest.ts';
+
+const HEADLINE = /^((?:\w+\.)*[A-Z]\w*)(?:: (.*))?$/;
+
+/** AWS Lambda prints the type and message above the traceback, and nothing below it. */
+const lambda = eachStart((lines, at, floor) => {
+  if (lines[at] !== 'Traceback (most recent call last):') return undefined;
+  const end = seek(lines, at + 1, 1000, (line) => !/^\s+\S/.test(line));
+  const isLast =
+    end === lines.length ||
+    /^(?:$|END RequestId|REPORT RequestId)/.test(lines[end] as string) ||
+    lines[end] === BOUNDARY;
+  const below = lines.slice(end, end + 4);
+  const start = isLast
+    ? above(lines, at, floor).find(
+        (index) => /^[\w.]+: /.test(lines[index] as string) && HEADLINE.test(lines[index] as string),
+      )
+    : undefined;
+  if (
+    start === undefined ||
+    at - start > 10 ||
+    below.some((line) => /^\s+File "|^[\w.]*(?:Error|Exception)\b/.test(line) && lines[end] !== BOUNDARY)
+  )
+    return undefined;
+  const [, type = '', first = ''] = HEADLINE.exec(lines[start] as string) ?? [];
+  if (type === 'Error') return undefined;
+  const frames = lines.slice(at + 1, end).flatMap((line) => parseFrame(line) ?? []);
+  const trace = traceAt(start, type, paragraph([first, ...lines.slice(start + 1, at)]), { frames, crashed: true });
+  return { trace, span: [start, end] };
+});
+
+/** After a logger's words, a line with no traceback is Python's only if its type is. */
+const stackless: Format = (lines) =>
+  lines.flatMap((line, at) => {
+    const headline = line.includes('Error: ') ? readStackless(line) : undefined;
+    const isOwn = headline && PYTHON_ONLY.test(headline.type) && !line.trimStart().startsWith(headline.type);
+    return isOwn ? { trace: traceAt(at, headline.type, headline.message) } : [];
+  });
+
+export const python: Language = {
+  id: 'python',
+  name: 'Python',
+  extension: /\.py$/i,
+  sign: /", line \d|most recent call|\.py:\d+: |_ _ _ _|= FAILURES =/,
+  landmark: /Traceback \(most recent call last\):$| {2}File "[^"]{1,500}", line \d|={3,40} (?:FAILURES|ERRORS) =/,
+  formats: [
+    pytest,
+    pytestSummary,
+    faulthandler,
+    lambda,
+    fromReader(() => new PythonTraceReader(), /^_{3,} \S.* _{3,}$|^-{70}$/),
+    stackless,
+  ],
+  ownerOf,
+};

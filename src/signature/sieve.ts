@@ -1,0 +1,44 @@
+import { type Block, countBreaks } from './blocks.ts';
+import { SIGN } from './languages.ts';
+
+/** The start of a log is read whole, and so is all of most logs. */
+const READ_WHOLE = 1024 * 1024;
+/** A line that may be an error with no stack. It needs no lines around it. */
+const HEADLINE = /(?:Error|Exception|[A-Z]\]): /g;
+
+/** Lets through the parts of a log that may hold a failure. Searching for signs is far quicker than unwrapping. */
+export class Sieve {
+  #seen = 0;
+  #held: Block | undefined;
+  #owed = 0;
+
+  /** The blocks that are ready, in order. A block with a sign brings the one before it and the one after. */
+  push(block: Block): Block[] {
+    const held = this.#held;
+    const hasSign = this.#seen < READ_WHOLE || SIGN.test(block.text);
+    this.#seen += block.text.length;
+    this.#owed = hasSign ? 2 : this.#owed - 1;
+    this.#held = this.#owed > 0 ? undefined : block;
+    if (this.#owed > 0) return held ? [held, block] : [block];
+    return held ? headlinesIn(held) : [];
+  }
+
+  end(): Block[] {
+    return this.#held ? [this.#held] : [];
+  }
+}
+
+function headlinesIn({ text, line }: Block): Block[] {
+  const found: Block[] = [];
+  let [counted, number] = [0, line];
+  HEADLINE.lastIndex = 0;
+  for (let match = HEADLINE.exec(text); match; match = HEADLINE.exec(text)) {
+    const start = text.lastIndexOf('\n', match.index) + 1;
+    const end = text.indexOf('\n', match.index) + 1 || text.length;
+    number += countBreaks(text, counted, start);
+    found.push({ text: text.slice(start, end), line: number });
+    counted = start;
+    HEADLINE.lastIndex = end;
+  }
+  return found;
+}

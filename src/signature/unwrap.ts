@@ -1,0 +1,71 @@
+import { indentedError } from './repairs/indented-error.ts';
+import { learnedPrefix } from './repairs/learned-prefix.ts';
+import { powershell } from './repairs/powershell.ts';
+import { records } from './repairs/records.ts';
+import { rewrapped } from './repairs/rewrapped.ts';
+import type { LogLine, Repair, Wrapper } from './wrapper.ts';
+import { buildStep, githubActions } from './wrappers/ci.ts';
+import { cloudwatch } from './wrappers/cloudwatch.ts';
+import { compose, cri, kubectl, pm2 } from './wrappers/containers.ts';
+import { escaped } from './wrappers/escaped.ts';
+import { jsonField, jsonRecord } from './wrappers/json.ts';
+import { mailQuote, markup } from './wrappers/markup.ts';
+import { heroku, syslog, syslog5424 } from './wrappers/syslog.ts';
+import { terminal } from './wrappers/terminal.ts';
+import { level, timestamp } from './wrappers/timestamp.ts';
+
+/** Tried in this order, again and again, until none applies. One that starts with a time comes before `timestamp`. */
+const WRAPPERS: Wrapper[] = [
+  terminal,
+  mailQuote,
+  markup,
+  githubActions,
+  buildStep,
+  cri,
+  heroku,
+  syslog,
+  syslog5424,
+  cloudwatch,
+  timestamp,
+  level,
+  kubectl,
+  compose,
+  pm2,
+  jsonRecord,
+  jsonField,
+  escaped,
+];
+const REPAIRS: Repair[] = [powershell, indentedError, learnedPrefix, rewrapped, records];
+const MOST_LAYERS = 16;
+
+/** The lines that one line of a log holds. */
+export function unwrap(text: string, number: number, previous = ''): LogLine[] {
+  const lines: LogLine[] = [];
+  peel({ text, number, writer: '', stamps: 0, level: undefined, isAside: false, isPartial: false }, previous, 0, lines);
+  return lines;
+}
+
+export function repair(lines: LogLine[]): LogLine[] {
+  return REPAIRS.reduce((repaired, each) => each(repaired), lines);
+}
+
+function peel(line: LogLine, previous: string, depth: number, into: LogLine[]): void {
+  for (let i = 0; i < WRAPPERS.length && depth < MOST_LAYERS && !line.isPartial; i++) {
+    const layers = (WRAPPERS[i] as Wrapper)(line.text, previous);
+    if (!layers) continue;
+    for (const layer of layers) {
+      const writer = layer.writer ? `${line.writer}/${layer.writer}` : line.writer;
+      const isAside = line.isAside || layer.isAside === true;
+      const texts = layer.text.includes('\n') ? layer.text.replace(/\r?\n$/, '').split('\n') : [layer.text];
+      let [stamps, level] = [line.stamps + (layer.isStamped ? 1 : 0), layer.level ?? line.level];
+      for (const text of texts) {
+        const isPartial = layer.isPartial === true;
+        peel({ text, number: line.number, writer, stamps, level, isAside, isPartial }, '', depth + 1, into);
+        // Only its first line starts the record.
+        [stamps, level] = [0, undefined];
+      }
+    }
+    return;
+  }
+  into.push(line);
+}

@@ -1,0 +1,40 @@
+import { holdsStack } from '../languages.ts';
+
+export type Json = Record<string, unknown>;
+
+const DEEPEST = 6;
+const STACK = ['stack', 'stackTrace', 'stack_trace', 'stacktrace', 'trace'];
+const TYPE = ['errorType', 'name', 'type', 'kind', 'class'];
+const MESSAGE = ['errorMessage', 'message'];
+
+export function isObject(value: unknown): value is Json {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** The errors anywhere in a record, each as its runtime would print it. `except` is a text that is already taken. */
+export function stacksIn(value: unknown, except?: string, depth = 0): string[] {
+  if (typeof value === 'string') return value !== except && holdsStack(value) ? [value] : [];
+  if (typeof value !== 'object' || value === null || depth > DEEPEST) return [];
+  const error = isObject(value) ? printError(value) : undefined;
+  return error ? [error] : Object.values(value).flatMap((each) => stacksIn(each, except, depth + 1));
+}
+
+function printError(error: Json, depth = 0): string | undefined {
+  const stack = error[STACK.find((key) => error[key] !== undefined) ?? ''];
+  const string = (keys: string[]): string | undefined =>
+    keys.map((key) => error[key]).find((each) => typeof each === 'string');
+  const headline = `${string(TYPE) ?? 'Error'}: ${string(MESSAGE) ?? ''}`;
+  let text = typeof stack === 'string' && holdsStack(stack) ? stack : undefined;
+  if (Array.isArray(stack) && stack.length > 0 && stack.every((line) => typeof line === 'string')) {
+    // Lambda lists the lines, and only for Node is the headline among them.
+    const lines = stack.map((line) => line.trimEnd()).join('\n');
+    if (/^\s*File "/.test(lines)) return `Traceback (most recent call last):\n${lines}\n${headline}`;
+    if (/^[\w$.]+\([\w. ]+(?::\d+)?\)/.test(lines)) text = `${headline}\n${lines.replace(/^/gm, '\tat ')}`;
+    else if (holdsStack(lines) || typeof error.errorType === 'string')
+      text = /^\s|:in /.test(stack[0] as string) ? `${headline}\n${lines}` : lines;
+  }
+  const { cause } = error;
+  if (text === undefined || !isObject(cause) || depth > DEEPEST || /\ncaused by: /i.test(text)) return text;
+  const inner = printError(cause, depth + 1);
+  return inner ? `${text}\nCaused by: ${inner}` : text;
+}
