@@ -1,62 +1,108 @@
 import { stat } from 'node:fs/promises';
-import { sha256 } from '../bundle/tree.ts';
-import { usageError } from '../core/errors.ts';
-import type { ExecutionOptions } from '../core/options.ts';
-import { stem } from '../core/text.ts';
-import type { Authoring } from '../ecosystem/authoring.ts';
+import { excerpt } from '../core/text.ts';
 import { deriveSignature } from '../signature/derive.ts';
 import type { Failure, Frame, Signature } from '../signature/failure.ts';
-import type { Trace } from '../signature/trace.ts';
+import { identifyingFrames, moduleName } from '../signature/identity.ts';
+import type { Candidate } from '../signature/tally.ts';
+import type { TraceFrame } from '../signature/trace.ts';
 import { projectRoot } from './draft/app.ts';
 import { listInputs } from './intake/files.ts';
-import { scanText } from './intake/scan.ts';
+import { isTicket } from './intake/intake.ts';
+import { authoringOf } from './intake/languages.ts';
+import { type Scanned, type ScanOptions, scanText } from './intake/scan.ts';
+import { STDIN } from './intake/text-stream.ts';
 
 export interface LogFailure {
   language: string;
+  /** The language's name, where no bundle can be made for it yet. */
+  unsupported?: string;
   failure: Failure;
   /** The same for the same bug on any machine. */
   fingerprint: string;
   signature: Signature;
+  file: string;
+  line: number;
+  count: number;
+  others: OtherFailure[];
 }
 
-/** The failure in a log, or in a folder of a ticket's files. Undefined where there is none. */
-export async function readLogFailure(path: string, options: ExecutionOptions): Promise<LogFailure | undefined> {
-  const { files } = await listInputs([path], undefined, options.maxInputBytes);
-  const texts = files.filter(({ encoding }) => encoding);
-  if (texts.length === 0 && (await stat(path)).isFile())
-    throw usageError(`${path} is not text.`, 'Unpack it first, if it is an archive.');
-  const { failures } = await scanText(texts, options.signal);
-  const [best] = [...failures].sort(([, a], [, b]) => b.frames.length - a.frames.length);
-  return best && describe(...best);
+export interface OtherFailure {
+  /** What to give `--pick`. */
+  pick: number;
+  language: string;
+  exception_type: string;
+  /** Its first line. */
+  message: string;
+  fingerprint: string;
+  file: string;
+  line: number;
+  count: number;
 }
 
-function describe(authoring: Authoring, trace: Trace): LogFailure {
-  const root = projectRoot(
-    trace.frames.filter((frame) => authoring.ownerOf(frame).kind === 'app'),
-    trace.frames,
-  );
-  const frames = trace.frames.flatMap((frame): Frame[] => {
-    const owner = authoring.ownerOf(frame);
-    if (owner.kind === 'runtime') return [];
-    const inApp = frame.path.startsWith(root) ? frame.path.slice(root.length) : frame.path.replace(/.*\//, '');
-    return [[owner.kind === 'library' ? owner.module : `app/${stem(inApp)}`, frame.name]];
-  });
-  const content = deriveSignature('', trace, identifying(frames));
-  const fingerprint = sha256(JSON.stringify(content)).slice(0, 16);
-  const { type, message, code, status, causes } = trace;
+/** The failure in a log, a pipe, standard input (`-`) or a folder of a ticket's files. Undefined where there is none. */
+export async function readLogFailure(path: string, options: ScanOptions): Promise<LogFailure | undefined> {
+  const { ranked, chosen } = await scanText(await textsIn(path, options), options);
+  if (!chosen) return undefined;
+  const { language, trace, fingerprint, file, count } = chosen;
+  const { type, message, code, status, causes, line } = trace;
+  const name = frameNamer(chosen);
   return {
-    language: authoring.ecosystem.language,
-    failure: { exception_type: type, message, frames, code, status, causes },
+    language: language.id,
+    unsupported: authoringOf(language) ? undefined : language.name,
+    failure: { exception_type: type, message, frames: trace.frames.flatMap(name), code, status, causes },
     fingerprint,
-    signature: { ...content, case_id: fingerprint },
+    signature: deriveSignature(fingerprint, trace, identifyingFrames(language, trace).flatMap(name)),
+    file,
+    line,
+    count,
+    others: ranked.flatMap((each, at) => (each === chosen ? [] : summarise(each, at + 1))),
   };
 }
 
-/** The app's last file and what it called. Callers further out differ between uses, and may not be in a bundle. */
-function identifying(frames: Frame[]): Frame[] {
-  const innermost = frames.findLastIndex(([module]) => module.startsWith('app/'));
-  let first = Math.max(0, innermost);
-  while (first > 0 && frames[first - 1]?.[0] === frames[innermost]?.[0]) first--;
-  while (first < innermost && frames[first]?.[1].startsWith('<')) first++;
-  return frames.slice(first);
+async function textsIn(path: string, options: ScanOptions): Promise<Scanned[]> {
+  if (path === STDIN) return [{ name: 'stdin', path }];
+  const stats = await stat(path).catch(() => undefined);
+  if (stats && !stats.isFile() && !stats.isDirectory()) return [{ name: path, path }];
+  const { files } = await listInputs([path], undefined, options.maxInputBytes);
+  const texts = files
+    .filter(({ encoding }) => encoding || stats?.isFile())
+    .map((file) => ({ ...file, isTicket: isTicket(file) }));
+  // As `run` orders them, so that both number the failures alike.
+  return texts.sort((a, b) => Number(a.isTicket) - Number(b.isTicket));
+}
+
+/** Names a frame by its package, or by its path from the project's root. The runtime's frames are left out. */
+function frameNamer({ language: { ownerOf }, trace }: Candidate): (frame: TraceFrame) => Frame[] {
+  const root = projectRoot(
+    trace.frames.filter((frame) => ownerOf(frame).kind === 'app'),
+    trace.frames,
+  );
+  return (frame) => {
+    const { path, name, scope } = frame;
+    const owner = ownerOf(frame);
+    if (owner.kind === 'runtime') return [];
+    if (owner.kind === 'library') return [[owner.module, name]];
+    // A test runner prints paths from the project's root already.
+    const isRelative = !/^(?:\/|\.\.\/|\w+:)/.test(path);
+    const inApp = isRelative
+      ? path.replace(/^\.\//, '')
+      : path.startsWith(root)
+        ? path.slice(root.length)
+        : path.replace(/.*\//, '');
+    return [[`app/${scope ?? moduleName(inApp)}`, name]];
+  };
+}
+
+function summarise({ language, trace, fingerprint, file, count }: Candidate, pick: number): OtherFailure {
+  const { type, message, line } = trace;
+  return {
+    pick,
+    language: language.id,
+    exception_type: type,
+    message: excerpt(message),
+    fingerprint,
+    file,
+    line,
+    count,
+  };
 }

@@ -1,13 +1,10 @@
-import { createReadStream } from 'node:fs';
-import { open, readdir, readFile, stat } from 'node:fs/promises';
+import { readdir, stat } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
-import { stripVTControlCharacters } from 'node:util';
 import { codeOf, usageError } from '../../core/errors.ts';
 import { formatBytes, LIMITS } from '../../core/limits.ts';
-import { decodeText, detectEncoding, type Encoding, toLf } from '../../core/text.ts';
+import { type Encoding, toLf } from '../../core/text.ts';
+import { openText, STDIN, tooLarge } from './text-stream.ts';
 
-const HEAD_BYTES = 64 * 1024;
-const LONGEST_LINE = 16 * 1024;
 const MOST_FILES = 2000;
 // Hidden files are where keys live (.env, .npmrc, .git), and installed packages are no evidence.
 const SKIPPED = /^(\.|node_modules$|__MACOSX$|__pycache__$|Thumbs\.db$)/;
@@ -21,6 +18,8 @@ export interface InputFile {
   encoding: Encoding | undefined;
   /** The start of its text. */
   head: string;
+  /** Gzipped, so its text may be far larger than `size`. */
+  isPacked: boolean;
 }
 
 export interface Listing {
@@ -77,52 +76,26 @@ export async function listInputs(
 /** The whole text, with line feeds only. */
 export async function readInput(file: InputFile, maxBytes: number = LIMITS.inputBytes): Promise<string> {
   requireSize(file, maxBytes);
-  return toLf(decodeText(await readFile(file.path)));
-}
-
-/** Feeds the lines of a file of any size to `visit`, each cut to a length that no parser needs more than. */
-export async function eachLine(
-  file: InputFile,
-  visit: (line: string, number: number) => void,
-  signal?: AbortSignal,
-): Promise<void> {
-  const decoder = new TextDecoder(file.encoding);
-  let partial = '';
-  let number = 0;
-  const emit = (line: string): void => visit(line.slice(0, LONGEST_LINE).replace(/\r+$/, ''), ++number);
-  // Old Mac files end their lines with a carriage return alone.
-  const ending = file.head.includes('\n') || !file.head.includes('\r') ? '\n' : '\r';
-  for await (const chunk of createReadStream(file.path, { signal })) {
-    const lines = decoder.decode(chunk, { stream: true }).split(ending);
-    lines[0] = partial.length >= LONGEST_LINE ? partial : partial + lines[0];
-    partial = lines.pop() as string;
-    for (const line of lines) emit(line);
+  const stream = await openText(file, maxBytes);
+  let text = '';
+  try {
+    for await (const chunk of stream.chunks()) text += chunk;
+  } finally {
+    stream.close();
   }
-  if (partial !== '') emit(partial);
+  return toLf(text);
 }
 
 async function describeFile(path: string, name: string, maxBytes: number): Promise<InputFile> {
-  const handle = await open(path);
-  try {
-    const { size } = await handle.stat();
-    requireSize({ name, size }, maxBytes);
-    const { buffer, bytesRead } = await handle.read(Buffer.alloc(HEAD_BYTES), 0, HEAD_BYTES, 0);
-    const bytes = buffer.subarray(0, bytesRead);
-    const encoding = detectEncoding(bytes, size <= HEAD_BYTES);
-    const head = new TextDecoder(encoding).decode(bytes, { stream: true });
-    // A log that was cut off can hold a few NULs; a picture or an archive is full of control bytes.
-    const isBinary = (stripVTControlCharacters(head).match(/[^\P{Cc}\s]/gu)?.length ?? 0) > 2 + head.length / 20;
-    return { name, path, size, encoding: isBinary ? undefined : encoding, head };
-  } finally {
-    await handle.close();
-  }
+  const { size } = await stat(path);
+  requireSize({ name, size }, maxBytes);
+  // A file that is named "-" is not standard input.
+  const file = { name, path: path === STDIN ? resolve(path) : path };
+  const { encoding, head, isPacked, close } = await openText(file, maxBytes);
+  close();
+  return { ...file, size, encoding, head, isPacked };
 }
 
 function requireSize({ name, size }: { name: string; size: number }, maxBytes: number): void {
-  if (size > maxBytes) {
-    throw usageError(
-      `${name} is ${formatBytes(size)}, over the limit of ${formatBytes(maxBytes)}.`,
-      'Cut it down, or raise --max-input.',
-    );
-  }
+  if (size > maxBytes) throw tooLarge(`${name} is ${formatBytes(size)},`, maxBytes);
 }

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { ContentError, usageError } from '../../core/errors.ts';
 import { MB } from '../../core/limits.ts';
-import { type ExecutionOptions, notice } from '../../core/options.ts';
+import { notice } from '../../core/options.ts';
 import { excerpt } from '../../core/text.ts';
 import type { Authoring } from '../../ecosystem/authoring.ts';
 import { AUTHORINGS } from '../../ecosystem/authorings.ts';
@@ -11,7 +11,7 @@ import { type InputFile, listInputs, readInput } from './files.ts';
 import { type Exchange, looksLikeHar, readHar } from './har.ts';
 import { OTHER_LANGUAGES } from './languages.ts';
 import { readRawHttp } from './raw-http.ts';
-import { type Scan, scanText } from './scan.ts';
+import { type Scan, type ScanOptions, scanText } from './scan.ts';
 import { isSnippetName, sourceExtension, sourceFromFile, sourcesFromTicket } from './sources.ts';
 import { findRuntime, findVersion } from './versions.ts';
 
@@ -21,7 +21,7 @@ type Role = 'versions' | 'ticket' | 'log' | 'code' | 'har' | 'other';
 type Texts = { file: string; text: string }[];
 
 /** Reads the customer's files, and resolves to what they state. Nothing here guesses. */
-export async function readEvidence(inputs: string[], out: string, options: ExecutionOptions): Promise<Evidence> {
+export async function readEvidence(inputs: string[], out: string, options: ScanOptions): Promise<Evidence> {
   const { files, skipped } = await listInputs(inputs, out, options.maxInputBytes);
   for (const name of skipped) notice(options, `Left out ${name}, which is a link or a special file.`);
   const having = (...roles: Role[]): InputFile[] =>
@@ -29,15 +29,21 @@ export async function readEvidence(inputs: string[], out: string, options: Execu
   const read = (list: InputFile[]): Promise<Texts> =>
     Promise.all(list.map(async (file) => ({ file: file.name, text: await readInput(file, options.maxInputBytes) })));
 
-  const scan = await scanText(having('versions', 'log', 'ticket'), options.signal);
+  const scanned = having('versions', 'log', 'ticket').map((file) => ({ ...file, isTicket: isTicket(file) }));
+  const scan = await scanText(scanned, options);
   const [tickets, code] = [await read(having('ticket')), await read(having('code'))];
   const { authoring, sources = [] } = chooseLanguage(scan, code, tickets);
   const failure = authoring && scan.failures.get(authoring);
+  if (failure && scan.ranked.length > 1)
+    notice(
+      options,
+      `Took the ${failure.type} at ${failure.file}:${failure.line}, one of ${scan.ranked.length} failures. \`faultcase signature\` lists them, and --pick N takes another.`,
+    );
   const mentioned = [...tickets, ...code].flatMap(
     ({ text }) => text.match(/(?<=https:\/\/)[a-z\d][a-z\d-]*(\.[a-z\d-]+)+/gi) ?? [],
   );
   const recorded = (await read(having('har'))).flatMap(({ file, text }) => readTraffic(file, text));
-  const logs = await read(having('log').filter(({ size }) => size < LARGEST_TICKET));
+  const logs = await read(having('log').filter(({ size, isPacked }) => size < LARGEST_TICKET && !isPacked));
   const quoted = [...tickets, ...logs].flatMap(({ file, text }) => readRawHttp(file, text));
   return {
     files,
@@ -55,14 +61,20 @@ export async function readEvidence(inputs: string[], out: string, options: Execu
   };
 }
 
-function roleOf({ name, size, encoding, head }: InputFile): Role {
+export function isTicket(file: InputFile): boolean {
+  return roleOf(file) === 'ticket';
+}
+
+function roleOf({ name, size, encoding, head, isPacked }: InputFile): Role {
   const base = posix.basename(name).toLowerCase();
   if (!encoding) return 'other';
+  if (isPacked) return 'log';
   if (looksLikeHar(base, head)) return 'har';
   if (isSnippetName(base) || AUTHORINGS.some(({ extensions }) => extensions.includes(sourceExtension(base))))
     return 'code';
   if (/version/.test(base) || AUTHORINGS.some(({ manifestName }) => manifestName.test(base))) return 'versions';
-  if (/\.(log|out|err)(\.\w+)?$/.test(base)) return 'log';
+  if (/\.(log|out|err|jsonl|ndjson)(\.\w+)?$|(\b|_)(logs?|events|cloudwatch)(\b|_).*\.(json|csv)$/.test(base))
+    return 'log';
   if (/\.(md|markdown|txt|text|eml)$|^[^.]+$/.test(base))
     return size > LARGEST_TICKET || /log|error|trace|output/.test(base) ? 'log' : 'ticket';
   return 'other';

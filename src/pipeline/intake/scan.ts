@@ -1,55 +1,122 @@
+import { usageError } from '../../core/errors.ts';
+import { LIMITS } from '../../core/limits.ts';
+import type { ExecutionOptions } from '../../core/options.ts';
+import { plural } from '../../core/text.ts';
 import type { Authoring } from '../../ecosystem/authoring.ts';
 import { AUTHORINGS } from '../../ecosystem/authorings.ts';
+import { type Block, BlockCutter, linesOf } from '../../signature/blocks.ts';
+import { rankFailures } from '../../signature/choose.ts';
+import { LogReader } from '../../signature/log-reader.ts';
+import { type Candidate, Tally } from '../../signature/tally.ts';
 import type { Trace } from '../../signature/trace.ts';
 import type { Place } from './evidence.ts';
-import { eachLine, type InputFile } from './files.ts';
-import { OTHER_LANGUAGES } from './languages.ts';
+import { authoringOf, UNREAD_LANGUAGES } from './languages.ts';
+import { proseOf } from './prose.ts';
+import { openText } from './text-stream.ts';
 import { joinVersions, type Line } from './versions.ts';
 
-const LINES_KEPT = 5000;
+/** Of each end of a file, for the versions that it may state. */
+const CHARACTERS_KEPT = 1024 * 1024;
 const LONGEST_VERSION_LINE = 2000;
-const ANY_OTHER_TRACE = new RegExp(OTHER_LANGUAGES.map(({ trace }) => trace.source).join('|'));
+
+export interface ScanOptions extends ExecutionOptions {
+  /** Which of several failures to take, from 1, in the order in which they are listed. */
+  pick?: number;
+}
+
+export interface Scanned {
+  name: string;
+  path: string;
+  /** A person wrote it. */
+  isTicket?: boolean;
+}
 
 export interface Scan {
-  /** The failure that the inputs are most likely about, in each language that they hold one of. */
+  /** Every distinct failure, the one that the inputs are most likely about first. */
+  ranked: Candidate[];
+  chosen: Candidate | undefined;
+  /** The likeliest failure in each language that bundles can be made for; or only the one that was picked. */
   failures: Map<Authoring, Trace & Place>;
-  /** Lines that may state a version: the first and last of each file that hold a number. */
+  /** Lines that may state a version: those near either end of a file that hold a number. */
   versionLines: Line[];
+  /** The languages of the traces that no bundle can be made from. */
   otherTraces: Set<string>;
 }
 
-/** One pass over each file, which may be a log of any size. `files` come most trusted first. */
-export async function scanText(files: InputFile[], signal?: AbortSignal): Promise<Scan> {
-  const scan: Scan = { failures: new Map(), versionLines: [], otherTraces: new Set() };
+/** One pass over each file, which may be a log of any size, or a pipe. `files` come most trusted first. */
+export async function scanText(files: Scanned[], options: ScanOptions): Promise<Scan> {
+  const tally = new Tally();
+  const otherTraces = new Set<string>();
+  let versionLines: Line[] = [];
+  let prose = '';
   for (const file of files) {
-    const readers = AUTHORINGS.map((authoring) => ({ authoring, reader: authoring.traceReader() }));
-    const kept: Line[] = [];
-    const withName = joinVersions();
-    const visit = (text: string, line: number): void => {
-      for (const { reader } of readers) reader.push(text);
-      if (ANY_OTHER_TRACE.test(text))
-        scan.otherTraces.add(OTHER_LANGUAGES.find(({ trace }) => trace.test(text))?.language ?? '');
-      const stated = withName(text);
-      if (
-        /\d/.test(text) &&
-        kept.push({ text: stated.slice(0, LONGEST_VERSION_LINE), file: file.name, line }) > 3 * LINES_KEPT
-      ) {
-        kept.splice(LINES_KEPT, LINES_KEPT);
-      }
-    };
-    await eachLine(file, visit, signal);
-    scan.versionLines = scan.versionLines.concat(kept);
-    for (const { authoring, reader } of readers) {
-      const best = reader.end().reduce<Trace | undefined>((a, b) => (a && weight(a) > weight(b) ? a : b), undefined);
-      const earlier = scan.failures.get(authoring);
-      if (best && (!earlier || weight(best) > weight(earlier)))
-        scan.failures.set(authoring, { ...best, file: file.name });
+    const ends = await scanFile(file, tally, options);
+    const text = ends.map((block) => block.text).join('');
+    versionLines = versionLines.concat(numberedLines(ends, file.name));
+    for (const { language, trace } of UNREAD_LANGUAGES) if (trace.test(text)) otherTraces.add(language);
+    if (file.isTicket) prose += `${proseOf(text)}\n`;
+  }
+  const names = (list: Scanned[]): string[] => list.map(({ name }) => name);
+  const ranked = rankFailures(tally.candidates, {
+    files: names(files),
+    tickets: names(files.filter(({ isTicket }) => isTicket)),
+    prose,
+  });
+  const { pick } = options;
+  const chosen = ranked[(pick ?? 1) - 1];
+  if (!chosen && ranked.length > 0)
+    throw usageError(
+      `--pick is ${pick}, and the input holds ${plural(ranked.length, 'failure')}.`,
+      'List them with `faultcase signature`.',
+    );
+  const failures: Scan['failures'] = new Map();
+  for (const { language, trace, file } of pick && chosen ? [chosen] : ranked) {
+    for (const authoring of trace.frames.length > 0 || trace.crashed
+      ? [authoringOf(language)]
+      : stacklessIn(language)) {
+      if (!authoring) otherTraces.add(language.name);
+      else if (!failures.has(authoring)) failures.set(authoring, { ...trace, file });
     }
   }
-  return scan;
+  return { ranked, chosen, failures, versionLines, otherTraces };
 }
 
-/** What ended the program matters more than what it logged and survived. Within a file, the last wins. */
-function weight({ frames, crashed }: Trace): number {
-  return (frames.length > 0 ? 2 : 0) + (crashed ? 1 : 0);
+/** `TypeError: x` with no stack may be from any runtime that prints errors so. The code that was sent decides. */
+function stacklessIn(language: Candidate['language']): (Authoring | undefined)[] {
+  return language.id === 'node' ? AUTHORINGS : [authoringOf(language)];
+}
+
+/** Resolves to the blocks at the file's two ends. */
+async function scanFile(file: Scanned, tally: Tally, options: ScanOptions): Promise<Block[]> {
+  const stream = await openText(file, options.maxInputBytes ?? LIMITS.logBytes, options.signal);
+  const reader = new LogReader((sighting) => tally.add(sighting, file.name));
+  const cutter = new BlockCutter();
+  const [head, tail]: [Block[], Block[]] = [[], []];
+  let [seen, inTail] = [0, 0];
+  const take = (block: Block): void => {
+    reader.push(block);
+    (seen < CHARACTERS_KEPT ? head : tail).push(block);
+    if (seen >= CHARACTERS_KEPT) inTail += block.text.length;
+    seen += block.text.length;
+    while (inTail > CHARACTERS_KEPT) inTail -= (tail.shift() as Block).text.length;
+  };
+  try {
+    if (!stream.encoding) throw usageError(`${file.name} is not text.`, 'Unpack it first, if it is an archive.');
+    for await (const chunk of stream.chunks()) cutter.push(chunk).forEach(take);
+  } finally {
+    stream.close();
+  }
+  cutter.end().forEach(take);
+  reader.end();
+  return [...head, ...tail];
+}
+
+function numberedLines(blocks: Block[], file: string): Line[] {
+  const withName = joinVersions();
+  return blocks.flatMap((block) =>
+    linesOf(block).flatMap((raw, i) => {
+      const text = withName(raw.slice(0, LONGEST_VERSION_LINE).replace(/\r+$/, ''));
+      return /\d/.test(raw) ? { text, file, line: block.line + i } : [];
+    }),
+  );
 }

@@ -1,0 +1,103 @@
+import { createReadStream } from 'node:fs';
+import { addAbortSignal, pipeline, Readable } from 'node:stream';
+import { StringDecoder } from 'node:string_decoder';
+import { stripVTControlCharacters } from 'node:util';
+import { constants, createGunzip } from 'node:zlib';
+import { codeOf, type FaultcaseError, usageError } from '../../core/errors.ts';
+import { formatBytes } from '../../core/limits.ts';
+import { detectEncoding, type Encoding } from '../../core/text.ts';
+
+export const STDIN = '-';
+const HEAD_BYTES = 64 * 1024;
+const CHUNK_BYTES = 120 * 1024;
+
+export interface TextStream {
+  /** Undefined where the bytes are not text. */
+  encoding: Encoding | undefined;
+  /** The start of the text. */
+  head: string;
+  isPacked: boolean;
+  /** All of it, from the start. */
+  chunks(): AsyncGenerator<string>;
+  close(): void;
+}
+
+/** Opens a file, a pipe or standard input, gzipped or not. It is read once, and never held whole. */
+export async function openText(
+  { name, path }: { name: string; path: string },
+  maxBytes: number,
+  signal?: AbortSignal,
+): Promise<TextStream> {
+  const source: Readable = path === STDIN ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES });
+  if (signal) addAbortSignal(signal, source);
+  let bytes = await peek(source);
+  const isPacked = bytes.head[0] === 0x1f && bytes.head[1] === 0x8b;
+  if (isPacked) {
+    // A log that was still being written, or was cut off, has no proper end.
+    const gunzip = createGunzip({ chunkSize: CHUNK_BYTES, finishFlush: constants.Z_SYNC_FLUSH });
+    bytes = await peek(
+      explained(
+        name,
+        pipeline(Readable.from(bytes.all), gunzip, () => {}),
+      ),
+    );
+  }
+  const start = bytes.head.subarray(0, HEAD_BYTES);
+  const encoding = detectEncoding(start, start.length < HEAD_BYTES);
+  const head = decoderFor(encoding)(start).replace(/^\ufeff/, '');
+  // A log that was cut off can hold a few NULs; a picture or an archive is full of control bytes.
+  const isBinary = (stripVTControlCharacters(head).match(/[^\P{Cc}\s]/gu)?.length ?? 0) > 2 + head.length / 20;
+  // Old Mac files end their lines with a carriage return alone.
+  const isMac = !head.includes('\n') && head.includes('\r');
+  async function* chunks(): AsyncGenerator<string> {
+    const decode = decoderFor(encoding);
+    let size = 0;
+    for await (const chunk of bytes.all) {
+      const text = size === 0 ? decode(chunk).replace(/^\ufeff/, '') : decode(chunk);
+      size += chunk.length;
+      if (size > maxBytes) throw tooLarge(`${name} is`, maxBytes);
+      yield isMac ? text.replaceAll('\r', '\n') : text;
+    }
+  }
+  return { encoding: isBinary ? undefined : encoding, head, isPacked, chunks, close: () => source.destroy() };
+}
+
+export function tooLarge(subject: string, maxBytes: number): FaultcaseError {
+  return usageError(`${subject} over the limit of ${formatBytes(maxBytes)}.`, 'Cut it down, or raise --max-input.');
+}
+
+/** The first bytes of a stream, and the stream with those put back. */
+async function peek(stream: AsyncIterable<Buffer>): Promise<{ head: Buffer; all: AsyncIterable<Buffer> }> {
+  const iterator = stream[Symbol.asyncIterator]();
+  const chunks: Buffer[] = [];
+  for (let size = 0; size < HEAD_BYTES; ) {
+    const { done, value } = await iterator.next();
+    if (done) break;
+    chunks.push(value);
+    size += value.length;
+  }
+  const head = Buffer.concat(chunks);
+  async function* all(): AsyncGenerator<Buffer> {
+    yield head;
+    yield* { [Symbol.asyncIterator]: () => iterator };
+  }
+  return { head, all: all() };
+}
+
+async function* explained(name: string, unpacked: Readable): AsyncGenerator<Buffer> {
+  try {
+    yield* unpacked;
+  } catch (error) {
+    throw codeOf(error)?.startsWith('Z_') ? usageError(`${name} is a damaged gzip file.`, 'Ask for it again.') : error;
+  }
+}
+
+function decoderFor(encoding: Encoding): (bytes: Buffer) => string {
+  if (encoding === 'utf-8') {
+    // Several times quicker than a streaming TextDecoder.
+    const quick = new StringDecoder('utf8');
+    return (bytes) => quick.write(bytes);
+  }
+  const decoder = new TextDecoder(encoding);
+  return (bytes) => decoder.decode(bytes, { stream: true });
+}
