@@ -8,6 +8,10 @@ const runner = (byDefault: string): Flags[number] => [
 ];
 const FORCE: Flags[number] = ['--force', 'replace the output if it exists'];
 const MAX_INPUT: Flags[number] = ['--max-input <size>', 'for one input file (default: 2GB for a log, else 256MB)'];
+const PICK: Flags[number] = [
+  '--pick <n>',
+  'which of several failures, as `faultcase signature` numbers them (default: 1)',
+];
 const OFFLINE: Flags[number] = ['--offline', 'never pull or download'];
 const EXECUTION: Flags = [
   ['--repro-only', 'only check that the failure reproduces'],
@@ -30,6 +34,7 @@ export const COMMANDS: CommandSpec[] = [
       ['--patch <file>', "the fix: a diff against the customer's paths, or a corrected copy of the snippet"],
       ['--resume', 'go on from the bundle in the output folder, keeping your edits'],
       FORCE,
+      PICK,
       ['--adapter <name>', 'what writes the reproduction: builtin, which needs no model (default: builtin)'],
       runner('auto'),
       ['--base-image <image>', "build on this image (default: the official one of the customer's runtime)"],
@@ -65,9 +70,12 @@ export const COMMANDS: CommandSpec[] = [
   {
     name: 'signature',
     summary: 'Say what failure a log holds, and write its golden signature',
-    arguments: [['<log>', "a log, or the folder that holds a ticket's files"]],
-    flags: [['-o, --out <file>', 'write the signature here, for `verify --against`'], FORCE, MAX_INPUT],
-    examples: ['faultcase signature error.log -o golden_signature.json'],
+    arguments: [['<log>', "a log, - for standard input, or the folder that holds a ticket's files"]],
+    flags: [['-o, --out <file>', 'write the signature here, for `verify --against`'], FORCE, PICK, MAX_INPUT],
+    examples: [
+      'faultcase signature error.log -o golden_signature.json',
+      'kubectl logs api | faultcase signature - --pick 2',
+    ],
     exits: '0 a failure was found; 2 nothing decided; 3 the log holds none',
     load: () => import('./signature.ts'),
   },

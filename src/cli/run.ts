@@ -3,6 +3,7 @@ import { type RunResult, runPipeline } from '../pipeline/run.ts';
 import { renderRun } from '../report/run-text.ts';
 import { exitCodeOf } from '../verify/decide.ts';
 import type { Action, Response } from './command.ts';
+import { parsePick } from './pick.ts';
 
 export const action: Action = async ({ args, flags, options }) => {
   const { out, patch, adapter = 'builtin', force, resume } = flags;
@@ -13,6 +14,7 @@ export const action: Action = async ({ args, flags, options }) => {
       ...options,
       out,
       patch: patch as string | undefined,
+      pick: parsePick(flags.pick),
       force: force === true,
       resume: resume === true,
     }),

@@ -1,34 +1,41 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import { writeAtomically } from '../core/atomic.ts';
 import { usageError } from '../core/errors.ts';
 import { formatJson } from '../core/json.ts';
 import { notice } from '../core/options.ts';
-import { AUTHORINGS } from '../ecosystem/authorings.ts';
 import { readLogFailure } from '../pipeline/log-failure.ts';
 import { renderFailure } from '../report/failure-text.ts';
+import { renderOthers } from '../report/others-text.ts';
 import { plain } from '../report/terminal.ts';
 import { signatureProblem } from '../signature/compare.ts';
+import { LANGUAGES } from '../signature/languages.ts';
 import type { Action, Response } from './command.ts';
+import { parsePick } from './pick.ts';
 
-export const action: Action = async ({ args: [log = ''], flags: { out, force }, options }) => {
-  const found = await readLogFailure(log, options);
+export const action: Action = async ({ args: [log = ''], flags: { out, force, pick }, options }) => {
+  const found = await readLogFailure(log, { ...options, pick: parsePick(pick) });
   if (typeof out === 'string' && existsSync(out)) {
-    if (realpathSync(out) === realpathSync(log)) throw usageError(`${out} is the log itself.`, 'Give -o another file.');
+    if (existsSync(log) && statSync(log).isFile() && realpathSync(out) === realpathSync(log))
+      throw usageError(`${out} is the log itself.`, 'Give -o another file.');
     if (!force) throw usageError(`${out} already exists.`, 'Add --force to replace it.');
   }
-  const languages = AUTHORINGS.map(({ ecosystem }) => ecosystem.runtimeName).join(' or ');
-  if (!found) return insufficient(`${log} holds no ${languages} failure.`);
-  const { language, failure, fingerprint, signature } = found;
+  const name = log === '-' ? 'Standard input' : log;
+  const languages = LANGUAGES.map((language) => language.name)
+    .sort()
+    .join(', ');
+  if (!found) return insufficient(`${name} holds no failure in a language that faultcase reads: ${languages}.`);
+  const { language, unsupported, failure, fingerprint, signature, ...place } = found;
   if (signatureProblem(signature))
     return insufficient(`The ${failure.exception_type} in ${log} has no message and no frames to tell it by.`);
   if (typeof out === 'string') {
     await writeAtomically(out, formatJson(signature));
     notice(options, `Wrote the signature to ${out}.`);
   }
+  if (unsupported) notice(options, `faultcase reads ${unsupported} traces, and cannot yet make a bundle from one.`);
   return {
     exit: 0,
-    json: { language, ...failure, fingerprint, signature },
-    text: (paint) => renderFailure(found, paint),
+    json: { language, ...failure, fingerprint, signature, can_bundle: !unsupported, ...place },
+    text: (paint) => renderFailure(found, paint) + renderOthers(found.others, paint),
   };
 };
 

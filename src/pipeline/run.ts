@@ -31,6 +31,8 @@ export interface RunOptions extends ExecutionOptions {
   out: string;
   /** A file that holds the fix: a diff against the customer's paths, or a corrected copy of the snippet. */
   patch?: string;
+  /** Which of several failures to reproduce, from 1, as `faultcase signature` numbers them. */
+  pick?: number;
   force?: boolean;
   resume?: boolean;
 }

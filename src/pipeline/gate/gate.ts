@@ -2,6 +2,7 @@ import semver from 'semver';
 import type { Missing } from '../../bundle/refusal.ts';
 import type { Authoring } from '../../ecosystem/authoring.ts';
 import { AUTHORINGS } from '../../ecosystem/authorings.ts';
+import { LANGUAGES } from '../../signature/languages.ts';
 import type { Evidence } from '../intake/evidence.ts';
 import { Refused } from './refusal.ts';
 
@@ -22,13 +23,14 @@ export function requireSufficient(evidence: Evidence): Sufficient {
 
 function missingLanguage({ foreign }: Evidence): Missing[] {
   if (!foreign) return [];
+  const isRead = foreign.hasTrace && LANGUAGES.some(({ name }) => name === foreign.language);
+  const signature = isRead ? '`faultcase signature` reads this trace and gives its signature. ' : '';
   const supported = AUTHORINGS.map(({ ecosystem }) => ecosystem.runtimeName).join(' and ');
   return [
     {
       kind: 'unsupported_language',
       why: `The inputs are in ${foreign.language}, and faultcase makes bundles for ${supported}.`,
-      how_to_collect:
-        'Nothing more is needed from the customer. A bundle written by hand to the run contract can still be verified.',
+      how_to_collect: `Nothing more is needed from the customer. ${signature}A bundle written by hand to the run contract can still be verified.`,
     },
   ];
 }
