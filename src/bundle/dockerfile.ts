@@ -51,15 +51,13 @@ export function replaceImage(dockerfile: string, image: string, replacement: str
   return dockerfile.replace(new RegExp(`(?<=[\\s=])${escapeRegex(image)}(?=\\s|$)`, 'g'), () => replacement);
 }
 
-/** Whether two Dockerfiles give the same instructions, whatever their base image, comments and line endings. */
-export function sameInstructions(a: string, b: string): boolean {
-  const essence = (text: string): string => {
-    const parsed = DockerfileParser.parse(text);
-    const lines = parsed.getInstructions().map((instruction) => {
-      const words = instruction.getArguments().map((argument) => argument.getValue());
-      return instruction.getKeyword() === 'FROM' ? `FROM ${words.length}` : instruction.getTextContent();
-    });
-    return [parsed.getDirectives().length, ...lines].join('\n').replace(/\s+/g, ' ');
-  };
-  return essence(a) === essence(b);
+/** A Dockerfile's instructions, without its base image, comments and layout. */
+export function instructionsOf(dockerfile: string): string {
+  const parsed = DockerfileParser.parse(dockerfile);
+  const lines = parsed
+    .getInstructions()
+    .map((instruction) =>
+      instruction.getKeyword() === 'FROM' ? `FROM ${instruction.getArguments().length}` : instruction.getTextContent(),
+    );
+  return JSON.stringify([parsed.getDirectives().length, ...lines.map((line) => line.replace(/\s+/g, ' '))]);
 }

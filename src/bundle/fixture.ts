@@ -7,6 +7,7 @@ const headerValue = z.string().regex(/^[\t\x20-\x7e\x80-\xff]*$/, 'not a valid h
 const responseSchema = z
   .strictObject({
     status: z.int().min(200).max(999),
+    reason: headerValue.optional().describe('The words after the status, where they are not the standard ones'),
     headers: z.record(headerName, z.union([headerValue, z.array(headerValue)])).optional(),
     json: z.json().optional(),
     text: z.string().optional(),

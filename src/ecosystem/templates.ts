@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { readTree } from '../bundle/disk.ts';
-import { sameInstructions } from '../bundle/dockerfile.ts';
-import type { Tree } from '../bundle/tree.ts';
+import { instructionsOf } from '../bundle/dockerfile.ts';
+import { hashTree, sha256, type Tree } from '../bundle/tree.ts';
 import { packagePath } from '../core/paths.ts';
 import type { Ecosystem } from './ecosystem.ts';
 
@@ -15,9 +15,26 @@ export function renderDockerfile(ecosystem: Ecosystem, baseImage: string): strin
   return template.replace(/\{\{(\w+)\}\}/g, (_, name: string) => values[name] as string);
 }
 
-/** Whether this is our template on any base image. A release that changes the template must still accept the old. */
+/** Whether this is our template, of this version or an earlier one, on any base image. */
 export function isOurDockerfile(ecosystem: Ecosystem, dockerfile: string): boolean {
-  return sameInstructions(dockerfile, renderDockerfile(ecosystem, 'base'));
+  return released(ecosystem).dockerfile.includes(hashDockerfile(dockerfile));
+}
+
+export function isOurHarness(ecosystem: Ecosystem, harness: Tree): boolean {
+  return released(ecosystem).harness.includes(hashHarness(harness));
+}
+
+export function hashDockerfile(dockerfile: string): string {
+  return sha256(instructionsOf(dockerfile));
+}
+
+/** Without file modes, which some file systems and archives do not keep. */
+export function hashHarness(harness: Tree): string {
+  return hashTree(new Map([...harness].map(([path, file]) => [path, { ...file, executable: false }])));
+}
+
+function released({ language }: Ecosystem): { dockerfile: string[]; harness: string[] } {
+  return JSON.parse(readFileSync(packagePath('templates', 'released.json'), 'utf8'))[language];
 }
 
 export function readHarness(ecosystem: Ecosystem): Promise<Tree> {

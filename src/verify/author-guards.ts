@@ -1,8 +1,8 @@
 import { PATHS } from '../bundle/layout.ts';
-import { filterTree, hashTree, readText, subtree, type Tree } from '../bundle/tree.ts';
+import { filterTree, readText, subtree, type Tree } from '../bundle/tree.ts';
 import type { Guard } from '../bundle/verdict.ts';
 import { MB } from '../core/limits.ts';
-import { isOurDockerfile, readHarness } from '../ecosystem/templates.ts';
+import { isOurDockerfile, isOurHarness } from '../ecosystem/templates.ts';
 import { literalText } from '../signature/message.ts';
 import { guard, guardUnless } from './findings.ts';
 import type { Bundle } from './inspect.ts';
@@ -22,13 +22,13 @@ export interface Authorship {
 export async function inspectAuthorship(bundle: Bundle): Promise<Authorship> {
   const { tree, ecosystem } = bundle;
   const ours = !bundle.classic && ecosystem;
-  const hasOurHarness = ours && hashTree(subtree(tree, PATHS.harness)) === hashTree(await readHarness(ours));
+  const hasOurHarness = ours && isOurHarness(ours, subtree(tree, PATHS.harness));
   const hasOurImage = ours && isOurDockerfile(ours, await readText(tree, PATHS.dockerfile));
   const foreign = !hasOurHarness ? 'harness' : !hasOurImage && 'Dockerfile';
   const judgedByUs = ours && !foreign && (await ours.isDeclarative(await readText(tree, PATHS.repro + ours.testFile)));
   const harness = bundle.classic
     ? 'a classic bundle has no harness: its test shares a process with the code that it judges'
-    : foreign && `the ${foreign} is not the one that this version of faultcase writes, so the bundle judges itself`;
+    : foreign && `the ${foreign} is not one that this version of faultcase knows, so the bundle judges itself`;
   return {
     judgedByUs: judgedByUs === true,
     hasOurImage: hasOurImage === true,

@@ -1,15 +1,17 @@
 """Stands in for a classic bundle's failing_test.py: runs it, and reports which lines of app/ execute."""
 
+from __future__ import annotations
+
 import base64
 import json
 import os
 import sys
 import threading
 from types import FrameType
-from typing import Any, Dict, List
+from typing import Any
 
 ROOT = os.path.dirname(os.path.abspath(__file__)) + os.sep
-executed: Dict[str, List[List[int]]] = {}
+executed: dict[str, list[list[int]]] = {}
 lock = threading.RLock()
 
 
@@ -49,4 +51,5 @@ def main(test: str) -> None:
     save()
     threading.settrace(trace)
     sys.settrace(trace)
-    exec(compile(base64.b64decode(test), __file__, "exec"), {"__name__": "__main__", "__file__": __file__})
+    code = compile(base64.b64decode(test), __file__, "exec", dont_inherit=True)
+    exec(code, {"__name__": "__main__", "__file__": __file__})

@@ -3,12 +3,20 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, it } from 'vitest';
 import { jsonSchemas } from '../../src/bundle/schemas.ts';
+import { ECOSYSTEMS } from '../../src/ecosystem/ecosystems.ts';
+import { isOurDockerfile, isOurHarness, readHarness, renderDockerfile } from '../../src/ecosystem/templates.ts';
 import { NO_ENGINE } from '../support/cli.js';
 import { folder, PROJECT, readJson } from '../support/files.js';
 
-it('schemas/ is what the code checks; `npm run schemas` writes it', () => {
+it('schemas/ is what the code checks; `npm run generate` writes it', () => {
   const published = readdirSync(join(PROJECT, 'schemas')).map((name) => [name, readJson(PROJECT, 'schemas', name)]);
   expect(Object.fromEntries(published)).toEqual(jsonSchemas());
+});
+
+it.each(ECOSYSTEMS)("$language's templates are known as ours; `npm run generate` adds them", async (ecosystem) => {
+  const [harness, dockerfile] = [await readHarness(ecosystem), renderDockerfile(ecosystem, 'any')];
+  expect([isOurHarness(ecosystem, harness), isOurDockerfile(ecosystem, dockerfile)]).toEqual([true, true]);
+  expect(isOurDockerfile(ecosystem, `${dockerfile}USER 0\n`)).toBe(false);
 });
 
 it('the packed tarball installs elsewhere, where the demo and the library work', async () => {

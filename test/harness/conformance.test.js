@@ -121,6 +121,11 @@ function conformance(language) {
       { status: 299, base64: 'AP8=' },
       `${head('299 unknown', 'Connection: close', 'Content-Length: 2')}\x00\xff`,
     ],
+    [
+      'a reason of its own',
+      { status: 429, reason: 'SLOW DOWN' },
+      head('429 SLOW DOWN', 'Connection: close', 'Content-Length: 0'),
+    ],
     ['no body for 204', { status: 204, text: 'lost' }, head('204 No Content', 'Connection: close')],
     [
       'a length that lies',
@@ -135,6 +140,13 @@ function conformance(language) {
   ])('responds with %s', async (_, respond, received) => {
     const mock = await start(steps({ respond }));
     expect(await mock.send(request('GET /'))).toEqual({ received, ending: 'closed' });
+  });
+
+  it('answers the next request on a connection whose last reply was raw bytes', async () => {
+    const raw = `${head('502 Bad Gateway', 'Content-Length: 1')}x`;
+    const mock = await start([route({}, { steps: [{ wait: 20 }, bytes(raw)] }, says('ok'))]);
+    const { received } = await mock.send(request('GET /', KEEP_ALIVE) + request('GET /'));
+    expect(received).toBe(`${raw}${head('200 OK', 'Connection: close', 'Content-Length: 2')}ok`);
   });
 
   it('gives every status the same reason, since clients quote it', async () => {

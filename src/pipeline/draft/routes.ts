@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { STATUS_CODES } from 'node:http';
 import { z } from 'zod';
 import type { MockResponse, Reply, Route } from '../../bundle/fixture.ts';
 import { tryParseJson } from '../../core/json.ts';
@@ -110,7 +111,7 @@ function toReply(exchange: Exchange, fault: string | undefined): Reply {
   };
 }
 
-function toResponse({ status, headers, body = Buffer.alloc(0) }: Exchange): MockResponse {
+function toResponse({ status, reason, headers, body = Buffer.alloc(0) }: Exchange): MockResponse {
   const kept = new Map<string, string[]>();
   for (const [name, value] of headers) {
     if (WIRE_HEADER.test(name) || !/^[\w!#$%&'*+.^`|~-]+$/.test(name)) continue;
@@ -123,7 +124,14 @@ function toResponse({ status, headers, body = Buffer.alloc(0) }: Exchange): Mock
   const fields = Object.fromEntries(
     [...kept].map(([name, values]) => [name, values.length > 1 ? values : (values[0] as string)]),
   );
-  return { status, ...(kept.size > 0 && { headers: fields }), ...bodyField(body, kept.has('content-type')) };
+  // Clients quote it in their errors.
+  const isOwn = reason !== undefined && reason !== STATUS_CODES[status] && /^[ -~]+$/.test(reason);
+  return {
+    status,
+    ...(isOwn && { reason }),
+    ...(kept.size > 0 && { headers: fields }),
+    ...bodyField(body, kept.has('content-type')),
+  };
 }
 
 /** As JSON only where that gives back the very same bytes, since an error message may quote them. */

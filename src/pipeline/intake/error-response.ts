@@ -18,5 +18,6 @@ export function responseInError(failure: Trace & Place, recorded: Exchange[]): E
     ({ status, headers }) => status >= 307 && headers.some(([name, value]) => name === 'location' && value === address),
   );
   const method = METHOD.exec(failure.message)?.[1] ?? redirect?.method ?? '*';
-  return [{ method, url, status, headers: [], body: undefined, file: failure.file, line: failure.line }];
+  const reason = /^\d+ (?:Client|Server) Error: (.{1,80}?) for url/.exec(failure.message)?.[1];
+  return [{ method, url, status, reason, headers: [], body: undefined, file: failure.file, line: failure.line }];
 }

@@ -8,6 +8,7 @@ const entrySchema = z.object({
   request: z.object({ method: z.string().min(1), url: z.string() }),
   response: z.object({
     status: z.coerce.number().int(),
+    statusText: text,
     headers: z.array(z.object({ name: z.string(), value: z.coerce.string() })).nullish(),
     content: z.object({ size: z.coerce.number().nullish(), mimeType: text, text, encoding: text }).nullish(),
   }),
@@ -21,6 +22,7 @@ export interface Exchange {
   url: URL;
   /** 0 where no response came. */
   status: number;
+  reason?: string;
   /** With lower-case names. */
   headers: [name: string, value: string][];
   /** Undefined where there was one and it was not captured. */
@@ -76,6 +78,7 @@ function toExchange(
     method: request.method.toUpperCase(),
     url,
     status: Math.max(0, Math.min(999, response.status)),
+    reason: response.statusText || undefined,
     headers,
     body,
     file,

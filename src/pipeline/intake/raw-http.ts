@@ -1,7 +1,7 @@
 import type { Exchange } from './har.ts';
 
 const REQUEST = /^(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS) (\S+) HTTP\/[\d.]+$/;
-const STATUS = /^HTTP\/[\d.]+ ([1-5]\d\d)\b/;
+const STATUS = /^HTTP\/[\d.]+ ([1-5]\d\d)(?: (.+))?$/;
 const HEADER = /^([\w-]{1,100}): ?(.*)$/;
 // What curl says about itself, around the body.
 const CHATTER = /^(\* |[{}] \[\d+ bytes data\]|\s*% Total|\s*\d+ +\d+ +\d+ +\d+ )/;
@@ -23,7 +23,8 @@ export function readRawHttp(file: string, text: string): Exchange[] {
   };
   while (at < lines.length) {
     const [, method, target = ''] = REQUEST.exec(bare(at)) ?? [];
-    const status = Number(STATUS.exec(bare(at))?.[1]);
+    const [, code, reason] = STATUS.exec(bare(at)) ?? [];
+    const status = Number(code);
     if (method) {
       const url = addressOf(target, readHeaders().find(([name]) => name === 'host')?.[1]);
       request = url && { method, url };
@@ -50,6 +51,7 @@ export function readRawHttp(file: string, text: string): Exchange[] {
       exchanges.push({
         ...request,
         status,
+        reason,
         headers,
         body: isEmpty ? Buffer.alloc(0) : quoted ? Buffer.from(quoted) : undefined,
         file,

@@ -6,6 +6,7 @@ import http from 'node:http';
 import https from 'node:https';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { renderResponse } from './response.mjs';
 import { createRouter, nearestRoute } from './routes.mjs';
 
 const REQUEST_BUDGET = 2000;
@@ -42,14 +43,19 @@ export async function startMock(routes, tlsFolder) {
     return reply?.steps ?? [{ respond: { status: 501, json: { error: `faultcase: no route for ${entry.url}` } } }];
   }
 
-  async function answer(request, response) {
+  async function answer(request) {
     const { method, headers, socket } = request;
     const origin = `${socket.encrypted ? 'https' : 'http'}://${headers.host ?? 'unknown'}`;
     const url = new URL(request.url.startsWith('/') ? origin + request.url : request.url);
+    const write = (bytes) => new Promise((done) => socket.write(bytes, done));
+    if (/^100-continue$/i.test(headers.expect)) await write('HTTP/1.1 100 Continue\r\n\r\n');
     const asked = { method, url, headers, body: await readBody(request) };
     for (const step of record(asked, route(asked))) {
-      if (step.respond) await respond(response, step.respond);
-      else if (step.bytes !== undefined) await new Promise((done) => socket.write(step.bytes, 'base64', done));
+      if (step.respond) {
+        const { bytes, staysOpen } = renderResponse(step.respond, request);
+        await write(bytes);
+        if (!staysOpen) socket.end();
+      } else if (step.bytes !== undefined) await write(Buffer.from(step.bytes, 'base64'));
       else if (step.wait !== undefined) await sleep(step.wait);
       else if (step.close) socket.end();
       else if (step.reset) reset(connections.get(`${socket.localPort} ${socket.remotePort}`));
@@ -57,7 +63,16 @@ export async function startMock(routes, tlsFolder) {
   }
 
   // Whatever a client sends, and however it hangs up, the mock goes on.
-  const serve = (request, response) => answer(request, response).catch(() => request.socket.destroy());
+  const turns = new WeakMap();
+  const serve = (request) => {
+    const { socket } = request;
+    // Requests that were sent without waiting are answered in order.
+    const turn = Promise.resolve(turns.get(socket)).then(() => answer(request));
+    turns.set(
+      socket,
+      turn.catch(() => socket.destroy()),
+    );
+  };
   const [cert, key] = ['server.pem', 'server-key.pem'].map((name) => readFileSync(join(tlsFolder, name)));
   const certificate = new X509Certificate(cert);
   const SNICallback = (host, done) => {
@@ -76,7 +91,7 @@ export async function startMock(routes, tlsFolder) {
   for (const server of servers) {
     // Only the fixture closes connections.
     Object.assign(server, { keepAliveTimeout: 0, headersTimeout: 0, requestTimeout: 0 });
-    server.on('connection', (socket) => {
+    server.on('checkContinue', serve).on('connection', (socket) => {
       const ports = `${socket.localPort} ${socket.remotePort}`;
       connections.set(
         ports,
@@ -97,18 +112,6 @@ async function readBody(request) {
     size += chunk.length;
   }
   return Buffer.concat(chunks).subarray(0, BODY_BYTES_KEPT).toString();
-}
-
-function respond(response, { status, headers = {}, json, text = '', base64 }) {
-  // The server's date is part of the script, so that no two runs differ by it.
-  Object.assign(response, { statusCode: status, sendDate: false });
-  if (json !== undefined) response.setHeader('content-type', 'application/json');
-  for (const [name, value] of Object.entries(headers)) response.setHeader(name, value);
-  const body =
-    base64 === undefined
-      ? Buffer.from(json === undefined ? text : JSON.stringify(json))
-      : Buffer.from(base64, 'base64');
-  return new Promise((done) => response.end(body, done));
 }
 
 /** Takes the TCP socket, because a TLS socket cannot send a reset. */

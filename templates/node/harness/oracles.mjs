@@ -34,14 +34,20 @@ export function modulesThatRan(mustRun, { coverage = {}, workspace }) {
 }
 
 /** The code that failed still executes, and still reaches the server if it did before. */
-export function unmetMustRun({ mustRun = [], mustRequest = false }, ran, { workspace }, journal) {
+export function unmetMustRun({ mustRun = [], mustRequest = false }, ran, { workspace, coverage = {} }, journal) {
   const requested = journal.some(({ route }) => route !== null);
   // A fix may rename a function, as long as the call that it made still happens.
   const callHappens = (mustRequest && requested) || ran.some(([, name]) => name === '*');
   const renamed = ([module, name]) =>
     callHappens && /^[\w$]+$/.test(name) && !workspace.sourceOf(module)?.includes(name);
-  // Another version of a package may lay its files out differently.
-  const moved = ([module, name]) => name === '*' && !workspace.hasLibrary(module);
+  // Another version of a package may lay its files out differently, but some of it must still run.
+  const moved = ([module, name]) =>
+    name === '*' &&
+    !workspace.hasLibrary(module) &&
+    Object.entries(coverage).some(
+      ([path, { called }]) =>
+        called.length > 0 && path.includes(`/node_modules/${/^(@[^/]+\/)?[^/]+/.exec(module)[0]}/`),
+    );
   const unmet = mustRun
     .filter((entry) => !ran.includes(entry) && !renamed(entry) && !moved(entry))
     .map(

@@ -48,7 +48,8 @@ def render_response(response: dict[str, Any], request: Request) -> tuple[bytes, 
     elif is_modern and "transfer-encoding" not in fields:
         fields.setdefault("content-length", ("Content-Length", [str(len(body))]))
     lines = [f"{name}: {value}" for name, values in fields.values() for value in values]
-    head = "\r\n".join([f"HTTP/1.1 {status} {REASONS.get(status, 'unknown')}", *lines, "", ""])
+    reason = response.get("reason", REASONS.get(status, "unknown"))
+    head = "\r\n".join([f"HTTP/1.1 {status} {reason}", *lines, "", ""])
     return head.encode("latin-1") + body, stays_open
 
 
