@@ -5,55 +5,65 @@ export interface Block {
   line: number;
 }
 
-const BLOCK = 8 * 1024;
+/** A block ends with the line that brings it to either size. */
+const BLOCK_LINES = 64;
+const BLOCK_CHARACTERS = 16 * 1024;
 export const LONGEST_LINE = 256 * 1024;
 
-/** Cuts a text that arrives in chunks of any size into blocks of about a hundred lines. */
+/** Cuts a text that arrives in chunks of any size into blocks. */
 export class BlockCutter {
-  #rest = '';
+  /** The start of the next block, in pieces, so that a huge line is not copied once for each chunk. */
+  #pieces: string[] = [];
+  #characters = 0;
+  #breaks = 0;
   #line = 1;
 
   push(chunk: string): Block[] {
-    const text = this.#rest + chunk;
     const blocks: Block[] = [];
-    let at = 0;
-    for (let end = endOfBlock(text, at); end > 0; end = endOfBlock(text, at)) {
-      blocks.push(this.#take(text.slice(at, end)));
-      at = end;
+    let start = 0;
+    for (let at = 0; at < chunk.length; ) {
+      const limit = start + BLOCK_CHARACTERS + LONGEST_LINE - this.#characters;
+      const end = chunk.indexOf('\n', at) + 1;
+      if (end > 0 && end <= limit) {
+        at = end;
+        if (++this.#breaks < BLOCK_LINES && this.#characters + end - start < BLOCK_CHARACTERS) continue;
+        blocks.push(this.#take(chunk.slice(start, end)));
+      } else if (limit <= chunk.length) {
+        at = limit;
+        blocks.push(this.#cutLine(this.#take(chunk.slice(start, limit))));
+      } else break;
+      start = at;
     }
-    this.#rest = text.slice(at);
+    this.#hold(chunk.slice(start));
     return blocks;
   }
 
   end(): Block[] {
-    return this.#rest === '' ? [] : [this.#take(this.#rest)];
+    return this.#characters === 0 ? [] : [this.#take('')];
   }
 
-  #take(text: string): Block {
-    const block = { text, line: this.#line };
-    this.#line += countBreaks(text, 0, text.length);
+  #hold(text: string): void {
+    if (text !== '') this.#pieces.push(text);
+    this.#characters += text.length;
+  }
+
+  #take(last: string): Block {
+    const block = { text: this.#pieces.splice(0).join('') + last, line: this.#line };
+    this.#line += this.#breaks;
+    this.#characters = this.#breaks = 0;
     return block;
   }
-}
 
-export function countBreaks(text: string, from: number, to: number): number {
-  let count = 0;
-  for (let at = text.indexOf('\n', from); at >= 0 && at < to; at = text.indexOf('\n', at + 1)) count++;
-  return count;
+  /** A line this long is a batch of records or a whole escaped log, and is best cut between two of them. */
+  #cutLine({ text, line }: Block): Block {
+    const tail = text.slice(-2 * BLOCK_CHARACTERS);
+    const gap = tail.includes('},{') ? tail.lastIndexOf('},{') : tail.lastIndexOf('\\n');
+    const end = gap < 0 ? text.length : text.length - tail.length + gap + 2;
+    this.#hold(text.slice(end));
+    return { text: text.slice(0, end), line };
+  }
 }
 
 export function linesOf({ text }: Block): string[] {
   return (text.endsWith('\n') ? text.slice(0, -1) : text).split('\n');
-}
-
-/** Zero where more text is needed. */
-function endOfBlock(text: string, start: number): number {
-  const limit = start + BLOCK + LONGEST_LINE;
-  const end = text.slice(0, limit).indexOf('\n', start + BLOCK) + 1;
-  if (end > 0 || text.length < limit) return end;
-  // A line this long is a batch of records or a whole escaped log, and is best cut between two of them.
-  const tail = text.slice(limit - 4 * BLOCK, limit);
-  const record = tail.lastIndexOf('},{');
-  const cut = record >= 0 ? record + 2 : tail.lastIndexOf('\\n') + 2;
-  return cut < 2 ? limit : limit - tail.length + cut;
 }

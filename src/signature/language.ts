@@ -6,8 +6,11 @@ export interface Language {
   name: string;
   /** Of its source files. */
   extension: RegExp;
-  /** Found in or near each of its traces, however that is wrapped or escaped, and seldom elsewhere. */
-  sign: RegExp;
+  /**
+   * One is found in or near each of its traces, however that is wrapped or escaped, and seldom elsewhere. Every byte
+   * of a log meets each of them, so each is one plain word, or starts with the dot of a file's extension.
+   */
+  signs: RegExp[];
   /** The start of a line that only a stack holds, with its usual indent. */
   landmark: RegExp;
   /** Each is shown only the lines that those before it left. */

@@ -10,10 +10,7 @@ import { rust } from './languages/rust.ts';
 /** Where a line could be from two of them, the first wins. */
 export const LANGUAGES: Language[] = [java, go, ruby, php, rust, node, python];
 
-const anyOf = (key: 'sign' | 'landmark'): string => LANGUAGES.map((language) => language[key].source).join('|');
-
-export const SIGN = new RegExp(anyOf('sign'));
-export const LANDMARK = new RegExp(anyOf('landmark'));
+export const LANDMARK = new RegExp(LANGUAGES.map(({ landmark }) => landmark.source).join('|'));
 
 const LATER_LANDMARK = new RegExp(`[\\r\\n][ |]{0,12}(?:${LANDMARK.source})`);
 

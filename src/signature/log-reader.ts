@@ -8,8 +8,8 @@ import type { LogLine } from './wrapper.ts';
 /** No parser needs more of a line. */
 const LONGEST_PARSED = 4000;
 /** The lines and characters that may wait to be parsed, over all writers. */
-const MOST_LINES = 20_000;
-const MOST_CHARACTERS = 4 * 1024 * 1024;
+const MOST_LINES = 6000;
+const MOST_CHARACTERS = 2 * 1024 * 1024;
 /** A failure is parsed with at least this many of its writer's lines on either side. */
 const CONTEXT = 600;
 

@@ -50,7 +50,7 @@ export class NodeTraceReader implements TraceReader {
     if (this.#recent.push(line) > 2 * LONGEST_MESSAGE_LINES) this.#recent.splice(0, LONGEST_MESSAGE_LINES);
     const last = this.#traces.at(-1);
     if (last && this.#recent.length <= 3 && /^\s*Node\.js v\d/.test(line)) last.crashed = true;
-    const headline = /Error|Exception/.test(line) ? readStackless(line) : undefined;
+    const headline = /(?:Error|Exception|\]): /.test(line) ? readStackless(line) : undefined;
     if (!headline || PYTHON_ONLY.test(headline.type)) return;
     const trace = traceAt(this.#index, headline.type, headline.message, headline);
     this.#traces.push(trace);

@@ -1,10 +1,16 @@
-import { type Block, countBreaks } from './blocks.ts';
-import { SIGN } from './languages.ts';
+import type { Block } from './blocks.ts';
+import { LANGUAGES } from './languages.ts';
 
 /** The start of a log is read whole, and so is all of most logs. */
 const READ_WHOLE = 1024 * 1024;
+const SOURCES = LANGUAGES.flatMap(({ signs }) => signs.map(({ source }) => source));
+const AFTER_DOT = SOURCES.filter((source) => source.startsWith('\\.')).map((source) => source.slice(2));
+// Those that start alike are quickest in one pattern, and the others one by one.
+const SIGNS = [`\\.(?:${AFTER_DOT.join('|')})`, ...SOURCES.filter((source) => !source.startsWith('\\.'))].map(
+  (source) => new RegExp(source),
+);
 /** A line that may be an error with no stack. It needs no lines around it. */
-const HEADLINE = /(?:Error|Exception|[A-Z]\]): /g;
+const HEADLINE = /: (?<=(?:Error|Exception|[A-Z]\]|panic|[Ff]atal error|Parse error): )/g;
 
 /** Lets through the parts of a log that may hold a failure. Searching for signs is far quicker than unwrapping. */
 export class Sieve {
@@ -15,7 +21,7 @@ export class Sieve {
   /** The blocks that are ready, in order. A block with a sign brings the one before it and the one after. */
   push(block: Block): Block[] {
     const held = this.#held;
-    const hasSign = this.#seen < READ_WHOLE || SIGN.test(block.text);
+    const hasSign = this.#seen < READ_WHOLE || SIGNS.some((sign) => sign.test(block.text));
     this.#seen += block.text.length;
     this.#owed = hasSign ? 2 : this.#owed - 1;
     this.#held = this.#owed > 0 ? undefined : block;
@@ -35,7 +41,7 @@ function headlinesIn({ text, line }: Block): Block[] {
   for (let match = HEADLINE.exec(text); match; match = HEADLINE.exec(text)) {
     const start = text.lastIndexOf('\n', match.index) + 1;
     const end = text.indexOf('\n', match.index) + 1 || text.length;
-    number += countBreaks(text, counted, start);
+    number += text.slice(counted, start).split('\n').length - 1;
     found.push({ text: text.slice(start, end), line: number });
     counted = start;
     HEADLINE.lastIndex = end;

@@ -1,4 +1,6 @@
+import { csv } from './repairs/csv.ts';
 import { indentedError } from './repairs/indented-error.ts';
+import { inspected } from './repairs/inspected.ts';
 import { learnedPrefix } from './repairs/learned-prefix.ts';
 import { powershell } from './repairs/powershell.ts';
 import { records } from './repairs/records.ts';
@@ -35,13 +37,18 @@ const WRAPPERS: Wrapper[] = [
   jsonField,
   escaped,
 ];
-const REPAIRS: Repair[] = [powershell, indentedError, learnedPrefix, rewrapped, records];
+const REPAIRS: Repair[] = [powershell, indentedError, inspected, csv, learnedPrefix, rewrapped, records];
 const MOST_LAYERS = 16;
 
 /** The lines that one line of a log holds. */
 export function unwrap(text: string, number: number, previous = ''): LogLine[] {
   const lines: LogLine[] = [];
-  peel({ text, number, writer: '', stamps: 0, level: undefined, isAside: false, isPartial: false }, previous, 0, lines);
+  peel(
+    { text, number, writer: '', stamps: 0, level: undefined, isAside: false, isQuoted: false, isPartial: false },
+    previous,
+    0,
+    lines,
+  );
   return lines;
 }
 
@@ -56,11 +63,12 @@ function peel(line: LogLine, previous: string, depth: number, into: LogLine[]): 
     for (const layer of layers) {
       const writer = layer.writer ? `${line.writer}/${layer.writer}` : line.writer;
       const isAside = line.isAside || layer.isAside === true;
+      const isQuoted = line.isQuoted || layer.isQuoted === true;
       const texts = layer.text.includes('\n') ? layer.text.replace(/\r?\n$/, '').split('\n') : [layer.text];
       let [stamps, level] = [line.stamps + (layer.isStamped ? 1 : 0), layer.level ?? line.level];
       for (const text of texts) {
         const isPartial = layer.isPartial === true;
-        peel({ text, number: line.number, writer, stamps, level, isAside, isPartial }, '', depth + 1, into);
+        peel({ text, number: line.number, writer, stamps, level, isAside, isQuoted, isPartial }, '', depth + 1, into);
         // Only its first line starts the record.
         [stamps, level] = [0, undefined];
       }

@@ -8,6 +8,8 @@ export interface Peeled {
   isAside?: boolean;
   /** The layer marks the start of a logger's record. */
   isStamped?: boolean;
+  /** It came through mail, which may have wrapped it. */
+  isQuoted?: boolean;
   level?: string;
   /** The writer's next line is the rest of this one. */
   isPartial?: boolean;
@@ -29,10 +31,11 @@ export interface LogLine extends Required<Omit<Peeled, 'isStamped' | 'level'>> {
 export type Repair = (lines: LogLine[]) => LogLine[];
 
 /** A wrapper for a prefix. Its pattern may have the groups `writer` and `level`. */
-export function prefix(pattern: RegExp, marks: Partial<Peeled> = {}): Wrapper {
+export function prefix(pattern: RegExp, { isStamped = false, isQuoted = false } = {}): Wrapper {
   return (text) => {
     const match = pattern.exec(text);
     if (!match) return undefined;
-    return [{ text: text.slice(match[0].length), writer: match.groups?.writer, level: match.groups?.level, ...marks }];
+    const { writer, level } = match.groups ?? {};
+    return [{ text: text.slice(match[0].length), writer, level, isStamped, isQuoted }];
   };
 }

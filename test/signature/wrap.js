@@ -40,6 +40,7 @@ export const WRAPPERS = {
   'interleaved services': each((line, i) => [`job-1  | ${line}`, `web-1  | ${request(i)}`]),
   'interleaved by concurrently': each((line, i) => [`[0] ${line}`, `[1] ${request(i)}`]),
   markdown: (text) => `It breaks:\n\n\`\`\`text\n${text}\`\`\`\n\n  Any idea?\n`,
+  'an indented block': (text) => `It breaks:\n\n${text.replace(/^(?=.)/gm, '    ')}\nAny idea?\n`,
   jira: (text) => `h3. Actual\n{noformat}${text.trimEnd()}{noformat}\nThanks\n`,
   'escaped newlines': (text) => `${text.replaceAll('\n', '\\n').replaceAll('\t', '\\t')}\n`,
   'syslog escapes': (text) =>

@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 import { describe, expect, test } from 'vitest';
 import { failuresIn, noise, SAMPLES, sample } from './support.js';
 import { BY_LINE, WRAPPERS } from './wrap.js';
@@ -67,6 +68,11 @@ test('every sample is found deep in a long log, at its line', () => {
   expect(failuresIn([head, gap, sample('go-nil-deref'), gap])[0].trace.line).toBe(16_502);
 });
 
+test('a batch of records on one huge line is read', () => {
+  const text = WRAPPERS['cloudwatch export on one line'](noise(9000) + sample('python-plain') + noise(9000));
+  expect(reading(text)).toEqual(reading(sample('python-plain')));
+});
+
 test('two processes that crash at once are read apart', () => {
   const [a, b] = ['node-cjs-typeerror', 'python-plain'].map((name) => sample(name).split('\n'));
   const mixed = a.flatMap((line, i) => [`web-1  | ${line}`, `job-1  | ${b[i] ?? ''}`]).join('\n');
@@ -88,8 +94,22 @@ test('a failure at the end of one huge line is found', () => {
 });
 
 test.each(PLAIN)('$name is read after mail has wrapped it', ({ text }) => {
-  const wrapped = text.replace(/^(\s*\S.{20,70}) (?=\S)(?=.*$)/gm, (line, start, at) =>
-    text.indexOf('\n', at) - at > 72 && /^\s*(?:at|File|from|#\d) /.test(line) ? `${start}\n` : line,
+  const wrap = (line) => {
+    const fits = line.lastIndexOf(' ', 72);
+    const at = line.slice(0, Math.max(0, fits)).trim() ? fits : line.indexOf(' ', Math.max(73, line.search(/\S/)));
+    return line.length > 72 && at > 0 ? `${line.slice(0, at)}\n${wrap(line.slice(at + 1))}` : line;
+  };
+  expect(reading(WRAPPERS.mail(text.replace(/.+/g, wrap)))).toEqual(reading(text));
+});
+
+test('a CSV export of a traceback is read', () => {
+  const text = sample('python-plain');
+  expect(reading(`timestamp,message\n1798188799124,"${text.trimEnd().replaceAll('"', '""')}"\n`)).toEqual(
+    reading(text),
   );
-  expect(reading(WRAPPERS.mail(wrapped))).toEqual(reading(text));
+});
+
+test("a plain object's stack is read as console.log prints it", () => {
+  const stack = sample('node-esm-async').split('\n\n')[1];
+  expect(reading(inspect({ level: 'error', stack }))).toEqual(reading(stack));
 });

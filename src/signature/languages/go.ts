@@ -56,7 +56,7 @@ export const go: Language = {
   id: 'go',
   name: 'Go',
   extension: /\.go$/i,
-  sign: /goroutine \d|\.go:\d+ \+0x|panic: |--- FAIL: /,
+  signs: [/\.go:\d+ \+0x/, /--- FAIL: /],
   landmark: /goroutine \d+ \[[^\]]{1,80}\]:|\t\S{1,300}\.go:\d/,
   formats: [panic, failedTest],
   ownerOf,

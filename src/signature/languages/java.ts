@@ -34,7 +34,7 @@ export const java: Language = {
   id: 'java',
   name: 'Java',
   extension: /\.(java|kt)$/i,
-  sign: /\.(?:java|kt|scala|groovy):\d+\)|Unknown Source\)|Exception in thread /,
+  signs: [/\.(?:java|kt|scala|groovy):\d+\)/],
   landmark: /(?:\t| {4,8})at [\w$./@<>-]{3,300}\(/,
   formats: [threadDump, stackTrace, stackless],
   ownerOf,

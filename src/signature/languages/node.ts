@@ -39,7 +39,7 @@ export const node: Language = {
   id: 'node',
   name: 'Node',
   extension: /\.[cm]?[jt]sx?$/i,
-  sign: /:\d+:\d+\)|[jt]sx?:\d+:\d|Node\.js v|heap out of memory|top-level await|[●❯]|failureType: /,
+  signs: [/\.[cm]?[jt]sx?:\d+:\d/, /\.js v\d/, /node:[a-z]/, /JavaScript heap/, /[●❯]/],
   landmark: / {4}at (?:\S.{0,400}:\d+:\d|\S{1,200} \(<anonymous>\))| ❯ \S.{0,400}:\d+:\d| {2}failureType: '/,
   formats: [jest, vitest, tap, lastWords, thrownValue, fromReader(() => new NodeTraceReader(), /^\s*✖ /)],
   ownerOf,

@@ -52,7 +52,7 @@ export const php: Language = {
   id: 'php',
   name: 'PHP',
   extension: /\.php$/i,
-  sign: /Stack trace:|\.php\(\d|(?:Fatal|Parse) error: /,
+  signs: [/\.php[(:]\d/],
   landmark: /#\d+ (?:\S{1,300}\.php\(\d|\{main\})/,
   formats: [exception, fatal],
   ownerOf,

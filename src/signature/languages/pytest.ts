@@ -2,8 +2,8 @@ import { eachStart } from '../language.ts';
 import { indentOf, paragraph, seek, slashes } from '../lines.ts';
 import { asCause, BOUNDARY, type Trace, type TraceFrame, traceAt } from '../trace.ts';
 
-const TITLE = /^_+ (?!_ )\S.* _+$/;
-const END = /^={3,} .* ={3,}$|^-{3,} (?:Captured|generated|coverage)/;
+const TITLE = /^\s*_+ (?!_ )\S.* _+$/;
+const END = /^\s*={3,} .* ={3,}$|^\s*-{3,} (?:Captured|generated|coverage)/;
 const CHAINED = /^(?:The above exception was the direct cause|During handling of the above exception)/;
 // The short style names the function. The long one shows its source, and at the end names the type.
 const PLACE = /^((?:[A-Za-z]:)?[^\s:][^:]{0,500}\.pyx?|<[^>]{1,100}>):(\d+):(?: in (\S+)| ([\w.]+))?$/;
@@ -17,14 +17,16 @@ export const pytest = eachStart((lines, start, floor) => {
   if (!isCutOff && !TITLE.test(lines[start] as string)) return undefined;
   const end = seek(lines, start + 1, LONGEST_REPORT, (line) => TITLE.test(line) || END.test(line));
   const sections: string[][] = [[]];
-  for (const line of lines.slice(start, end)) {
+  const isTitled = TITLE.test(lines[start] as string);
+  const margin = isTitled ? indentOf(lines[start] as string) : 0;
+  for (const whole of lines.slice(start, end)) {
+    const line = whole.slice(Math.min(margin, indentOf(whole)));
     if (CHAINED.test(line)) sections.push([]);
     else if (line !== BOUNDARY) sections.at(-1)?.push(line);
   }
   const [trace, ...causes] = sections.reverse().map((section) => readError(start, section));
   if (!trace || trace.frames.length === 0) return undefined;
   trace.causes = causes.flatMap((cause) => (cause ? asCause(cause) : []));
-  const isTitled = TITLE.test(lines[start] as string);
   const first = isTitled ? start : seek(lines, start, end, (line) => /^E\s/.test(line) || PLACE.test(line));
   return { trace: { ...trace, line: first + 1 }, span: [first, end], isTest: true };
 });

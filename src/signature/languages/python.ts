@@ -48,7 +48,7 @@ export const python: Language = {
   id: 'python',
   name: 'Python',
   extension: /\.py$/i,
-  sign: /", line \d|most recent call|\.py:\d+: |_ _ _ _|= FAILURES =/,
+  signs: [/\.py(?:\\*", line |:\d+: )/],
   landmark: /Traceback \(most recent call last\):$| {2}File "[^"]{1,500}", line \d|={3,40} (?:FAILURES|ERRORS) =/,
   formats: [
     pytest,

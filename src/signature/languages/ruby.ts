@@ -69,7 +69,7 @@ export const ruby: Language = {
   id: 'ruby',
   name: 'Ruby',
   extension: /\.rb$/i,
-  sign: /:\d+:in /,
+  signs: [/\.e?rb:\d+:in /],
   landmark: /(?:\t| {4,8})from \S{1,300}:\d+:in /,
   formats: [uncaught, logged],
   ownerOf,

@@ -61,7 +61,7 @@ export const rust: Language = {
   id: 'rust',
   name: 'Rust',
   extension: /\.rs$/i,
-  sign: /panicked at |overflowed its stack|\.rs:\d+:\d|Caused by:/,
+  signs: [/\.rs:\d+:\d/, /Caused by:/, /overflowed its stack/],
   landmark: /stack backtrace:|note: run with `RUST_BACKTRACE/,
   formats: [panic, returned],
   ownerOf,

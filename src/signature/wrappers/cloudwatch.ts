@@ -11,8 +11,10 @@ const FORMS = [
   String.raw`^(?:EVENTS\t\d{13}\t|1\d{12}[,\t]"?)`,
 ].map((source) => prefix(new RegExp(source), { isStamped: true }));
 
+const MAY_BE = /^(?:\d{4}-\S{17,35}\s+(?:[\da-f]{8}-|undefined|[\w-]+\/)|\d{13}|\[[A-Z]+\]\t|EVENTS)/;
+
 export const cloudwatch: Wrapper = (text, previous) => {
-  if (!/^(?:\d{4}|\[|EVENTS)/.test(text)) return undefined;
+  if (!MAY_BE.test(text)) return undefined;
   for (const form of FORMS) {
     const peeled = form(text, previous);
     if (peeled) return peeled;

@@ -26,7 +26,8 @@ export const jsonRecord: Wrapper = (text) => {
   const words = text.slice(0, start);
   // A body that an error's message quotes is part of that message.
   if (start > 500 || /(?:Error|Exception)\]?: /.test(words) || /^\s+$/.test(words)) return undefined;
-  const value = parse(text.slice(start).replace(/,\s?$/, ''));
+  const json = text.slice(start).replace(/,\s?$/, '');
+  const value = parse(json) ?? parsePiece(json);
   const batch = isObject(value) ? BATCH.map((key) => value[key]).find(Array.isArray) : value;
   const records = (Array.isArray(batch) ? batch : [value]).filter(isObject);
   const peeled = records.flatMap((record) => readRecord(record, words === ''));
@@ -66,6 +67,13 @@ function readRecord(record: Json, isAlone: boolean): Peeled[] {
   if (stacks.length > 0 && !holdsStack(text ?? '')) return stacks.map((stack) => ({ ...marks, text: stack }));
   const isPartial = text === record.log && text !== undefined && text.length >= DOCKER_PIECE && !text.endsWith('\n');
   return [{ ...marks, text: text ?? '', isPartial }];
+}
+
+/** A batch too long for one line arrives in pieces, each a run of whole records. */
+function parsePiece(json: string): unknown {
+  if (!json.includes('},{')) return undefined;
+  const records = json.replace(/^(?:\{"\w+":)?\[/, '');
+  return parse(`[${records}]`) ?? parse(`[${records.slice(0, records.lastIndexOf('}]') + 1)}]`);
 }
 
 function parse(text: string): unknown {

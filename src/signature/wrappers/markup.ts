@@ -1,7 +1,8 @@
 import { BOUNDARY } from '../trace.ts';
 import { prefix, type Wrapper } from '../wrapper.ts';
 
-export const mailQuote = prefix(/^>(?: ?>){0,20} ?/);
+/** Stamped, so that a message whose later lines start with `>` ends there and is not altered. */
+export const mailQuote = prefix(/^>(?: ?>){0,20} ?/, { isStamped: true, isQuoted: true });
 
 // Jira, HTML and chat may open and close a block on its first and last lines.
 const TAG = String.raw`\{(?:code|noformat|quote)(?::[^}]{0,100})?\}|</?(?:pre|code)>`;
