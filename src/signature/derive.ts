@@ -37,7 +37,7 @@ export function messageRegex(message: string): string {
 
 /** A message with a mark in place of each thing that varies, however its lines were wrapped. */
 export function stableText(message: string): string {
-  const pieces = splitVolatile(ownText(message).replace(/\s+/g, ' ').slice(0, LONGEST_MESSAGE));
+  const pieces = splitVolatile(ownText(message).normalize().replace(/\s+/g, ' ').slice(0, LONGEST_MESSAGE));
   // One id may look like several things in a row, and the next like one.
   return pieces
     .map((piece) => ('pattern' in piece ? '\0' : piece.literal))
