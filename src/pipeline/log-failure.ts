@@ -7,7 +7,7 @@ import type { Candidate } from '../signature/tally.ts';
 import type { TraceFrame } from '../signature/trace.ts';
 import { projectRoot } from './draft/app.ts';
 import { listInputs } from './intake/files.ts';
-import { isTicket } from './intake/intake.ts';
+import { filesToScan } from './intake/intake.ts';
 import { authoringOf } from './intake/languages.ts';
 import { type Scanned, type ScanOptions, scanText } from './intake/scan.ts';
 import { STDIN } from './intake/text-stream.ts';
@@ -64,11 +64,9 @@ async function textsIn(path: string, options: ScanOptions): Promise<Scanned[]> {
   const stats = await stat(path).catch(() => undefined);
   if (stats && !stats.isFile() && !stats.isDirectory()) return [{ name: path, path }];
   const { files } = await listInputs([path], undefined, options.maxInputBytes);
-  const texts = files
-    .filter(({ encoding }) => encoding || stats?.isFile())
-    .map((file) => ({ ...file, isTicket: isTicket(file) }));
-  // As `run` orders them, so that both number the failures alike.
-  return texts.sort((a, b) => Number(a.isTicket) - Number(b.isTicket));
+  // Those that `run` reads, so that both number the failures alike.
+  const likely = filesToScan(files);
+  return likely.length > 0 ? likely : files.filter(({ encoding }) => encoding || stats?.isFile());
 }
 
 /** Names a frame by its package, or by its path from the project's root. The runtime's frames are left out. */

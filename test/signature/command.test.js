@@ -95,3 +95,14 @@ test('the pipeline takes the failure that the ticket is about, or the one that i
   expect(await failure()).toMatchObject({ type: 'SyntaxError', file: 'app.log.1.gz', line });
   expect(await failure(2)).toMatchObject({ type: 'RangeError' });
 });
+
+test('an error that was pasted into a ticket does not count as the ticket speaking of it', async () => {
+  const logged = 'sync failed: MailError: the relay refused us\n    at send (/srv/app/a.js:1:1)\n';
+  const { failure } = await readLogFailure(file('ticket.txt', `It crashes.\n\n${logged}\n${RUBY}`), {});
+  expect(failure.exception_type).toBe('NoMethodError');
+});
+
+test('standard input cannot be both sides of a comparison', async () => {
+  const { exit, json } = await faultcase(['compare', '-', '-', '--json'], { input: RUBY });
+  expect([exit, json.error.message]).toEqual([2, 'Standard input was named twice, and can be read only once.']);
+});

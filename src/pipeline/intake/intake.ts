@@ -11,7 +11,7 @@ import { type InputFile, listInputs, readInput } from './files.ts';
 import { type Exchange, looksLikeHar, readHar } from './har.ts';
 import { OTHER_LANGUAGES } from './languages.ts';
 import { readRawHttp } from './raw-http.ts';
-import { type Scan, type ScanOptions, scanText } from './scan.ts';
+import { type Scan, type Scanned, type ScanOptions, scanText } from './scan.ts';
 import { isSnippetName, sourceExtension, sourceFromFile, sourcesFromTicket } from './sources.ts';
 import { findRuntime, findVersion } from './versions.ts';
 
@@ -29,8 +29,7 @@ export async function readEvidence(inputs: string[], out: string, options: ScanO
   const read = (list: InputFile[]): Promise<Texts> =>
     Promise.all(list.map(async (file) => ({ file: file.name, text: await readInput(file, options.maxInputBytes) })));
 
-  const scanned = having('versions', 'log', 'ticket').map((file) => ({ ...file, isTicket: isTicket(file) }));
-  const scan = await scanText(scanned, options);
+  const scan = await scanText(filesToScan(files), options);
   const [tickets, code] = [await read(having('ticket')), await read(having('code'))];
   const { authoring, sources = [] } = chooseLanguage(scan, code, tickets);
   const failure = authoring && scan.failures.get(authoring);
@@ -61,8 +60,11 @@ export async function readEvidence(inputs: string[], out: string, options: ScanO
   };
 }
 
-export function isTicket(file: InputFile): boolean {
-  return roleOf(file) === 'ticket';
+/** The files that a failure is looked for in, most trusted first. */
+export function filesToScan(files: InputFile[]): Scanned[] {
+  return ['versions', 'log', 'ticket'].flatMap((role) =>
+    files.filter((file) => roleOf(file) === role).map((file) => ({ ...file, isTicket: role === 'ticket' })),
+  );
 }
 
 function roleOf({ name, size, encoding, head, isPacked }: InputFile): Role {

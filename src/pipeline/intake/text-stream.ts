@@ -28,6 +28,8 @@ export async function openText(
   maxBytes: number,
   signal?: AbortSignal,
 ): Promise<TextStream> {
+  if (path === STDIN && process.stdin.destroyed)
+    throw usageError('Standard input was named twice, and can be read only once.', 'Save one of the two to a file.');
   const source: Readable = path === STDIN ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES });
   if (signal) addAbortSignal(signal, source);
   let bytes = await peek(source);
