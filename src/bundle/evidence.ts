@@ -10,9 +10,18 @@ const factSchema = z.object({
 });
 export type Fact = z.infer<typeof factSchema>;
 
+const scrubbedSchema = z.object({
+  kind: z.string(),
+  file: z.string().describe('From input/, or the name of the fix'),
+  line: z.int().min(1),
+  stand_in: z.string().optional().describe('What took its place. The secret itself is kept nowhere.'),
+});
+export type Scrubbed = z.infer<typeof scrubbedSchema>;
+
 /** `analysis/evidence.json`. */
 export const evidenceSchema = z.object({
   format_version: formatVersion,
   facts: z.array(factSchema),
   inferred: z.array(z.string()).describe('What the bundle assumes and no input states'),
+  scrubbed: z.array(scrubbedSchema).optional().describe('The first 2,000 secrets that were replaced'),
 });

@@ -16,5 +16,6 @@ export const PATHS = {
   patch: 'fix/candidate.patch',
   patchTarget: 'fix/patch_target',
   verification: 'fix/verification.json',
+  reply: 'reply.md',
   refusal: 'missing_info.json',
 } as const;

@@ -28,10 +28,11 @@ export const COMMANDS: CommandSpec[] = [
   {
     name: 'run',
     summary: 'Turn a ticket into a bundle, and verify it',
-    arguments: [['[input...]', "the folder that holds the ticket's files, or the files"]],
+    arguments: [['[input...]', 'what the customer sent: a folder, files, a zip, a mail, or - for standard input']],
     flags: [
       ['-o, --out <folder>', 'where to write the bundle'],
       ['--patch <file>', "the fix: a diff against the customer's paths, or a corrected copy of the snippet"],
+      ['--each <folder>', 'treat everything in this folder as a ticket of its own, and group them by bug'],
       ['--resume', 'go on from the bundle in the output folder, keeping your edits'],
       FORCE,
       PICK,

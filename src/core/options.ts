@@ -8,6 +8,13 @@ export interface ProgressEvent {
   message: string;
 }
 
+export interface ScrubSettings {
+  /** Regular expressions for more secrets. Where one has a group named `secret`, only that is replaced. */
+  patterns?: string[];
+  /** Values that only look like secrets. */
+  keep?: string[];
+}
+
 /** What every command that runs a scenario takes. */
 export interface ExecutionOptions {
   runner?: RunnerName;
@@ -26,6 +33,7 @@ export interface ExecutionOptions {
   offline?: boolean;
   /** Ask only whether the failure reproduces. */
   reproOnly?: boolean;
+  scrub?: ScrubSettings;
   signal?: AbortSignal;
   onProgress?: (event: ProgressEvent) => void;
 }

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { codeOf, messageOf, usageError } from './errors.ts';
 import { GB, MB } from './limits.ts';
-import type { ExecutionOptions, RunnerName } from './options.ts';
+import type { ExecutionOptions, RunnerName, ScrubSettings } from './options.ts';
 import { decodeText } from './text.ts';
 
 const FILE = 'faultcase.yaml';
@@ -82,7 +82,23 @@ export async function loadSettings(
     if (value === undefined) throw usageError(`${where} is ${JSON.stringify(given)}; expected ${setting.expected}.`);
     options[setting.option] = value;
   }
-  return options;
+  return file.get('scrub') == null ? options : { ...options, scrub: scrubSettings(file.get('scrub')) };
+}
+
+function scrubSettings(given: unknown): ScrubSettings {
+  const isList = ([key, list]: [string, unknown]): boolean =>
+    ['patterns', 'keep'].includes(key) && Array.isArray(list) && list.every((each) => typeof each === 'string');
+  if (typeof given !== 'object' || !Object.entries(given as object).every(isList)) {
+    throw usageError(`${FILE}: scrub may hold "patterns" and "keep", each a list of quoted texts.`);
+  }
+  for (const pattern of (given as ScrubSettings).patterns ?? []) {
+    try {
+      new RegExp(pattern);
+    } catch (error) {
+      throw usageError(`${FILE}: scrub.patterns: ${messageOf(error)}`);
+    }
+  }
+  return given as ScrubSettings;
 }
 
 function quantity(text: string, units: Record<string, number>, min: number, max = 2 ** 50): number | undefined {
@@ -105,11 +121,11 @@ async function readSettingsFile(cwd: string): Promise<Map<string, unknown>> {
     throw usageError(`${FILE} must hold settings, one to a line, such as "runs: 5".`);
   }
   const entries = Object.entries(content as object).map(([key, value]) => [key.replaceAll('_', '-'), value] as const);
-  const unknown = entries.find(([key]) => !Object.hasOwn(SETTINGS, key));
+  const unknown = entries.find(([key]) => key !== 'scrub' && !Object.hasOwn(SETTINGS, key));
   if (unknown) {
     throw usageError(
       `${FILE} has no setting "${unknown[0]}".`,
-      `The settings are ${Object.keys(SETTINGS).join(', ')}.`,
+      `The settings are ${Object.keys(SETTINGS).join(', ')} and scrub.`,
     );
   }
   return new Map(entries);

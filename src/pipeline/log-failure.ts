@@ -1,4 +1,7 @@
 import { stat } from 'node:fs/promises';
+import { basename } from 'node:path';
+import { usageError } from '../core/errors.ts';
+import { LIMITS, MB } from '../core/limits.ts';
 import { excerpt } from '../core/text.ts';
 import { deriveSignature } from '../signature/derive.ts';
 import type { Failure, Frame, Signature } from '../signature/failure.ts';
@@ -6,11 +9,13 @@ import { identifyingFrames, moduleName } from '../signature/identity.ts';
 import type { Candidate } from '../signature/tally.ts';
 import type { TraceFrame } from '../signature/trace.ts';
 import { projectRoot } from './draft/app.ts';
-import { listInputs } from './intake/files.ts';
-import { filesToScan } from './intake/intake.ts';
 import { authoringOf } from './intake/languages.ts';
+import { filesToScan } from './intake/roles.ts';
 import { type Scanned, type ScanOptions, scanText } from './intake/scan.ts';
-import { STDIN } from './intake/text-stream.ts';
+import { Scrubber } from './intake/scrub/scrubber.ts';
+import { isSourceName } from './intake/sources.ts';
+import { STDIN, textOf } from './intake/text-stream.ts';
+import { unpackInputs } from './intake/unpack.ts';
 
 export interface LogFailure {
   language: string;
@@ -41,9 +46,10 @@ export interface OtherFailure {
 
 /** The failure in a log, a pipe, standard input (`-`) or a folder of a ticket's files. Undefined where there is none. */
 export async function readLogFailure(path: string, options: ScanOptions): Promise<LogFailure | undefined> {
-  const { ranked, chosen } = await scanText(await textsIn(path, options), options);
+  const scrubber = new Scrubber(options.scrub);
+  const { ranked, chosen } = await scanText(await textsIn(path, scrubber, options), options);
   if (!chosen) return undefined;
-  const { language, trace, fingerprint, file, count } = chosen;
+  const { language, trace, fingerprint, file, count } = scrubbed(chosen, scrubber);
   const { type, message, code, status, causes, line } = trace;
   const name = frameNamer(chosen);
   return {
@@ -55,18 +61,34 @@ export async function readLogFailure(path: string, options: ScanOptions): Promis
     file,
     line,
     count,
-    others: ranked.flatMap((each, at) => (each === chosen ? [] : summarise(each, at + 1))),
+    others: ranked.flatMap((each, at) => (each === chosen ? [] : summarise(scrubbed(each, scrubber), at + 1))),
   };
 }
 
-async function textsIn(path: string, options: ScanOptions): Promise<Scanned[]> {
+async function textsIn(path: string, scrubber: Scrubber, options: ScanOptions): Promise<Scanned[]> {
   if (path === STDIN) return [{ name: 'stdin', path }];
   const stats = await stat(path).catch(() => undefined);
   if (stats && !stats.isFile() && !stats.isDirectory()) return [{ name: path, path }];
-  const { files } = await listInputs([path], undefined, options.maxInputBytes);
+  const files = await unpackInputs([path], undefined, { ...options, onProgress: undefined });
+  if (files.length === 0 && stats?.isFile())
+    throw usageError(`${basename(path)} is not text.`, 'Unpack it first, if it is an archive.');
+  for (const file of files.filter(({ size, isPacked }) => size <= MB && !isPacked)) {
+    scrubber.learn(await textOf(file, LIMITS.inputBytes), isSourceName(file.name));
+  }
   // Those that `run` reads, so that both number the failures alike.
   const likely = filesToScan(files);
-  return likely.length > 0 ? likely : files.filter(({ encoding }) => encoding || stats?.isFile());
+  return likely.length > 0 ? likely : files;
+}
+
+/** Only what is reported is scrubbed, so that a large log is still read at full speed. */
+function scrubbed(candidate: Candidate, scrubber: Scrubber): Candidate {
+  const { trace, file } = candidate;
+  const causes = trace.causes.map((cause) => ({ ...cause, message: scrubber.conceal(cause.message) }));
+  return {
+    ...candidate,
+    file: scrubber.conceal(file),
+    trace: { ...trace, message: scrubber.conceal(trace.message), causes },
+  };
 }
 
 /** Names a frame by its package, or by its path from the project's root. The runtime's frames are left out. */

@@ -13,6 +13,7 @@ import { ContentError, classify, usageError } from '../core/errors.ts';
 import { type GivenFile, readGivenFile } from '../core/given-file.ts';
 import { formatJson } from '../core/json.ts';
 import { type ExecutionOptions, notice, requireValid, step } from '../core/options.ts';
+import { withScratch } from '../core/scratch.ts';
 import { AUTHORINGS } from '../ecosystem/authorings.ts';
 import { openRunner } from '../runner/open.ts';
 import { verifyBundle } from '../verify/verify.ts';
@@ -22,9 +23,14 @@ import { composeBundle } from './emit/bundle.ts';
 import { coverNewHosts } from './emit/certificates.ts';
 import { addFix } from './emit/fix.ts';
 import { publish, requireReplaceable, update } from './emit/output.ts';
+import { replyToRefusal, writeReply } from './emit/reply.ts';
+import { noteScrubbed, scrubberFor, scrubFix, warnOfLeaks } from './emit/secrets.ts';
 import { requireSufficient } from './gate/gate.ts';
 import { Refused } from './gate/refusal.ts';
 import { readEvidence } from './intake/intake.ts';
+import { Scrubber } from './intake/scrub/scrubber.ts';
+import { stageInputs } from './intake/stage.ts';
+import { unpackInputs } from './intake/unpack.ts';
 
 export interface RunOptions extends ExecutionOptions {
   /** The folder to write. */
@@ -53,11 +59,12 @@ export async function runPipeline(inputs: string[], options: RunOptions): Promis
     const patch = options.patch === undefined ? undefined : await readGivenFile('--patch', options.patch);
     if (resume && existsSync(join(out, PATHS.manifest))) return await resumeBundle(patch, options);
     // A refusal holds nothing of the user's, so going on from one is starting again.
-    const restarts = resume && (await readdir(out).catch(() => [])).join() === PATHS.refusal;
+    const restarts =
+      resume && (await readdir(out).catch(() => [])).filter((name) => name !== PATHS.reply).join() === PATHS.refusal;
     if (resume && !restarts) throw usageError(`${out} holds no bundle to go on from.`, 'Run it without --resume.');
     if (inputs.length === 0) throw usageError('No input was given.', "Name the folder that holds the ticket's files.");
     await requireReplaceable(out, inputs, force || restarts);
-    return await makeBundle(inputs, patch, { ...options, force: force || restarts });
+    return await withScratch((staged) => makeBundle(inputs, staged, patch, { ...options, force: force || restarts }));
   } catch (error) {
     options.signal?.throwIfAborted();
     if (error instanceof ContentError) return { outcome: 'rejected', out, problems: error.problems };
@@ -65,20 +72,30 @@ export async function runPipeline(inputs: string[], options: RunOptions): Promis
   }
 }
 
-async function makeBundle(inputs: string[], patch: GivenFile | undefined, options: RunOptions): Promise<RunResult> {
+async function makeBundle(
+  inputs: string[],
+  staged: string,
+  patch: GivenFile | undefined,
+  options: RunOptions,
+): Promise<RunResult> {
   const { out, force = false } = options;
   try {
     step(options, 'Reading the ticket');
-    const draft = await makeDraft(requireSufficient(await readEvidence(inputs, out, options)), options);
+    const scrubber = new Scrubber(options.scrub);
+    await stageInputs(await unpackInputs(inputs, out, options), staged, scrubber, options);
+    const fix = patch && scrubFix(patch, scrubber);
+    noteScrubbed(scrubber, options);
+    const draft = await makeDraft(requireSufficient(await readEvidence(staged, options)), options);
     const runner = await openRunner(options.runner ?? 'auto', options, draft.base.reference);
     const reproduction = await runBuiltin(draft, runner, options).finally(() => runner.close());
     noteRuntime(draft, reproduction, runner.name === 'docker');
     for (const assumption of draft.ledger.inferred) notice(options, `Inferred: ${assumption}`);
-    const bundle = await composeBundle(draft, reproduction);
+    const bundle = await composeBundle(draft, reproduction, scrubber.report);
     // A fix that cannot be used must not cost the reproduction.
     let fixed = bundle;
     try {
-      fixed = await withFix(bundle, draft.manifest, patch, options);
+      fixed = await withFix(bundle, draft.manifest, fix, options);
+      await warnOfLeaks(fixed, scrubber, options);
     } finally {
       if (!options.signal?.aborted) await publish(fixed, out, force);
     }
@@ -91,14 +108,18 @@ async function makeBundle(inputs: string[], patch: GivenFile | undefined, option
       missing: error.missing,
       hypotheses: [],
     };
-    await publish(treeOf({ [PATHS.refusal]: formatJson(refusal) }), out, force);
+    await publish(treeOf({ [PATHS.refusal]: formatJson(refusal), [PATHS.reply]: replyToRefusal(refusal) }), out, force);
     return { outcome: 'refusal', out, refusal };
   }
 }
 
 async function resumeBundle(patch: GivenFile | undefined, options: RunOptions): Promise<RunResult> {
   const bundle = await readTree(options.out);
-  const fixed = await withFix(await coverNewHosts(bundle), await readManifest(bundle), patch, options);
+  const scrubber = await scrubberFor(bundle, patch, options);
+  const fix = patch && scrubFix(patch, scrubber);
+  noteScrubbed(scrubber, options);
+  const fixed = await withFix(await coverNewHosts(bundle), await readManifest(bundle), fix, options);
+  await warnOfLeaks(fixed, scrubber, options);
   await update(bundle, fixed, options.out);
   return verified({ ...options, runner: options.runner ?? 'auto' });
 }
@@ -117,7 +138,9 @@ async function withFix(
 }
 
 async function verified({ out, patch, ...options }: RunOptions): Promise<RunResult> {
-  return { outcome: 'bundle', out, verdict: await verifyBundle(out, options) };
+  const verdict = await verifyBundle(out, options);
+  await writeReply(out, verdict, options);
+  return { outcome: 'bundle', out, verdict };
 }
 
 /** Says so where the image does not hold the very version that the customer runs. */

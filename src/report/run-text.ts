@@ -14,7 +14,7 @@ export function renderRun(result: RunResult, paint: Paint): string {
         `  ${kind}: ${plain(why)}`,
         `    ${plain(how_to_collect)}`,
       ]),
-      `The list is in ${shellWord(join(result.out, PATHS.refusal))}.`,
+      `The list is in ${shellWord(join(result.out, PATHS.refusal))}, and a draft answer in ${PATHS.reply} beside it.`,
     ].join('\n');
   }
   if (result.outcome === 'rejected') {
@@ -31,7 +31,7 @@ export function renderRun(result: RunResult, paint: Paint): string {
   };
   return [
     renderVerdict(verdict, paint, verdict.result === 'FAILED_NO_PATCH' ? 'REPRODUCED' : undefined),
-    `The bundle is in ${out}. It holds the customer's files as they were sent: read them before you share it.`,
+    `The bundle is in ${out}. A draft answer to the customer is in its ${PATHS.reply}.`,
     ...(next[verdict.result] ? [next[verdict.result]] : []),
   ].join('\n');
 }

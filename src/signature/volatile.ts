@@ -5,6 +5,8 @@ const AFTER_NOUN = String.raw`(?<=(?:\b(?:${NOUN}|ID)|_id|[a-z]Id)(?: |[:=] ?| ?
 
 /** Text that differs between two occurrences of one failure, and the RE2 pattern that stands for it. */
 const VOLATILE: [found: RegExp, pattern: string][] = [
+  // A stand-in for a secret, which is another in every ticket.
+  [/\b[\w.-]{0,40}?(?:Scrubb|SCRUBB|5c2bbed)[\w./=-]{0,400}\w/, '\\S+'],
   // Loopback stands in for every server, so an address never repeats.
   [/\b\d{1,3}(?:\.\d{1,3}){3}(?::\d{1,5})?\b|::1:\d{1,5}\b/, '\\S+'],
   [/\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z|[+-]\d\d:?\d\d)?/, '\\d{4}-\\d\\d-\\d\\d[T ]\\S+'],

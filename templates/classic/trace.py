@@ -16,7 +16,7 @@ lock = threading.RLock()
 
 
 def save() -> None:
-    report = {
+    report: dict[str, Any] = {
         "oracle": "asserted",
         "runtime_version": sys.version.split()[0],
         "requests": [],

@@ -97,7 +97,7 @@ it.each([
   const out = freshPath();
   const { exit, stdout } = await run([ticket(files), '-o', out, '--runner', LOCAL]);
   expect(exit, stdout).toBe(3);
-  expect(readdirSync(out)).toEqual(['missing_info.json']);
+  expect(readdirSync(out)).toEqual(['missing_info.json', 'reply.md']);
   const { missing } = refusalSchema.parse(readJson(out, 'missing_info.json'));
   expect(missing).toEqual([{ kind, why: expect.stringContaining(why), how_to_collect: expect.stringMatching(/\w/) }]);
 });

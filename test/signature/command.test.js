@@ -87,7 +87,7 @@ test('the pipeline takes the failure that the ticket is about, or the one that i
     'ticket.md': 'Start-up logs a SyntaxError.\n',
     'app.log.1.gz': gzipSync(sample('node-buried')),
   });
-  const failure = async (pick) => (await readEvidence([input], freshPath(), { pick })).failure;
+  const failure = async (pick) => (await readEvidence(input, { pick })).failure;
   const line =
     sample('node-buried')
       .split('\n')

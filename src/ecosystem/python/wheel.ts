@@ -1,6 +1,6 @@
 import type { Tree, TreeFile } from '../../bundle/tree.ts';
+import { readZip } from '../../bundle/zip.ts';
 import { canonicalName } from './names.ts';
-import { readZip } from './zip.ts';
 
 export const VENDOR = 'vendor/';
 const WHEEL_NAME = /^(\w[\w.]*)-(\d[\w.!+]*)(?:-\d\w*)?-([\w.]+)-([\w.]+)-([\w.]+)\.whl$/;

@@ -1,3 +1,4 @@
+import type { Scrubbed } from '../../bundle/evidence.ts';
 import { FORMAT_VERSION } from '../../bundle/format.ts';
 import { PATHS } from '../../bundle/layout.ts';
 import { fileAt, mergeTrees, type Tree, treeOf, underFolder } from '../../bundle/tree.ts';
@@ -8,7 +9,7 @@ import { renderAnalysis } from './analysis.ts';
 import { renderReadme } from './readme.ts';
 
 /** The whole bundle, with no fix yet. */
-export async function composeBundle(draft: Draft, reproduction: Reproduction): Promise<Tree> {
+export async function composeBundle(draft: Draft, reproduction: Reproduction, scrubbed: Scrubbed[]): Promise<Tree> {
   const { evidence, ledger } = draft;
   const { scenario, fixture, signature } = reproduction;
   const manifest = { ...draft.manifest, control: fixture.control !== undefined };
@@ -21,7 +22,12 @@ export async function composeBundle(draft: Draft, reproduction: Reproduction): P
       [PATHS.manifest]: formatJson(manifest),
       [PATHS.readme]: renderReadme(draft),
       [PATHS.signature]: formatJson(signature),
-      [PATHS.evidence]: formatJson({ format_version: FORMAT_VERSION, facts: ledger.facts, inferred: ledger.inferred }),
+      [PATHS.evidence]: formatJson({
+        format_version: FORMAT_VERSION,
+        facts: ledger.facts,
+        inferred: ledger.inferred,
+        scrubbed,
+      }),
       [PATHS.analysis]: renderAnalysis(draft, reproduction),
       // A checkout that converted line endings would no longer fit its patch.
       '.gitattributes': '* -text\n',

@@ -41,13 +41,13 @@ With faultcase installed, \`faultcase-verify .\` does both three times, and chec
 
 | Path | What it is |
 |---|---|
-| \`repro/app/\` | The customer's code, unchanged |
+| \`repro/app/\` | The customer's code, unchanged but for stand-ins in place of secrets |
 | \`repro/${authoring.ecosystem.testFile}\` | What to run, and what must be true afterwards |
 | \`repro/fixture.json\` | What the server does. Each route is marked observed or inferred. |
 | \`repro/failure_signature.json\` | The failure, from the customer's log |
 | \`repro/tls/\` | The mock's certificates. They were made for this bundle, and nothing else trusts them. |
 | \`analysis/\` | The evidence, and what the runs showed |
 | \`fix/\` | The patch, if any, and the last verdict |
-| \`input/\` | The customer's files as they were sent. Read them, and the fixture, for secrets before you share this. |
+| \`input/\` | The customer's files, with the secrets that faultcase recognises replaced. Names and other personal data remain. |
 `;
 }

@@ -2,10 +2,10 @@ import { readdir, stat } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { codeOf, usageError } from '../../core/errors.ts';
 import { formatBytes, LIMITS } from '../../core/limits.ts';
-import { type Encoding, toLf } from '../../core/text.ts';
-import { openText, STDIN, tooLarge } from './text-stream.ts';
+import type { Encoding } from '../../core/text.ts';
+import { openText, STDIN, textOf, tooLarge } from './text-stream.ts';
 
-const MOST_FILES = 2000;
+export const MOST_FILES = 2000;
 // Hidden files are where keys live (.env, .npmrc, .git), and installed packages are no evidence.
 const SKIPPED = /^(\.|node_modules$|__MACOSX$|__pycache__$|Thumbs\.db$)/;
 
@@ -50,7 +50,7 @@ export async function listInputs(
     const entries = (await readdir(folder, { withFileTypes: true })).sort((a, b) => (a.name < b.name ? -1 : 1));
     for (const entry of entries) {
       const path = join(folder, entry.name);
-      if (SKIPPED.test(entry.name) || (out && resolve(path) === resolve(out))) continue;
+      if (isSkipped(entry.name) || (out && resolve(path) === resolve(out))) continue;
       if (entry.isDirectory()) await walk(path, `${prefix}${entry.name}/`);
       else if (entry.isFile()) await add(path, prefix + entry.name);
       else listing.skipped.push(prefix + entry.name);
@@ -73,17 +73,14 @@ export async function listInputs(
   return listing;
 }
 
+export function isSkipped(name: string): boolean {
+  return SKIPPED.test(name);
+}
+
 /** The whole text, with line feeds only. */
 export async function readInput(file: InputFile, maxBytes: number = LIMITS.inputBytes): Promise<string> {
   requireSize(file, maxBytes);
-  const stream = await openText(file, maxBytes);
-  let text = '';
-  try {
-    for await (const chunk of stream.chunks()) text += chunk;
-  } finally {
-    stream.close();
-  }
-  return toLf(text);
+  return textOf(file, maxBytes);
 }
 
 async function describeFile(path: string, name: string, maxBytes: number): Promise<InputFile> {

@@ -1,6 +1,5 @@
-import { posix } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import { ContentError, usageError } from '../../core/errors.ts';
-import { MB } from '../../core/limits.ts';
 import { notice } from '../../core/options.ts';
 import { excerpt } from '../../core/text.ts';
 import type { Authoring } from '../../ecosystem/authoring.ts';
@@ -8,24 +7,22 @@ import { AUTHORINGS } from '../../ecosystem/authorings.ts';
 import { responseInError } from './error-response.ts';
 import type { Evidence, Source } from './evidence.ts';
 import { type InputFile, listInputs, readInput } from './files.ts';
-import { type Exchange, looksLikeHar, readHar } from './har.ts';
+import { type Exchange, readHar } from './har.ts';
 import { OTHER_LANGUAGES } from './languages.ts';
 import { readRawHttp } from './raw-http.ts';
-import { type Scan, type Scanned, type ScanOptions, scanText } from './scan.ts';
-import { isSnippetName, sourceExtension, sourceFromFile, sourcesFromTicket } from './sources.ts';
+import { filesToScan, LARGEST_TICKET, type Role, roleOf } from './roles.ts';
+import { type Scan, type ScanOptions, scanText } from './scan.ts';
+import { sourceExtension, sourceFromFile, sourcesFromTicket } from './sources.ts';
 import { findRuntime, findVersion } from './versions.ts';
 
-const LARGEST_TICKET = 4 * MB;
-
-type Role = 'versions' | 'ticket' | 'log' | 'code' | 'har' | 'other';
 type Texts = { file: string; text: string }[];
 
-/** Reads the customer's files, and resolves to what they state. Nothing here guesses. */
-export async function readEvidence(inputs: string[], out: string, options: ScanOptions): Promise<Evidence> {
-  const { files, skipped } = await listInputs(inputs, out, options.maxInputBytes);
-  for (const name of skipped) notice(options, `Left out ${name}, which is a link or a special file.`);
-  const having = (...roles: Role[]): InputFile[] =>
-    roles.flatMap((role) => files.filter((file) => roleOf(file) === role));
+/** Reads the customer's files, once they are staged, and resolves to what they state. Nothing here guesses. */
+export async function readEvidence(folder: string, options: ScanOptions): Promise<Evidence> {
+  const { files } = await listInputs([folder], undefined, options.maxInputBytes);
+  const roles = new Map(files.map((file) => [file, roleOf(file)]));
+  const having = (...wanted: Role[]): InputFile[] =>
+    wanted.flatMap((role) => files.filter((file) => roles.get(file) === role));
   const read = (list: InputFile[]): Promise<Texts> =>
     Promise.all(list.map(async (file) => ({ file: file.name, text: await readInput(file, options.maxInputBytes) })));
 
@@ -42,7 +39,7 @@ export async function readEvidence(inputs: string[], out: string, options: ScanO
     ({ text }) => text.match(/(?<=https:\/\/)[a-z\d][a-z\d-]*(\.[a-z\d-]+)+/gi) ?? [],
   );
   const recorded = (await read(having('har'))).flatMap(({ file, text }) => readTraffic(file, text));
-  const logs = await read(having('log').filter(({ size, isPacked }) => size < LARGEST_TICKET && !isPacked));
+  const logs = await read(having('log').filter(({ size }) => size < LARGEST_TICKET));
   const quoted = [...tickets, ...logs].flatMap(({ file, text }) => readRawHttp(file, text));
   return {
     files,
@@ -58,28 +55,6 @@ export async function readEvidence(inputs: string[], out: string, options: ScanO
     hosts: [...new Set(mentioned.map((host) => host.toLowerCase()))].slice(0, 100),
     versionOf: (name) => authoring && findVersion(authoring, scan.versionLines, name),
   };
-}
-
-/** The files that a failure is looked for in, most trusted first. */
-export function filesToScan(files: InputFile[]): Scanned[] {
-  return ['versions', 'log', 'ticket'].flatMap((role) =>
-    files.filter((file) => roleOf(file) === role).map((file) => ({ ...file, isTicket: role === 'ticket' })),
-  );
-}
-
-function roleOf({ name, size, encoding, head, isPacked }: InputFile): Role {
-  const base = posix.basename(name).toLowerCase();
-  if (!encoding) return 'other';
-  if (isPacked) return 'log';
-  if (looksLikeHar(base, head)) return 'har';
-  if (isSnippetName(base) || AUTHORINGS.some(({ extensions }) => extensions.includes(sourceExtension(base))))
-    return 'code';
-  if (/version/.test(base) || AUTHORINGS.some(({ manifestName }) => manifestName.test(base))) return 'versions';
-  if (/\.(log|out|err|jsonl|ndjson)(\.\w+)?$|(\b|_)(logs?|events|cloudwatch)(\b|_).*\.(json|csv)$/.test(base))
-    return 'log';
-  if (/\.(md|markdown|txt|text|eml)$|^[^.]+$/.test(base))
-    return size > LARGEST_TICKET || /log|error|trace|output/.test(base) ? 'log' : 'ticket';
-  return 'other';
 }
 
 /** The language of the failure; else of the code; else of the runtime that is named. */
@@ -133,6 +108,8 @@ function readTraffic(file: string, text: string): Exchange[] {
 }
 
 function titleOf(ticket = ''): string | undefined {
-  const line = /^Subject:(.+)$/im.exec(ticket.slice(0, 4000))?.[1] ?? excerpt(ticket, 400);
+  const line =
+    /^Subject:(.+)$/im.exec(ticket.slice(0, 4000))?.[1] ??
+    excerpt(stripVTControlCharacters(ticket.slice(0, 4000)), 400);
   return excerpt(line.replace(/^[\s#*]+/, '').replace(/[\s*]{1,9}$/, ''), 100) || undefined;
 }

@@ -27,6 +27,8 @@ export interface ScanOptions extends ExecutionOptions {
 export interface Scanned {
   name: string;
   path: string;
+  /** In place of a file, for what was inside another. */
+  bytes?: Buffer;
   /** A person wrote it. */
   isTicket?: boolean;
 }

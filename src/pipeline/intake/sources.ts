@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { messageOf } from '../../core/errors.ts';
 import { withFinalNewline } from '../../core/text.ts';
 import type { Authoring } from '../../ecosystem/authoring.ts';
+import { AUTHORINGS } from '../../ecosystem/authorings.ts';
 import { findBlocks } from './blocks.ts';
 import type { Source } from './evidence.ts';
 
@@ -17,6 +18,21 @@ const LABELS: Record<string, string> = {
 /** The extension of a source file, also under a `.txt` that was added to get it past a mail filter. */
 export function sourceExtension(name: string): string {
   return posix.extname(name.toLowerCase().replace(/(?<=\.\w+)\.txt$/, ''));
+}
+
+export function isSourceName(name: string): boolean {
+  return isSnippetName(name) || AUTHORINGS.some(({ extensions }) => extensions.includes(sourceExtension(name)));
+}
+
+/** Whether a file of any name is a whole program. A sentence or a list of versions may parse, and does nothing. */
+export function readsAsProgram(text: string): boolean {
+  return AUTHORINGS.some((authoring) => {
+    try {
+      return text.includes('\n') && authoring.readProgram(text).substantial;
+    } catch {
+      return false;
+    }
+  });
 }
 
 export function isSnippetName(name: string): boolean {

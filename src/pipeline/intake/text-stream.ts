@@ -5,7 +5,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { constants, createGunzip } from 'node:zlib';
 import { codeOf, type FaultcaseError, usageError } from '../../core/errors.ts';
 import { formatBytes } from '../../core/limits.ts';
-import { detectEncoding, type Encoding } from '../../core/text.ts';
+import { detectEncoding, type Encoding, toLf } from '../../core/text.ts';
 
 export const STDIN = '-';
 const HEAD_BYTES = 64 * 1024;
@@ -22,15 +22,17 @@ export interface TextStream {
   close(): void;
 }
 
-/** Opens a file, a pipe or standard input, gzipped or not. It is read once, and never held whole. */
+/** Opens a file, a pipe, standard input or given bytes, gzipped or not. It is read once, and never held whole. */
 export async function openText(
-  { name, path }: { name: string; path: string },
+  { name, path, bytes: given }: { name: string; path: string; bytes?: Buffer },
   maxBytes: number,
   signal?: AbortSignal,
 ): Promise<TextStream> {
   if (path === STDIN && process.stdin.destroyed)
     throw usageError('Standard input was named twice, and can be read only once.', 'Save one of the two to a file.');
-  const source: Readable = path === STDIN ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES });
+  const open = (): Readable =>
+    path === STDIN ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES });
+  const source = given ? Readable.from(slices(given)) : open();
   if (signal) addAbortSignal(signal, source);
   let bytes = await peek(source);
   const isPacked = bytes.head[0] === 0x1f && bytes.head[1] === 0x8b;
@@ -64,8 +66,24 @@ export async function openText(
   return { encoding: isBinary ? undefined : encoding, head, isPacked, chunks, close: () => source.destroy() };
 }
 
+/** The whole text, with line feeds only. */
+export async function textOf(source: Parameters<typeof openText>[0], maxBytes: number): Promise<string> {
+  const stream = await openText(source, maxBytes);
+  let text = '';
+  try {
+    for await (const chunk of stream.chunks()) text += chunk;
+  } finally {
+    stream.close();
+  }
+  return toLf(text);
+}
+
 export function tooLarge(subject: string, maxBytes: number): FaultcaseError {
   return usageError(`${subject} over the limit of ${formatBytes(maxBytes)}.`, 'Cut it down, or raise --max-input.');
+}
+
+function* slices(bytes: Buffer): Generator<Buffer> {
+  for (let at = 0; at < bytes.length; at += CHUNK_BYTES) yield bytes.subarray(at, at + CHUNK_BYTES);
 }
 
 /** The first bytes of a stream, and the stream with those put back. */

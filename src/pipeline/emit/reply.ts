@@ -1,0 +1,91 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { PATHS } from '../../bundle/layout.ts';
+import type { Refusal } from '../../bundle/refusal.ts';
+import { sha256 } from '../../bundle/tree.ts';
+import type { Verdict } from '../../bundle/verdict.ts';
+import { writeAtomically } from '../../core/atomic.ts';
+import { type ExecutionOptions, notice } from '../../core/options.ts';
+import { codeBlock, codeSpan, excerpt } from '../../core/text.ts';
+
+const LONGEST_PATCH_LINES = 120;
+const WRITTEN_HASH = 'analysis/reply.sha256';
+const ASKS: Record<string, string> = {
+  error_traceback: 'The whole error',
+  code_snippet: 'The code that fails',
+  source_file: 'The files that your code imports',
+  sdk_versions: 'Your package versions',
+  runtime_version: 'A run on a newer runtime',
+  response_body: 'What the server answered',
+  no_matching_fault: 'Everything from one failing run',
+};
+
+// `reply.md`: what can be told to the customer. It claims only what a run showed.
+
+export function replyToRefusal({ missing }: Refusal): string {
+  // That one is our gap, and nothing that the customer can send.
+  const asks = missing.filter(({ kind }) => kind !== 'unsupported_language');
+  if (asks.length === 0) return letter('We have what we need from you, and are looking into it.');
+  const items = asks.map(
+    ({ kind, why, how_to_collect }, i) =>
+      `${i + 1}. **${ASKS[kind] ?? 'More detail'}.** ${asProse(why)}\n   ${how_to_collect}`,
+  );
+  return letter(
+    'We could not reproduce the problem from what we have so far. Could you send us the following?',
+    items.join('\n'),
+    'Please take any passwords and keys out first.',
+  );
+}
+
+/** Writes the reply for a verdict, unless the user has edited the one that is there. */
+export async function writeReply(out: string, verdict: Verdict, options: ExecutionOptions): Promise<void> {
+  const read = (path: string): Promise<string | undefined> => readFile(join(out, path), 'utf8').catch(() => undefined);
+  const [earlier, hash] = [await read(PATHS.reply), await read(WRITTEN_HASH)];
+  if (earlier !== undefined && sha256(earlier) !== hash) {
+    notice(options, `${PATHS.reply} has your edits, so it was not brought up to date.`);
+    return;
+  }
+  const reply = replyToVerdict(verdict, await read(PATHS.patch));
+  await writeAtomically(join(out, PATHS.reply), reply, 0o644);
+  await writeAtomically(join(out, WRITTEN_HASH), sha256(reply), 0o644);
+}
+
+/** The patch is offered only where it was proven. */
+function replyToVerdict({ result, reproduced, pre, oracle }: Verdict, patch: string | undefined): string {
+  const observed = pre.find((run) => run.observed)?.observed;
+  if (!reproduced || !observed) return letter('We have your files, and are still working on reproducing the problem.');
+  const error = codeSpan(
+    `${observed.exception_type}: ${excerpt(observed.message.replace(/\s+/g, ' ').replace(/\S*\/(scenario-\w+|repro)\//g, ''))}`,
+  );
+  const seen = `We ran your code as you sent it, and saw the same error: ${error}.`;
+  if (result !== 'VERIFIED' || patch === undefined)
+    return letter(seen, 'We do not have a tested fix yet, and will write again when we do.');
+  const outcome =
+    oracle === 'reference'
+      ? 'it gives the same result as when nothing goes wrong'
+      : 'the error no longer occurs in our test';
+  // Their own paths, and not the lock that we made.
+  const own = patch
+    .split(/^(?=--- (?:a\/repro\/|\/dev\/null))/m)
+    .filter((file) => !/^--- a\/repro\/package-lock\.json/.test(file));
+  const lines = own
+    .join('')
+    .replace(/^(--- a|\+\+\+ b)\/repro\/(app\/)?/gm, '$1/')
+    .replace(/^[-+ ] +--hash=.*\n/gm, '')
+    .split('\n');
+  const change = lines.length <= LONGEST_PATCH_LINES ? codeBlock(lines.join('\n')) : 'The change is attached.';
+  return letter(
+    `${seen} With this change, ${outcome}:`,
+    change,
+    'Please try it on your side, and tell us how it goes.',
+  );
+}
+
+function letter(...paragraphs: string[]): string {
+  return `${['Hello,', 'Thank you for your report.', ...paragraphs].join('\n\n')}\n`;
+}
+
+/** Our sentences quote the customer's names and messages, which must not turn into markup. */
+function asProse(text: string): string {
+  return text.replace(/\s+/g, ' ').replace(/[\\`*<>[\]]|(?<!\w)_|_(?!\w)/g, '\\$&');
+}

@@ -1,0 +1,64 @@
+import { readdir } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { classify, codeOf, type ErrorKind, usageError } from '../core/errors.ts';
+import { step } from '../core/options.ts';
+import { excerpt, stem } from '../core/text.ts';
+import { isSkipped } from './intake/files.ts';
+import { readLogFailure } from './log-failure.ts';
+import { type RunOptions, type RunResult, runPipeline } from './run.ts';
+
+export interface QueuedTicket {
+  name: string;
+  /** Absent where nothing was decided. */
+  result?: RunResult;
+  error?: { kind: ErrorKind; message: string; hint?: string };
+  bug?: { fingerprint: string; headline: string };
+}
+
+/** Runs every folder and file in `folder` as a ticket of its own, into `OUT/NAME`. One that goes wrong stops no other. */
+export async function runQueue(folder: string, options: RunOptions): Promise<QueuedTicket[]> {
+  if (options.patch !== undefined || options.pick !== undefined)
+    throw usageError('--patch and --pick are for one ticket, so they cannot go with --each.');
+  const entries = await readdir(folder, { withFileTypes: true }).catch((error) => {
+    throw ['ENOENT', 'ENOTDIR'].includes(codeOf(error) ?? '') ? usageError(`--each ${folder} is not a folder.`) : error;
+  });
+  const queued = entries
+    .filter(({ name }) => !isSkipped(name) && resolve(folder, name) !== resolve(options.out))
+    .sort((a, b) => (a.name < b.name ? -1 : 1));
+  if (queued.length === 0) throw usageError(`--each ${folder} holds no tickets.`);
+  const shortNames = queued.map((entry) => (entry.isDirectory() ? entry.name : stem(entry.name)));
+  const tickets: QueuedTicket[] = [];
+  for (const [i, { name }] of queued.entries()) {
+    step(options, `Ticket ${i + 1} of ${queued.length}: ${name}`);
+    const short = shortNames[i] as string;
+    const out = join(
+      options.out,
+      shortNames.filter((each) => each.toLowerCase() === short.toLowerCase()).length > 1 ? name : short,
+    );
+    tickets.push({ name, ...(await runOne(join(folder, name), { ...options, out })) });
+  }
+  return tickets;
+}
+
+async function runOne(input: string, options: RunOptions): Promise<Omit<QueuedTicket, 'name'>> {
+  const ticket: Omit<QueuedTicket, 'name'> = {};
+  try {
+    // Also of a ticket that is refused: it may be about a bug that another reproduces.
+    const found = await readLogFailure(input, { ...options, onProgress: undefined }).catch(() => undefined);
+    ticket.bug = found && {
+      fingerprint: found.fingerprint,
+      headline: excerpt(`${found.failure.exception_type}: ${found.failure.message}`, 100),
+    };
+    // A queue that is resumed has tickets that were never started.
+    const isStarted = await readdir(options.out).then(
+      (names) => names.length > 0,
+      () => false,
+    );
+    ticket.result = await runPipeline([input], { ...options, resume: options.resume && isStarted });
+  } catch (thrown) {
+    options.signal?.throwIfAborted();
+    const { kind, message, hint } = classify(thrown);
+    ticket.error = { kind, message, hint };
+  }
+  return ticket;
+}
