@@ -3,10 +3,18 @@ import { formatVersion } from './format.ts';
 
 const factSchema = z.object({
   id: z.string(),
-  kind: z.string().describe('failure, code, runtime, package or response. Later versions may add kinds.'),
+  kind: z
+    .string()
+    .describe(
+      'failure, code, runtime, package, private_package, date, conflict or response. Later versions may add kinds.',
+    ),
   summary: z.string(),
   file: z.string().describe("From the bundle's root"),
   line: z.int().min(1),
+  against: z
+    .object({ file: z.string(), line: z.int().min(1) })
+    .optional()
+    .describe('In a conflict, the place that says otherwise'),
 });
 export type Fact = z.infer<typeof factSchema>;
 

@@ -19,6 +19,10 @@ export const manifestSchema = z.object({
     .optional()
     .describe('The version that the base image holds, as far as its tag says'),
   platforms: z.array(z.string()).min(1).optional().describe('Where the vendored archives can run; anywhere if absent'),
+  private_packages: z
+    .array(z.object({ name: z.string(), origin: z.string().describe('private_registry, local, git or url') }))
+    .optional()
+    .describe('Vendored packages that are from a private registry, or that the customer has from elsewhere'),
   protected: z.array(z.string()).default([]).describe('Files, and folders, under repro/app/ that no patch may change'),
   observe: z.literal('file').default('file').describe('The failure is read from the file at $FAULTCASE_OBSERVED'),
   control: z

@@ -1,6 +1,6 @@
 import type { Scenario } from '../bundle/scenario.ts';
 import type { Tree } from '../bundle/tree.ts';
-import type { FrameOwner, TraceFrame, TraceReader } from '../signature/trace.ts';
+import type { FrameOwner, TraceFrame } from '../signature/trace.ts';
 import type { Ecosystem } from './ecosystem.ts';
 
 /** What differs between languages for the code that makes a bundle. */
@@ -21,12 +21,15 @@ export interface Authoring {
   readProgram(text: string, extension?: string): Program;
   /** The same, for a language in which only the other files show whether an import is a package or the project's own. */
   readInProject?(text: string, project: Project): Program;
-  traceReader(): TraceReader;
   ownerOf(frame: TraceFrame): FrameOwner;
   /** The version, or range, that a line of text states for a package. */
   versionIn(line: string, name: string): string | undefined;
-  /** Whether such a version is a single release. Without this, one of three numbers is. */
-  isExact?(version: string): boolean;
+  /** Whether such a version is a single release. */
+  isExact(version: string): boolean;
+  /** Whether a stated version or range allows a release. */
+  admits(stated: string, release: string): boolean;
+  /** A name as the registry compares it. Undefined for what cannot be one. */
+  packageName(name: string): string | undefined;
   /** The package and version that one line of a manifest asks for. */
   requirementIn(line: string): [name: string, version: string] | undefined;
   /** The files among `paths` that a local import may mean. `from` is the importing file. */
@@ -39,7 +42,18 @@ export interface Authoring {
   relock(repro: Tree, changes: Record<string, string>, options: FetchOptions): Promise<Tree>;
   /** The exact versions of the dependencies that a manifest may name. */
   lockedVersions(repro: Tree): Promise<Record<string, string>>;
+  /** Everything in the lock. */
+  lockedPackages(repro: Tree): Promise<Release[]>;
+  /** Those that the user's settings take from a registry of their own. */
+  privateAmong?(names: string[], options: FetchOptions): Promise<string[]>;
   renderTest(scenario: Scenario): string;
+}
+
+export interface Release {
+  name: string;
+  version: string;
+  /** The one that the app's own code gets, unlike a second copy inside another package. */
+  isTop: boolean;
 }
 
 export interface Program {
@@ -76,6 +90,10 @@ export interface LockRequest {
   runtimeVersion: string;
   /** The version that the inputs state for a tool that the bundle turns out to need. */
   stated(name: string): string | undefined;
+  /** The versions in the customer's lock, most wanted first. */
+  pins?: Map<string, string[]>;
+  /** Ranges are resolved as of this ISO time. `undated` gains the packages for which that could not be done. */
+  asOf?: { time: string; undated: Set<string> };
 }
 
 export interface FetchOptions {

@@ -56,6 +56,7 @@ export async function makeWheels(descriptions) {
 /**
  * Serves these wheels as an index on loopback while the enclosing tests run, and makes it pip's only source.
  * The object returned gains `folder`, `url` and `asked`; setting its `status` makes every answer that error.
+ * Setting its `uploaded`, from a wheel's name to a time, makes it answer in JSON with upload times.
  */
 export function useIndex(descriptions) {
   const index = { asked: [] };
@@ -67,6 +68,16 @@ export function useIndex(descriptions) {
     index.asked.push(name);
     if (index.status || files.length === 0) return response.writeHead(index.status ?? 404).end();
     if (kind !== 'simple') return response.end(readFileSync(join(index.folder, name)));
+    if (index.uploaded) {
+      const listed = files.map((file) => ({
+        filename: file,
+        url: `/files/${file}`,
+        hashes: {},
+        'upload-time': index.uploaded(file),
+      }));
+      response.writeHead(200, { 'content-type': 'application/vnd.pypi.simple.v1+json' });
+      return response.end(JSON.stringify({ meta: { 'api-version': '1.1' }, name, files: listed }));
+    }
     response.writeHead(200, { 'content-type': 'text/html' });
     response.end(`<!DOCTYPE html>${files.map((file) => `<a href="/files/${file}">${file}</a>`).join('\n')}`);
   });

@@ -4,12 +4,20 @@ import { readText, type Tree } from '../../bundle/tree.ts';
 import { parseJson } from '../../core/json.ts';
 import { escapeRegex, stem } from '../../core/text.ts';
 import { ownerOf } from '../../signature/node-frames.ts';
-import { NodeTraceReader } from '../../signature/node-traces.ts';
 import type { Authoring } from '../authoring.ts';
 import { lockAndVendor } from './lock.ts';
-import { isPackageName, MANIFEST, type PackageJson, packageJsonSchema } from './lockfile.ts';
+import {
+  isPackageName,
+  LOCK,
+  lockedPackages,
+  lockSchema,
+  MANIFEST,
+  type PackageJson,
+  packageJsonSchema,
+} from './lockfile.ts';
 import { node } from './node.ts';
 import { needsCompiler, readProgram } from './program.ts';
+import { privateAmong } from './scopes.ts';
 import { renderTest } from './test-file.ts';
 
 const FAKE = 'faultcase-fake-value';
@@ -35,6 +43,7 @@ export const nodeAuthoring: Authoring = {
     /^\W*Node\.js v(\d+\.\d+\.\d+)/,
     /^\s*v(\d\d\.\d+\.\d+)\s*$/,
     /(?<![\w/@-])node(?:\.?js)?(?: (?:version|-v|--version))?["*`]{0,2}(?: is |[\s:=@|]{0,12})[*`"]{0,2}\s?v?(\d\d(?:\.\d+){0,2})(?![\d/])/i,
+    /[\\/](?:versions[\\/]node|node-versions|hostedtoolcache[\\/]node)[\\/]v?(\d\d\.\d+\.\d+)[\\/]/,
   ],
   oldestRuntime: '16',
   manifestName: /^package\.json$/,
@@ -45,7 +54,6 @@ export const nodeAuthoring: Authoring = {
     packages: 'In the project folder, run `node -v > sdk_version.txt` and `npm ls >> sdk_version.txt`.',
   },
   readProgram,
-  traceReader: () => new NodeTraceReader(),
   ownerOf,
   versionIn(line, name) {
     // name@1.2.3, "name": "^1.2.3", name v1.2.3, name (version 1.2.3), | name | 1.2.3 |
@@ -53,13 +61,17 @@ export const nodeAuthoring: Authoring = {
     const stated = new RegExp(
       String.raw`(?<![\w@/.-])${escapeRegex(name)}(${between})(${VERSION})(?![\w/]|\.\d)`,
       'i',
-    ).exec(line);
+      // envinfo gives the range that is wanted, then the version that is installed.
+    ).exec(line.replace(/: [^:]{1,60} => (?=\d)/, ': '));
     const [, separator = '', version = ''] = stated ?? [];
     // In prose a bare number may be a count: "stripe 3 times".
     return semver.validRange(version) && version !== '' && (version.includes('.') || /[@"]|v$|version/i.test(separator))
       ? version
       : undefined;
   },
+  isExact: (version) => /^\d/.test(version) && semver.valid(version) !== null,
+  admits: (stated, release) => semver.satisfies(release, stated, { includePrerelease: true }),
+  packageName: (name) => (isPackageName(name) ? name : undefined),
   requirementIn(line) {
     const [, name = '', range = ''] = /^\s*"([^"]+)"\s*:\s*"([^"]+)"\s*,?\s*$/.exec(line) ?? [];
     const isDependency = isPackageName(name) && !['version', 'node', 'npm'].includes(name) && semver.validRange(range);
@@ -75,13 +87,13 @@ export const nodeAuthoring: Authoring = {
       {},
       ...SDK_VARIABLES.filter(([sdk]) => packages.some((name) => sdk.test(name))).map(([, each]) => each),
     ),
-  lock({ requirements, programs, stated }, options) {
+  lock({ requirements, programs, stated, pins, asOf }, options) {
     const isModule = programs.some((program) => program.isModule && /^\.[jt]sx?$/.test(program.extension));
     const compiler = programs.some(({ extension }) => needsCompiler(extension)) && { tsx: stated('tsx') ?? '^4.19.0' };
     const dependencies = { ...compiler, ...requirements };
     return lockAndVendor(
       { name: 'repro', private: true, type: isModule ? 'module' : 'commonjs', dependencies },
-      options,
+      { ...options, stated, pins, asOf },
     );
   },
   async relock(repro, changes, options) {
@@ -92,6 +104,15 @@ export const nodeAuthoring: Authoring = {
     );
   },
   lockedVersions: async (repro) => (await readManifest(repro)).dependencies ?? {},
+  async lockedPackages(repro) {
+    const lock = parseJson(`repro/${LOCK}`, await readText(repro, LOCK), lockSchema);
+    return lockedPackages(lock).map(({ name, entry, location }) => ({
+      name,
+      version: entry.version ?? '',
+      isTop: location === `node_modules/${name}`,
+    }));
+  },
+  privateAmong,
   renderTest,
 };
 

@@ -6,7 +6,6 @@ import { ContentError, infrastructureError } from '../../core/errors.ts';
 import { formatJson, parseJson } from '../../core/json.ts';
 import { withScratch } from '../../core/scratch.ts';
 import { cacheArchive, cachedArchive, type Digest, digestOf } from '../archive-cache.ts';
-import type { FetchOptions } from '../authoring.ts';
 import {
   archiveName,
   installsInImage,
@@ -22,6 +21,7 @@ import {
   VENDORED,
 } from './lockfile.ts';
 import { inheritProjectSettings, NpmError, runNpm } from './npm.ts';
+import { type ResolveOptions, resolveLock } from './resolve.ts';
 
 const PACK_BATCH = 20;
 const PACKS_AT_ONCE = 4;
@@ -34,7 +34,7 @@ const NOT_IN_REGISTRY = [
   'EUNSUPPORTEDPROTOCOL',
 ];
 
-interface LockOptions extends FetchOptions {
+interface LockOptions extends ResolveOptions {
   /** An earlier result, whose other versions are kept as they are. */
   from?: Tree;
 }
@@ -68,26 +68,12 @@ export function lockAndVendor(manifest: PackageJson, options: LockOptions): Prom
 
 async function resolve(manifest: PackageJson, dir: string, options: LockOptions): Promise<Lock> {
   if (Object.keys(manifest.dependencies ?? {}).length === 0) return { name: 'repro', lockfileVersion: 3, packages: {} };
-  await writeFile(join(dir, MANIFEST), formatJson(manifest));
   if (options.from) {
     const earlier = parseJson(LOCK, await readText(options.from, LOCK), lockSchema);
     for (const entry of Object.values(earlier.packages)) delete entry.resolved;
     await writeFile(join(dir, LOCK), formatJson(earlier));
   }
-  const flags = [
-    '--package-lock-only',
-    '--package-lock',
-    '--save',
-    '--lockfile-version=3',
-    '--install-strategy=hoisted',
-  ];
-  // The image installs with npm's defaults, so the lock must not depend on the user's.
-  await runNpm(
-    ['install', ...flags, '--no-legacy-peer-deps', '--no-engine-strict', '--include=optional'],
-    dir,
-    options,
-  );
-  return parseJson(LOCK, await readFile(join(dir, LOCK), 'utf8'), lockSchema);
+  return resolveLock(manifest, dir, options);
 }
 
 /** Fetches what the cache lacks, then points every entry at `vendor/`. */

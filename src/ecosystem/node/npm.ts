@@ -41,7 +41,8 @@ export async function inheritProjectSettings(dir: string): Promise<void> {
   if (existsSync(settings)) await copyFile(settings, join(dir, '.npmrc'));
 }
 
-export async function runNpm(args: string[], dir: string, options: FetchOptions): Promise<void> {
+/** Resolves to what it printed. */
+export async function runNpm(args: string[], dir: string, options: FetchOptions): Promise<string> {
   const { execa } = await import('execa');
   // With no git, a git dependency cannot run its `prepare` script on this machine.
   const flags = [
@@ -62,7 +63,7 @@ export async function runNpm(args: string[], dir: string, options: FetchOptions)
     },
   );
   options.signal?.throwIfAborted();
-  if (!result.failed) return;
+  if (!result.failed) return result.stdout;
   const lines = result.stderr.split('\n').map((line) => line.replace(/^npm (error|ERR!) ?/, '').trim());
   const code = lines.find((line) => line.startsWith('code '))?.slice(5) ?? (result.timedOut ? 'ETIMEDOUT' : 'EUNKNOWN');
   const detail = lines.find((line) => line !== '' && !/^(code|errno|syscall|path) /.test(line));

@@ -1,16 +1,17 @@
 import { posix } from 'node:path';
 import { ownerOf } from '../../signature/python-frames.ts';
-import { PythonTraceReader } from '../../signature/python-traces.ts';
 import type { Authoring } from '../authoring.ts';
 import { OLDEST } from './interpreters.ts';
 import { lock, relock } from './lock.ts';
 import { readLock } from './lockfile.ts';
-import { distributionOf } from './names.ts';
+import { canonicalName, distributionOf } from './names.ts';
 import { findModule, readProgram } from './program.ts';
 import { python } from './python.ts';
-import { isExact, requirementIn, versionIn } from './requirements.ts';
+import { isExact, NAME, requirementIn, versionIn } from './requirements.ts';
+import { admits } from './specifiers.ts';
 import { renderTest } from './test-file.ts';
 
+const WHOLE_NAME = new RegExp(`^${NAME}$`);
 const FAKE = 'faultcase-fake-value';
 const AWS = {
   AWS_ACCESS_KEY_ID: FAKE,
@@ -45,13 +46,14 @@ export const pythonAuthoring: Authoring = {
   },
   readProgram: (text) => readProgram(text),
   readInProject: readProgram,
-  traceReader: () => new PythonTraceReader(),
   ownerOf(frame) {
     const owner = ownerOf(frame);
     return owner.kind === 'library' ? { ...owner, name: distributionOf(owner.module.replaceAll('/', '.')) } : owner;
   },
   versionIn,
   isExact,
+  admits,
+  packageName: (name) => (WHOLE_NAME.test(name) ? canonicalName(name) : undefined),
   requirementIn,
   resolveImport: (specifier, from, paths) =>
     findModule(posix.join(posix.dirname(from), specifier).replace(/\/$/, ''), paths),
@@ -61,5 +63,7 @@ export const pythonAuthoring: Authoring = {
   // All of them: requirements.txt pins what other packages need, too.
   lockedVersions: async (repro) =>
     Object.fromEntries((await readLock(repro)).entries.map(({ name, version }) => [name, version])),
+  lockedPackages: async (repro) =>
+    (await readLock(repro)).entries.map(({ name, version }) => ({ name, version, isTop: true })),
   renderTest,
 };

@@ -5,6 +5,7 @@ import { ContentError, infrastructureError } from '../../core/errors.ts';
 import { withScratch } from '../../core/scratch.ts';
 import type { FetchOptions, LockRequest } from '../authoring.ts';
 import { platformsOf, wheelsOf } from './check.ts';
+import { Cutoff } from './cutoff.ts';
 import { formatLock, LOCK, type Locked, readLock, VERSION_FILE } from './lockfile.ts';
 import { Unresolvable } from './pip.ts';
 import { PLATFORMS, type Platform } from './platforms.ts';
@@ -17,7 +18,7 @@ type Request = Omit<Resolution, 'offered'>;
 
 /** Resolves to the lock, `.python-version` and `vendor/`, for every platform that has all the wheels. */
 export async function lock(
-  { requirements, programs, runtimeVersion, stated }: LockRequest,
+  { requirements, programs, runtimeVersion, stated, asOf }: LockRequest,
   options: FetchOptions,
 ): Promise<Tree> {
   // The code can do without these, so they are wanted only if the customer has them.
@@ -27,8 +28,11 @@ export async function lock(
   const platforms = [...PLATFORMS].sort(
     (a, b) => Number(wanted.startsWith(b.name)) - Number(wanted.startsWith(a.name)),
   );
-  const request = { requirements: all, runtimeVersion, preferred: stated };
-  return render(request, await resolve(request, platforms, [], options));
+  const request = { requirements: all, runtimeVersion, preferred: stated, cutoff: asOf && new Cutoff(asOf.time) };
+  const resolved = await resolve(request, platforms, [], options);
+  for (const wheel of [...resolved.values()].flat())
+    if (!request.cutoff?.isInTime(wheel)) asOf?.undated.add(wheel.name);
+  return render(request, resolved);
 }
 
 /** The same from an earlier lock, whose other versions are kept where they still fit. */

@@ -54,7 +54,7 @@ export function extrasOf(version: string): string {
 }
 
 export function isExact(version: string): boolean {
-  return /^(\[.*\]==)?\d[^*,]*$/.test(version);
+  return /^(\[.*\]==)?\d[\w.!+-]*$/.test(version);
 }
 
 export function sameVersion(a: string, b: string): boolean {

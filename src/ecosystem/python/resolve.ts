@@ -1,13 +1,15 @@
 import type { FetchOptions } from '../authoring.ts';
+import type { Cutoff } from './cutoff.ts';
 import { type Download, downloadWheels, Unresolvable } from './pip.ts';
 import type { Platform } from './platforms.ts';
-import { extrasOf, formatRequirement, sameVersion } from './requirements.ts';
+import { extrasOf, formatRequirement, isExact, sameVersion } from './requirements.ts';
 import { isPure, metadataOf, type Wheel } from './wheel.ts';
 
 export interface Resolution extends Pick<Download, 'runtimeVersion' | 'offered'> {
   requirements: Record<string, string>;
   /** The version to take for a package that another needs, if it can be had. */
   preferred(name: string): string | undefined;
+  cutoff?: Cutoff;
 }
 
 /** The wheels of each platform that can have the same versions as the others. `platforms` come most wanted first. */
@@ -54,19 +56,38 @@ async function resolveOn(
   );
   const wishes = new Map<string, string>();
   const settled = new Set([...Object.keys(resolution.requirements), ...fixed.map(({ name }) => name)]);
+  const { cutoff } = resolution;
+  // The packages that are held to the date, and all that this was tried for.
+  const [held, tried] = [new Set<string>(), new Set(fixed.map(({ name }) => name))];
+  const isPinned = (name: string): boolean => isExact(resolution.requirements[name] ?? wishes.get(name) ?? '');
   for (;;) {
     const versions = [...fixed.map(({ name, version }) => [name, version] as const), ...wishes];
     const constraints = versions.map(([name, version]) => formatRequirement(name, version));
+    if (cutoff) constraints.push(...[...held].map((name) => cutoff.constraintFor(name)));
     try {
       const wheels = await downloadWheels({ ...resolution, requirements, constraints, platform }, options);
       const fresh = wheels.filter(({ name }) => !settled.has(name) && wishFor(name, resolution));
-      if (fresh.every(({ name, version }) => sameVersion(version, wishFor(name, resolution)))) return wheels;
+      const isAsWished = fresh.every(({ name, version }) => sameVersion(version, wishFor(name, resolution)));
       for (const { name } of fresh) {
         settled.add(name);
         wishes.set(name, wishFor(name, resolution));
       }
+      if (!isAsWished) continue;
+      await cutoff?.learn(wheels, options);
+      const late = wheels.filter((wheel) => cutoff?.isLate(wheel) && !tried.has(wheel.name) && !isPinned(wheel.name));
+      if (late.length === 0) return wheels;
+      for (const { name } of late) {
+        held.add(name);
+        tried.add(name);
+      }
     } catch (error) {
-      if (!(error instanceof Unresolvable) || wishes.size === 0) throw error;
+      if (!(error instanceof Unresolvable) || wishes.size + held.size === 0) throw error;
+      // A stated version matters more than the date.
+      const tooEarly = error.blamed.filter((name) => held.has(name));
+      if (tooEarly.length > 0 || (held.size > 0 && !error.blamed.some((name) => wishes.has(name)))) {
+        for (const name of tooEarly.length > 0 ? tooEarly : [...held]) held.delete(name);
+        continue;
+      }
       const blamed = error.blamed.filter((name) => wishes.has(name));
       for (const name of blamed.length > 0 ? blamed : [...wishes.keys()]) wishes.delete(name);
     }

@@ -1,10 +1,24 @@
+import type { Manifest } from '../../bundle/manifest.ts';
 import type { Tree } from '../../bundle/tree.ts';
 import { ContentError } from '../../core/errors.ts';
-import { type ExecutionOptions, step } from '../../core/options.ts';
+import { type ExecutionOptions, notice, step } from '../../core/options.ts';
 import type { Sufficient } from '../gate/gate.ts';
 import { Refused } from '../gate/refusal.ts';
 import type { App } from './app.ts';
 import type { Ledger } from './facts.ts';
+import { recordVersions } from './version-facts.ts';
+
+const ORIGINS = {
+  local: 'a local file or folder',
+  git: 'git',
+  url: 'an address',
+  private_registry: 'a private registry',
+};
+
+export interface Dependencies {
+  locked: Tree;
+  privatePackages: NonNullable<Manifest['private_packages']>;
+}
 
 /** Locks and vendors the packages that the code imports, at the versions that the inputs state. */
 export async function lockDependencies(
@@ -13,37 +27,54 @@ export async function lockDependencies(
   runtimeVersion: string,
   ledger: Ledger,
   options: ExecutionOptions,
-): Promise<Tree> {
-  const { authoring, versionOf } = evidence;
+): Promise<Dependencies> {
+  const { authoring, versionOf, versions } = evidence;
   const programs = app.files.map(({ program }) => program);
   const names = [...new Set(programs.flatMap(({ packages }) => packages))].sort();
   const requirements = Object.fromEntries(names.map((name) => [name, versionOf(name)?.version ?? '*']));
+  const foreign = (name: string): string[] => {
+    const { origin, file, line } = versions?.foreign(name) ?? {};
+    return origin ? [`The customer has ${name} from ${ORIGINS[origin]} (${file}:${line}).`] : [];
+  };
   if (names.length > 0) step(options, `Locking and vendoring ${names.join(', ')}`);
+  const undated = new Set<string>();
   let locked: Tree;
   try {
     locked = await authoring.lock(
-      { requirements, programs, runtimeVersion, stated: (name) => versionOf(name)?.version },
+      {
+        requirements,
+        programs,
+        runtimeVersion,
+        stated: (name) => versionOf(name)?.version,
+        pins: new Map([...(versions?.locked ?? [])].map(([name, all]) => [name, all.map(({ version }) => version)])),
+        asOf: versions?.date && { time: versions.date.time, undated },
+      },
       options,
     );
   } catch (error) {
     if (!(error instanceof ContentError)) throw error;
-    throw new Refused({ kind: 'sdk_versions', why: error.message, how_to_collect: authoring.collect.packages });
+    const why = [...names.flatMap(foreign), error.message].join(' ');
+    throw new Refused({ kind: 'sdk_versions', why, how_to_collect: authoring.collect.packages });
   }
-  const unstated: string[] = [];
-  for (const [name, version] of Object.entries(await authoring.lockedVersions(locked))) {
-    const stated = versionOf(name);
-    if (stated) ledger.observe('package', `${name} ${stated.version}`, stated);
-    if (!stated && !names.includes(name)) unstated.push(`${name} ${version}`);
-    else if (!stated) ledger.infer(`No input states the version of ${name}, so ${version} was taken.`);
-    else if (stated.version === version || stated.version.endsWith(`==${version}`)) continue;
-    else if (names.includes(name) || !authoring.isExact?.(stated.version))
-      ledger.infer(`${name} is stated as ${stated.version}; ${version} is the newest that fits.`);
-    else
-      ledger.infer(
-        `${name} is stated as ${stated.version}, which could not be had with the rest; ${version} was taken.`,
-      );
+  const packages = await authoring.lockedPackages(locked);
+  recordVersions(evidence, { packages, imported: names, undated }, ledger, options);
+
+  const held = [...new Set(packages.map(({ name }) => name))];
+  const scoped = (await authoring.privateAmong?.(held, options)) ?? [];
+  const privatePackages: Dependencies['privatePackages'] = [];
+  for (const name of held) {
+    const stated = versions?.foreign(name);
+    if (stated?.origin) {
+      ledger.observe('private_package', `${name} is from ${ORIGINS[stated.origin]}`, stated);
+      ledger.infer(`${foreign(name)} The bundle holds your registry's package of that name, which may differ.`);
+    }
+    const origin = scoped.includes(name) ? 'private_registry' : stated?.origin;
+    if (origin) privatePackages.push({ name, origin });
   }
-  if (unstated.length > 0)
-    ledger.infer(`No input states the versions of these, so the newest that fit were taken: ${unstated.join(', ')}.`);
-  return locked;
+  if (scoped.length > 0)
+    notice(
+      options,
+      `From a private registry, and now in repro/vendor/: ${scoped.join(', ')}. Share the bundle with care.`,
+    );
+  return { locked, privatePackages };
 }

@@ -46,7 +46,7 @@ export async function makeDraft(evidence: Sufficient, options: ExecutionOptions)
     ledger.infer(`No input states the ${ecosystem.runtimeName} version, so this machine's, ${version}, was taken.`);
   const base = await chooseBaseImage(ecosystem, version, options);
   step(options, `Base image: ${base.reference.replace(/(?<=sha256:.{12}).*/, '')}`);
-  const locked = await lockDependencies(evidence, app, base.version, ledger, options);
+  const { locked, privatePackages } = await lockDependencies(evidence, app, base.version, ledger, options);
 
   const platforms = (await ecosystem.platformsOf?.(locked)) ?? PLATFORMS;
   for (const lacking of PLATFORMS.filter((platform) => !platforms.includes(platform)))
@@ -82,6 +82,7 @@ export async function makeDraft(evidence: Sufficient, options: ExecutionOptions)
     language: ecosystem.language,
     runtime_version: base.version,
     platforms,
+    ...(privatePackages.length > 0 && { private_packages: privatePackages }),
     protected: [],
     observe: 'file',
     control: false,
@@ -110,8 +111,9 @@ function recordFacts({ failure, runtime, authoring, exchanges }: Sufficient, app
   for (const { path, source } of app.files) ledger.observe('code', `app/${path}`, source);
   if (runtime) ledger.observe('runtime', `${authoring.ecosystem.runtimeName} ${runtime.version}`, runtime);
   for (const exchange of exchanges) {
-    const { method, url, status } = exchange;
-    ledger.observe('response', `${method} ${url.origin}${url.pathname} -> ${status || 'no response'}`, exchange);
+    const { method, url, status, body } = exchange;
+    const answer = `${status || 'no response'}${body ? '' : ', body unknown'}`;
+    ledger.observe('response', `${method} ${url.origin}${url.pathname} -> ${answer}`, exchange);
   }
   return ledger;
 }

@@ -14,6 +14,11 @@ export class Ledger {
     this.#ids.set(place, id);
   }
 
+  conflict(summary: string, preferred: Place, other: Place): void {
+    const [here, against] = [preferred, other].map(({ file, line }) => ({ file: PATHS.input + file, line }));
+    this.facts.push({ id: `E${this.facts.length + 1}`, kind: 'conflict', summary, ...(here as Place), against });
+  }
+
   infer(assumption: string): void {
     this.inferred.push(assumption);
   }

@@ -2,6 +2,7 @@ import type { Authoring, Program } from '../../ecosystem/authoring.ts';
 import type { Trace } from '../../signature/trace.ts';
 import type { InputFile } from './files.ts';
 import type { Exchange } from './har.ts';
+import type { Catalogue } from './versions/catalogue.ts';
 
 /** Where an input says something. `file` is from `input/`. */
 export interface Place {
@@ -38,5 +39,6 @@ export interface Evidence {
   exchanges: Exchange[];
   /** Host names that the ticket or the code mentions. */
   hosts: string[];
+  versions?: Catalogue;
   versionOf(name: string): Stated | undefined;
 }

@@ -1,19 +1,19 @@
 import { stripVTControlCharacters } from 'node:util';
-import { ContentError, usageError } from '../../core/errors.ts';
 import { notice } from '../../core/options.ts';
 import { excerpt } from '../../core/text.ts';
 import type { Authoring } from '../../ecosystem/authoring.ts';
 import { AUTHORINGS } from '../../ecosystem/authorings.ts';
-import { responseInError } from './error-response.ts';
 import type { Evidence, Source } from './evidence.ts';
 import { type InputFile, listInputs, readInput } from './files.ts';
-import { type Exchange, readHar } from './har.ts';
 import { OTHER_LANGUAGES } from './languages.ts';
-import { readRawHttp } from './raw-http.ts';
 import { filesToScan, LARGEST_TICKET, type Role, roleOf } from './roles.ts';
 import { type Scan, type ScanOptions, scanText } from './scan.ts';
 import { sourceExtension, sourceFromFile, sourcesFromTicket } from './sources.ts';
-import { findRuntime, findVersion } from './versions.ts';
+import { readTexts } from './texts.ts';
+import { isNockRecording } from './traffic/nock.ts';
+import { readTraffic } from './traffic/traffic.ts';
+import { Catalogue } from './versions/catalogue.ts';
+import { findRuntime } from './versions.ts';
 
 type Texts = { file: string; text: string }[];
 
@@ -27,7 +27,8 @@ export async function readEvidence(folder: string, options: ScanOptions): Promis
     Promise.all(list.map(async (file) => ({ file: file.name, text: await readInput(file, options.maxInputBytes) })));
 
   const scan = await scanText(filesToScan(files), options);
-  const [tickets, code] = [await read(having('ticket')), await read(having('code'))];
+  const tickets = await read(having('ticket'));
+  const code = (await read(having('code'))).filter(({ text }) => !isNockRecording(text));
   const { authoring, sources = [] } = chooseLanguage(scan, code, tickets);
   const failure = authoring && scan.failures.get(authoring);
   if (failure && scan.ranked.length > 1)
@@ -38,9 +39,15 @@ export async function readEvidence(folder: string, options: ScanOptions): Promis
   const mentioned = [...tickets, ...code].flatMap(
     ({ text }) => text.match(/(?<=https:\/\/)[a-z\d][a-z\d-]*(\.[a-z\d-]+)+/gi) ?? [],
   );
-  const recorded = (await read(having('har'))).flatMap(({ file, text }) => readTraffic(file, text));
-  const logs = await read(having('log').filter(({ size }) => size < LARGEST_TICKET));
-  const quoted = [...tickets, ...logs].flatMap(({ file, text }) => readRawHttp(file, text));
+  const texts = await readTexts(files, options.maxInputBytes);
+  const programs = code.map(({ file }) => file);
+  const versions =
+    authoring &&
+    new Catalogue(
+      authoring,
+      texts.filter(({ file }) => !programs.includes(file)),
+      scan.versionLines,
+    );
   return {
     files,
     title: titleOf(tickets[0]?.text) ?? (failure ? excerpt(`${failure.type}: ${failure.message}`, 100) : ''),
@@ -49,11 +56,11 @@ export async function readEvidence(folder: string, options: ScanOptions): Promis
     failure,
     sources,
     data: await read(having('other').filter((file) => file.encoding && file.size < LARGEST_TICKET)),
-    runtime: authoring && findRuntime(authoring, scan.versionLines),
-    // What a customer quotes is often their own later try, so it comes after the failing run.
-    exchanges: [...recorded, ...(failure ? responseInError(failure, [...recorded, ...quoted]) : []), ...quoted],
+    runtime: versions?.runtime,
+    exchanges: readTraffic(texts, programs, failure),
     hosts: [...new Set(mentioned.map((host) => host.toLowerCase()))].slice(0, 100),
-    versionOf: (name) => authoring && findVersion(authoring, scan.versionLines, name),
+    versions,
+    versionOf: (name) => versions?.versionOf(name),
   };
 }
 
@@ -96,15 +103,6 @@ function findForeign(
     if (hasTrace || (hasCode && sources.length === 0)) return { language, hasCode, hasTrace };
   }
   return undefined;
-}
-
-function readTraffic(file: string, text: string): Exchange[] {
-  try {
-    return readHar(file, text);
-  } catch (error) {
-    if (!(error instanceof ContentError)) throw error;
-    throw usageError(`${error.problems[0]}.`, 'Export the HAR again, or take it out of the folder.');
-  }
 }
 
 function titleOf(ticket = ''): string | undefined {

@@ -36,13 +36,23 @@ export function findRuntime(authoring: Authoring, lines: Line[]): Stated | undef
   return undefined;
 }
 
-/** An exact version beats a range, wherever each is stated. In a tree of packages, the shallowest is the app's. */
-export function findVersion(authoring: Authoring, lines: Line[], name: string): Stated | undefined {
+/**
+ * What the lines state of a package, and then what `traced` does. An exact version beats a range, wherever each is
+ * stated. In a tree of packages, the shallowest is the app's, and the others are left out.
+ */
+export function statementsOf(authoring: Authoring, lines: Line[], name: string, traced: Stated[] = []): Stated[] {
+  const word = (name.toLowerCase().match(/[a-z\d]+/) ?? [''])[0];
   const found = lines.flatMap(({ text, file, line }) => {
-    const version = authoring.versionIn(text, name);
-    const depth = /^[\s|│]*(?=[+`├└][-─])/.exec(text)?.[0].length ?? 0;
-    return version ? [{ stated: { version, file, line }, depth }] : [];
+    const version = text.toLowerCase().includes(word) ? authoring.versionIn(text, name) : undefined;
+    if (!version) return [];
+    return [{ stated: { version, file, line }, depth: /^[\s|│]*(?=[+`├└][-─])/.exec(text)?.[0].length ?? 0 }];
   });
-  const ranked = found.sort((a, b) => a.depth - b.depth).map(({ stated }) => stated);
-  return ranked.find(({ version }) => authoring.isExact?.(version) ?? /^\d+\.\d+\.\d+/.test(version)) ?? ranked[0];
+  const least = found.reduce((depth, each) => Math.min(depth, each.depth), Infinity);
+  const isExact = ({ version }: Stated): boolean => authoring.isExact(version);
+  const stated = [...found.filter(({ depth }) => depth === least).map((each) => each.stated), ...traced];
+  return [...stated.filter(isExact), ...stated.filter((each) => !isExact(each))];
+}
+
+export function findVersion(authoring: Authoring, lines: Line[], name: string): Stated | undefined {
+  return statementsOf(authoring, lines, name)[0];
 }

@@ -1,0 +1,73 @@
+import type { Exchange } from '../har.ts';
+import { lineFinder } from '../texts.ts';
+import { isWhole, readInspected } from './inspected.ts';
+import { headersOf, httpUrl, isFinalStatus } from './recorded.ts';
+
+// Node prints an error's own fields after its last frame.
+const FIELDS = /^[ \t]{1,40}at [^\n]{1,1000} \{$/gm;
+const STATUS_IN_MESSAGE = /Error: (?:Response code|Request failed with status code) (\d{3})\b/;
+
+/** Where HTTP clients keep each part of an exchange on their errors, surest first. */
+const PATHS = {
+  status: ['response.status', 'response.statusCode', 'statusCode', 'status'],
+  url: ['response.url', 'request.res.responseUrl', 'request.url', 'options.url.href', 'options.url', 'url'],
+  method: ['request.method', 'config.method', 'options.method', 'method'],
+  headers: ['response.headers', 'responseHeaders', 'headers'],
+  body: ['response.data', 'response.body', 'responseBody'],
+};
+
+/** The responses in errors that Node printed with their fields. One with no status or no address gives none. */
+export function readErrorDumps(file: string, text: string): Exchange[] {
+  const lineAt = lineFinder(text);
+  const exchanges: Exchange[] = [];
+  let end = 0;
+  for (const { index, 0: frame } of text.matchAll(FIELDS)) {
+    if (index < end) continue;
+    const before = text.slice(Math.max(end, index - 4000), index).split('\n');
+    const headline = before.findLast((line) => /\S/.test(line) && !/^\s+at /.test(line)) ?? '';
+    const dump = readInspected(text, index + frame.length - 1);
+    end = dump.end;
+    // A client's own error is often the cause of the program's.
+    const exchange = exchangeIn(dump.value, headline) ?? exchangeIn(fieldAt(dump.value, 'cause'), '');
+    if (exchange) exchanges.push({ ...exchange, file, line: lineAt(index) });
+  }
+  return exchanges;
+}
+
+function exchangeIn(error: unknown, headline: string): Omit<Exchange, 'file' | 'line'> | undefined {
+  const all = (part: keyof typeof PATHS): unknown[] =>
+    PATHS[part].map((path) => fieldAt(error, path)).filter((value) => value !== undefined);
+  // Octokit gives a failed connection the status 500, with the request and no response.
+  if (fieldAt(error, 'request.url') && !isRecord(fieldAt(error, 'response'))) return undefined;
+  const status = [...all('status'), Number(STATUS_IN_MESSAGE.exec(headline)?.[1])].find(isFinalStatus);
+  const url = all('url').map(httpUrl).find(Boolean) ?? configuredUrl(fieldAt(error, 'config'));
+  if (!status || status < 300 || !url) return undefined;
+  const method = all('method').find((each) => typeof each === 'string' && /^[a-z]{3,7}$/i.test(each));
+  const reason = fieldAt(error, 'response.statusText');
+  const [data] = all('body');
+  const body = typeof data === 'string' ? data : data !== undefined && isWhole(data) ? JSON.stringify(data) : undefined;
+  return {
+    method: String(method ?? '*').toUpperCase(),
+    url,
+    status,
+    reason: (typeof reason === 'string' && reason) || undefined,
+    headers: headersOf(all('headers').find(isRecord)),
+    body: body === undefined ? undefined : Buffer.from(body),
+  };
+}
+
+/** As axios joins them. Its `params` are left out, and a route without them takes any. */
+function configuredUrl(config: unknown): URL | undefined {
+  const [base, path] = [fieldAt(config, 'baseURL'), fieldAt(config, 'url')];
+  if (typeof path !== 'string') return undefined;
+  const joined = typeof base === 'string' && `${base.replace(/\/$/, '')}${path && '/'}${path.replace(/^\//, '')}`;
+  return httpUrl(path) ?? httpUrl(joined);
+}
+
+function fieldAt(value: unknown, path: string): unknown {
+  return path.split('.').reduce((each, key) => (isRecord(each) ? each[key] : undefined), value);
+}
+
+function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}

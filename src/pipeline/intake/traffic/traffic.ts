@@ -1,0 +1,46 @@
+import { ContentError, usageError } from '../../../core/errors.ts';
+import { responseInError } from '../error-response.ts';
+import type { Evidence } from '../evidence.ts';
+import { type Exchange, looksLikeHar, readHar } from '../har.ts';
+import { readRawHttp } from '../raw-http.ts';
+import type { Text } from '../texts.ts';
+import { readErrorDumps } from './error-dump.ts';
+import { readNock } from './nock.ts';
+import { readCassette } from './vcr.ts';
+
+/** Each gives nothing for a text that is not in its format. */
+const RECORDINGS = [readWholeHar, readCassette, readNock];
+
+/** Every exchange that the inputs state. `code` names the customer's programs, whose strings are no traffic. */
+export function readTraffic(texts: Text[], code: string[], failure: Evidence['failure']): Exchange[] {
+  const recorded = texts.flatMap(({ file, text }) => RECORDINGS.flatMap((read) => read(file, text)));
+  const taken = new Set([...code, ...recorded.map(({ file }) => file)]);
+  const output = texts.filter(({ file }) => !taken.has(file));
+  const quoted = output.flatMap(({ file, text }) => readRawHttp(file, text));
+  const dumps = output.flatMap(({ file, text }) => readErrorDumps(file, text));
+  const dumped = newAmong(dumps, [...recorded, ...quoted]);
+  const stated = failure ? responseInError(failure, [...recorded, ...dumped, ...quoted]) : [];
+  // What a customer quotes is often their own later try, so it comes after the failing run.
+  return [...recorded, ...dumped, ...stated, ...quoted];
+}
+
+/** One error is often logged twice, pasted into the ticket, and recorded too. */
+function newAmong(dumps: Exchange[], known: Exchange[]): Exchange[] {
+  const keyOf = ({ url, status }: Exchange): string => `${status} ${url.host}${url.pathname}`;
+  const seen = new Set(known.map(keyOf));
+  const fullest = new Map<string, Exchange>();
+  for (const dump of dumps.filter((each) => !seen.has(keyOf(each)))) {
+    const key = `${dump.method} ${keyOf(dump)}${dump.url.search}`;
+    if (!fullest.has(key) || (dump.body && !fullest.get(key)?.body)) fullest.set(key, dump);
+  }
+  return [...fullest.values()];
+}
+
+function readWholeHar(file: string, text: string): Exchange[] {
+  try {
+    return looksLikeHar(file, text.slice(0, 64 * 1024)) ? readHar(file, text) : [];
+  } catch (error) {
+    if (!(error instanceof ContentError)) throw error;
+    throw usageError(`${error.problems[0]}.`, 'Export the HAR again, or take it out of the folder.');
+  }
+}

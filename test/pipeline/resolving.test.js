@@ -1,0 +1,121 @@
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { readText } from '../../src/bundle/tree.ts';
+import { lockDependencies } from '../../src/pipeline/draft/dependencies.ts';
+import { Ledger } from '../../src/pipeline/draft/facts.ts';
+import { useIndex } from '../python/support.js';
+import { needing } from '../support/runners.js';
+import { evidenceOf, useRegistry } from './evidence-support.js';
+
+async function locking(files) {
+  const evidence = await evidenceOf(files);
+  const [ledger, notices] = [new Ledger(), []];
+  const options = { onProgress: ({ kind, message }) => kind === 'notice' && notices.push(message) };
+  const result = await lockDependencies(evidence, { files: evidence.sources }, '3.12.4', ledger, options);
+  const packages = await evidence.authoring.lockedPackages(result.locked);
+  return { ...result, ...ledger, notices, releases: packages.map(({ name, version }) => `${name} ${version}`).sort() };
+}
+
+describe('npm packages', () => {
+  const registry = useRegistry([
+    ['shop', '1.0.0', '2023-01-01', { wire: '^1.0.0' }],
+    ['shop', '1.1.0', '2024-01-01', { wire: '^1.0.0' }],
+    ['shop', '1.2.0', '2025-01-01', { wire: '^1.0.0' }],
+    ['wire', '1.0.0', '2023-01-01'],
+    ['wire', '1.1.0', '2024-01-01'],
+    ['wire', '1.2.0', '2025-01-01'],
+    ['@corp/auth', '2.0.0', '2025-01-01'],
+  ]);
+  const code = { 'app.js': "require('shop');\n" };
+  const lockOf = (versions) => ({
+    lockfileVersion: 3,
+    packages: Object.fromEntries(
+      Object.entries(versions).map(([name, version]) => [
+        `node_modules/${name}`,
+        { version, resolved: `https://registry.example/${name}.tgz` },
+      ]),
+    ),
+  });
+
+  it("take the lock's versions, also indirect ones, and nothing else from it", async () => {
+    const { releases, facts, inferred, notices, locked } = await locking({
+      ...code,
+      'ticket.md': 'We are on shop 1.2.0.\n',
+      'attachment.dat': lockOf({ shop: '1.1.0', wire: '1.0.0', unrelated: '1.0.0' }),
+    });
+    expect([releases, inferred]).toEqual([['shop 1.1.0', 'wire 1.0.0'], []]);
+    expect(facts).toMatchObject([
+      { summary: 'shop 1.1.0', file: 'input/attachment.dat', line: 4 },
+      { kind: 'conflict', file: 'input/attachment.dat', line: 4, against: { file: 'input/ticket.md', line: 1 } },
+      { summary: 'wire 1.0.0', line: 8 },
+    ]);
+    expect(notices).toEqual([expect.stringContaining('1.1.0 at attachment.dat:4, and 1.2.0 at ticket.md:1')]);
+    expect(registry.asked).not.toContain('unrelated');
+    for (const name of ['package.json', 'package-lock.json'])
+      expect(await readText(locked, name)).not.toMatch(/http|overrides/);
+  });
+
+  it('are as of the date, but for a stated one that is newer; and a private one is pointed out', async () => {
+    const { releases, inferred, privatePackages, notices } = await locking({
+      'app.js': "require('shop'); require('@corp/auth');\n",
+      'ticket.md': 'Subject: Broken\nDate: 2024-06-01\n\nWith @corp/auth 2.0.0 and shop ^1.0.0.\n',
+    });
+    expect(releases).toEqual(['@corp/auth 2.0.0', 'shop 1.1.0', 'wire 1.1.0']);
+    expect(inferred).toEqual([
+      'shop is stated as ^1.0.0; 1.1.0 is the newest that fits as of 2024-06-01.',
+      expect.stringMatching(/as of 2024-06-01: wire 1.1.0/),
+    ]);
+    expect(privatePackages).toEqual([{ name: '@corp/auth', origin: 'private_registry' }]);
+    expect(notices).toEqual([expect.stringContaining('@corp/auth')]);
+  });
+
+  it('say so where the registry has no times, or lacks a locked version', async () => {
+    registry.hasTimes = false;
+    onTestFinished(() => {
+      registry.hasTimes = true;
+    });
+    const { releases, inferred } = await locking({
+      ...code,
+      'ticket.md': 'Date: 2024-06-01\n\nBroken.\n',
+      'package-lock.json': lockOf({ wire: '1.0.7' }),
+    });
+    expect(releases).toEqual(['shop 1.2.0', 'wire 1.2.0']);
+    expect(inferred).toEqual([
+      expect.stringMatching(/1.0.7, which could not be had/),
+      expect.stringMatching(/today.*shop 1.2.0/),
+    ]);
+  });
+
+  it('take an indirect version from a listing', async () => {
+    const { releases } = await locking({ ...code, 'ls.dat': 'app@1.0.0\n└─┬ shop@1.2.0\n  └── wire@1.1.0\n' });
+    expect(releases).toEqual(['shop 1.2.0', 'wire 1.1.0']);
+  });
+
+  it('are refused with the reason where a local one is in no registry', async () => {
+    const files = { 'app.js': "require('mine');\n", 'package.json': { dependencies: { mine: 'file:../mine' } } };
+    await expect(locking(files)).rejects.toMatchObject({
+      missing: [{ kind: 'sdk_versions', why: expect.stringContaining('local file or folder (package.json:3)') }],
+    });
+  });
+});
+
+needing('python', 'Python packages', () => {
+  const index = useIndex(
+    ['1.0', '2.0', '3.0'].flatMap((version) => [
+      { name: 'shop', version, requires: ['wire'] },
+      { name: 'wire', version },
+    ]),
+  );
+  const files = { 'app.py': 'import shop\nshop.go()\n', 'ticket.md': 'Date: 2022-06-01\n\nWith shop==3.0\n' };
+
+  it('are as of the date, but for a stated one that is newer', async () => {
+    index.uploaded = (file) => `202${file.split('-')[1][0]}-01-01T00:00:00Z`;
+    const { releases, inferred } = await locking(files);
+    expect([releases, inferred]).toEqual([['shop 3.0', 'wire 2.0'], [expect.stringMatching(/as of 2022-06-01: wire/)]]);
+  });
+
+  it('are the newest where the index has no times, and say so', async () => {
+    index.uploaded = undefined;
+    const { releases, inferred } = await locking(files);
+    expect([releases, inferred]).toEqual([['shop 3.0', 'wire 3.0'], [expect.stringMatching(/today.*wire/)]]);
+  });
+});

@@ -1,0 +1,101 @@
+import { inspect } from 'node:util';
+import { gzipSync } from 'node:zlib';
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { readInspected } from '../../src/pipeline/intake/traffic/inspected.ts';
+import { readTraffic } from '../../src/pipeline/intake/traffic/traffic.ts';
+import { holds, soup } from '../support/property.js';
+import { evidenceOf } from './evidence-support.js';
+
+const ZIPPED = gzipSync('{"a":1}');
+const URL = 'https://a.example/v1/x?p=1';
+const dump = (fields, message = 'failed') =>
+  inspect(Object.assign(new Error(message), { stack: `Error: ${message}\n    at f (/srv/a.js:1:1)` }, fields));
+const axios = (data) =>
+  dump({
+    config: { adapter: () => {}, baseURL: 'https://a.example/v1/', url: '/x?p=1', method: 'post' },
+    response: { status: 429, headers: { 'retry-after': '1' }, data },
+  });
+const vcr = (body, headers = '{}') =>
+  `interactions:\n- request:\n    method: GET\n    uri: ${URL}\n  response:\n    body:\n      string: ${body}\n    headers: ${headers}\n    status: {code: 200, message: OK}\n`;
+const nock = (fields) =>
+  JSON.stringify(
+    [{ scope: 'https://a.example:443', method: 'GET', path: '/v1/x?p=1', status: 200, ...fields }],
+    null,
+    2,
+  );
+const described = ({ method, url, status, body, line }) => `${method} ${url} ${status} ${body} :${line}`;
+
+const SAMPLES = {
+  'an axios error': [axios({ error: "it's\nslow" }), `POST ${URL} 429 {"error":"it's\\nslow"} :2`],
+  'one whose body is cut short': [axios({ error: { code: 1 } }), `POST ${URL} 429 undefined :2`],
+  'one whose text is cut short': [axios('x'.repeat(10_001)), `POST ${URL} 429 undefined :2`],
+  'one with an empty body': [axios(''), `POST ${URL} 429  :2`],
+  'an octokit error': [
+    dump({ status: 403, request: { method: 'GET', url: URL }, response: { url: URL, data: [1] } }),
+    `GET ${URL} 403 [1] :2`,
+  ],
+  'a got error': [
+    dump({ options: { method: 'PUT', url: URL } }, 'Response code 502 (Bad Gateway)'),
+    `PUT ${URL} 502 undefined :2`,
+  ],
+  'an error with no address': [dump({ statusCode: 402, headers: {}, raw: { message: 'no' } })],
+  'an error with no response': [dump({ status: 500, request: { method: 'GET', url: URL }, response: undefined })],
+  'a cassette': [vcr(`'{"a":1}'`), `GET ${URL} 200 {"a":1} :6`],
+  'a compressed one': [
+    vcr(`!!binary |\n        ${ZIPPED.toString('base64')}`, '{Content-Encoding: [gzip]}'),
+    `GET ${URL} 200 {"a":1} :6`,
+  ],
+  "Ruby's": [`---\nhttp_${vcr('!binary |-\n        w6k=')}`, `GET ${URL} 200 é :7`],
+  "nock's JSON": [nock({ response: { a: 1 } }), `GET ${URL} 200 {"a":1} :3`],
+  "nock's chunks": [
+    nock({ response: [ZIPPED.toString('hex')], rawHeaders: ['Content-Encoding', 'gzip'] }),
+    `GET ${URL} 200 {"a":1} :3`,
+  ],
+  "nock's code": [
+    `\nnock('https://a.example:443', {"encodedQueryParams":true})\n  .get('/v1/x')\n  .query({"p":"1"})\n  .reply(200, {"a":"b: }"}, [\n  'Server',\n  'x'\n]);\n`,
+    `GET ${URL} 200 {"a":"b: }"} :2`,
+  ],
+};
+
+it.each(Object.entries(SAMPLES))('traffic is read, under any file name, from %s', async (_, [text, ...expected]) => {
+  expect((await evidenceOf({ 'attachment.dat': text })).exchanges.map(described)).toEqual(expected);
+});
+
+it('takes an error that is both logged and pasted for one response, with its headers', async () => {
+  const { exchanges } = await evidenceOf({ 'error.log': axios({ a: { b: 1 } }), 'ticket.md': axios('slow') });
+  expect(exchanges).toMatchObject([{ file: 'ticket.md', headers: [['retry-after', '1']] }]);
+});
+
+it("does not take nock's recording for the customer's code", async () => {
+  const { sources, exchanges } = await evidenceOf({ 'recorded.js': SAMPLES["nock's code"][0] });
+  expect([sources.length, exchanges.length]).toEqual([0, 1]);
+});
+
+describe('whatever the text', () => {
+  const read = (text) => readTraffic([{ file: 'f', text }], [], undefined);
+  const samples = Object.values(SAMPLES)
+    .map(([text]) => text)
+    .filter((text) => text.length < 1000);
+
+  it('what Node prints of data is read back', () =>
+    holds(fc.json({ maxDepth: 3 }), (text) => {
+      const value = JSON.parse(text, (key, each) =>
+        key === '__proto__' ? undefined : typeof each === 'number' ? each % 1e9 || 0 : each,
+      );
+      expect(readInspected(inspect([value], { depth: null }), 0).value).toEqual([value]);
+    }));
+
+  it('only lines that exist are cited', () =>
+    holds(soup(...samples, ...samples.flatMap((text) => text.split(/(?<=\n)/)), '*a', '&a ', '[', "'"), (text) => {
+      for (const { line } of read(text)) expect(text.split('\n')[line - 1].trim()).not.toBe('');
+    }));
+
+  it('no reader stalls', () => {
+    const started = performance.now();
+    for (const start of ['    at f {\n', 'interactions:\n- ', '[{"scope":'])
+      for (const piece of [' ', '{', '[', "'", '"\\', '\n', '    at f {\n'])
+        expect(read(start + piece.repeat(20_000))).toEqual([]);
+    expect(performance.now() - started).toBeLessThan(10_000);
+  });
+});

@@ -1,0 +1,161 @@
+import { describe, expect, it } from 'vitest';
+import { AUTHORINGS } from '../../src/ecosystem/authorings.ts';
+import { admits } from '../../src/ecosystem/python/specifiers.ts';
+import { Catalogue } from '../../src/pipeline/intake/versions/catalogue.ts';
+import { holds, soup } from '../support/property.js';
+import { evidenceOf } from './evidence-support.js';
+
+const json = (value) => JSON.stringify(value, null, 2);
+const inNode = async (files) => (await evidenceOf({ 'app.js': "require('shop');\n", ...files })).versions;
+const inPython = async (files) => (await evidenceOf({ 'app.py': 'import shop\n', ...files })).versions;
+const cited = (stated) => stated && `${stated.version}:${stated.line}`;
+
+const NODE = {
+  'npm 3': [
+    json({
+      lockfileVersion: 3,
+      packages: {
+        '': { dependencies: { shop: '^1.0.0' } },
+        'node_modules/a/node_modules/shop': { version: '2.0.0' },
+        'node_modules/shop': { version: '1.2.3', engines: { node: '14 || 16' } },
+      },
+    }),
+    '1.2.3:12',
+  ],
+  'npm 1': [
+    json({
+      lockfileVersion: 1,
+      dependencies: {
+        a: { version: '1.0.0', dependencies: { shop: { version: '2.0.0' } } },
+        shop: { version: '1.2.3' },
+      },
+    }),
+    '1.2.3:12',
+  ],
+  'yarn 1': [
+    '# yarn lockfile v1\n\n"@a/shop@^3":\n  version "3.0.0"\n\nshop@^1.0.0, shop@^1.2.0:\n  version "1.2.3"\n',
+    '1.2.3:7',
+  ],
+  'yarn 4': ['__metadata:\n  version: 8\n\n"shop@npm:^1.0.0, shop@npm:^1.2.0":\n  version: 1.2.3\n', '1.2.3:5'],
+  'pnpm 5': [
+    'lockfileVersion: 5.4\n\ndependencies:\n  shop: 1.2.3_a@1.0.0\n\npackages:\n\n  /shop/2.0.0:\n    dev: false\n',
+    '1.2.3:4',
+  ],
+  'pnpm 6': ["lockfileVersion: '6.0'\n\npackages:\n\n  /shop@1.2.3(a@1.0.0):\n    dev: false\n", '1.2.3:5'],
+  'pnpm 9': [
+    "lockfileVersion: '9.0'\nimporters:\n  .:\n    dependencies:\n      shop:\n        specifier: ^1.0.0\n        version: 1.2.3(a@1.0.0)\npackages:\n  shop@2.0.0:\n    resolution: {}\n",
+    '1.2.3:7',
+  ],
+  'package.json': [json({ dependencies: { shop: '^1.2.0' } }), '^1.2.0:3'],
+  'npm ls': ['app@1.0.0\n├─┬ a@1.0.0\n│ └── shop@2.0.0\n└── shop@1.2.3\n', '1.2.3:4'],
+  envinfo: ['  npmPackages:\n    shop: ^1.0.0 => 1.2.3\n', '1.2.3:2'],
+  'a pnpm path': ['    at f (/a/node_modules/.pnpm/shop@1.2.3_b@2.0.0/node_modules/shop/i.js:1:1)\n', '1.2.3:1'],
+  'a yarn path': [
+    '    at f (/a/.yarn/cache/shop-npm-1.2.3-0123456789-abcdef0123.zip/node_modules/shop/i.js:1:1)\n',
+    '1.2.3:1',
+  ],
+  'a User-Agent': [json([{ name: 'User-Agent', value: 'my-shop/9.0.0 shop/1.2.3' }]), '1.2.3:4'],
+  latest: [json({ dependencies: { shop: 'latest' } }), undefined],
+};
+const PYTHON = {
+  poetry: [
+    '# Generated\n\n[[package]]\nname = "a"\nversion = "1.0"\n[package.dependencies]\nshop = ">=1"\n[[package]]\nname = "Shop"\nversion = "1.2"\n',
+    '1.2:10',
+  ],
+  uv: [
+    'version = 1\n\n[[package]]\nname = "shop"\nversion = "1.2"\nsource = { registry = "https://registry.example" }\n',
+    '1.2:5',
+  ],
+  'pip freeze': ['a==1.0\nshop==1.2\n', '1.2:2'],
+  'pip list': ['Package Version\n------- ---\nshop    1.2\n', '1.2:3'],
+  'a User-Agent': ["{'User-Agent': 'Shop/1.2.3 Python/3.11.2'}", '1.2.3:1'],
+};
+
+describe('a version is read, under any file name, from', () => {
+  it.each(Object.entries(NODE))('%s', async (_, [text, expected]) => {
+    const versions = await inNode({ 'attachment.dat': text });
+    expect([cited(versions.versionOf('shop')), versions.against('shop'), versions.runtime]).toEqual([
+      expected,
+      [],
+      undefined,
+    ]);
+  });
+  it.each(Object.entries(PYTHON))('%s, in Python', async (_, [text, expected]) => {
+    expect(cited((await inPython({ 'attachment.dat': text })).versionOf('shop'))).toBe(expected);
+  });
+});
+
+it('takes, of two locked versions, the one that package.json allows', async () => {
+  const lock = '# yarn lockfile v1\nshop@^1:\n  version "1.2.3"\nshop@^2:\n  version "2.0.0"\n';
+  const settled = await inNode({ 'yarn.lock': lock, 'package.json': { dependencies: { shop: '^1' } } });
+  expect([cited(settled.versionOf('shop')), settled.against('shop')]).toEqual(['1.2.3:3', []]);
+  expect((await inNode({ 'yarn.lock': lock })).against('shop').map(cited)).toEqual(['1.2.3:3']);
+});
+
+it('reports what contradicts a version, and not what allows it', async () => {
+  const versions = await inNode({
+    'ticket.md': 'On Node 20, shop 1.2 and\nshop ^2.0.0.\nOr Node 18?\n',
+    'error.log': 'User-Agent: shop/1.2.3\nNode.js v20.11.1\n',
+  });
+  expect([versions.versionOf('shop'), ...versions.against('shop')].map(cited)).toEqual(['1.2.3:1', '^2.0.0:2']);
+  expect([versions.runtime, ...versions.againstRuntime()].map(cited)).toEqual(['20.11.1:2', '18:3']);
+});
+
+it.each([
+  [inNode, json({ dependencies: { shop: 'workspace:*' } }), 'local'],
+  [
+    inNode,
+    json({ lockfileVersion: 3, packages: { 'node_modules/shop': { resolved: 'libs/shop', link: true } } }),
+    'local',
+  ],
+  [inNode, '└── shop@1.0.0 (git+ssh://git.example/shop.git#1)', 'git'],
+  [inNode, '# yarn lockfile v1\n"shop@file:../shop":\n  version "1.0.0"\n', 'local'],
+  [inPython, 'a==1.0\nshop @ file:///src/shop\n', 'local'],
+  [inPython, 'a==1.0\n-e git+https://git.example/s.git@1#egg=shop\n', 'git'],
+  [inPython, '[[package]]\nname = "shop"\nversion = "1"\n[package.source]\ntype = "legacy"\n', 'private_registry'],
+  [inPython, PYTHON.uv[0], undefined],
+])('knows the origin of a package: %#', async (read, text, origin) => {
+  expect((await read({ 'attachment.dat': text })).foreign('shop')?.origin).toBe(origin);
+});
+
+it.each([
+  ['Subject: x\nDate: Tue, 5 Mar 2024 10:00:00 +0100\n\n2025-01-01 10:00 x', '2024-03-05T09:00:00.000Z'],
+  ['Date: 2024-03-05T10:00:00.000Z', '2024-03-05T10:00:00.000Z'],
+  ['Date: March 5, 2024', '2024-03-05T23:59:59.000Z'],
+  ['[2024-03-06T10:00:00Z] b\n2024-03-05 10:00:00 expires 2030-01-01T00:00', '2024-03-06T23:59:59.000Z'],
+  ['Date: 03/05/2024', undefined],
+  ['HTTP/1.1 200 OK\nDate: Tue, 5 Mar 2024 10:00:00 GMT', undefined],
+])('the date of %j is %s', async (text, time) => {
+  expect((await inNode({ 'ticket.md': text })).date?.time).toBe(time);
+});
+
+it.each([
+  ['[socks]>=2.28,<3', '2.31.0', true],
+  ['>=2.28,<3', '3.0', false],
+  ['~=1.4.2', '1.5.0', false],
+  ['==2.28.*', '2.28.1', true],
+  ['2.0', '2.0.0', true],
+  ['>1,!=1.1', '1.1', false],
+])('%s admits %s: %s', (stated, release, expected) => expect(admits(stated, release)).toBe(expected));
+
+describe('whatever the text', () => {
+  const samples = [...Object.values(NODE), ...Object.values(PYTHON)].map(([text]) => text);
+  const read = (text) =>
+    AUTHORINGS.flatMap((authoring) => {
+      const versions = new Catalogue(authoring, [{ file: 'f', text }], []);
+      return [versions.versionOf('shop'), versions.date, versions.foreign('shop'), ...versions.against('shop')];
+    }).filter(Boolean);
+
+  it('only lines that exist are cited', () =>
+    holds(soup(...samples, ...samples.flatMap((text) => text.split(/(?<=\n)/)), 'Date: 2024-19-45'), (text) => {
+      for (const { line } of read(text)) expect(text.split('\n')[line - 1].trim()).not.toBe('');
+    }));
+
+  it('no reader stalls', () => {
+    const started = performance.now();
+    for (const start of ['# yarn lockfile v1\n', 'lockfileVersion: 9\npackages:\n  ', 'version = 1\n', 'a==1\n'])
+      for (const piece of [' ', 'a', 'a@', '"', '/a', '_', 'a@_', 'user-agent:', '\n'])
+        read(start + piece.repeat(30_000));
+    expect(performance.now() - started).toBeLessThan(10_000);
+  });
+});
