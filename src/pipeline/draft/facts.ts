@@ -1,6 +1,6 @@
 import type { Fact } from '../../bundle/evidence.ts';
 import { PATHS } from '../../bundle/layout.ts';
-import type { Place } from '../intake/evidence.ts';
+import type { Place } from '../intake/place.ts';
 
 /** Numbers the facts that a bundle rests on, and keeps apart what it only assumes. */
 export class Ledger {

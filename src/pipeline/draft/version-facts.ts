@@ -1,7 +1,7 @@
 import { type ExecutionOptions, notice } from '../../core/options.ts';
 import type { Release } from '../../ecosystem/authoring.ts';
 import type { Sufficient } from '../gate/gate.ts';
-import type { Stated } from '../intake/evidence.ts';
+import type { Stated } from '../intake/place.ts';
 import type { Ledger } from './facts.ts';
 
 interface Outcome {

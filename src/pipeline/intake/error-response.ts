@@ -1,6 +1,6 @@
 import type { Trace } from '../../signature/trace.ts';
-import type { Place } from './evidence.ts';
 import type { Exchange } from './har.ts';
+import type { Place } from './place.ts';
 
 const STATUS = /^([45]\d\d)\b|\b(?:status(?: code)?|HTTP(?: Error)?|[Ee]rror|code)[ :='"]{1,3}([45]\d\d)\b/;
 const METHOD = /\b(GET|POST|PUT|PATCH|DELETE|HEAD)\b/;

@@ -2,17 +2,8 @@ import type { Authoring, Program } from '../../ecosystem/authoring.ts';
 import type { Trace } from '../../signature/trace.ts';
 import type { InputFile } from './files.ts';
 import type { Exchange } from './har.ts';
+import type { Place, Stated } from './place.ts';
 import type { Catalogue } from './versions/catalogue.ts';
-
-/** Where an input says something. `file` is from `input/`. */
-export interface Place {
-  file: string;
-  line: number;
-}
-
-export interface Stated extends Place {
-  version: string;
-}
 
 export interface Source extends Place {
   text: string;

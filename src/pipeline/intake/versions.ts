@@ -1,5 +1,5 @@
 import type { Authoring } from '../../ecosystem/authoring.ts';
-import type { Place, Stated } from './evidence.ts';
+import type { Place, Stated } from './place.ts';
 
 export interface Line extends Place {
   text: string;

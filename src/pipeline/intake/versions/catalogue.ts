@@ -1,6 +1,6 @@
 import semver from 'semver';
 import type { Authoring } from '../../../ecosystem/authoring.ts';
-import type { Stated } from '../evidence.ts';
+import type { Stated } from '../place.ts';
 import type { Text } from '../texts.ts';
 import { findRuntime, type Line, statementsOf } from '../versions.ts';
 import { type Dated, findDate } from './date.ts';

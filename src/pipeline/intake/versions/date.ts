@@ -1,4 +1,4 @@
-import type { Place } from '../evidence.ts';
+import type { Place } from '../place.ts';
 import { lineFinder, type Text } from '../texts.ts';
 import type { Line } from '../versions.ts';
 

@@ -1,4 +1,4 @@
-import type { Stated } from '../evidence.ts';
+import type { Stated } from '../place.ts';
 
 /** Where a package comes from, if not from the default registry. Its address is never kept. */
 export type Origin = 'local' | 'git' | 'url' | 'private_registry';
