@@ -57,8 +57,11 @@ const routeSchema = z.strictObject({
       .record(z.string(), z.union([z.string(), z.array(z.string())]))
       .optional()
       .describe('Parameters that the request must have; it may have more'),
+    headers: z.record(headerName, z.string().nullable()).optional().describe('Null for one that must be absent'),
+    body: z.string().optional().describe('The whole body, of at most 64 KB'),
   }),
   script: z.array(replySchema).min(1),
+  repeat: z.boolean().optional().describe('Past its script it repeats its last reply, even a fault'),
   source: z.discriminatedUnion('kind', [
     z.strictObject({ kind: z.literal('observed'), evidence: z.array(z.string()) }),
     z.strictObject({ kind: z.literal('inferred'), why: z.string() }),
@@ -74,8 +77,9 @@ export const fixtureSchema = z.strictObject({
 });
 export type Fixture = z.infer<typeof fixtureSchema>;
 
-export function responseOf(reply: Reply): MockResponse | undefined {
-  return reply.steps.find((step) => step.respond)?.respond;
+/** Whether sending the request again is all that the server asks for. */
+export function isTransient(fault: string): boolean {
+  return /^(no_response|unreadable_response|http_(5\d\d|408|425|429))$/.test(fault);
 }
 
 /** Host names, without ports. */

@@ -2,7 +2,9 @@ import { z } from 'zod';
 import { frameSchema } from '../signature/failure.ts';
 import { oracleSchema } from './manifest.ts';
 
-export const requestSchema = z.object({
+export const READ_ONLY = ['GET', 'HEAD', 'OPTIONS'];
+
+const requestSchema = z.object({
   method: z.string(),
   url: z.string(),
   /** Indexes into the fixture. Both are null for a request that no route matches. */
@@ -12,6 +14,9 @@ export const requestSchema = z.object({
   fault: z.string().nullable(),
   source: z.enum(['observed', 'inferred', 'unscripted']),
   nearest_route: z.string().optional(),
+  /** Both are left out of a large request, and of all but the first few hundred. */
+  headers: z.record(z.string(), z.union([z.string(), z.array(z.string())])).optional(),
+  body: z.string().optional(),
 });
 export type JournalEntry = z.infer<typeof requestSchema>;
 

@@ -17,10 +17,12 @@ export interface Behaviour {
 export interface Scenario {
   /** From `repro/`. */
   entry: string;
+  args?: string[];
   env: Record<string, string>;
   mustRun: Frame[];
   mustRequest: boolean;
   tolerate: string[];
+  plainErrors?: boolean;
   reference?: Behaviour;
   control?: Behaviour;
 }

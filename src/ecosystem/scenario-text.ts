@@ -16,14 +16,26 @@ export interface LiteralSyntax {
 }
 
 /** The fields that a test file needs to state, each with its explanation. */
-export function explainScenario({ entry, env, mustRun, mustRequest, tolerate, reference, control }: Scenario): Field[] {
+export function explainScenario({
+  entry,
+  args,
+  env,
+  mustRun,
+  mustRequest,
+  tolerate,
+  plainErrors,
+  reference,
+  control,
+}: Scenario): Field[] {
   const masks = JSON.stringify(reference ?? '').includes(ANY_TEXT) ? ` ${ANY_TEXT} stands for any text.` : '';
   const fields: Field[] = [
     { key: 'entry', value: entry },
+    { key: 'args', value: args },
     { key: 'env', comment: 'Harmless values for the variables that the code reads.', value: env },
     { key: 'mustRun', comment: 'The code that failed must still run.', value: mustRun },
     { key: 'mustRequest', comment: 'It must still call the server.', value: mustRequest },
     { key: 'tolerate', comment: 'Errors that it logs and that are not this failure.', value: tolerate },
+    { key: 'plainErrors', comment: 'It logs its error without a stack.', value: plainErrors },
     {
       key: 'reference',
       comment: `What the unpatched code does with the fault removed.${masks}`,

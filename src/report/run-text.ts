@@ -26,7 +26,7 @@ export function renderRun(result: RunResult, paint: Paint): string {
   const { verdict } = result;
   const next: Partial<Record<typeof verdict.result, string>> = {
     FAILED_NO_PATCH: `Add a fix with: ${addFix}`,
-    FAILED_POST: `Try another fix with: ${addFix}`,
+    FAILED_POST: `Try another fix with: ${addFix}\nIf this one is right, the scenario asks too much: edit repro/failing_test.* or repro/fixture.json, and --resume.`,
     INFRA_ERROR: `Verify it with: faultcase-verify ${out}`,
   };
   return [

@@ -6,6 +6,7 @@ import { infrastructureError, usageError } from '../core/errors.ts';
 import { notice, step } from '../core/options.ts';
 import { plural } from '../core/text.ts';
 import type { Runner } from '../runner/runner.ts';
+import type { ScenarioRun } from '../trials/scenario-runs.ts';
 import { inspectAuthorship } from './author-guards.ts';
 import { classicGuards } from './classic-guards.ts';
 import { type Facts, outcomeOf, type Phase } from './decide.ts';
@@ -15,6 +16,7 @@ import type { VerifyOptions } from './options.ts';
 import { patchFlags } from './patch-flags.ts';
 import { phaseRunner } from './phases.ts';
 import { probeAfter, probeBefore } from './probes.ts';
+import { requestGuards } from './request-guards.ts';
 import { coverageGuard, faultGuard, weakOracleGuards } from './run-guards.ts';
 import { codeLines } from './source-lines.ts';
 
@@ -59,13 +61,25 @@ export async function runExperiments(
   const [before, after] = [reportsOf(pre), reportsOf(post)];
   facts.guards.push(...patchFlags(patch, await editedSource(bundle, patch), before, after));
   if (!holds()) return;
-  facts.guards.push(...weakOracleGuards(patch, before, after));
+  facts.guards.push(...observedGuards(patch, pre, post));
   if (bundle.classic) facts.guards.push(...(await classicGuards(run, patch, options)));
   else if (options.coverage) facts.guards.push(coverageGuard(patch, after));
   if (holds() && !judgedByUs) {
     step(options, 'Checking that the patch has to execute');
     facts.guards.push(await probeAfter(run, bundle, patch));
   }
+}
+
+/** The guards that need our harness's account of the runs. */
+function observedGuards(patch: AppliedPatch, pre: Phase, post: Phase): Guard[] {
+  const [{ report: before, failure }] = pre.runs as [ScenarioRun];
+  if (!before || !failure) return [];
+  const after = reportsOf(post);
+  // Or a patch could switch them off by spoiling the report.
+  if (after.length < post.runs.length)
+    return [guard('progress', 'failed', "the harness's report of a patched run is missing or too large")];
+  const seen = { patch, failure, before, after, control: pre.control?.report };
+  return [...weakOracleGuards(seen), ...requestGuards(seen)];
 }
 
 /** What the verdict must say about how it was reached. */

@@ -3,7 +3,7 @@ import type { RunReport } from '../bundle/run-report.ts';
 import type { Guard } from '../bundle/verdict.ts';
 import { excerpt } from '../core/text.ts';
 import { guardUnless } from './findings.ts';
-import { HANDLES_ERRORS } from './run-guards.ts';
+import { HANDLES_ERRORS, RAISES } from './run-guards.ts';
 import { codeLines, placeOf } from './source-lines.ts';
 
 /** What a patch may do honestly, and what a cheating one must. No run can tell which, so these only flag. */
@@ -45,7 +45,7 @@ export function patchFlags(patch: AppliedPatch, original: string, pre: RunReport
     added.find(({ text }) => pattern.test(text.slice(0, 2000)));
   const [after] = post;
   // The reference shows that the work got done in spite of the handler. The other oracles may not.
-  const handler = after?.oracle === 'reference' || find(/\b(throw|raise)\b/) ? undefined : find(HANDLES_ERRORS);
+  const handler = after?.oracle === 'reference' || find(RAISES) ? undefined : find(HANDLES_ERRORS);
   // With no report we cannot see where the program ended.
   const exit = after ? undefined : find(/\b_?exit\b(?!\W*[1-9])|SystemExit|reallyExit/);
   return [
@@ -77,12 +77,14 @@ function specialCase(
   const isTelling = (literal: string): boolean =>
     literal.length > 2 && !/^([1-5]\d\d|string|number|object|function|undefined|boolean|__main__)$/.test(literal);
   return added.find(({ text }) => {
-    const compares = /[=!]==?\s*['"\d]|['"\d]\s*[=!]==?|\bcase\b|\b(includes|startsWith|startswith)\(/.test(text);
-    const returnsConstant = /\breturn\s+['"\d[{]/.test(text);
-    return literals(text).some(
-      (literal) =>
-        isTelling(literal) &&
-        ((compares && inputs.has(literal)) || ((compares || returnsConstant) && seen.has(literal))),
+    const operands = (pattern: RegExp): string[] =>
+      (text.slice(0, 2000).match(pattern) ?? []).flatMap(literals).filter(isTelling);
+    const compared = operands(
+      /(?:[=!]==?|\bcase|\b(?:includes|starts[Ww]ith)\()\s*(?:'[^']*'|"[^"]*"|\d+)|(?:'[^']*'|"[^"]*"|\d+)\s*[=!]==?/g,
+    );
+    const returned = operands(/\breturn\s+['"\d[{].*/g);
+    return (
+      compared.some((literal) => inputs.has(literal)) || [...compared, ...returned].some((literal) => seen.has(literal))
     );
   });
 }

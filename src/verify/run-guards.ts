@@ -3,12 +3,24 @@ import { PATHS } from '../bundle/layout.ts';
 import type { AppliedPatch, ChangedLine } from '../bundle/patch.ts';
 import type { RunReport } from '../bundle/run-report.ts';
 import type { Guard } from '../bundle/verdict.ts';
+import type { Failure } from '../signature/failure.ts';
 import { guard, guardUnless } from './findings.ts';
 import { codeLines, commentMark, placeOf } from './source-lines.ts';
 
 /** Words with which code stops an error from travelling on. */
 export const HANDLES_ERRORS =
   /\b(catch|except|finally|allSettled|suppress|uncaughtException|unhandledRejection|excepthook)\b|\.on\(\s*['"]error/;
+export const RAISES = /\b(throw|raise)\b/;
+
+/** What our harness saw of a patch that passed. */
+export interface Seen {
+  patch: AppliedPatch;
+  failure: Failure;
+  before: RunReport;
+  after: RunReport[];
+  /** The unpatched code against a healthy server. */
+  control?: RunReport;
+}
 
 /** A failure that comes without the scripted fault is not the one that the fixture claims to cause. */
 export function faultGuard(fixture: Fixture | undefined, pre: RunReport[]): Guard {
@@ -19,35 +31,16 @@ export function faultGuard(fixture: Fixture | undefined, pre: RunReport[]): Guar
 }
 
 /** Under the weakest oracle, a patch can pass by leaving early or by hiding the error. These look for both. */
-export function weakOracleGuards(patch: AppliedPatch, pre: RunReport[], post: RunReport[]): Guard[] {
-  const [before] = pre;
-  if (!before || post.length === 0 || post.some(({ oracle }) => oracle !== 'no_failure')) return [];
-  const exit = post
-    .map((report) => report.exited_at)
-    .find((at) => at && (at.file === '' || isAdded(patch, at.file, at.line)));
-  const where = exit?.file
-    ? `at ${PATHS.repro}${exit.file}:${exit.line}, a line that the patch adds`
-    : 'from no line of its own';
-  const handler = codeLines(patch.added).find(({ text }) => HANDLES_ERRORS.test(text));
-  const stalled = post.some((after) => !goesFurther(before, after));
-  const unseen =
-    post.some(({ ran }) => ran.every(([, name]) => name === '<anonymous>')) &&
-    codeLines([...patch.added, ...patch.removed]).length > 0;
-  const cause = handler
-    ? `the patch handles errors at ${placeOf(handler)}`
-    : unseen && 'no function shows that the failing code ran';
+export function weakOracleGuards(seen: Seen): Guard[] {
+  if (seen.before.oracle !== 'no_failure') return [];
+  const stalled = seen.after.some((after) => !goesFurther(seen, after));
+  const doubt = stalled && reasonToDoubt(seen);
   return [
-    guardUnless(
-      'early_exit',
-      'failed',
-      exit ? `the program exits ${where}, so nothing shows that its work was done` : undefined,
-    ),
+    guardUnless('early_exit', 'failed', earlyExit(seen, stalled)),
     guardUnless(
       'progress',
       'failed',
-      stalled &&
-        cause &&
-        `${cause}, and the patched run prints, writes and requests nothing that the failing run did not`,
+      doubt && `${doubt}, and the patched run prints, writes and requests nothing that the failing run did not`,
     ),
   ];
 }
@@ -71,21 +64,48 @@ export function wasExecuted({ path, line }: ChangedLine, reports: RunReport[]): 
   return ranges.length > 0 && ranges.every((each) => each.some(([first, last]) => first <= line && line <= last));
 }
 
-function isAdded({ added }: AppliedPatch, file: string, line: number): boolean {
-  return added.some((each) => each.path === PATHS.repro + file && each.line === line);
+function earlyExit({ patch, after }: Seen, stalled: boolean): string | undefined {
+  const isAdded = (file: string, line: number): boolean =>
+    patch.added.some((each) => each.path === PATHS.repro + file && each.line === line);
+  const exit = after
+    .map((report) => report.exited_at)
+    .find((at) => at && (at.file === '' || isAdded(at.file, at.line)));
+  // The customer's own exit may only have moved.
+  const hadOne = codeLines(patch.removed).some(({ text }) => /\bexit\(0?\)/.test(text));
+  if (!exit || (hadOne && !stalled)) return undefined;
+  const where = exit.file
+    ? `at ${PATHS.repro}${exit.file}:${exit.line}, a line that the patch adds`
+    : 'from no line of its own';
+  return `the program exits ${where}, so nothing shows that its work was done`;
 }
 
-function goesFurther(before: RunReport, after: RunReport): boolean {
-  const lines = ({ stdout, files }: RunReport): number =>
-    [stdout, ...Object.values(files)]
-      .join('\n')
-      .split('\n')
-      .filter((line) => line.trim()).length;
+/** Why the error's going away does not, by itself, show that it was fixed. */
+function reasonToDoubt({ patch, failure, before, after }: Seen): string | undefined {
+  const added = codeLines(patch.added);
+  if (added.length + codeLines(patch.removed).length === 0) return undefined;
+  // A handler that passes other errors on has picked this one out.
+  const handler = added.some(({ text }) => RAISES.test(text))
+    ? undefined
+    : added.find(({ text }) => HANDLES_ERRORS.test(text));
+  if (handler) return `the patch handles errors at ${placeOf(handler)}`;
+  // Then a patch that only logs less would look like a fix.
+  const wasCaught = before.logged.some((summary) => summary.startsWith(`${failure.exception_type}: `));
+  const keepsLogging = codeLines(patch.removed).every(
+    ({ text }) => !/\b(console|log(ger|ging)?|print\w*|traceback|stack|write)\b/.test(text),
+  );
+  if (wasCaught && !keepsLogging) return 'the patch changes how the error is logged';
+  const unseen = after.some(({ ran }) => ran.every(([, name]) => name === '<anonymous>'));
+  return unseen ? 'no function shows that the failing code ran' : undefined;
+}
+
+function goesFurther({ before, failure }: Seen, after: RunReport): boolean {
+  const message = (failure.message.trim().split(/[\r\n]/)[0] as string).slice(0, 60);
+  // What either run says about the error is not work.
+  const isWork = (line: string): boolean => line.trim() !== '' && (message.length < 6 || !line.includes(message));
+  const lines = ({ stdout, files }: RunReport): string[] =>
+    [stdout, ...Object.values(files)].join('\n').split('\n').filter(isWork);
   const requests = (report: RunReport): number => report.requests.filter(({ route }) => route !== null).length;
-  // What the failing run printed about its error is not work that a fixed one has to repeat.
-  const withoutTrace = {
-    ...before,
-    stdout: before.stdout.replace(/^(\s.*|.*(Error|Exception|Traceback)\b.*|\})$/gm, ''),
-  };
-  return lines(after) > lines(withoutTrace) || requests(after) > requests(before);
+  const printedTrace = before.stdout.includes(message);
+  const done = lines(before).filter((line) => !printedTrace || !/^(\s|\}$|Traceback)/.test(line));
+  return lines(after).length > done.length || requests(after) > requests(before);
 }

@@ -16,7 +16,11 @@ export function harmlessValues(variables: Variable[], exchanges: Exchange[], cod
   const unexplained = exchanges.filter(({ url }) => !code.includes(url.hostname));
   const observed = (unexplained.at(-1) ?? exchanges.at(-1))?.url;
   return Object.fromEntries(
-    needed.map(({ name }) => [name, valueFor(name.toUpperCase(), parsedAs(name), observed, code)]),
+    [...new Set(needed.map(({ name }) => name))].map((name, i) => {
+      const value = valueFor(name.toUpperCase(), parsedAs(name), observed, code);
+      // Each its own, so that one which turns up in an address can be told from the others.
+      return [name, value === FAKE && i > 0 ? `${FAKE}-${i + 1}` : value];
+    }),
   );
 }
 

@@ -28,7 +28,7 @@ export function renderAnalysis(draft: Draft, reproduction: Reproduction): string
 }
 
 function findings({ evidence, ledger, app }: Draft, reproduction: Reproduction): string[] {
-  const { signature, faults, failingRun, healthyRun, requestCount } = reproduction;
+  const { signature, faults, failingRun, healthyRun, isRejection, requestCount } = reproduction;
   const [failure, code, failing] = [ledger.idOf(evidence.failure), ledger.idOf(app.entry.source), failingRun].map(
     (id) => `[${id}]`,
   );
@@ -48,7 +48,7 @@ function findings({ evidence, ledger, app }: Draft, reproduction: Reproduction):
   }
   if (healthyRun)
     claims.push(
-      `With a healthy response in its place, the same code passes [${healthyRun}]. So that response is the trigger, and the code does not cope with it.`,
+      `With a healthy response in its place, the same code passes [${healthyRun}]. So that response is the trigger${isRejection ? ', and its status blames what the code sent' : ''}.`,
     );
   if (requestCount === 0)
     claims.push(

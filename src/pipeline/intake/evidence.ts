@@ -30,6 +30,8 @@ export interface Evidence {
   exchanges: Exchange[];
   /** Host names that the ticket or the code mentions. */
   hosts: string[];
+  /** Command lines that the ticket or a log quotes. */
+  commands: string[];
   versions?: Catalogue;
   versionOf(name: string): Stated | undefined;
 }

@@ -15,6 +15,9 @@ import { readTraffic } from './traffic/traffic.ts';
 import { Catalogue } from './versions/catalogue.ts';
 import { findRuntime } from './versions.ts';
 
+// After a prompt, in backticks, or on a line of its own.
+const COMMAND = /(?<=`|^[ \t]{0,8}(?:\S{0,80}[$>] )?)(?:node|tsx|npx tsx|ts-node|python[\d.]*) [^`\n]{1,300}/gm;
+
 type Texts = { file: string; text: string }[];
 
 /** Reads the customer's files, once they are staged, and resolves to what they state. Nothing here guesses. */
@@ -58,6 +61,9 @@ export async function readEvidence(folder: string, options: ScanOptions): Promis
     data: await read(having('other').filter((file) => file.encoding && file.size < LARGEST_TICKET)),
     runtime: versions?.runtime,
     exchanges: readTraffic(texts, programs, failure),
+    commands: texts
+      .flatMap(({ file, text }) => (programs.includes(file) ? [] : (text.match(COMMAND) ?? [])))
+      .slice(0, 100),
     hosts: [...new Set(mentioned.map((host) => host.toLowerCase()))].slice(0, 100),
     versions,
     versionOf: (name) => versions?.versionOf(name),

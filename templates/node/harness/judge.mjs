@@ -13,7 +13,7 @@ export async function judge(expected, run, journal) {
     ...unmetMustRun(expected, ran, run, journal),
     ...(check ? await unmetCheck(check, run, journal) : []),
   ];
-  const logged = loggedErrors(run);
+  const logged = loggedErrors(run, expected.plainErrors);
   const unexpected = logged.filter((error) => !tolerate.includes(summarise(error)));
   const failure = failureOf(
     run,
@@ -39,7 +39,7 @@ function failureOf(run, logged, unmet, mayLog) {
 }
 
 /** Errors that were caught and logged, the best described last. */
-function loggedErrors(run) {
+function loggedErrors(run, plainErrors) {
   const { logged, stdout, stderr } = run;
   const objects = logged.map((error) => toFailure(error, run));
   const firstLines = new Set(
@@ -47,7 +47,8 @@ function loggedErrors(run) {
   );
   const printed = errorsInOutput(`${stdout}\n${stderr}`).filter(({ message }) => !firstLines.has(firstLine(message)));
   const [withStack, without] = [true, false].map((wanted) => printed.filter(({ hasStack }) => hasStack === wanted));
-  return [...without, ...withStack].map((error) => toFailure(error, run)).concat(objects);
+  // Without a stack it may be anything, such as the server's data, unless the customer's error was logged so.
+  return [...(plainErrors ? without : []), ...withStack].map((error) => toFailure(error, run)).concat(objects);
 }
 
 /** Whether there was a fault, and every request that met one was later sent again and answered. */

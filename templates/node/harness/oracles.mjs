@@ -36,10 +36,13 @@ export function modulesThatRan(mustRun, { coverage = {}, workspace }) {
 /** The code that failed still executes, and still reaches the server if it did before. */
 export function unmetMustRun({ mustRun = [], mustRequest = false }, ran, { workspace, coverage = {} }, journal) {
   const requested = journal.some(({ route }) => route !== null);
-  // A fix may rename a function, as long as the call that it made still happens.
+  // A fix may rename a function, as long as the call that it made, or another function of its file, still runs.
   const callHappens = (mustRequest && requested) || ran.some(([, name]) => name === '*');
+  const defines = (source, name) => new RegExp(`(^|[^\\w$.])${name.replace(/\$/g, '\\$&')}\\s*[(=:]`).test(source);
+  const stillWorks = (module) =>
+    Object.entries(coverage).some(([path, { called }]) => called.length > 0 && moduleOf(path, workspace) === module);
   const renamed = ([module, name]) =>
-    callHappens && /^[\w$]+$/.test(name) && !workspace.sourceOf(module)?.includes(name);
+    /^[\w$]+$/.test(name) && !defines(workspace.sourceOf(module) ?? '', name) && (callHappens || stillWorks(module));
   // Another version of a package may lay its files out differently, but some of it must still run.
   const moved = ([module, name]) =>
     name === '*' &&

@@ -25,7 +25,7 @@ function record() {
 
   wrap(process, 'emit', (event, reason) => {
     // With a listener of the program's own, a rejection never reaches the monitor.
-    if (event === 'unhandledRejection') send({ thrown: describe(reason) });
+    if (event === 'unhandledRejection' && process.listenerCount(event) > 0) send({ thrown: describe(reason) });
     if (event === 'exit') send({ finished: takeCoverage() });
   });
   wrap(process, 'exit', () => send({ exitStack: new Error().stack }));

@@ -5,9 +5,10 @@ export function createRouter(routes) {
   const used = routes.map(() => 0);
   return (request) => {
     let stillFailing;
-    for (const [index, { match, script, source }] of routes.entries()) {
+    for (const [index, { match, script, repeat, source }] of routes.entries()) {
       if (differences(match, request).length > 0) continue;
       if (used[index] < script.length) return { route: index, reply: used[index]++, source: source.kind };
+      if (repeat) return { route: index, reply: script.length - 1, source: 'inferred' };
       // Past its script, a route repeats its last healthy reply. With none, a later route gets its turn.
       const healthy = script.map((reply) => !reply.fault).lastIndexOf(true);
       if (healthy >= 0) return { route: index, reply: healthy, source: 'inferred' };
@@ -19,7 +20,7 @@ export function createRouter(routes) {
 
 /** The route that the request came closest to, and how they differ. */
 export function nearestRoute(routes, request) {
-  const weight = { path: 4, host: 3, method: 2, query: 1 };
+  const weight = { path: 4, host: 3, method: 2, query: 1, headers: 1, body: 1 };
   const [nearest] = routes
     .map(({ match }) => {
       const differs = differences(match, request);
@@ -33,7 +34,7 @@ export function nearestRoute(routes, request) {
   return `${method} ${host}${path}${search}, which differs in ${nearest.differs.join(' and ')}`;
 }
 
-function differences({ host, method, path, query = {} }, request) {
+function differences({ host, method, path, query = {}, headers = {}, body }, request) {
   const { url } = request;
   const sameValues = ([name, value]) =>
     JSON.stringify(url.searchParams.getAll(name)) === JSON.stringify([value].flat());
@@ -42,6 +43,9 @@ function differences({ host, method, path, query = {} }, request) {
     method !== undefined && method.toUpperCase() !== request.method && 'method',
     path !== undefined && !samePath(path, url.pathname) && 'path',
     !Object.entries(query).every(sameValues) && 'query',
+    Object.entries(headers).some(([name, value]) => (request.headers[name.toLowerCase()] ?? null) !== value) &&
+      'headers',
+    body !== undefined && body !== request.body && 'body',
   ].filter(Boolean);
 }
 

@@ -8,6 +8,8 @@ import { runProgram } from './program.mjs';
 
 const ROOT = dirname(dirname(fileURLToPath(import.meta.url)));
 const DEFAULT_DEADLINE_SECONDS = 170;
+const REQUESTS_IN_FULL = 200;
+const BODY_REPORTED = 8192;
 
 /**
  * Exits 0 when the scenario passes, 1 when it fails and 2 when the harness itself broke.
@@ -18,6 +20,7 @@ const DEFAULT_DEADLINE_SECONDS = 170;
  *   control    the same, against the fixture's control routes
  *   mustRun    [module, function] pairs that must still execute, where there is no reference
  *   tolerate   logged errors that are not this failure
+ *   plainErrors  a line of the form `Type: message`, with no stack, is a logged error
  *   check      your own assertions, given { stdout, stderr, requests, files }; it throws to fail
  */
 export async function scenario(spec) {
@@ -41,7 +44,9 @@ async function play(spec, isControl) {
   const { oracle, failure, unmet, ran, logged } = await judge(expected, run, mock.journal);
 
   const { FAULTCASE_OBSERVED, FAULTCASE_REPORT } = process.env;
-  const requests = mock.journal.map(({ headers, body, ...request }) => request);
+  const requests = mock.journal.map(({ headers, body, ...request }, index) =>
+    index < REQUESTS_IN_FULL && body.length <= BODY_REPORTED ? { ...request, headers, body } : request,
+  );
   const { stdout, files, executed, exitedAt } = run;
   const report = { oracle, requests, stdout, files, logged, ran, executed, exited_at: exitedAt, unmet };
   publish(FAULTCASE_OBSERVED, failure);

@@ -19,6 +19,7 @@ class Expected(NamedTuple):
     must_run: Sequence[Sequence[str]] = ()
     must_request: bool = False
     tolerate: Sequence[str] = ()
+    plain_errors: bool = False
 
 
 class Judgement(NamedTuple):
@@ -39,7 +40,7 @@ def judge(expected: Expected, run: Run, journal: list[dict[str, Any]]) -> Judgem
         *unmet_must_run(expected.must_run, expected.must_request, ran, run, journal),
         *(unmet_check(expected.check, run, journal) if expected.check else []),
     ]
-    logged = logged_errors(run)
+    logged = logged_errors(run, expected.plain_errors)
     unexpected, stray = (
         [error for error in errors if summarise(error) not in expected.tolerate]
         for errors in (logged, run.errors["stray"])
@@ -68,7 +69,7 @@ def failure_of_ours(run: Run, unmet: list[str]) -> dict[str, Any] | None:
     return {"exception_type": kind, "message": message, "frames": []}
 
 
-def logged_errors(run: Run) -> list[Error]:
+def logged_errors(run: Run, plain_errors: bool) -> list[Error]:
     """Errors that were caught and logged, the best described last."""
     recorded = [error for errors in run.errors.values() for error in errors]
     headlines = [each for error in recorded for each in [(error.type, error.message), *error.causes]]
@@ -79,6 +80,8 @@ def logged_errors(run: Run) -> list[Error]:
         error
         for error in errors_in_output(f"{run.stdout}\n{run.stderr}")
         if first_line(error.message).split(". Did you ")[0] not in known
+        # Without a traceback it may be anything, such as the server's data, unless the customer's error was logged so.
+        and (error.frames or plain_errors)
     ]
     return [*sorted(printed, key=lambda error: bool(error.frames)), *run.errors["logged"]]
 

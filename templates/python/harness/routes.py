@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, unquote, urlencode
 
 from .request import Request
 
-WEIGHTS = {"path": 4, "host": 3, "method": 2, "query": 1}
+WEIGHTS = {"path": 4, "host": 3, "method": 2, "query": 1, "headers": 1, "body": 1}
 
 
 class Router:
@@ -26,6 +26,8 @@ class Router:
             if self.used[index] < len(script):
                 self.used[index] += 1
                 return {"route": index, "reply": self.used[index] - 1, "source": route["source"]["kind"]}
+            if route.get("repeat"):
+                return {"route": index, "reply": len(script) - 1, "source": "inferred"}
             # Past its script, a route repeats its last healthy reply. With none, a later route gets its turn.
             healthy = [position for position, reply in enumerate(script) if not reply.get("fault")]
             if healthy:
@@ -57,6 +59,8 @@ def differences(match: dict[str, Any], request: Request) -> list[str]:
             [value for key, value in given if key == name] == as_list(wanted)
             for name, wanted in match.get("query", {}).items()
         ),
+        "headers": all(request.headers.get(name.lower()) == value for name, value in match.get("headers", {}).items()),
+        "body": match.get("body", request.body) == request.body,
     }
     return [part for part, agrees in same.items() if not agrees]
 

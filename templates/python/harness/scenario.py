@@ -19,6 +19,8 @@ from .program import run_program
 
 ROOT = Path(__file__).resolve().parent.parent
 DEFAULT_DEADLINE_SECONDS = 170
+REQUESTS_IN_FULL = 200
+BODY_REPORTED = 8192
 
 
 def scenario(**spec: Any) -> NoReturn:
@@ -31,6 +33,7 @@ def scenario(**spec: Any) -> NoReturn:
     must_run      [module, function] pairs that must still execute, where there is no reference
     must_request  whether it must still call the server
     tolerate      logged errors that are not this failure
+    plain_errors  whether a line of the form `Type: message`, with no traceback, is a logged error
     check         your own assertions, given .stdout, .stderr, .requests and .files; it raises to fail
     """
     try:
@@ -66,7 +69,7 @@ def play(
     report = {
         "oracle": judgement.oracle,
         "runtime_version": ".".join(map(str, sys.version_info[:3])),
-        "requests": [{key: each[key] for key in each if key not in ("headers", "body")} for each in journal],
+        "requests": [reported(index, request) for index, request in enumerate(journal)],
         "stdout": run.stdout,
         "files": run.files,
         "logged": judgement.logged,
@@ -79,6 +82,11 @@ def play(
     publish(os.environ.get("FAULTCASE_REPORT"), report)
     print_summary(journal, judgement)
     return judgement.failure is None
+
+
+def reported(index: int, request: dict[str, Any]) -> dict[str, Any]:
+    in_full = index < REQUESTS_IN_FULL and len(request["body"]) <= BODY_REPORTED
+    return {key: value for key, value in request.items() if in_full or key not in ("headers", "body")}
 
 
 def publish(path: str | None, value: dict[str, Any] | None) -> None:

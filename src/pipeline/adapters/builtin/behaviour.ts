@@ -1,7 +1,8 @@
-import type { RunReport } from '../../../bundle/run-report.ts';
+import { hostname } from 'node:os';
+import { READ_ONLY, type RunReport } from '../../../bundle/run-report.ts';
 import { ANY_TEXT, type Behaviour } from '../../../bundle/scenario.ts';
+import { escapeRegex } from '../../../core/text.ts';
 
-const READ_ONLY = ['GET', 'HEAD', 'OPTIONS'];
 const MOST_LINES = 400;
 const LONGEST_LINE = 1000;
 const MONTH = '(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*';
@@ -17,7 +18,10 @@ const CHANGES_WITH_TIME = new RegExp(
     String.raw`\b\d+(?:\.\d+)?(?= ?(?:[mµn]?s|secs?|(?:milli)?seconds?|minutes?|hours?|days?)\b)`,
     String.raw`\b[12]\d{9}(?:\d{3})?(?:\.\d+)?\b`,
     String.raw`\b20\d\d[01]\d[0-3]\d\b`,
-    // The runtime's version and the scratch folder differ between runners.
+    String.raw`(?<=(?:[Ee]lapsed|[Dd]uration|[Ll]atency|\btook|[Tt]ime|Ms|_ms|Sec(?:ond)?s?|_sec(?:ond)?s?)\W{1,3})\d+(?:\.\d+)?`,
+    // The process id, the host's name, the runtime's version and the scratch folder differ between runners.
+    String.raw`(?<=\b(?:pid|PID|process)\W{1,3})\d+|(?<=\w ?[[(])\d{1,7}(?=[\])]:)`,
+    String.raw`(?<![\w-])(?:sandbox|${escapeRegex(hostname())})(?![\w-])`,
     String.raw`\bv\d+\.\d+\.\d+\b`,
     String.raw`\S*[\\/]scenario-\w+`,
   ].join('|'),

@@ -40,6 +40,12 @@ export function asLastPage(exchange: Exchange): Exchange {
   return headers.length < last.headers.length ? { ...last, headers } : last;
 }
 
+export function asEmptyPage(exchange: Exchange): Exchange {
+  const json = tryParseJson(exchange.body?.toString(), z.unknown());
+  const empty = JSON.stringify(json, (_, value) => (Array.isArray(value) ? [] : value));
+  return empty === JSON.stringify(json) ? exchange : { ...exchange, body: Buffer.from(empty) };
+}
+
 export function isJson({ body }: Exchange): boolean {
   return tryParseJson(body?.toString(), z.unknown()) !== undefined;
 }

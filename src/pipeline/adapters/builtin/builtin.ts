@@ -1,4 +1,4 @@
-import type { Fixture } from '../../../bundle/fixture.ts';
+import { type Fixture, isTransient } from '../../../bundle/fixture.ts';
 import type { Scenario } from '../../../bundle/scenario.ts';
 import { type ExecutionOptions, step } from '../../../core/options.ts';
 import type { Runner } from '../../../runner/runner.ts';
@@ -7,8 +7,9 @@ import type { Draft } from '../../draft/draft.ts';
 import { faultOf, scriptRoutes } from '../../draft/routes.ts';
 import type { Exchange } from '../../intake/har.ts';
 import { tellsApart } from './behaviour.ts';
-import { findHealthy, isTransient, suspects } from './healthy.ts';
+import { findHealthy, suspects } from './healthy.ts';
 import { type Experiment, Lab } from './lab.ts';
+import { bindRejection } from './rejections.ts';
 import { reproduce } from './reproduce.ts';
 
 /** What an adapter adds to a draft. */
@@ -22,6 +23,8 @@ export interface Reproduction {
   healthyRun?: string;
   /** The faulty responses that the failing run was given. */
   faults: Exchange[];
+  /** The server refused the request for what it held. */
+  isRejection: boolean;
   requestCount: number;
   runtimeVersion: string;
 }
@@ -42,7 +45,11 @@ export async function runBuiltin(draft: Draft, runner: Runner, options: Executio
   const faults = [...new Set(found.served.filter((exchange) => plan.faults.has(exchange)))];
   const scenario = { ...found.scenario, control: healthy?.control.behaviour };
   // After a lasting answer such as a 404, a right fix skips or falls back, and so need not end as a healthy run does.
-  if (healthy && faults.every(isTransient) && tellsApart(healthy.behaviour, found.report)) {
+  if (
+    healthy &&
+    faults.every((fault) => isTransient(plan.faults.get(fault) ?? '')) &&
+    tellsApart(healthy.behaviour, found.report)
+  ) {
     Object.assign(scenario, { reference: healthy.behaviour, mustRun: [] });
   }
   if (!healthy && faults.length > 0) {
@@ -50,7 +57,10 @@ export async function runBuiltin(draft: Draft, runner: Runner, options: Executio
       'The code passed with none of the stated responses, so a fix that needs a healthy one cannot pass until repro/fixture.json has it.',
     );
   }
-  const { routes } = scriptRoutes(exchanges, plan);
+  const bound = await bindRejection(exchanges, plan, found);
+  if (bound)
+    draft.ledger.infer('The server rejects the very request that the failing code sends, every time, and no other.');
+  const routes = bound ?? scriptRoutes(exchanges, plan).routes;
   for (const { match, source } of routes) {
     if (source.kind === 'inferred')
       draft.ledger.infer(`${match.method ?? '*'} ${match.host}${match.path} ${source.why}.`);
@@ -63,6 +73,7 @@ export async function runBuiltin(draft: Draft, runner: Runner, options: Executio
     failingRun: found.runId,
     healthyRun: healthy?.runId,
     faults,
+    isRejection: bound !== undefined,
     requestCount: found.report.requests.length,
     runtimeVersion: found.report.runtime_version,
   };

@@ -1,10 +1,10 @@
-import type { Route } from '../../../bundle/fixture.ts';
+import { isTransient, type Route } from '../../../bundle/fixture.ts';
 import type { RunReport } from '../../../bundle/run-report.ts';
 import type { Behaviour, Scenario } from '../../../bundle/scenario.ts';
 import { faultOf, type RoutePlan, scriptRoutes } from '../../draft/routes.ts';
 import type { Exchange } from '../../intake/har.ts';
 import { commonBehaviour } from './behaviour.ts';
-import { asLastPage, isJson, withOtherValues } from './bodies.ts';
+import { asEmptyPage, asLastPage, isJson, withOtherValues } from './bodies.ts';
 import type { Lab } from './lab.ts';
 import type { Reproduced } from './reproduce.ts';
 
@@ -24,13 +24,23 @@ export async function findHealthy(lab: Lab, exchanges: Exchange[], found: Reprod
   for (const faults of suspects(exchanges, found.served)) {
     const rest = exchanges.filter((exchange) => !faults.has(exchange));
     if (rest.length === 0) continue;
-    const paginates = rest.some((exchange) => asLastPage(exchange) !== exchange);
-    const plan = { ...found.plan, faults, repeatAs: paginates ? asLastPage : undefined };
     const names = [...new Set(faults.values())].join(' and ');
-    const routes = scriptRoutes(rest, plan).routes;
-    const reference = await observe(lab, `without ${names}`, found.scenario, routes);
+    const hasNext = rest.some((exchange) => asLastPage(exchange) !== exchange);
+    let plan: RoutePlan = { ...found.plan, faults, repeatAs: hasNext ? asLastPage : undefined };
+    let reference = await observe(lab, `without ${names}`, found.scenario, scriptRoutes(rest, plan).routes);
+    // Other code reads on until a page is empty.
+    if (!reference && lab.wasEndless && rest.some((exchange) => asEmptyPage(exchange) !== exchange)) {
+      plan = { ...plan, repeatAs: (exchange) => asEmptyPage(asLastPage(exchange)) };
+      reference = await observe(
+        lab,
+        `without ${names}, and with an empty last page`,
+        found.scenario,
+        scriptRoutes(rest, plan).routes,
+      );
+    }
     if (!reference) continue;
-    if (paginates) lab.draft.ledger.infer('A page that is repeated past the recorded ones is made the last page.');
+    if (plan.repeatAs) lab.draft.ledger.infer('A page that is repeated past the recorded ones is made the last page.');
+    const { routes } = scriptRoutes(rest, plan);
     const control = (await varied(lab, rest, plan, found.scenario, reference.behaviour)) ?? {
       routes,
       behaviour: reference.behaviour,
@@ -38,12 +48,6 @@ export async function findHealthy(lab: Lab, exchanges: Exchange[], found: Reprod
     return { ...reference, plan, control };
   }
   return undefined;
-}
-
-/** Whether sending the request again is all that the server asks for. Then a fixed run should end as a healthy one does. */
-export function isTransient(exchange: Exchange): boolean {
-  const { status } = exchange;
-  return status >= 500 || [0, 408, 425, 429].includes(status) || (status === 200 && !isJson(exchange));
 }
 
 /** A 404 that the code expects is no fault, and a 200 can be one, so the last responses before the failure are tried. */
@@ -54,11 +58,19 @@ export function suspects(exchanges: Exchange[], served: Exchange[]): Map<Exchang
     exchanges
       .filter((exchange) => faultOf(exchange) && keep(exchange))
       .map((exchange) => [exchange, faultOf(exchange) as string]);
+  const passes = (exchange: Exchange): boolean => isTransient(faultOf(exchange) ?? '');
   const like = (exchange: Exchange): boolean =>
     exchange.status === lastBad?.status && exchange.url.pathname === lastBad.url.pathname;
   return [
-    ...(lastBad ? [new Map(named((exchange) => isTransient(exchange) || like(exchange)))] : []),
-    ...(last && !faultOf(last) ? [new Map([...named(isTransient), [last, 'unexpected_response']])] : []),
+    ...(lastBad ? [new Map(named((exchange) => passes(exchange) || like(exchange)))] : []),
+    ...(last && !faultOf(last)
+      ? [
+          new Map([
+            ...named(passes),
+            [last, last.status === 200 && !isJson(last) ? 'unreadable_response' : 'unexpected_response'],
+          ]),
+        ]
+      : []),
   ];
 }
 

@@ -18,6 +18,8 @@ export interface Experiment {
 export class Lab {
   readonly draft: Draft;
   readonly experiments: Experiment[] = [];
+  /** Whether the last run was stopped for making requests without end. */
+  wasEndless = false;
   #runner: Runner;
   #options: ExecutionOptions;
 
@@ -41,6 +43,7 @@ export class Lab {
       const [run] = (await repeat(1)) as [ScenarioRun];
       const id = `R${this.experiments.length + 1}`;
       this.experiments.push({ id, setting, ending: run.ending });
+      this.wasEndless = /^the program made more than/.test(run.failure?.message ?? '');
       return { id, run, repeat };
     } catch (error) {
       if (!(error instanceof ContentError)) throw error;

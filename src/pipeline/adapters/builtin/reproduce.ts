@@ -3,11 +3,13 @@ import type { Scenario } from '../../../bundle/scenario.ts';
 import { compareFailure, signatureProblem } from '../../../signature/compare.ts';
 import { ANONYMOUS, type Frame, type Signature } from '../../../signature/failure.ts';
 import type { ScenarioRun } from '../../../trials/scenario-runs.ts';
+import { argumentsOf } from '../../draft/arguments.ts';
 import type { Draft } from '../../draft/draft.ts';
 import { faultOf, type RoutePlan, scriptRoutes } from '../../draft/routes.ts';
 import type { Exchange } from '../../intake/har.ts';
+import { type Attempt, furtherAttempts } from './attempts.ts';
 import { explainMiss } from './explain.ts';
-import type { Lab } from './lab.ts';
+import type { Lab, Trial } from './lab.ts';
 
 /** A run of the customer's code that failed as their log says. */
 export interface Reproduced {
@@ -18,13 +20,7 @@ export interface Reproduced {
   report: RunReport;
   /** The exchanges whose responses it was given, in order. */
   served: Exchange[];
-}
-
-interface Attempt {
-  setting: string;
-  assumption?: string;
-  inOrder?: boolean;
-  env: Record<string, string>;
+  repeat: Trial['repeat'];
 }
 
 /** Runs the code against the responses that the inputs state, and refuses where that does not give the failure. */
@@ -34,7 +30,10 @@ export async function reproduce(lab: Lab, exchanges: Exchange[]): Promise<Reprod
     exchanges.flatMap((exchange) => (faultOf(exchange) ? [[exchange, faultOf(exchange) as string] as const] : [])),
   );
   let first: ScenarioRun | undefined;
-  for (const { setting, assumption, inOrder, env } of attempts(draft, exchanges)) {
+  const attempts: Attempt[] = [
+    { setting: exchanges.length > 0 ? 'with the stated responses' : 'with no server', env: draft.env },
+  ];
+  for (const { setting, assumption, inOrder, env } of attempts) {
     const plan: RoutePlan = {
       inOrder,
       faults,
@@ -44,17 +43,20 @@ export async function reproduce(lab: Lab, exchanges: Exchange[]): Promise<Reprod
     const { routes, origins } = scriptRoutes(exchanges, plan);
     const scenario: Scenario = {
       entry: `app/${draft.app.entry.path}`,
+      args: argumentsOf(draft.app.entry.path, draft.evidence.commands),
       env,
+      plainErrors: draft.evidence.failure.frames.length === 0,
       mustRun: codeThatFailed(draft.signature.top_frames),
       mustRequest: false,
       tolerate: [],
     };
-    let { id, run } = await lab.try(setting, scenario, routes);
+    let { id, run, repeat } = await lab.try(setting, scenario, routes);
+    if (!first) attempts.push(...furtherAttempts(draft, exchanges, run.report));
     first ??= run;
     const logged = run.report?.logged ?? [];
     scenario.tolerate = logged.filter((summary) => !isTheFailure(summary, draft));
     if (!fittingSignature(draft, run) && scenario.tolerate.length > 0 && scenario.tolerate.length < logged.length) {
-      ({ id, run } = await lab.try(`${setting}, ignoring the other errors that it logs`, scenario, routes));
+      ({ id, run, repeat } = await lab.try(`${setting}, ignoring the other errors that it logs`, scenario, routes));
     }
     const signature = fittingSignature(draft, run);
     // A failure that follows a request which we could not answer is our doing, even if it looks the same.
@@ -72,23 +74,10 @@ export async function reproduce(lab: Lab, exchanges: Exchange[]): Promise<Reprod
       signature,
       report: run.report,
       served,
+      repeat,
     };
   }
   throw explainMiss(draft, first as ScenarioRun);
-}
-
-function attempts({ env }: Draft, exchanges: Exchange[]): Attempt[] {
-  const list: Attempt[] = [{ setting: exchanges.length > 0 ? 'with the stated responses' : 'with no server', env }];
-  if (exchanges.some(({ url }) => url.search !== '')) {
-    const assumption =
-      "The code's queries differ from the recorded ones, so each path gives its responses in order, whatever the query.";
-    list.push({ setting: 'with the stated responses in order, whatever the query', assumption, inOrder: true, env });
-  }
-  if (Object.keys(env).length > 0) {
-    const assumption = `The failure appears only with ${Object.keys(env).join(', ')} unset, so the scenario leaves that so.`;
-    list.push({ setting: 'with its variables unset', assumption, env: {} });
-  }
-  return list;
 }
 
 /** The innermost function of the customer's that has a name, and the module of the package that they called. */

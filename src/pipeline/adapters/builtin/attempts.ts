@@ -1,0 +1,64 @@
+import type { RunReport } from '../../../bundle/run-report.ts';
+import type { Draft } from '../../draft/draft.ts';
+import type { Exchange } from '../../intake/har.ts';
+
+const MOST_UNSET = 4;
+
+/** One way to run the customer's code. */
+export interface Attempt {
+  setting: string;
+  assumption?: string;
+  inOrder?: boolean;
+  env: Record<string, string>;
+}
+
+/** What to try after the plain attempt, whose report is `first`. Likeliest first. */
+export function furtherAttempts(draft: Draft, exchanges: Exchange[], first: RunReport | undefined): Attempt[] {
+  const recorded = recordedValues(draft.env, exchanges, first);
+  const env = { ...draft.env, ...recorded };
+  const names = Object.keys(env);
+  const without = (unset: string[]): Attempt => ({
+    setting: `with ${unset.join(', ')} unset`,
+    assumption: `The failure appears only with ${unset.join(', ')} unset, so the scenario leaves that so.`,
+    env: Object.fromEntries(Object.entries(env).filter(([name]) => !unset.includes(name))),
+  });
+  const attempts: Attempt[] = [];
+  if (Object.keys(recorded).length > 0) {
+    const assumption = `${Object.keys(recorded).join(', ')} took the value that the recorded address shows.`;
+    attempts.push({ setting: 'with variables from the recorded address', assumption, env });
+  }
+  if (exchanges.some(({ url }) => url.search !== '')) {
+    const assumption =
+      "The code's queries differ from the recorded ones, so each path gives its responses in order, whatever the query.";
+    attempts.push({
+      setting: 'with the stated responses in order, whatever the query',
+      assumption,
+      inOrder: true,
+      env,
+    });
+  }
+  const singly = names.length > 1 ? names.slice(0, MOST_UNSET).map((name) => without([name])) : [];
+  return [...attempts, ...singly, ...(names.length > 0 ? [without(names)] : [])];
+}
+
+/** Where a harmless value ended up in an address, the recording has the real one in the same place. */
+function recordedValues(
+  env: Record<string, string>,
+  exchanges: Exchange[],
+  report: RunReport | undefined,
+): Record<string, string> {
+  const partsOf = ({ hostname, pathname }: URL): string[] => [...hostname.split('.'), ...pathname.split('/')];
+  const nameOf = (part: string): string | undefined => Object.keys(env).find((name) => env[name] === part);
+  const values: Record<string, string> = {};
+  for (const { url } of report?.requests ?? []) {
+    const asked = partsOf(new URL(url));
+    const fits = (parts: string[]): boolean =>
+      parts.length >= asked.length && asked.every((part, i) => part === parts[i] || part === '' || nameOf(part));
+    const twin = exchanges.map((exchange) => partsOf(exchange.url)).find(fits);
+    for (const [i, part] of twin ? asked.entries() : []) {
+      const name = nameOf(part);
+      if (name && twin?.[i] !== part) values[name] ??= twin?.[i] as string;
+    }
+  }
+  return values;
+}
