@@ -18,13 +18,21 @@ const responseSchema = z
   });
 export type MockResponse = z.infer<typeof responseSchema>;
 
+const bytesSchema = z
+  .strictObject({
+    text: z.string().optional(),
+    base64: z.base64().optional(),
+    times: z.int().min(1).max(1_000_000).optional(),
+  })
+  .refine((bytes) => 'text' in bytes !== 'base64' in bytes, { message: 'bytes have exactly one of text and base64' });
+
 const STEPS = ['respond', 'bytes', 'wait', 'close', 'reset'] as const;
 
 /** All that a harness has to interpret. */
 const stepSchema = z
   .strictObject({
     respond: responseSchema.optional(),
-    bytes: z.base64().optional().describe('Written to the connection as they are'),
+    bytes: bytesSchema.optional().describe('Written to the connection as they are'),
     wait: z.int().min(0).max(86_400_000).optional().describe('Milliseconds'),
     close: z.literal(true).optional(),
     reset: z.literal(true).optional(),
@@ -35,6 +43,8 @@ export type Step = z.infer<typeof stepSchema>;
 /** What the mock does about one request. */
 const replySchema = z.strictObject({
   fault: z.string().min(1).optional().describe('Names what is wrong with this reply. A healthy reply has none.'),
+  usable: z.boolean().optional().describe('A client that takes this fault to its end has had a healthy reply'),
+  set: z.record(z.string(), z.string()).optional().describe('The state that later routes can match'),
   steps: z
     .array(stepSchema)
     .min(1)
@@ -42,38 +52,87 @@ const replySchema = z.strictObject({
 });
 export type Reply = z.infer<typeof replySchema>;
 
+const hostSchema = z
+  .string()
+  .regex(
+    /^([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?$/,
+    'expected a host name, with its port where that is not the default',
+  );
+
+const sourceSchema = z.discriminatedUnion('kind', [
+  z.strictObject({ kind: z.literal('observed'), evidence: z.array(z.string()) }),
+  z.strictObject({ kind: z.literal('inferred'), why: z.string() }),
+]);
+
 const routeSchema = z.strictObject({
   match: z.strictObject({
-    host: z
-      .string()
-      .regex(
-        /^([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?$/,
-        'expected a host name, with its port where that is not the default',
-      )
-      .optional(),
+    host: hostSchema.optional(),
     method: z.string().min(1).optional(),
     path: z.string().startsWith('/').optional().describe('A segment of * matches any one segment'),
     query: z
       .record(z.string(), z.union([z.string(), z.array(z.string())]))
       .optional()
       .describe('Parameters that the request must have; it may have more'),
-    headers: z.record(headerName, z.string().nullable()).optional().describe('Null for one that must be absent'),
+    headers: z.record(headerName, z.string().nullable()).optional().describe('* for any value, null for none'),
     body: z.string().optional().describe('The whole body, of at most 64 KB'),
+    body_contains: z.string().optional().describe('Text in the first 64 KB of the body'),
+    state: z.record(z.string(), z.string().nullable()).optional().describe('Null for one that no reply has set'),
+    reused: z.boolean().optional().describe('Whether its connection has carried a request before'),
   }),
   script: z.array(replySchema).min(1),
   repeat: z.boolean().optional().describe('Past its script it repeats its last reply, even a fault'),
-  source: z.discriminatedUnion('kind', [
-    z.strictObject({ kind: z.literal('observed'), evidence: z.array(z.string()) }),
-    z.strictObject({ kind: z.literal('inferred'), why: z.string() }),
-  ]),
+  source: sourceSchema,
 });
 export type Route = z.infer<typeof routeSchema>;
+
+export const CERTIFICATE_FAULTS = [
+  'expired_certificate',
+  'mismatched_certificate',
+  'incomplete_chain',
+  'self_signed_certificate',
+] as const;
+
+/** What goes wrong before a request can be sent. */
+const connectionSchema = z.strictObject({
+  host: hostSchema,
+  fault: z.enum([
+    'refused',
+    'dns_not_found',
+    'dns_try_again',
+    'connect_timeout',
+    'connect_stall',
+    ...CERTIFICATE_FAULTS,
+  ]),
+  after: z.int().min(0).optional().describe('How many connections succeed first'),
+  times: z.int().min(1).optional().describe('How many fail; all, if absent'),
+  source: sourceSchema,
+});
+export type Connection = z.infer<typeof connectionSchema>;
+
+/** A request that the mock sends to the program, once that listens. */
+const deliverySchema = z.strictObject({
+  method: z.string().regex(/^[A-Z]+$/),
+  path: z.string().regex(/^\/[!-~]*$/, 'expected a path, with its query'),
+  headers: z.record(headerName, headerValue).optional(),
+  text: z.string().optional(),
+  expect: z.enum(['accepted', 'rejected']).describe('A status from 200 to 299, or from 400 to 499'),
+  source: sourceSchema,
+});
+export type Delivery = z.infer<typeof deliverySchema>;
+
+const serverSchema = z.strictObject({
+  routes: z.array(routeSchema),
+  connections: z.array(connectionSchema).optional(),
+  deliveries: z.array(deliverySchema).optional(),
+});
+/** All that the mock does in one scenario. */
+export type Server = z.infer<typeof serverSchema>;
 
 /** `repro/fixture.json`. Strict, so that a misspelt key is an error and not a route that matches more. */
 export const fixtureSchema = z.strictObject({
   format_version: formatVersion,
-  routes: z.array(routeSchema),
-  control: z.array(routeSchema).optional().describe('The routes of the control scenario: healthy, with other values'),
+  ...serverSchema.shape,
+  control: serverSchema.optional().describe('The server of the control scenario: healthy, with other values'),
 });
 export type Fixture = z.infer<typeof fixtureSchema>;
 
@@ -83,7 +142,9 @@ export function isTransient(fault: string): boolean {
 }
 
 /** Host names, without ports. */
-export function hostsOf({ routes, control = [] }: Fixture): string[] {
-  const hosts = [...routes, ...control].flatMap(({ match }) => match.host?.toLowerCase().replace(/:\d+$/, '') ?? []);
-  return [...new Set(hosts)].sort();
+export function hostsOf({ control, ...server }: Omit<Fixture, 'format_version'>): string[] {
+  const hosts = [server, ...(control ? [control] : [])].flatMap(({ routes, connections = [] }) =>
+    [...routes.map(({ match }) => match), ...connections].flatMap(({ host }) => host ?? []),
+  );
+  return [...new Set(hosts.map((host) => host.toLowerCase().replace(/:\d+$/, '')))].sort();
 }

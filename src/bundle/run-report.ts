@@ -12,6 +12,8 @@ const requestSchema = z.object({
   reply: z.int().nullable(),
   status: z.int().nullable(),
   fault: z.string().nullable(),
+  /** The reply was a usable fault, and the client took it to its end. */
+  taken: z.boolean().optional(),
   source: z.enum(['observed', 'inferred', 'unscripted']),
   nearest_route: z.string().optional(),
   /** Both are left out of a large request, and of all but the first few hundred. */
@@ -25,6 +27,8 @@ export const runReportSchema = z.object({
   oracle: oracleSchema,
   runtime_version: z.string(),
   requests: z.array(requestSchema),
+  /** The status that the program gave each delivery; null for none. */
+  deliveries: z.array(z.int().nullable()).optional(),
   stdout: z.string(),
   /** Text files that the program left in its working folder. */
   files: z.record(z.string(), z.string()),

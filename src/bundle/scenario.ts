@@ -23,6 +23,11 @@ export interface Scenario {
   mustRequest: boolean;
   tolerate: string[];
   plainErrors?: boolean;
+  /** The program's time: from `start`, an ISO time, or else from now; moved by `skew` seconds; standing if `frozen`. */
+  clock?: { start?: string; skew?: number; frozen?: boolean };
+  seed?: number;
+  /** A program that makes no progress for this long, and waits for no timer, has hung. */
+  stallSeconds?: number;
   reference?: Behaviour;
   control?: Behaviour;
 }

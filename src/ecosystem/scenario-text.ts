@@ -24,6 +24,9 @@ export function explainScenario({
   mustRequest,
   tolerate,
   plainErrors,
+  clock,
+  seed,
+  stallSeconds,
   reference,
   control,
 }: Scenario): Field[] {
@@ -36,6 +39,9 @@ export function explainScenario({
     { key: 'mustRequest', comment: 'It must still call the server.', value: mustRequest },
     { key: 'tolerate', comment: 'Errors that it logs and that are not this failure.', value: tolerate },
     { key: 'plainErrors', comment: 'It logs its error without a stack.', value: plainErrors },
+    { key: 'clock', comment: 'The time as the program sees it.', value: clock },
+    { key: 'seed', comment: 'Its random numbers are the same in every run.', value: seed },
+    { key: 'stallSeconds', comment: 'With no progress for this long, it has hung.', value: stallSeconds },
     {
       key: 'reference',
       comment: `What the unpatched code does with the fault removed.${masks}`,

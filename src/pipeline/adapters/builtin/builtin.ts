@@ -67,7 +67,7 @@ export async function runBuiltin(draft: Draft, runner: Runner, options: Executio
   }
   return {
     scenario,
-    fixture: { routes, control: healthy?.control.routes },
+    fixture: { routes, control: healthy && { routes: healthy.control.routes } },
     signature: found.signature,
     experiments: lab.experiments,
     failingRun: found.runId,
