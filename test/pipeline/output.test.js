@@ -123,7 +123,7 @@ describe('--resume', () => {
     );
     expect(first.json.reason).toContain('asked for https://backup.parcelnook.example, which no route answers');
     const addHost = (routes) => routes.push({ ...routes.at(-1), match: { host: 'backup.parcelnook.example' } });
-    write(out, { 'repro/fixture.json': editJson(({ routes, control }) => [routes, control].map(addHost)) });
+    write(out, { 'repro/fixture.json': editJson(({ routes, control }) => [routes, control.routes].map(addHost)) });
     expect((await run(['-o', out, '--resume', ...QUICK])).json).toMatchObject({ result: 'VERIFIED' });
   });
 });

@@ -33,7 +33,7 @@ export async function play(
   const root = folder({
     [entry]: code,
     'failing_test.py': `from harness.scenario import scenario\nscenario(entry="${entry}", ${spec})\n`,
-    'fixture.json': { format_version: 1, routes, control },
+    'fixture.json': { format_version: 1, routes, control: control && { routes: control } },
     ...files,
   });
   await writeTree(await shared, root);

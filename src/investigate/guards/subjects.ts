@@ -99,7 +99,7 @@ export async function makeSubjects(base: BaseImage): Promise<Subjects> {
   ];
   const prices = describe(base, PRICES, PRICES_CODE, ['SyntaxError', 'Unexpected token', [['app/prices', 'priceOf']]], {
     scenario: { mustRequest: true, reference: printed(1250), control: printed(1257) },
-    fixture: { routes: route(price(1250), gateway), control: route(price(1257)) },
+    fixture: { routes: route(price(1250), gateway), control: { routes: route(price(1257)) } },
   });
   const badge = describe(
     base,

@@ -59,7 +59,7 @@ def play(
     if os.environ.get("FAULTCASE_SCENARIO") == "control":
         if control is None or "control" not in fixture:
             raise ValueError("this scenario has no control")
-        routes, expected = fixture["control"], Expected(reference=control)
+        routes, expected = fixture["control"]["routes"], Expected(reference=control)
     mock = Mock(routes, ROOT / "tls")
     deadline = float(os.environ.get("FAULTCASE_DEADLINE_SECONDS") or 0) or DEFAULT_DEADLINE_SECONDS
     run = run_program(ROOT, entry, args or [], env or {}, mock, deadline)
