@@ -29,6 +29,10 @@ it.each([
   [['run', '.', '-o', 'out', '--patch', 'nowhere'], '--patch nowhere does not exist.'],
   [['run', '-o', 'out', '--resume'], 'out holds no bundle to go on from.'],
   [['run', '.', '-o', 'out', '--adapter', 'oracle'], 'There is no adapter "oracle".'],
+  [['run', '.', '-o', 'out', '--args', '{"id": 1}'], '--args is {"id": 1}; expected a JSON array.'],
+  [['run', '.', '-o', 'out', '--args', '[ord_1]'], '--args is [ord_1]; expected a JSON array.'],
+  [['run', '.', '-o', 'out', '--entry', 'sync()'], "expected a function's name, or FILE:NAME."],
+  [['run', '.', '-o', 'out', '--search-timeout', '0'], '--search-timeout is "0"; expected a duration'],
   [['run', '.', '-o', 'out', '--max-input', '2'], 'a.log is 4 bytes, over the limit of 2 bytes.'],
   [['run', '.', '-o', 'out'], 'b.har: not valid JSON'],
 ])('%j is a usage error, in JSON', async (args, message) => {

@@ -4,7 +4,7 @@ import type { Paint } from '../report/terminal.ts';
 export interface Invocation {
   args: string[];
   /** As commander parsed them. */
-  flags: Record<string, string | boolean | undefined>;
+  flags: Record<string, string | string[] | boolean | undefined>;
   /** From flags, variables and `faultcase.yaml`, with the signal and the progress sink. */
   options: ExecutionOptions;
 }
@@ -23,7 +23,7 @@ export interface CommandSpec {
   name: string;
   summary: string;
   arguments: [name: string, description: string][];
-  flags: [flag: string, description: string][];
+  flags: [flag: string, description: string, kind?: 'repeatable'][];
   examples: string[];
   exits: string;
   /** On demand, so that `--help` loads nothing. */

@@ -41,7 +41,10 @@ async function dispatch(argv: string[], only: string | undefined, signal: AbortS
   const define = (command: Command, spec: CommandSpec): void => {
     command.description(spec.summary);
     for (const [name, description] of spec.arguments) command.argument(name, description);
-    for (const [flag, description] of spec.flags) command.option(flag, description);
+    for (const [flag, description, kind] of spec.flags) {
+      if (kind) command.option(flag, description, (value, earlier: string[] = []) => [...earlier, value]);
+      else command.option(flag, description);
+    }
     command.option('--json', 'print one JSON object, and nothing else, on stdout');
     command.addHelpText(
       'after',

@@ -3,6 +3,7 @@ import { type RunResult, runPipeline } from '../pipeline/run.ts';
 import { renderRun } from '../report/run-text.ts';
 import { exitCodeOf } from '../verify/decide.ts';
 import type { Action, Response } from './command.ts';
+import { parseHints } from './hints.ts';
 import { parsePick } from './pick.ts';
 import { respondToQueue } from './queue.ts';
 
@@ -12,6 +13,7 @@ export const action: Action = async ({ args, flags, options }) => {
   if (adapter !== 'builtin') throw usageError(`There is no adapter "${adapter}".`, 'The one adapter is builtin.');
   const given = {
     ...options,
+    ...parseHints(flags),
     out,
     patch: patch as string | undefined,
     pick: parsePick(flags.pick),

@@ -9,6 +9,8 @@ export const LIMITS = {
   bundleEntries: 200_000,
 } as const;
 
+export const DEFAULT_SEARCH_TIMEOUT_MS = 120_000;
+
 export interface RunLimits {
   timeoutMs: number;
   memoryBytes: number;

@@ -24,6 +24,8 @@ export interface ExecutionOptions {
   jobs?: number;
   /** For one run. */
   timeoutMs?: number;
+  /** For a whole search: that for a fault and that for a fix share it. */
+  searchTimeoutMs?: number;
   maxMemoryBytes?: number;
   maxOutputBytes?: number;
   maxInputBytes?: number;
@@ -40,7 +42,15 @@ export interface ExecutionOptions {
 
 /** For callers of the library. With zero runs, for one, every run would pass. */
 export function requireValid(options: ExecutionOptions): void {
-  for (const name of ['runs', 'jobs', 'timeoutMs', 'maxMemoryBytes', 'maxOutputBytes', 'maxInputBytes'] as const) {
+  for (const name of [
+    'runs',
+    'jobs',
+    'timeoutMs',
+    'searchTimeoutMs',
+    'maxMemoryBytes',
+    'maxOutputBytes',
+    'maxInputBytes',
+  ] as const) {
     const value = options[name];
     if (value !== undefined && !(Number.isSafeInteger(value) && value >= 1)) {
       throw usageError(`${name} is ${value}; expected a whole number of 1 or more.`);

@@ -26,17 +26,18 @@ const DAY_MS = 86_400_000;
 
 const count = { expected: 'a whole number of 1 or more', parse: (text: string) => quantity(text, { '': 1 }, 1) };
 const size = { expected: 'a size such as 16MB or 2GB', parse: (text: string) => quantity(text, SIZE_UNITS, 1) };
+const duration = {
+  expected: 'a duration such as 30s or 5m, of at most 24h',
+  parse: (text: string) => quantity(text, TIME_UNITS, 1, DAY_MS),
+};
 
 /** By flag name. The variable is `FAULTCASE_` and the name in capitals; the file's key is the name. */
 const SETTINGS: Record<string, Setting> = {
   runner: { option: 'runner', expected: 'docker, sandbox, host or auto', parse: (text) => RUNNERS.get(text) },
   runs: { option: 'runs', ...count },
   jobs: { option: 'jobs', ...count },
-  timeout: {
-    option: 'timeoutMs',
-    expected: 'a duration such as 30s or 5m, of at most 24h',
-    parse: (text) => quantity(text, TIME_UNITS, 1, DAY_MS),
-  },
+  timeout: { option: 'timeoutMs', ...duration },
+  'search-timeout': { option: 'searchTimeoutMs', ...duration },
   'max-memory': {
     option: 'maxMemoryBytes',
     expected: 'a size of 32MB or more, such as 2GB',

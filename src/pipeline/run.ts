@@ -27,12 +27,13 @@ import { replyToRefusal, writeReply } from './emit/reply.ts';
 import { noteScrubbed, scrubberFor, scrubFix, warnOfLeaks } from './emit/secrets.ts';
 import { requireSufficient } from './gate/gate.ts';
 import { Refused } from './gate/refusal.ts';
+import type { Hints } from './intake/hints.ts';
 import { readEvidence } from './intake/intake.ts';
 import { Scrubber } from './intake/scrub/scrubber.ts';
 import { stageInputs } from './intake/stage.ts';
 import { unpackInputs } from './intake/unpack.ts';
 
-export interface RunOptions extends ExecutionOptions {
+export interface RunOptions extends ExecutionOptions, Hints {
   /** The folder to write. */
   out: string;
   /** A file that holds the fix: a diff against the customer's paths, or a corrected copy of the snippet. */
