@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { signatureSchema } from '../signature/failure.ts';
 import { formatVersion } from './format.ts';
 
 const missingSchema = z.object({
@@ -20,5 +21,6 @@ export const refusalSchema = z.object({
   reproducible: z.literal(false),
   missing: z.array(missingSchema).min(1),
   hypotheses: z.array(z.string()),
+  signature: signatureSchema.optional().describe('Of a failure in a language that no bundle can be made for'),
 });
 export type Refusal = z.infer<typeof refusalSchema>;

@@ -49,7 +49,8 @@ export async function readLogFailure(path: string, options: ScanOptions): Promis
   const scrubber = new Scrubber(options.scrub);
   const { ranked, chosen } = await scanText(await textsIn(path, scrubber, options), options);
   if (!chosen) return undefined;
-  const { language, trace, fingerprint, file, count } = scrubbed(chosen, scrubber);
+  const shown = scrubbed(chosen, scrubber);
+  const { language, trace, fingerprint, file, count } = shown;
   const { type, message, code, status, causes, line } = trace;
   const name = frameNamer(chosen);
   return {
@@ -57,12 +58,17 @@ export async function readLogFailure(path: string, options: ScanOptions): Promis
     unsupported: authoringOf(language) ? undefined : language.name,
     failure: { exception_type: type, message, frames: trace.frames.flatMap(name), code, status, causes },
     fingerprint,
-    signature: deriveSignature(fingerprint, trace, identifyingFrames(language, trace).flatMap(name)),
+    signature: signatureOf(shown),
     file,
     line,
     count,
     others: ranked.flatMap((each, at) => (each === chosen ? [] : summarise(scrubbed(each, scrubber), at + 1))),
   };
+}
+
+export function signatureOf(candidate: Candidate): Signature {
+  const { language, trace, fingerprint } = candidate;
+  return deriveSignature(fingerprint, trace, identifyingFrames(language, trace).flatMap(frameNamer(candidate)));
 }
 
 async function textsIn(path: string, scrubber: Scrubber, options: ScanOptions): Promise<Scanned[]> {

@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { readTree } from '../bundle/disk.ts';
-import { FORMAT_VERSION } from '../bundle/format.ts';
 import { PATHS } from '../bundle/layout.ts';
 import type { Manifest } from '../bundle/manifest.ts';
 import { readManifest } from '../bundle/read.ts';
@@ -27,11 +26,13 @@ import { replyToRefusal, writeReply } from './emit/reply.ts';
 import { noteScrubbed, scrubberFor, scrubFix, warnOfLeaks } from './emit/secrets.ts';
 import { requireSufficient } from './gate/gate.ts';
 import { Refused } from './gate/refusal.ts';
+import type { Evidence } from './intake/evidence.ts';
 import type { Hints } from './intake/hints.ts';
 import { readEvidence } from './intake/intake.ts';
 import { Scrubber } from './intake/scrub/scrubber.ts';
 import { stageInputs } from './intake/stage.ts';
 import { unpackInputs } from './intake/unpack.ts';
+import { composeRefusal } from './refuse.ts';
 
 export interface RunOptions extends ExecutionOptions, Hints {
   /** The folder to write. */
@@ -80,13 +81,15 @@ async function makeBundle(
   options: RunOptions,
 ): Promise<RunResult> {
   const { out, force = false } = options;
+  let evidence: Evidence | undefined;
   try {
     step(options, 'Reading the ticket');
     const scrubber = new Scrubber(options.scrub);
     await stageInputs(await unpackInputs(inputs, out, options), staged, scrubber, options);
     const fix = patch && scrubFix(patch, scrubber);
     noteScrubbed(scrubber, options);
-    const draft = await makeDraft(requireSufficient(await readEvidence(staged, options)), options);
+    evidence = await readEvidence(staged, options);
+    const draft = await makeDraft(requireSufficient(evidence), options);
     const runner = await openRunner(options.runner ?? 'auto', options, draft.base.reference);
     const reproduction = await runBuiltin(draft, runner, options).finally(() => runner.close());
     noteRuntime(draft, reproduction, runner.name === 'docker');
@@ -103,12 +106,7 @@ async function makeBundle(
     return await verified({ ...options, runner: runner.name, baseImage: undefined });
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
-    const refusal: Refusal = {
-      format_version: FORMAT_VERSION,
-      reproducible: false,
-      missing: error.missing,
-      hypotheses: [],
-    };
+    const refusal = composeRefusal(error.missing, evidence);
     await publish(treeOf({ [PATHS.refusal]: formatJson(refusal), [PATHS.reply]: replyToRefusal(refusal) }), out, force);
     return { outcome: 'refusal', out, refusal };
   }

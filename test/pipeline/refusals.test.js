@@ -88,7 +88,7 @@ it.each([
     'a language that it cannot build',
     {
       'error.log': 'Exception in thread "main" java.lang.IllegalStateException: no\n\tat shop.Main.main(Main.java:3)\n',
-      'Main.java': 'class Main {}',
+      'Main.java': '// Java 17\nclass Main {}',
     },
     'unsupported_language',
     'Java',

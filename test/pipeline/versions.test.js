@@ -118,6 +118,32 @@ it.each([
   expect((await read({ 'attachment.dat': text })).foreign('shop')?.origin).toBe(origin);
 });
 
+it('takes a registry beside the main one of a lock to be private', async () => {
+  const hosts = { a: 'main', b: 'main', '@open/c': 'main', '@corp/d': 'corp' };
+  const entries = Object.entries(hosts).map(([name, host]) => [name, `https://${host}.example/x`]);
+  const npm = json({
+    lockfileVersion: 3,
+    packages: Object.fromEntries(
+      entries.map(([name, resolved]) => [`node_modules/${name}`, { version: '1.0.0', resolved }]),
+    ),
+  });
+  const yarn = entries.map(([name, url]) => `"${name}@^1":\n  version "1.0.0"\n  resolved "${url}"\n`);
+  for (const lock of [npm, `# yarn lockfile v1\n${yarn.join('')}`]) {
+    const versions = await inNode({ 'attachment.dat': lock });
+    expect(Object.keys(hosts).filter((name) => versions.foreign(name))).toEqual(['@corp/d']);
+  }
+  const uv = entries.map(
+    ([name, url]) => `[[package]]\nname = "${name.at(-1)}"\nversion = "1"\nsource = { registry = "${url}" }\n`,
+  );
+  const versions = await inPython({ 'uv.lock': uv.join('') });
+  expect([...'abcd'].map((name) => versions.foreign(name)?.origin)).toEqual([
+    undefined,
+    undefined,
+    undefined,
+    'private_registry',
+  ]);
+});
+
 it.each([
   ['Subject: x\nDate: Tue, 5 Mar 2024 10:00:00 +0100\n\n2025-01-01 10:00 x', '2024-03-05T09:00:00.000Z'],
   ['Date: 2024-03-05T10:00:00.000Z', '2024-03-05T10:00:00.000Z'],

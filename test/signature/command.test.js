@@ -47,10 +47,7 @@ test('a language with no bundles is said to have none, and has a signature', asy
   expect([exit, json.can_bundle, json.signature.exception_type]).toEqual([0, false, 'NoMethodError']);
   expect(stderr).toContain('reads Ruby traces, and cannot yet make a bundle');
   const refusal = await run([folder({ 'error.log': RUBY }), '-o', freshPath()]);
-  expect(refusal.json.missing[0]).toMatchObject({
-    kind: 'unsupported_language',
-    how_to_collect: expect.stringContaining('faultcase signature'),
-  });
+  expect([refusal.json.missing[0].kind, refusal.json.signature]).toEqual(['unsupported_language', json.signature]);
 });
 
 test('compare reads standard input and a pipe', async () => {

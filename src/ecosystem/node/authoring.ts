@@ -51,7 +51,7 @@ export const nodeAuthoring: Authoring = {
   collect: {
     failure:
       'Run `node your-script.js > error.log 2>&1`. Where the code catches the error, log it with `console.error(error)`.',
-    packages: 'In the project folder, run `node -v > sdk_version.txt` and `npm ls >> sdk_version.txt`.',
+    packages: 'In the project folder, run `npm ls > sdk_version.txt`, or send the lock file.',
   },
   readProgram,
   ownerOf,

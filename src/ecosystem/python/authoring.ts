@@ -42,7 +42,7 @@ export const pythonAuthoring: Authoring = {
     failure:
       'Run `python your_script.py > error.log 2>&1`. Where the code catches the error, log it with `logging.exception("failed")`.',
     packages:
-      "In the project's environment, run `python -V > sdk_version.txt` and `python -m pip freeze >> sdk_version.txt`. Send any module of your own that the code imports.",
+      "In the project's environment, run `python -m pip freeze > sdk_version.txt`. Send any module of your own that the code imports.",
   },
   readProgram: (text) => readProgram(text),
   readInProject: readProgram,

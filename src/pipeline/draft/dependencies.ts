@@ -34,7 +34,7 @@ export async function lockDependencies(
   const requirements = Object.fromEntries(names.map((name) => [name, versionOf(name)?.version ?? '*']));
   const foreign = (name: string): string[] => {
     const { origin, file, line } = versions?.foreign(name) ?? {};
-    return origin ? [`The customer has ${name} from ${ORIGINS[origin]} (${file}:${line}).`] : [];
+    return origin ? [`${name} is installed from ${ORIGINS[origin]} (${file}:${line}).`] : [];
   };
   if (names.length > 0) step(options, `Locking and vendoring ${names.join(', ')}`);
   const undated = new Set<string>();

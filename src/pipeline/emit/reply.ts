@@ -15,7 +15,13 @@ const ASKS: Record<string, string> = {
   code_snippet: 'The code that fails',
   source_file: 'The files that your code imports',
   sdk_versions: 'Your package versions',
-  runtime_version: 'A run on a newer runtime',
+  runtime_version: 'Your runtime',
+  request_payload: 'What your program sent',
+  credentials_scope: 'What your key may do',
+  reproduction_frequency: 'How often it happens',
+  network_topology: 'Your network',
+  timing_config: 'Your timeout settings',
+  retry_config: 'Your retry settings',
   response_body: 'What the server answered',
   no_matching_fault: 'Everything from one failing run',
 };
@@ -28,7 +34,7 @@ export function replyToRefusal({ missing }: Refusal): string {
   if (asks.length === 0) return letter('We have what we need from you, and are looking into it.');
   const items = asks.map(
     ({ kind, why, how_to_collect }, i) =>
-      `${i + 1}. **${ASKS[kind] ?? 'More detail'}.** ${asProse(why)}\n   ${how_to_collect}`,
+      `${i + 1}. **${ASKS[kind] ?? 'More detail'}.** ${asProse(toCustomer(why))}\n   ${how_to_collect}`,
   );
   return letter(
     'We could not reproduce the problem from what we have so far. Could you send us the following?',
@@ -83,6 +89,12 @@ function replyToVerdict({ result, reproduced, pre, oracle }: Verdict, patch: str
 
 function letter(...paragraphs: string[]): string {
   return `${['Hello,', 'Thank you for your report.', ...paragraphs].join('\n\n')}\n`;
+}
+
+function toCustomer(why: string): string {
+  return why
+    .replace('which no input holds', 'which we do not have')
+    .replace(/\b([Nn])o input\b/g, '$1othing that you sent');
 }
 
 /** Our sentences quote the customer's names and messages, which must not turn into markup. */

@@ -2,8 +2,8 @@ import semver from 'semver';
 import type { Missing } from '../../bundle/refusal.ts';
 import type { Authoring } from '../../ecosystem/authoring.ts';
 import { AUTHORINGS } from '../../ecosystem/authorings.ts';
-import { LANGUAGES } from '../../signature/languages.ts';
 import type { Evidence } from '../intake/evidence.ts';
+import { collectFor } from './collect.ts';
 import { Refused } from './refusal.ts';
 
 /** Evidence that is enough to try a reproduction. */
@@ -16,33 +16,33 @@ export const COLLECT_CODE =
 export function requireSufficient(evidence: Evidence): Sufficient {
   const { authoring, failure } = evidence;
   const missing = [...missingLanguage(evidence), ...missingFailure(evidence), ...missingCode(evidence)];
-  if (authoring) missing.push(...missingVersions(evidence, authoring), ...unsupportedRuntime(evidence, authoring));
+  if (authoring && !evidence.foreign)
+    missing.push(...missingVersions(evidence, authoring), ...unsupportedRuntime(evidence, authoring));
   if (missing.length > 0 || !authoring || !failure) throw new Refused(...missing);
   return { ...evidence, authoring, failure };
 }
 
 function missingLanguage({ foreign }: Evidence): Missing[] {
   if (!foreign) return [];
-  const isRead = foreign.hasTrace && LANGUAGES.some(({ name }) => name === foreign.language);
-  const signature = isRead ? '`faultcase signature` reads this trace and gives its signature. ' : '';
+  const signature = foreign.failure ? 'The trace was read, and missing_info.json holds its `signature`. ' : '';
   const supported = AUTHORINGS.map(({ ecosystem }) => ecosystem.runtimeName).join(' and ');
   return [
     {
       kind: 'unsupported_language',
-      why: `The inputs are in ${foreign.language}, and faultcase makes bundles for ${supported}.`,
-      how_to_collect: `Nothing more is needed from the customer. ${signature}A bundle written by hand to the run contract can still be verified.`,
+      why: `The inputs are in ${foreign.language}, and faultcase cannot yet make a bundle for it, only for ${supported}.`,
+      how_to_collect: `The customer can do nothing about this. ${signature}A bundle written by hand to the run contract can still be verified.`,
     },
   ];
 }
 
-function missingFailure({ failure, foreign, authoring }: Evidence): Missing[] {
-  if (failure || foreign?.hasTrace) return [];
+function missingFailure(evidence: Evidence): Missing[] {
+  if (evidence.failure || evidence.foreign?.hasTrace) return [];
   return [
     {
       kind: 'error_traceback',
       why: 'No input holds an error with its type and message, so there is nothing to compare a run with.',
       how_to_collect:
-        authoring?.collect.failure ??
+        collectFor(evidence)?.failure ??
         'Run the program again with `> error.log 2>&1` after the command, and send error.log uncut.',
     },
   ];

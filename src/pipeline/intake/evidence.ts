@@ -1,6 +1,7 @@
 import type { Authoring, Program } from '../../ecosystem/authoring.ts';
 import type { Trace } from '../../signature/trace.ts';
 import type { InputFile } from './files.ts';
+import type { Foreign } from './foreign.ts';
 import type { Exchange } from './har.ts';
 import type { Place, Stated } from './place.ts';
 import type { Catalogue } from './versions/catalogue.ts';
@@ -21,7 +22,9 @@ export interface Evidence {
   /** Undefined where nothing shows the language. */
   authoring?: Authoring;
   /** A language that the inputs are in and that no bundle can be made for. */
-  foreign?: { language: string; hasCode: boolean; hasTrace: boolean };
+  foreign?: Foreign;
+  /** The ticket's own sentences, without code and output. */
+  prose: string;
   failure?: Trace & Place;
   sources: Source[];
   /** Other files that the code may read, such as settings. */

@@ -5,7 +5,9 @@ import type { Authoring } from '../../ecosystem/authoring.ts';
 import { AUTHORINGS } from '../../ecosystem/authorings.ts';
 import type { Evidence, Source } from './evidence.ts';
 import { type InputFile, listInputs, readInput } from './files.ts';
+import { findForeign } from './foreign.ts';
 import { OTHER_LANGUAGES } from './languages.ts';
+import { proseOf } from './prose.ts';
 import { filesToScan, LARGEST_TICKET, type Role, roleOf } from './roles.ts';
 import { type Scan, type ScanOptions, scanText } from './scan.ts';
 import { sourceExtension, sourceFromFile, sourcesFromTicket } from './sources.ts';
@@ -55,7 +57,8 @@ export async function readEvidence(folder: string, options: ScanOptions): Promis
     files,
     title: titleOf(tickets[0]?.text) ?? (failure ? excerpt(`${failure.type}: ${failure.message}`, 100) : ''),
     authoring,
-    foreign: failure ? undefined : findForeign(files, scan, authoring, sources),
+    foreign: failure ? undefined : findForeign(texts, scan, sources.length > 0 ? 'code' : authoring && 'name'),
+    prose: tickets.map(({ text }) => proseOf(text)).join('\n\n'),
     failure,
     sources,
     data: await read(having('other').filter((file) => file.encoding && file.size < LARGEST_TICKET)),
@@ -94,21 +97,6 @@ function chooseLanguage(scan: Scan, code: Texts, tickets: Texts): { authoring?: 
   });
   const [best] = candidates.sort((a, b) => b.score - a.score);
   return best && best.score > 0 ? best : {};
-}
-
-function findForeign(
-  files: InputFile[],
-  scan: Scan,
-  authoring: Authoring | undefined,
-  sources: Source[],
-): Evidence['foreign'] {
-  for (const { language, extension } of OTHER_LANGUAGES) {
-    if (language === authoring?.ecosystem.runtimeName) continue;
-    const hasCode = files.some(({ name }) => extension.test(name));
-    const hasTrace = scan.otherTraces.has(language);
-    if (hasTrace || (hasCode && sources.length === 0)) return { language, hasCode, hasTrace };
-  }
-  return undefined;
 }
 
 function titleOf(ticket = ''): string | undefined {

@@ -17,12 +17,16 @@ const LOCKS: Record<string, LockReader[]> = {
   python: [readPythonLock],
 };
 
+const RELEASE = /\b(?!node|c?python|version)[a-z][\w.-]{0,60}(?:@|==| v?)[~^]?\d+\.\d+\.\d/i;
+
 /** What the inputs say about the versions in one language. */
 export class Catalogue {
   readonly date: Dated | undefined;
   readonly runtime: Stated | undefined;
   /** The packages of the customer's locks, by name. Of several versions, the project's own is first, then the newest. */
   readonly locked: Map<string, Listed[]>;
+  /** Whether any input gives the version of any package. */
+  readonly namesAny: boolean;
   #authoring: Authoring;
   #lines: Line[];
   #traced: Map<string, Listed[]>;
@@ -51,6 +55,7 @@ export class Catalogue {
     this.#traced = byName(traces.flatMap(({ packages }) => packages));
     this.#foreign = byName([...listed.filter(({ origin }) => origin), ...findSpecified(listings)]);
     this.locked = byName(listed.filter(({ version }) => authoring.isExact(version)).sort(ownThenNewest));
+    this.namesAny = listed.length + listings.length > 0 || this.#lines.some(({ text }) => RELEASE.test(text));
     this.date = findDate(rest, this.#lines);
     const sent = traces.flatMap(({ runtimes }) => runtimes);
     this.runtime = findRuntime(authoring, this.#lines) ?? findRuntime(authoring, sent);

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { tryParseJson } from '../../../core/json.ts';
 import { lineFinder } from '../texts.ts';
-import { type Listed, originOf } from './listed.ts';
+import { hostOf, type Listed, originOf, withPrivateMarked } from './listed.ts';
 
 const entries = z.record(z.string(), z.unknown()).optional();
 const lockSchema = z.object({ lockfileVersion: z.number(), packages: entries, dependencies: entries });
@@ -32,12 +32,13 @@ export function readNpmLock(file: string, text: string): Listed[] {
         version: entry.version,
         isTop: depth === 0 && parts.length <= 2 && !(lock.packages && parts[0]) && (entry.name ?? name) === name,
         origin: entry.link ? 'local' : (fetched ?? originOf(entry.version)),
+        registry: hostOf(entry.resolved),
         file,
         line: lineOf(key),
       };
       return [listed, ...(lock.packages ? [] : list(entry.dependencies ?? {}, depth + 1))];
     });
-  return list(lock.packages ?? lock.dependencies ?? {}, 0);
+  return withPrivateMarked(list(lock.packages ?? lock.dependencies ?? {}, 0), true);
 }
 
 /** Each call gives the line of the next object under this key. */

@@ -1,4 +1,4 @@
-import type { Listed, Origin } from './listed.ts';
+import { hostOf, type Listed, type Origin, withPrivateMarked } from './listed.ts';
 
 const ORIGINS = new Map<string, Origin>([
   ...['directory', 'file', 'path', 'editable', 'virtual'].map((kind): [string, Origin] => [kind, 'local']),
@@ -28,7 +28,8 @@ export function readPythonLock(file: string, text: string): Listed[] {
     if (table !== '[[package]]') continue;
     if (key === 'name') entry.name = quoted ?? '';
     else if (key === 'version') Object.assign(entry, { version: quoted ?? '', line: i + 1 });
-    else if (key === 'source') entry.origin = ORIGINS.get(kind ?? '');
+    else if (key === 'source')
+      Object.assign(entry, { origin: ORIGINS.get(kind ?? ''), registry: hostOf(line.split('"')[1] ?? '') });
   }
-  return listed;
+  return withPrivateMarked(listed, false);
 }

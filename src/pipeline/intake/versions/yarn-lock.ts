@@ -1,4 +1,4 @@
-import { type Listed, originOf, splitSpecifier } from './listed.ts';
+import { hostOf, type Listed, originOf, splitSpecifier, withPrivateMarked } from './listed.ts';
 
 const YARN = /^(# yarn lockfile v1|__metadata:)$/m;
 
@@ -9,6 +9,8 @@ export function readYarnLock(file: string, text: string): Listed[] {
   let heading: string | undefined;
   for (const [i, line] of text.split('\n').entries()) {
     if (/^\S/.test(line)) heading = /^"?(@?[^@\s",]+@[^",]*?)"?(?:,|:$)/.exec(line)?.[1];
+    const last = listed.at(-1);
+    if (last && line.startsWith('  resolved "')) last.registry = hostOf(line.slice('  resolved "'.length));
     const version = heading && /^ {2}version:? "?([^"\s]+)/.exec(line)?.[1];
     if (!heading || !version) continue;
     const [alias, range] = splitSpecifier(heading);
@@ -17,5 +19,5 @@ export function readYarnLock(file: string, text: string): Listed[] {
     // A workspace's version is a placeholder.
     listed.push({ name, version: version.endsWith('-use.local') ? '' : version, origin, file, line: i + 1 });
   }
-  return listed;
+  return withPrivateMarked(listed, true);
 }

@@ -1,0 +1,100 @@
+import { expect, it } from 'vitest';
+import { refusalSchema } from '../../src/bundle/refusal.ts';
+import { requireSufficient } from '../../src/pipeline/gate/gate.ts';
+import { Refused } from '../../src/pipeline/gate/refusal.ts';
+import { OTHER_LANGUAGES } from '../../src/pipeline/intake/languages.ts';
+import { composeRefusal } from '../../src/pipeline/refuse.ts';
+import { har, trace } from '../support/tickets.js';
+import { evidenceOf } from './evidence-support.js';
+
+async function refusalOf(files) {
+  const evidence = await evidenceOf(files);
+  try {
+    requireSufficient(evidence);
+  } catch (error) {
+    if (error instanceof Refused) return refusalSchema.parse(composeRefusal(error.missing, evidence));
+    throw error;
+  }
+}
+const kindsOf = async (files) => (await refusalOf(files)).missing.map(({ kind }) => kind);
+const logOf = (headline) => `${trace(headline, 'load job.js:2')}\nNode.js v20.11.1\n`;
+const RESET = 'Error: read ECONNRESET';
+const ALL = ['reproduction_frequency', 'network_topology', 'timing_config', 'retry_config'];
+const without = (kind) => ALL.filter((each) => each !== kind);
+
+it.each([
+  [RESET, 'It fails.', ALL],
+  [RESET, "It fails, and I don't know whether we have a proxy.", ALL],
+  [RESET, 'About 1 in 200 calls fails.', without('reproduction_frequency')],
+  [RESET, 'All traffic leaves through a Squid proxy.', without('network_topology')],
+  [RESET, 'Our timeout is 20 seconds.', without('timing_config')],
+  [RESET, 'We have maxRetries set to 2.', without('retry_config')],
+  ['TypeError: x is not a function', 'It fails.', []],
+  ['TypeError: x is not a function', 'It fails now and then.', ['reproduction_frequency']],
+  ['Error: Request failed with status code 422', 'It fails.', ['response_body', 'request_payload']],
+  ['Error: Request failed with status code 404', 'The body is `{"error": "gone"}`.', []],
+  ['Error: Request failed with status code 403', 'It fails.', ['response_body', 'credentials_scope']],
+  ['Error: Request failed with status code 503', 'It fails.', ['response_body', 'retry_config']],
+])('with no code, %j and %j also call for %j', async (headline, ticket, kinds) => {
+  expect(await kindsOf({ 'ticket.md': ticket, 'error.log': logOf(headline) })).toEqual(['code_snippet', ...kinds]);
+});
+
+it('asks for no response that was recorded, and no setting that whole code shows', async () => {
+  const recorded = har(['GET https://api.shop.example/a', 404, { error: 'gone' }]);
+  expect(await kindsOf({ 'error.log': logOf('Error: HTTP 404'), 'a.har': recorded })).toEqual(['code_snippet']);
+  const inSdk = `${trace(RESET, 'get node_modules/shop/index.js:1', 'job.js:1')}\nNode.js v20.11.1\n`;
+  expect(await kindsOf({ 'error.log': inSdk, 'job.js': "require('shop').get();\n" })).toEqual([
+    'sdk_versions',
+    'reproduction_frequency',
+    'network_topology',
+  ]);
+});
+
+it('asks at once for the error, a file, the packages and the runtime', async () => {
+  expect(await kindsOf({ 'job.js': "require('shop').get(require('./keys'));\n" })).toEqual([
+    'error_traceback',
+    'source_file',
+    'sdk_versions',
+    'runtime_version',
+  ]);
+});
+
+const LANGUAGES = [
+  ['Java', 'java', 'openjdk version "17.0.9"', 'com.shop:shop-java:jar:2.1.0', 'java -version', 'mvn dependency:tree'],
+  ['Go', 'go', 'go version go1.22.1', 'shop.example/sdk v1.2.0', 'go version', 'go list -m all'],
+  ['Ruby', 'ruby', 'ruby 3.3.0', '  * shop (1.2.0)', 'ruby -v', 'bundle list'],
+  ['PHP', 'php', 'PHP 8.3.2 (cli)', 'shop/sdk  v1.2.0  The SDK', 'php -v', 'composer show'],
+  ['Rust', 'rust', 'rustc 1.77.0', '└── shop v1.2.0', 'rustc -V', 'cargo tree'],
+  ['C#', 'csharp', '.NET 8', '<PackageReference Include="Shop" />', 'dotnet --info', 'dotnet list package'],
+];
+
+it('has commands for every language that it can name', () => {
+  expect(LANGUAGES.map(([name]) => name).sort()).toEqual(OTHER_LANGUAGES.map(({ language }) => language).sort());
+});
+
+it.each(LANGUAGES)('asks in %s', async (name, label, runtime, packages, ...commands) => {
+  const files = { 'ticket.md': `It breaks.\n\n\`\`\`${label}\nshop.get()\n\`\`\`\n` };
+  const { missing } = await refusalOf(files);
+  expect(missing).toMatchObject([
+    { kind: 'unsupported_language', why: expect.stringContaining(name) },
+    { kind: 'error_traceback' },
+    { kind: 'sdk_versions', how_to_collect: expect.stringContaining(commands[1]) },
+    { kind: 'runtime_version', how_to_collect: expect.stringContaining(commands[0]) },
+  ]);
+  expect(await kindsOf({ ...files, 'info.txt': `${runtime}\n${packages}\n` })).toEqual([
+    'unsupported_language',
+    'error_traceback',
+  ]);
+});
+
+it('carries the signature of a trace that it cannot bundle', async () => {
+  const { missing, signature } = await refusalOf({
+    'error.log': 'Exception in thread "main" java.lang.IllegalStateException: no\n\tat shop.Main.main(Main.java:3)\n',
+    'Main.java': '// Java 17\nclass Main {}',
+  });
+  expect(missing.map(({ kind }) => kind)).toEqual(['unsupported_language']);
+  expect(signature).toMatchObject({
+    exception_type: 'java.lang.IllegalStateException',
+    top_frames: [['app/shop/Main', 'main']],
+  });
+});
