@@ -136,11 +136,6 @@ export const fixtureSchema = z.strictObject({
 });
 export type Fixture = z.infer<typeof fixtureSchema>;
 
-/** Whether sending the request again is all that the server asks for. */
-export function isTransient(fault: string): boolean {
-  return /^(no_response|unreadable_response|http_(5\d\d|408|425|429))$/.test(fault);
-}
-
 /** Host names, without ports. */
 export function hostsOf({ control, ...server }: Omit<Fixture, 'format_version'>): string[] {
   const hosts = [server, ...(control ? [control] : [])].flatMap(({ routes, connections = [] }) =>

@@ -39,6 +39,8 @@ export interface Prepared {
 export interface RunRequest {
   limits: RunLimits;
   control?: boolean;
+  /** Files to lay over the context for this run alone. Only for our own Dockerfile, and never what it installs from. */
+  overlay?: Tree;
   signal?: AbortSignal;
 }
 

@@ -1,5 +1,6 @@
 import type { Manifest } from '../bundle/manifest.ts';
 import { type RunReport, runReportSchema } from '../bundle/run-report.ts';
+import type { Tree } from '../bundle/tree.ts';
 import { tryParseJson } from '../core/json.ts';
 import { DEFAULT_RUN_LIMITS, formatBytes, GB, MB, type RunLimits } from '../core/limits.ts';
 import type { ExecutionOptions } from '../core/options.ts';
@@ -38,13 +39,15 @@ export function limitsFor({ limits }: Manifest, options: ExecutionOptions): RunL
 /** Runs the scenario `count` times, and the control once more where asked. The control's run comes last. */
 export function runScenario(
   prepared: Prepared,
-  plan: { count: number; control?: boolean; limits: RunLimits },
+  plan: { count: number; control?: boolean; limits: RunLimits; overlay?: Tree },
   options: ExecutionOptions,
 ): Promise<ScenarioRun[]> {
-  const { count, limits } = plan;
+  const { count, limits, overlay } = plan;
   const kinds: boolean[] = [...Array(count).fill(false), ...(plan.control ? [true] : [])];
   return runTrials({
-    trials: kinds.map((control) => async (signal) => readRun(await prepared.run({ limits, control, signal }), limits)),
+    trials: kinds.map(
+      (control) => async (signal) => readRun(await prepared.run({ limits, control, overlay, signal }), limits),
+    ),
     disturbed: (run) => run.stopped === 'timeout' || run.failure?.exception_type === 'faultcase.Hang',
     jobs: options.jobs,
     signal: options.signal,

@@ -158,7 +158,7 @@ function judgeAfter(facts: Facts, post: Phase): Outcome {
 /** An error that follows a request which the mock could not answer says more about the fixture than the patch. */
 function endingOf(run: ScenarioRun | undefined): string {
   const last = run?.report?.requests.at(-1);
-  if (last?.route !== null) return run?.ending ?? 'never ran';
+  if (last?.source !== 'unscripted') return run?.ending ?? 'never ran';
   const request = last.method === 'CONNECT' ? new URL(last.url).origin : `${last.method} ${last.url}`;
   return `asked for ${request}, which no route answers. If that is right, add one to ${PATHS.fixture}`;
 }
@@ -199,10 +199,9 @@ function describeRun(
   index: number,
   reason: string | undefined,
 ): VerdictRun {
-  const unscripted = [...new Set(report?.requests.filter(({ route }) => route === null).map(describeUnscripted))].slice(
-    0,
-    10,
-  );
+  const unscripted = [
+    ...new Set(report?.requests.filter(({ source }) => source === 'unscripted').map(describeUnscripted)),
+  ].slice(0, 10);
   return {
     run: index + 1,
     exit,

@@ -1,4 +1,4 @@
-import { isTransient } from '../bundle/fixture.ts';
+import { isTransient } from '../bundle/faults/catalogue.ts';
 import { PATHS } from '../bundle/layout.ts';
 import { type JournalEntry, READ_ONLY, type RunReport } from '../bundle/run-report.ts';
 import type { Guard } from '../bundle/verdict.ts';

@@ -121,7 +121,7 @@ export function isAbsentCommand(message: string): boolean {
 }
 
 /** The same bytes for the same tree, so that the engine's layer cache holds. */
-function tarOf(tree: Tree): Readable {
+export function tarOf(tree: Tree): Readable {
   const tar = pack();
   const fill = async (): Promise<void> => {
     for (const [name, file] of [...tree].sort(([a], [b]) => (a < b ? -1 : 1))) {

@@ -3,7 +3,7 @@ import type Docker from 'dockerode';
 import { ContentError, messageOf } from '../../core/errors.ts';
 import { GB } from '../../core/limits.ts';
 import { OBSERVED_FILE, REPORT_FILE, type RunRecord, type RunRequest, scenarioVariables } from '../runner.ts';
-import { isBadCommand } from './build.ts';
+import { isBadCommand, tarOf } from './build.ts';
 import { readFile, requireRoom } from './container-files.ts';
 import type { Engine } from './engine.ts';
 import { labelsFor, removeContainer } from './sweep.ts';
@@ -30,6 +30,13 @@ export async function runContainer(engine: Engine, image: Image, request: RunReq
     );
     const container = engine.docker.getContainer(name);
     await refuseRootAlias(engine, container, settings.User as string, signal);
+    const { overlay } = request;
+    if (overlay)
+      await engine.call(
+        'copying files into a container',
+        () => container.putArchive(tarOf(overlay), { path: '/repro' }),
+        { signal },
+      );
     const record = await watch(engine, container, request);
     const [observed, report] = await Promise.all([
       readFile(engine, container, `/tmp/${OBSERVED_FILE}`, signal),

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import { writeTree } from '../../bundle/disk.ts';
-import { filterTree, hashTree, readText, sha256, type Tree } from '../../bundle/tree.ts';
+import { filterTree, hashTree, mergeTrees, readText, sha256, type Tree } from '../../bundle/tree.ts';
 import { ContentError, codeOf, infrastructureError } from '../../core/errors.ts';
 import { DEFAULT_RUN_LIMITS, GB, MB } from '../../core/limits.ts';
 import type { ExecutionOptions } from '../../core/options.ts';
@@ -49,7 +49,19 @@ export function createLocalRunner(name: 'sandbox' | 'host', launcher: Launcher, 
       const folder = join(scratch, 'repro');
       await writeTree(context, folder);
       const launch = { command: [runtime.executable, ...ecosystem.command.slice(1)], folder, runtime, dependencies };
-      return { image: null, platform: hostPlatform(), run: (request) => withRetry(() => launcher(launch, request)) };
+      const start = (from: string, request: RunRequest): Promise<RunRecord> =>
+        withRetry(() => launcher({ ...launch, folder: from }, request));
+      const overlaid = (overlay: Tree, request: RunRequest): Promise<RunRecord> =>
+        withScratch(async (own) => {
+          const files = filterTree(mergeTrees(context, overlay), (path) => !path.startsWith('vendor/'));
+          await writeTree(files, join(own, 'repro'));
+          return start(join(own, 'repro'), request);
+        });
+      return {
+        image: null,
+        platform: hostPlatform(),
+        run: (request) => (request.overlay ? overlaid(request.overlay, request) : start(folder, request)),
+      };
     },
     async close() {
       await Promise.all(folders.map(remove));

@@ -1,4 +1,5 @@
-import { type Fixture, isTransient } from '../../../bundle/fixture.ts';
+import { isTransient } from '../../../bundle/faults/catalogue.ts';
+import type { Fixture } from '../../../bundle/fixture.ts';
 import type { Scenario } from '../../../bundle/scenario.ts';
 import { type ExecutionOptions, step } from '../../../core/options.ts';
 import type { Runner } from '../../../runner/runner.ts';

@@ -1,4 +1,5 @@
-import { isTransient, type Route } from '../../../bundle/fixture.ts';
+import { isTransient } from '../../../bundle/faults/catalogue.ts';
+import type { Route } from '../../../bundle/fixture.ts';
 import type { RunReport } from '../../../bundle/run-report.ts';
 import type { Behaviour, Scenario } from '../../../bundle/scenario.ts';
 import { faultOf, type RoutePlan, scriptRoutes } from '../../draft/routes.ts';
