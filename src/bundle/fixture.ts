@@ -91,6 +91,7 @@ export const CERTIFICATE_FAULTS = [
   'incomplete_chain',
   'self_signed_certificate',
 ] as const;
+export type CertificateFault = (typeof CERTIFICATE_FAULTS)[number];
 
 /** What goes wrong before a request can be sent. */
 const connectionSchema = z.strictObject({
@@ -135,6 +136,15 @@ export const fixtureSchema = z.strictObject({
   control: serverSchema.optional().describe('The server of the control scenario: healthy, with other values'),
 });
 export type Fixture = z.infer<typeof fixtureSchema>;
+
+/** The faulty certificates that its mock has to show. */
+export function certificateFaultsOf({
+  connections = [],
+  control,
+}: Omit<Fixture, 'format_version'>): CertificateFault[] {
+  const all = [...connections, ...(control?.connections ?? [])];
+  return CERTIFICATE_FAULTS.filter((wanted) => all.some(({ fault }) => fault === wanted));
+}
 
 /** Host names, without ports. */
 export function hostsOf({ control, ...server }: Omit<Fixture, 'format_version'>): string[] {

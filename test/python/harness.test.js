@@ -1,14 +1,15 @@
-import { readdirSync, symlinkSync } from 'node:fs';
+import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { rootCertificates } from 'node:tls';
 import { execa } from 'execa';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { ownerOf } from '../../src/signature/python-frames.ts';
 import { PythonTraceReader } from '../../src/signature/python-traces.ts';
+import { unpackClients } from '../harness/programs.js';
 import { folder } from '../support/files.js';
 import { needing } from '../support/runners.js';
 import { answering, HOST, play } from './scenarios.js';
-import { DEBIAN_PYTHON, DEBIAN_WHEELS, makeWheels, PYTHON } from './support.js';
+import { DEBIAN_PYTHON, PYTHON } from './support.js';
 
 const URL = `https://${HOST}/orders`;
 const LOAD = 'def load():\n    return {}["id"]\n';
@@ -284,13 +285,9 @@ needing('python', 'the Python harness', () => {
 });
 
 needing('debian', 'real clients, with real host names and TLS', () => {
-  const installed = folder();
+  let installed;
   beforeAll(async () => {
-    const wheels = await makeWheels(DEBIAN_WHEELS);
-    const unpack = 'import sys, zipfile\nfor each in sys.argv[1:]: zipfile.ZipFile(each).extractall()';
-    await execa(PYTHON.executable, ['-c', unpack, ...readdirSync(wheels).map((name) => join(wheels, name))], {
-      cwd: installed,
-    });
+    installed = await unpackClients();
   });
   const asynchronously = (client, body) =>
     `import asyncio\nasync def main():\n    async with ${client} as http:\n        for _ in range(2):\n            r = await http.get("${URL}")\n            r.raise_for_status()\n            print(${body})\nasyncio.run(main())`;

@@ -1,5 +1,6 @@
 // Decides whether a run passed: it ended cleanly, no failure was recorded, and the oracle holds.
 import { errorsInOutput, toFailure } from './failure.mjs';
+import { isAnswered } from './journal.mjs';
 import { modulesThatRan, unmetMustRun, unmetReference } from './oracles.mjs';
 
 /** Resolves to `{ oracle, failure, unmet, ran, logged }`. There is no failure when the run passed. */
@@ -53,13 +54,15 @@ function loggedErrors(run, plainErrors) {
 
 /** Whether there was a fault, and every request that met one was later sent again and answered. */
 function recovered(journal) {
-  const target = ({ method, url }) => `${method} ${new URL(url).pathname}${new URL(url).search}`;
   const waiting = new Set();
   for (const request of journal) {
-    if (request.fault) waiting.add(target(request));
-    else if (request.route !== null) waiting.delete(target(request));
+    const { host, pathname, search } = new URL(request.url);
+    // Any answer from its host makes up for a connection that failed.
+    const target = request.method === 'CONNECT' ? host : `${request.method} ${pathname}${search}`;
+    if (isAnswered(request)) for (const each of [target, host]) waiting.delete(each);
+    else if (request.fault) waiting.add(target);
   }
-  return waiting.size === 0 && journal.some((request) => request.fault);
+  return waiting.size === 0 && journal.some((request) => request.fault && !isAnswered(request));
 }
 
 async function unmetCheck(check, { stdout, stderr, files }, requests) {

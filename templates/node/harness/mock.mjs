@@ -4,118 +4,126 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import http from 'node:http';
 import https from 'node:https';
+import net from 'node:net';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { renderResponse } from './response.mjs';
-import { createRouter, nearestRoute } from './routes.mjs';
+import { createInterface } from 'node:readline';
+import { createGate, isCertificateFault } from './connections.mjs';
+import { createJournal } from './journal.mjs';
+import { createRouter } from './routes.mjs';
+import { playSteps, statusOf } from './steps.mjs';
+import { Traffic } from './traffic.mjs';
 
-const REQUEST_BUDGET = 2000;
-const UNSCRIPTED_REPEATS = 5;
 const BODY_BYTES_KEPT = 64 * 1024;
 
-/** Resolves to `{ ports, hosts, journal, gaveUp }`. `gaveUp` resolves, with a reason, if the client will not stop. */
-export async function startMock(routes, tlsFolder) {
-  const journal = [];
-  const route = createRouter(routes);
-  const connections = new Map();
-  let giveUp;
-  const gaveUp = new Promise((resolve) => {
-    giveUp = resolve;
-  });
+/** Resolves to `{ ports, hosts, gated, journal, traffic, gaveUp }`. The preload asks the gate about `gated` hosts. */
+export async function startMock({ routes, connections = [] }, tlsFolder) {
+  const journal = createJournal();
+  const traffic = new Traffic();
+  const router = createRouter(routes);
+  const tcpSockets = new Map();
+  const portsOf = (socket) => `${socket.localPort} ${socket.remotePort}`;
 
-  function record(request, chosen) {
-    const reply = chosen && routes[chosen.route].script[chosen.reply];
-    const entry = {
-      ...request,
-      url: request.url.href,
-      ...(chosen ?? { route: null, reply: null, source: 'unscripted', nearest_route: nearestRoute(routes, request) }),
-      status: reply?.steps.find((step) => step.respond)?.respond.status ?? null,
-      fault: reply?.fault ?? null,
-    };
-    if (journal.length >= REQUEST_BUDGET) giveUp(`the program made more than ${REQUEST_BUDGET} requests`);
-    else journal.push(entry);
-    if (
-      !reply &&
-      journal.filter(({ url, route }) => url === entry.url && route === null).length >= UNSCRIPTED_REPEATS
-    ) {
-      giveUp(`the program keeps asking for ${entry.method} ${entry.url}, which no route matches`);
-    }
-    return reply?.steps ?? [{ respond: { status: 501, json: { error: `faultcase: no route for ${entry.url}` } } }];
-  }
-
-  async function answer(request) {
+  async function answer(request, reused) {
     const { method, headers, socket } = request;
     const origin = `${socket.encrypted ? 'https' : 'http'}://${headers.host ?? 'unknown'}`;
     const url = new URL(request.url.startsWith('/') ? origin + request.url : request.url);
-    const write = (bytes) => new Promise((done) => socket.write(bytes, done));
-    if (/^100-continue$/i.test(headers.expect)) await write('HTTP/1.1 100 Continue\r\n\r\n');
-    const asked = { method, url, headers, body: await readBody(request) };
-    for (const step of record(asked, route(asked))) {
-      if (step.respond) {
-        const { bytes, staysOpen } = renderResponse(step.respond, request);
-        await write(bytes);
-        if (!staysOpen) socket.end();
-      } else if (step.bytes !== undefined) await write(Buffer.from(step.bytes, 'base64'));
-      else if (step.wait !== undefined) await sleep(step.wait);
-      else if (step.close) socket.end();
-      else if (step.reset) reset(connections.get(`${socket.localPort} ${socket.remotePort}`));
-    }
+    const tcp = tcpSockets.get(portsOf(socket));
+    traffic.moved();
+    if (/^100-continue$/i.test(headers.expect)) socket.write('HTTP/1.1 100 Continue\r\n\r\n');
+    const asked = { method, url, headers, body: await readBody(request, traffic), reused };
+    const chosen = router.choose(asked);
+    const { steps, fault = null, usable } = chosen ? routes[chosen.route].script[chosen.reply] : noRoute(url);
+    const outcome = chosen ? { ...chosen, status: statusOf(steps), fault } : { nearest_route: router.nearest(asked) };
+    const entry = journal.add(asked, outcome);
+    if ((await playSteps(steps, request, { tcp, traffic })) && usable) entry.taken = true;
   }
 
-  // Whatever a client sends, and however it hangs up, the mock goes on.
   const turns = new WeakMap();
-  const serve = (request) => {
+  function serve(request) {
     const { socket } = request;
+    const previous = turns.get(socket);
     // Requests that were sent without waiting are answered in order.
-    const turn = Promise.resolve(turns.get(socket)).then(() => answer(request));
+    const turn = Promise.resolve(previous).then(() => answer(request, previous !== undefined));
+    // Whatever a client sends, and however it hangs up, the mock goes on.
     turns.set(
       socket,
       turn.catch(() => socket.destroy()),
     );
-  };
-  const [cert, key] = ['server.pem', 'server-key.pem'].map((name) => readFileSync(join(tlsFolder, name)));
-  const certificate = new X509Certificate(cert);
-  const SNICallback = (host, done) => {
-    // The client is about to reject our certificate, so this is all that we will see of its request.
-    if (/^[\w.-]+$/.test(host) && !certificate.checkHost(host)) {
-      record({
-        method: 'CONNECT',
-        url: new URL(`https://${host.replace(/^[\d.]+$/, 'unknown')}`),
-        headers: {},
-        body: '',
-      });
-    }
-    done(null);
-  };
-  const servers = [http.createServer(serve), https.createServer({ cert, key, SNICallback }, serve)];
-  for (const server of servers) {
+  }
+
+  function open(server) {
     // Only the fixture closes connections.
     Object.assign(server, { keepAliveTimeout: 0, headersTimeout: 0, requestTimeout: 0 });
     server.on('checkContinue', serve).on('connection', (socket) => {
-      const ports = `${socket.localPort} ${socket.remotePort}`;
-      connections.set(
-        ports,
-        socket.once('close', () => connections.delete(ports)),
-      );
+      const ports = portsOf(socket);
+      tcpSockets.set(ports, socket.setNoDelay());
+      socket.once('close', () => tcpSockets.delete(ports));
     });
-    await once(server.listen(0, '127.0.0.1').unref(), 'listening');
+    return listen(server);
   }
-  const [plain, secure] = servers.map((server) => server.address().port);
-  return { ports: { plain, secure }, hosts: routes.flatMap(({ match }) => match.host ?? []), journal, gaveUp };
+
+  const pem = (name) => readFileSync(join(tlsFolder, `${name}.pem`));
+  const [cert, key] = [pem('server'), pem('server-key')];
+  const certificate = new X509Certificate(cert);
+  function SNICallback(host, done) {
+    // The client is about to reject our certificate, so this is all that we will see of its request.
+    if (/^[\w.-]+$/.test(host) && !certificate.checkHost(host)) {
+      const asked = { method: 'CONNECT', url: new URL(`https://${host.replace(/^[\d.]+$/, 'unknown')}`), headers: {} };
+      journal.add(asked, { nearest_route: router.nearest({ ...asked, body: '' }) });
+    }
+    done(null);
+  }
+
+  const gate = createGate(connections);
+  function admit(origin) {
+    const url = new URL(origin);
+    const rule = gate(url);
+    traffic.moved();
+    if (rule) journal.add({ method: 'CONNECT', url }, { source: rule.source.kind, fault: rule.fault });
+    return rule?.fault ?? '';
+  }
+
+  const ports = {
+    plain: await open(http.createServer(serve)),
+    secure: await open(https.createServer({ cert, key, SNICallback }, serve)),
+    gate: await listen(net.createServer((socket) => answerLine(socket, admit))),
+  };
+  for (const fault of new Set(connections.map((rule) => rule.fault).filter(isCertificateFault))) {
+    ports[fault] = await open(https.createServer({ cert: pem(fault), key }, serve));
+  }
+  const gated = connections.map(({ host }) => host.toLowerCase());
+  const hosts = [...routes.flatMap(({ match }) => match.host ?? []), ...gated];
+  return { ports, hosts, gated, journal: journal.entries, traffic, gaveUp: journal.gaveUp };
 }
 
-async function readBody(request) {
+function noRoute(url) {
+  return { steps: [{ respond: { status: 501, json: { error: `faultcase: no route for ${url.href}` } } }] };
+}
+
+async function listen(server) {
+  await once(server.listen(0, '127.0.0.1').unref(), 'listening');
+  return server.address().port;
+}
+
+function answerLine(socket, reply) {
+  createInterface({ input: socket.on('error', () => {}) })
+    .on('error', () => {})
+    .once('line', (line) => {
+      try {
+        socket.write(`${reply(line)}\n`);
+      } catch {
+        socket.destroy();
+      }
+    });
+}
+
+async function readBody(request, traffic) {
   const chunks = [];
   let size = 0;
   for await (const chunk of request) {
     if (size < BODY_BYTES_KEPT) chunks.push(chunk);
     size += chunk.length;
+    traffic.moved();
   }
   return Buffer.concat(chunks).subarray(0, BODY_BYTES_KEPT).toString();
-}
-
-/** Takes the TCP socket, because a TLS socket cannot send a reset. */
-function reset(socket) {
-  if (socket?.resetAndDestroy) socket.resetAndDestroy();
-  else socket?.destroy();
 }

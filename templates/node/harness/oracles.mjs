@@ -1,11 +1,12 @@
 // The positive checks. Each returns what it found wanting, in words.
 import { moduleOf } from './failure.mjs';
+import { isAnswered, isScripted } from './journal.mjs';
 
 const ANY_TEXT = '{*}';
 
 /** The run does what the unpatched code does with the fault removed. It may print more, and in another order. */
 export function unmetReference({ prints = [], sends = {}, writes = {} }, { stdout, files }, journal) {
-  const answered = journal.filter(({ route, fault }) => route !== null && !fault);
+  const answered = journal.filter(isAnswered);
   const unmet = missingLines(prints, stdout).map((line) => `it did not print ${JSON.stringify(line)}`);
   for (const [path, lines] of Object.entries(writes)) {
     if (files[path] === undefined) unmet.push(`it did not write ${path}`);
@@ -35,7 +36,7 @@ export function modulesThatRan(mustRun, { coverage = {}, workspace }) {
 
 /** The code that failed still executes, and still reaches the server if it did before. */
 export function unmetMustRun({ mustRun = [], mustRequest = false }, ran, { workspace, coverage = {} }, journal) {
-  const requested = journal.some(({ route }) => route !== null);
+  const requested = journal.some(isScripted);
   // A fix may rename a function, as long as the call that it made, or another function of its file, still runs.
   const callHappens = (mustRequest && requested) || ran.some(([, name]) => name === '*');
   const defines = (source, name) => new RegExp(`(^|[^\\w$.])${name.replace(/\$/g, '\\$&')}\\s*[(=:]`).test(source);

@@ -28,7 +28,7 @@ export async function runProgram({ root, entry, args = [], env = {}, mock, deadl
       ...env,
       NODE_EXTRA_CA_CERTS: join(root, 'tls', 'ca.pem'),
       NODE_OPTIONS: `${env.NODE_OPTIONS ?? ''} --require ${JSON.stringify(preload('redirect.cjs'))}`,
-      FAULTCASE_MOCK: JSON.stringify({ ports: mock.ports, hosts: mock.hosts }),
+      FAULTCASE_MOCK: JSON.stringify({ ports: mock.ports, hosts: mock.hosts, gated: mock.gated }),
       FAULTCASE_RECORD: workspace.appPrefix,
     },
   });

@@ -1,8 +1,9 @@
 // Preloaded into the program and its children. Turns every outbound connection to the mock, below
 // TLS and HTTP, so that host names, certificates and sockets are all real to the client.
 const net = require('node:net');
+const { connectThroughGate } = require('./gate.cjs');
 
-const { ports, hosts } = JSON.parse(process.env.FAULTCASE_MOCK);
+const { ports, hosts, gated } = JSON.parse(process.env.FAULTCASE_MOCK);
 const LOOPBACK = /^(localhost|127(\.\d+){3}|::1?|0\.0\.0\.0)$/i;
 const { connect } = net.Socket.prototype;
 
@@ -11,13 +12,14 @@ net.Socket.prototype.connect = function redirectedConnect(...args) {
   const given = Array.isArray(args[0]) ? args[0] : args;
   const options = toOptions(given);
   if (options.path || !isMocked(options)) return connect.apply(this, args);
+  const port = this.encrypted ? ports.secure : ports.plain;
   // A copy: the caller still reads its own options, for the certificate's name and for its socket pool.
-  const target = { ...options, host: '127.0.0.1', port: this.encrypted ? ports.secure : ports.plain };
-  return connect.call(
-    this,
-    { ...target, family: 4, localAddress: undefined },
-    given.find((arg) => typeof arg === 'function'),
-  );
+  const target = { ...options, host: '127.0.0.1', port, family: 4, localAddress: undefined };
+  const onConnect = given.find((arg) => typeof arg === 'function');
+  if (!isAmong(gated, options)) return connect.call(this, target, onConnect);
+  const origin = `${this.encrypted ? 'https' : 'http'}://${authorityOf(options)}:${options.port}`;
+  const peer = { origin, host: options.host || 'localhost', port: Number(options.port) };
+  return connectThroughGate(this, { peer, target, ports, onConnect });
 };
 
 function toOptions([first, second]) {
@@ -27,9 +29,15 @@ function toOptions([first, second]) {
 }
 
 /** The program may run a server of its own, so loopback is left alone unless the fixture names it. */
-function isMocked({ host, port }) {
-  const name = host || 'localhost';
-  if (!LOOPBACK.test(name)) return true;
-  const authority = net.isIPv6(name) ? `[${name}]` : name;
-  return hosts.includes(`${authority}:${port}`) || ([80, 443].includes(Number(port)) && hosts.includes(authority));
+function isMocked(options) {
+  return !LOOPBACK.test(options.host || 'localhost') || isAmong(hosts, options);
+}
+
+function isAmong(list, options) {
+  const [name, port] = [authorityOf(options), Number(options.port)];
+  return list.includes(`${name}:${port}`) || ([80, 443].includes(port) && list.includes(name));
+}
+
+function authorityOf({ host }) {
+  return net.isIPv6(host) ? `[${host}]` : (host || 'localhost').toLowerCase();
 }

@@ -1,12 +1,16 @@
 // Decides which reply of the fixture answers a request.
 
-/** Returns a function from a request to `{ route, reply, source }`, or to undefined where no route matches. */
+const WEIGHTS = { path: 4, host: 3, method: 2, query: 1, headers: 1, body: 1, state: 1, connection: 1 };
+
+/** `choose` gives `{ route, reply, source }`, or undefined where no route matches; `nearest` then says why. */
 export function createRouter(routes) {
   const used = routes.map(() => 0);
-  return (request) => {
+  const state = new Map();
+
+  function pick(request) {
     let stillFailing;
     for (const [index, { match, script, repeat, source }] of routes.entries()) {
-      if (differences(match, request).length > 0) continue;
+      if (differences(match, request, state).length > 0) continue;
       if (used[index] < script.length) return { route: index, reply: used[index]++, source: source.kind };
       if (repeat) return { route: index, reply: script.length - 1, source: 'inferred' };
       // Past its script, a route repeats its last healthy reply. With none, a later route gets its turn.
@@ -15,16 +19,23 @@ export function createRouter(routes) {
       stillFailing = stillFailing ?? { route: index, reply: script.length - 1, source: 'inferred' };
     }
     return stillFailing;
-  };
+  }
+
+  function choose(request) {
+    const chosen = pick(request);
+    const changes = chosen && routes[chosen.route].script[chosen.reply].set;
+    for (const [name, value] of Object.entries(changes ?? {})) state.set(name, value);
+    return chosen;
+  }
+  return { choose, nearest: (request) => nearestRoute(routes, request, state) };
 }
 
 /** The route that the request came closest to, and how they differ. */
-export function nearestRoute(routes, request) {
-  const weight = { path: 4, host: 3, method: 2, query: 1, headers: 1, body: 1 };
+function nearestRoute(routes, request, state) {
   const [nearest] = routes
     .map(({ match }) => {
-      const differs = differences(match, request);
-      const distance = differs.reduce((sum, part) => sum + weight[part], 0);
+      const differs = differences(match, request, state);
+      const distance = differs.reduce((sum, part) => sum + WEIGHTS[part], 0);
       return { match, differs, distance: distance - sharedStart(match.path ?? '', request.url.pathname) / 1000 };
     })
     .sort((a, b) => a.distance - b.distance);
@@ -34,18 +45,24 @@ export function nearestRoute(routes, request) {
   return `${method} ${host}${path}${search}, which differs in ${nearest.differs.join(' and ')}`;
 }
 
-function differences({ host, method, path, query = {}, headers = {}, body }, request) {
+function differences(match, request, current) {
+  const { host, method, path, query = {}, headers = {}, body, body_contains = '', state = {}, reused } = match;
   const { url } = request;
   const sameValues = ([name, value]) =>
     JSON.stringify(url.searchParams.getAll(name)) === JSON.stringify([value].flat());
+  const sameHeader = ([name, value]) => {
+    const given = request.headers[name.toLowerCase()] ?? null;
+    return value === '*' ? given !== null : given === value;
+  };
   return [
     host !== undefined && host.toLowerCase() !== url.host && 'host',
     method !== undefined && method.toUpperCase() !== request.method && 'method',
     path !== undefined && !samePath(path, url.pathname) && 'path',
     !Object.entries(query).every(sameValues) && 'query',
-    Object.entries(headers).some(([name, value]) => (request.headers[name.toLowerCase()] ?? null) !== value) &&
-      'headers',
-    body !== undefined && body !== request.body && 'body',
+    !Object.entries(headers).every(sameHeader) && 'headers',
+    ((body !== undefined && body !== request.body) || !request.body.includes(body_contains)) && 'body',
+    Object.entries(state).some(([name, value]) => (current.get(name) ?? null) !== value) && 'state',
+    reused !== undefined && reused !== Boolean(request.reused) && 'connection',
   ].filter(Boolean);
 }
 

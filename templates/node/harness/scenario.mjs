@@ -38,7 +38,7 @@ async function play(spec, isControl) {
   const fixture = JSON.parse(readFileSync(join(ROOT, 'fixture.json'), 'utf8').replace(/^\ufeff/, ''));
   if (isControl && !(fixture.control && spec.control)) throw new Error('this scenario has no control');
   const expected = isControl ? { reference: spec.control } : spec;
-  const mock = await startMock((isControl ? fixture.control : fixture).routes, join(ROOT, 'tls'));
+  const mock = await startMock(isControl ? fixture.control : fixture, join(ROOT, 'tls'));
   const deadlineSeconds = Number(process.env.FAULTCASE_DEADLINE_SECONDS) || DEFAULT_DEADLINE_SECONDS;
   const run = await runProgram({ ...spec, root: ROOT, mock, deadlineSeconds });
   const { oracle, failure, unmet, ran, logged } = await judge(expected, run, mock.journal);

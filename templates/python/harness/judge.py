@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from .failure import errors_in_output, first_line, summarise, to_failure
+from .journal import is_answered
 from .oracles import modules_that_ran, unmet_must_run, unmet_reference
 from .run import Error, Run
 
@@ -88,15 +89,16 @@ def logged_errors(run: Run, plain_errors: bool) -> list[Error]:
 
 def recovered(journal: list[dict[str, Any]]) -> bool:
     """Whether there was a fault, and every request that met one was later sent again and answered."""
-    waiting = set()
+    waiting: set[object] = set()
     for request in journal:
         url = urlsplit(request["url"])
-        target = (request["method"], url.path, url.query)
-        if request["fault"]:
+        # Any answer from its host makes up for a connection that failed.
+        target = url.netloc if request["method"] == "CONNECT" else (request["method"], url.path, url.query)
+        if is_answered(request):
+            waiting -= {target, url.netloc}
+        elif request["fault"]:
             waiting.add(target)
-        elif request["route"] is not None:
-            waiting.discard(target)
-    return not waiting and any(request["fault"] for request in journal)
+    return not waiting and any(request["fault"] and not is_answered(request) for request in journal)
 
 
 def unmet_check(check: Callable[[SimpleNamespace], object], run: Run, journal: list[dict[str, Any]]) -> list[str]:

@@ -1,113 +1,126 @@
-"""The mock server: HTTP and HTTPS on one loopback port, scripted by the fixture, with a journal of every request."""
+"""The mock server: HTTP and HTTPS on loopback, scripted by the fixture, with a journal of every request."""
 
 from __future__ import annotations
 
+import json
 import re
 import socket
 import ssl
-import struct
 import time
-from base64 import b64decode
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from io import BufferedReader
 from pathlib import Path
 from threading import Lock, Thread
 from typing import Any
 from weakref import WeakSet
 
+from .connections import LOOPBACK, Gate, is_certificate_fault
+from .journal import Entry, Journal
 from .request import Request, read_request
-from .response import render_response
 from .routes import Router
+from .steps import play_steps, status_of
+from .wire import Traffic, Wire
 
-REQUEST_BUDGET = 2000
-UNSCRIPTED_REPEATS = 5
 TLS_HANDSHAKE = b"\x16"
+POLL_SECONDS = 0.005
 
 
 class Mock:
-    def __init__(self, routes: list[dict[str, Any]], tls_folder: Path) -> None:
-        self.journal: list[dict[str, Any]] = []
-        # The reason, once the client shows that it will not stop.
-        self.gave_up: str | None = None
-        self.hosts = [route["match"]["host"] for route in routes if "host" in route["match"]]
-        self.router = Router(routes)
+    def __init__(self, server: dict[str, Any], tls_folder: Path) -> None:
+        self.journal = Journal()
+        self.traffic = Traffic()
+        self.router = Router(server["routes"])
+        self.gate = Gate(server.get("connections", []))
+        # The preload asks the gate about these.
+        self.gated = [rule["host"] for rule in self.gate.rules]
+        self.hosts = [route["match"]["host"] for route in server["routes"] if "host" in route["match"]] + self.gated
         self.lock = Lock()
         # A client names its host twice where the handshake needs a second try.
         self.turned_away: WeakSet[object] = WeakSet()
         self.certificate = ssl.PEM_cert_to_DER_cert((tls_folder / "server.pem").read_text().strip())
-        self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        self.tls.load_cert_chain(tls_folder / "server.pem", tls_folder / "server-key.pem")
-        # A session ticket would race with a reset, and a client would see now one and now the other.
-        self.tls.num_tickets = 0
-        self.tls.set_alpn_protocols(["http/1.1"])
-        self.tls.set_servername_callback(lambda client, host, _context: self.note_host(client, host or ""))
-        self.listener = socket.create_server(("127.0.0.1", 0), backlog=511)
-        self.port: int = self.listener.getsockname()[1]
-        Thread(target=self.accept, daemon=True).start()
-
-    def accept(self) -> None:
-        while True:
-            try:
-                Thread(target=self.serve, args=(self.listener.accept()[0],), daemon=True).start()
-            except (OSError, RuntimeError) as error:
-                self.gave_up = self.gave_up or f"the program opened more connections than the mock can hold: {error}"
-                return
-
-    def serve(self, connection: socket.socket) -> None:
-        # Whatever a client sends, and however it hangs up, the mock goes on.
-        with suppress(OSError, EOFError, ValueError), connection:
-            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            # A Python client connects first and starts TLS afterwards, so only its first byte tells which it speaks.
-            if connection.recv(1, socket.MSG_PEEK) != TLS_HANDSHAKE:
-                self.converse(connection, "http")
-                return
-            with self.tls.wrap_socket(connection, server_side=True) as secure:
-                self.converse(secure, "https")
-
-    def converse(self, connection: socket.socket, scheme: str) -> None:
-        with connection.makefile("rb") as stream:
-            while self.answer(connection, read_request(stream, scheme, connection.sendall)):
-                pass
-
-    def answer(self, connection: socket.socket, request: Request) -> bool:
-        """Plays one reply, and says whether the connection is still open."""
-        stays_open = True
-        for step in self.record(request):
-            if "respond" in step:
-                data, stays_open = render_response(step["respond"], request)
-                connection.sendall(data)
-            elif "bytes" in step:
-                connection.sendall(b64decode(step["bytes"]))
-            elif "wait" in step:
-                time.sleep(step["wait"] / 1000)
-            elif "reset" in step:
-                connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-                return False
-            if "close" in step or not stays_open:
-                close_gently(connection)
-                return False
-        return True
-
-    def record(self, request: Request) -> list[dict[str, Any]]:
-        """Puts the request in the journal, and gives the steps that answer it."""
-        entry: dict[str, Any] = {key: getattr(request, key) for key in ("method", "url", "headers", "body")}
-        with self.lock:
-            chosen = self.router.choose(request)
-            reply = self.router.routes[chosen["route"]]["script"][chosen["reply"]] if chosen else {}
-            statuses = [step["respond"]["status"] for step in reply.get("steps", []) if "respond" in step]
-            entry.update(chosen or {"route": None, "reply": None, "source": "unscripted"})
-            entry.update(status=statuses[0] if statuses else None, fault=reply.get("fault"))
-            if not chosen and self.router.routes:
-                entry["nearest_route"] = self.router.nearest(request)
-            if len(self.journal) >= REQUEST_BUDGET:
-                self.gave_up = self.gave_up or f"the program made more than {REQUEST_BUDGET} requests"
+        tls = tls_context(tls_folder, "server")
+        tls.set_servername_callback(lambda client, host, _context: self.note_host(client, host or ""))
+        self.ports = {"healthy": self.listen(partial(self.serve, tls)), "gate": self.listen(self.admit)}
+        for fault in {rule["fault"] for rule in self.gate.rules}:
+            if is_certificate_fault(fault):
+                self.ports[fault] = self.listen(partial(self.serve, tls_context(tls_folder, fault)))
             else:
-                self.journal.append(entry)
-            if chosen:
-                return list(reply["steps"])
-            if sum(each["url"] == request.url and each["route"] is None for each in self.journal) >= UNSCRIPTED_REPEATS:
-                asked = f"{request.method} {request.url}"
-                self.gave_up = self.gave_up or f"the program keeps asking for {asked}, which no route matches"
-        return [{"respond": {"status": 501, "json": {"error": f"faultcase: no route for {request.url}"}}}]
+                self.ports[fault] = self.gate.silent_port() if fault == "connect_stall" else self.gate.closed_port()
+
+    def listen(self, serve: Callable[[socket.socket], None]) -> int:
+        listener = socket.create_server(LOOPBACK, backlog=511)
+
+        def serve_quietly(connection: socket.socket) -> None:
+            # Whatever a client sends, and however it hangs up, the mock goes on.
+            with suppress(OSError, EOFError, ValueError), connection:
+                serve(connection)
+
+        def accept() -> None:
+            try:
+                while True:
+                    Thread(target=serve_quietly, args=(listener.accept()[0],), daemon=True).start()
+            except (OSError, RuntimeError) as error:
+                self.journal.give_up(f"the program opened more connections than the mock can hold: {error}")
+
+        Thread(target=accept, daemon=True).start()
+        return int(listener.getsockname()[1])
+
+    def admit(self, connection: socket.socket) -> None:
+        """Tells the preload the fault of a lookup or a connection, or nothing."""
+        with connection.makefile("rb") as stream:
+            is_lookup, host, port = json.loads(stream.readline())
+        with self.lock:
+            self.traffic.moved()
+            rule = self.gate.choose(is_lookup, host, may_be_secure=port != "80")
+            if rule:
+                # The client has not yet said which it speaks.
+                scheme = "https" if port.endswith("443") or is_certificate_fault(rule["fault"]) else "http"
+                outcome = {"source": rule["source"]["kind"], "fault": rule["fault"]}
+                self.journal.add(Request("CONNECT", scheme, host, "/", "", {}, ""), outcome)
+        connection.sendall(rule["fault"].encode() if rule else b"")
+
+    def serve(self, tls: ssl.SSLContext, connection: socket.socket) -> None:
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        # A Python client connects first and starts TLS afterwards, so only its first byte tells which it speaks.
+        if connection.recv(1, socket.MSG_PEEK) != TLS_HANDSHAKE:
+            self.converse(Wire(connection, self.traffic), "http")
+            return
+        with tls.wrap_socket(connection, server_side=True) as secure:
+            self.converse(Wire(secure, self.traffic), "https")
+
+    def converse(self, wire: Wire, scheme: str) -> None:
+        stream: BufferedReader = BufferedReader(wire)
+        ending = "open"
+        self.traffic.wires.append(wire)
+        try:
+            while ending == "open":
+                request = read_request(stream, scheme, wire.send)._replace(reused=wire.entry is not None)
+                wire.is_replying = True
+                wire.entry, reply = self.record(request)
+                ending = play_steps(reply["steps"], request, wire)
+                if reply.get("usable"):
+                    wire.entry["taken"] = True
+                wire.is_replying = False
+        finally:
+            self.traffic.wires.remove(wire)
+        if ending == "reset":
+            wire.reset_on_close()
+        else:
+            wire.close_gently()
+
+    def record(self, request: Request) -> tuple[Entry, dict[str, Any]]:
+        """Puts the request in the journal, and gives the reply to it."""
+        with self.lock:
+            if chosen := self.router.choose(request):
+                reply = self.router.routes[chosen["route"]]["script"][chosen["reply"]]
+                outcome = {**chosen, "status": status_of(reply["steps"]), "fault": reply.get("fault")}
+            else:
+                error = {"error": f"faultcase: no route for {request.url}"}
+                reply = {"steps": [{"respond": {"status": 501, "json": error}}]}
+                outcome = {"nearest_route": self.router.nearest(request)} if self.router.routes else {}
+            return self.journal.add(request, outcome), reply
 
     def note_host(self, client: object, host: str) -> None:
         """A client that our certificate does not fit is about to hang up, so this is all that we see of it."""
@@ -116,17 +129,20 @@ class Mock:
         listed = (b"\x82" if len(name) < 128 else b"\x82\x81") + bytes([len(name) % 256]) + name
         if re.fullmatch(r"[\w.-]+", host) and listed not in self.certificate and client not in self.turned_away:
             self.turned_away.add(client)
-            self.record(Request("CONNECT", "https", host.lower(), "/", "", {}, ""))
+            request = Request("CONNECT", "https", host.lower(), "/", "", {}, "")
+            with self.lock:
+                self.journal.add(request, {"nearest_route": self.router.nearest(request)} if self.router.routes else {})
+
+    def finish_replies(self, until: float) -> None:
+        """The client may have read a reply's last byte before its thread could note that."""
+        while time.monotonic() < until and any(wire.is_replying for wire in list(self.traffic.wires)):
+            time.sleep(POLL_SECONDS)
 
 
-def close_gently(connection: socket.socket) -> None:
-    """Closing with unread data would send a reset, so it ends its own side and waits for the client's."""
-    if isinstance(connection, ssl.SSLSocket):
-        # Sends close_notify without waiting for the client's.
-        connection.setblocking(False)
-        with suppress(OSError):
-            connection.unwrap()
-        connection.setblocking(True)
-    connection.shutdown(socket.SHUT_WR)
-    while connection.recv(65536):
-        pass
+def tls_context(folder: Path, certificate: str) -> ssl.SSLContext:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(folder / f"{certificate}.pem", folder / "server-key.pem")
+    # A session ticket would race with a reset, and a client would see now one and now the other.
+    context.num_tickets = 0
+    context.set_alpn_protocols(["http/1.1"])
+    return context

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
+from .journal import is_answered, is_scripted
 from .run import Run
 
 ANY_TEXT = "{*}"
@@ -23,11 +24,7 @@ def unmet_reference(reference: dict[str, Any], run: Run, journal: list[dict[str,
         else:
             unmet.append(f"it did not write {path}")
     # By effect only: a right fix may retry, reorder or change host.
-    answered = [
-        f"{request['method']} {urlsplit(request['url']).path}"
-        for request in journal
-        if request["route"] is not None and not request["fault"]
-    ]
+    answered = [f"{request['method']} {urlsplit(request['url']).path}" for request in journal if is_answered(request)]
     for request, count in reference.get("sends", {}).items():
         made = sum(matches(request, each) for each in answered)
         if made < count:
@@ -56,7 +53,7 @@ def unmet_must_run(
     journal: list[dict[str, Any]],
 ) -> list[str]:
     """The code that failed still executes, and still reaches the server if it did before."""
-    requested = any(request["route"] is not None for request in journal)
+    requested = any(map(is_scripted, journal))
     call_happens = (must_request and requested) or any(name == "*" for _, name in ran)
 
     def is_excused(module: str, name: str) -> bool:

@@ -56,6 +56,7 @@ def run_program(root: Path, entry: str, args: list[str], env: dict[str, str], mo
     drained = time.monotonic() + DRAIN_SECONDS
     for reader in readers:
         reader.join(max(0, drained - time.monotonic()))
+    mock.finish_replies(drained)
 
     run.stdout, run.stderr = stdout.decode(errors="replace"), stderr.decode(errors="replace")
     run.files = workspace.written_files()
@@ -74,7 +75,8 @@ def start_of(entry: str, workspace: Workspace) -> list[str]:
 def variables(root: Path, workspace: Workspace, env: dict[str, str], mock: Mock) -> dict[str, str]:
     authority = str(root / "tls" / "ca.pem")
     settings = {
-        "port": mock.port,
+        "ports": mock.ports,
+        "gated": mock.gated,
         "hosts": mock.hosts,
         "authority": authority,
         "app": str(workspace.app),
@@ -99,11 +101,11 @@ def variables(root: Path, workspace: Workspace, env: dict[str, str], mock: Mock)
 def watch(child: subprocess.Popen[bytes], mock: Mock, deadline: float) -> tuple[str, str] | None:
     """Waits for the program to end. Gives a failure's type and message where it has to be stopped."""
     end = time.monotonic() + deadline
-    while child.poll() is None and not mock.gave_up:
+    while child.poll() is None and not mock.journal.gave_up:
         if time.monotonic() >= end:
             return "faultcase.Hang", f"still running after {deadline:g} s"
         time.sleep(POLL_SECONDS)
-    return ("faultcase.CheckFailed", mock.gave_up) if mock.gave_up else None
+    return ("faultcase.CheckFailed", mock.journal.gave_up) if mock.journal.gave_up else None
 
 
 def relay(pipe: IO[bytes], descriptor: int, kept: bytearray, keeps_end: bool) -> None:

@@ -23,6 +23,8 @@ class Request(NamedTuple):
     headers: dict[str, str]
     body: str
     version: str = "1.1"
+    # Whether its connection has carried a request before.
+    reused: bool = False
 
     @property
     def url(self) -> str:

@@ -8,19 +8,26 @@ from urllib.parse import parse_qsl, unquote, urlencode
 
 from .request import Request
 
-WEIGHTS = {"path": 4, "host": 3, "method": 2, "query": 1, "headers": 1, "body": 1}
+WEIGHTS = {"path": 4, "host": 3, "method": 2, "query": 1, "headers": 1, "body": 1, "state": 1, "connection": 1}
 
 
 class Router:
     def __init__(self, routes: list[dict[str, Any]]) -> None:
         self.routes = routes
         self.used = [0] * len(routes)
+        self.state: dict[str, str] = {}
 
     def choose(self, request: Request) -> dict[str, Any] | None:
         """Gives {route, reply, source}, or None where no route matches."""
+        chosen = self.pick(request)
+        if chosen:
+            self.state.update(self.routes[chosen["route"]]["script"][chosen["reply"]].get("set", {}))
+        return chosen
+
+    def pick(self, request: Request) -> dict[str, Any] | None:
         still_failing = None
         for index, route in enumerate(self.routes):
-            if differences(route["match"], request):
+            if differences(route["match"], request, self.state):
                 continue
             script = route["script"]
             if self.used[index] < len(script):
@@ -40,16 +47,16 @@ class Router:
 
         def distance(match: dict[str, Any]) -> float:
             shared = len(commonprefix([match.get("path", ""), request.path]))
-            return sum(WEIGHTS[part] for part in differences(match, request)) - shared / 1000
+            return sum(WEIGHTS[part] for part in differences(match, request, self.state)) - shared / 1000
 
         match = min((route["match"] for route in self.routes), key=distance)
         query = {name: ",".join(as_list(value)) for name, value in match.get("query", {}).items()}
         search = f"?{urlencode(query, safe='*')}" if "query" in match else ""
         target = f"{match.get('method', '*')} {match.get('host', '*')}{match.get('path', '/**')}{search}"
-        return f"{target}, which differs in {' and '.join(differences(match, request))}"
+        return f"{target}, which differs in {' and '.join(differences(match, request, self.state))}"
 
 
-def differences(match: dict[str, Any], request: Request) -> list[str]:
+def differences(match: dict[str, Any], request: Request, state: dict[str, str]) -> list[str]:
     given = parse_qsl(request.query, keep_blank_values=True)
     same = {
         "host": match.get("host", request.host).lower() == request.host,
@@ -59,8 +66,13 @@ def differences(match: dict[str, Any], request: Request) -> list[str]:
             [value for key, value in given if key == name] == as_list(wanted)
             for name, wanted in match.get("query", {}).items()
         ),
-        "headers": all(request.headers.get(name.lower()) == value for name, value in match.get("headers", {}).items()),
-        "body": match.get("body", request.body) == request.body,
+        "headers": all(
+            name.lower() in request.headers if value == "*" else request.headers.get(name.lower()) == value
+            for name, value in match.get("headers", {}).items()
+        ),
+        "body": match.get("body", request.body) == request.body and match.get("body_contains", "") in request.body,
+        "state": all(state.get(name) == value for name, value in match.get("state", {}).items()),
+        "connection": match.get("reused", request.reused) == request.reused,
     }
     return [part for part, agrees in same.items() if not agrees]
 

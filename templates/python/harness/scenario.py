@@ -55,15 +55,15 @@ def play(
     **expectations: Any,
 ) -> bool:
     fixture = json.loads((ROOT / "fixture.json").read_bytes())
-    routes, expected = fixture["routes"], Expected(**expectations)
+    server, expected = fixture, Expected(**expectations)
     if os.environ.get("FAULTCASE_SCENARIO") == "control":
         if control is None or "control" not in fixture:
             raise ValueError("this scenario has no control")
-        routes, expected = fixture["control"]["routes"], Expected(reference=control)
-    mock = Mock(routes, ROOT / "tls")
+        server, expected = fixture["control"], Expected(reference=control)
+    mock = Mock(server, ROOT / "tls")
     deadline = float(os.environ.get("FAULTCASE_DEADLINE_SECONDS") or 0) or DEFAULT_DEADLINE_SECONDS
     run = run_program(ROOT, entry, args or [], env or {}, mock, deadline)
-    journal = list(mock.journal)
+    journal = list(mock.journal.entries)
     judgement = judge(expected, run, journal)
 
     report = {

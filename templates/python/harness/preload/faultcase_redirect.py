@@ -8,37 +8,49 @@ import ssl
 from collections.abc import Callable
 from typing import Any
 
-LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1?|0\.0\.0\.0", re.IGNORECASE)
+from faultcase_gate import Gate
+
+LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|\[::1?\]|0\.0\.0\.0", re.IGNORECASE)
 # What every mocked name resolves to. Clients keep their own port, so the address is what marks the connection.
 MOCKED = "127.255.255.254"
 
 
-def install(port: int, hosts: list[str], authority: str) -> None:
-    def is_mocked(host: str | bytes | None, asked_port: object) -> bool:
+def install(ports: dict[str, int], hosts: list[str], gated: list[str], authority: str) -> None:
+    gate = Gate(ports, gated)
+    # A name whose connections may fail has an address of its own, which gives the name back at `connect`.
+    names = {f"127.254.{at // 250}.{at % 250 + 1}": re.sub(r":\d+$", "", host) for at, host in enumerate(gated)}
+    addresses = {name: address for address, name in names.items()}
+
+    def is_mocked(name: str, port: object) -> bool:
         """The program may run a server of its own, so loopback is left alone unless the fixture names it."""
-        name = (host.decode() if isinstance(host, bytes) else host) or "localhost"
-        if name == MOCKED or not LOOPBACK.fullmatch(name):
+        if name == MOCKED or name in names or not LOOPBACK.fullmatch(name):
             return True
-        name = f"[{name}]" if ":" in name else name
-        return f"{name}:{asked_port}" in hosts or (str(asked_port) in ("80", "443") and name in hosts)
+        return f"{name}:{port}" in hosts or (str(port) in ("80", "443") and name in hosts)
+
+    def look_up(name: str, port: object) -> str:
+        gate.look_up(name, port)
+        return name if name in names else addresses.get(name, MOCKED)
 
     def getaddrinfo(original: Callable[..., Any]) -> Callable[..., Any]:
         def resolve(host: Any, port: Any, family: int = 0, type: int = 0, proto: int = 0, flags: int = 0) -> Any:
-            if is_mocked(host, port):
-                return original(MOCKED, port, socket.AF_INET, type, proto, socket.AI_NUMERICHOST)
+            if is_mocked(name_of(host), port):
+                return original(look_up(name_of(host), port), port, socket.AF_INET, type, proto, socket.AI_NUMERICHOST)
             return original(host, port, family, type, proto, flags)
 
         return resolve
 
     def gethostbyname(original: Callable[..., Any]) -> Callable[..., Any]:
-        return lambda host: MOCKED if is_mocked(host, None) else original(host)
+        return lambda host: look_up(name_of(host), None) if is_mocked(name_of(host), None) else original(host)
 
     def connect(original: Callable[..., Any]) -> Callable[..., Any]:
         loopback = {socket.AF_INET: "127.0.0.1", socket.AF_INET6: "::ffff:127.0.0.1"}
 
         def redirected(self: socket.socket, address: Any) -> Any:
-            if self.family in loopback and isinstance(address, tuple) and is_mocked(*address[:2]):
-                address = (loopback[self.family], port)
+            if self.family in loopback and isinstance(address, tuple) and is_mocked(name_of(address[0]), address[1]):
+                name, port = name_of(address[0]), address[1]
+                # Given a name, `connect` looks it up by itself.
+                name = names.get(name if name in names else look_up(name, port), name)
+                address = (loopback[self.family], gate.port_for(self, name, port))
             return original(self, address)
 
         return redirected
@@ -59,3 +71,12 @@ def install(port: int, hosts: list[str], authority: str) -> None:
         (ssl.SSLContext, "load_verify_locations", load_verify_locations),
     ):
         setattr(owner, name, wrap(getattr(owner, name)))
+    if "connect_timeout" in ports:
+        for name in ("connect", "connect_ex", "getsockopt"):
+            setattr(socket.socket, name, gate.renaming_refusal(getattr(socket.socket, name)))
+
+
+def name_of(host: str | bytes | None) -> str:
+    """As a fixture writes it."""
+    name = ((host.decode() if isinstance(host, bytes) else host) or "localhost").lower()
+    return f"[{name}]" if ":" in name else name

@@ -10,7 +10,7 @@ def preload() -> None:
     settings = json.loads(os.environ["FAULTCASE_PRELOAD"])
     import faultcase_redirect
 
-    faultcase_redirect.install(settings["port"], settings["hosts"], settings["authority"])
+    faultcase_redirect.install(settings["ports"], settings["hosts"], settings["gated"], settings["authority"])
     # Subprocesses inherit this preload, but not the descriptor.
     descriptor = os.environ.pop("FAULTCASE_RECORD", None)
     if descriptor:
