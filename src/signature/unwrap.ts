@@ -2,9 +2,11 @@ import { csv } from './repairs/csv.ts';
 import { indentedError } from './repairs/indented-error.ts';
 import { inspected } from './repairs/inspected.ts';
 import { learnedPrefix } from './repairs/learned-prefix.ts';
+import { mochaDiff } from './repairs/mocha.ts';
 import { powershell } from './repairs/powershell.ts';
 import { records } from './repairs/records.ts';
 import { rewrapped } from './repairs/rewrapped.ts';
+import { rich } from './repairs/rich.ts';
 import type { LogLine, Repair, Wrapper } from './wrapper.ts';
 import { buildStep, githubActions } from './wrappers/ci.ts';
 import { cloudwatch } from './wrappers/cloudwatch.ts';
@@ -37,7 +39,17 @@ const WRAPPERS: Wrapper[] = [
   jsonField,
   escaped,
 ];
-const REPAIRS: Repair[] = [powershell, indentedError, inspected, csv, learnedPrefix, rewrapped, records];
+const REPAIRS: Repair[] = [
+  powershell,
+  indentedError,
+  inspected,
+  csv,
+  learnedPrefix,
+  rich,
+  mochaDiff,
+  rewrapped,
+  records,
+];
 const MOST_LAYERS = 16;
 
 /** The lines that one line of a log holds. */

@@ -27,6 +27,19 @@ test.each([
   ['rust-thread', 'panic', 'in thread', '<anonymous>'],
   ['rust-trait', 'panic', 'assertion `left == right` failed: sums differ\n  left: 1\n right: 2', 'run'],
   ['rust-returned', 'Error', expect.stringMatching(/^Os \{ code: 2/), undefined],
+  ['go-recovered', 'panic', 'no carrier: zone 4', 'ship'],
+  ['go-slog-stack', 'panic', 'no carrier for zone 4', 'ship'],
+  ['php-html', 'RuntimeException', 'view "cart" not found', 'render'],
+  [
+    'python-rich',
+    'RuntimeError',
+    expect.stringMatching(/^the price .* and so the import of the feed was given up$/),
+    'to_cents',
+    'ValueError',
+  ],
+  ['python-structlog-dict', 'ValueError', "invalid literal for int() with base 10: '1,20'", 'to_cents'],
+  ['ruby-rake', 'IOError', 'closed stream', 'migrate_users'],
+  ['node-mocha', 'AssertionError', 'Expected values to be strictly equal:\n\n11 !== 12', 'checkTotal'],
   ['node-test-two', 'TypeError', "it's bad\nsecond", 'load', 'Error'],
 ])('%s', (name, ...expected) => {
   expect(summary(read(fixture('runtime-output', `${name}.log`)))).toEqual(expected);

@@ -1,7 +1,7 @@
 import { stem } from '../../core/text.ts';
 import { ANONYMOUS } from '../failure.ts';
 import { eachStart, type Language } from '../language.ts';
-import { LONGEST_MESSAGE_LINES, paragraph, seek } from '../lines.ts';
+import { above, LONGEST_MESSAGE_LINES, paragraph, seek } from '../lines.ts';
 import { BOUNDARY, CHECK_FAILED, type FrameOwner, HANG, type TraceFrame, traceAt } from '../trace.ts';
 
 const HEADLINE = /^\s*(panic|fatal error): (.*)$|\bhttp2?: (panic) serving \S+: (.*)$|^(SIGQUIT): quit$/;
@@ -34,11 +34,22 @@ const panic = eachStart((lines, start) => {
   const isDump = type === 'SIGQUIT' || /^(?:test timed out|all goroutines are asleep)/.test(message);
   const own = isDump ? stacks.find((frames) => frames.some((frame) => ownerOf(frame).kind === 'app')) : undefined;
   const trace = traceAt(start, type === 'SIGQUIT' ? HANG : type, message, {
-    frames: (own ?? stacks[0] ?? []).reverse(),
+    frames: (own ?? belowHandler(stacks[0])).reverse(),
     causes: earlier.map((text) => ({ exception_type: 'panic', message: text })),
     crashed: headline[3] === undefined,
   });
   return { trace, span: [start, end] };
+});
+
+/** A handler that recovered, and logged the value in its own words above `debug.Stack()`. */
+const recovered = eachStart((lines, at, floor) => {
+  if (!GOROUTINE.test(lines[at] as string) || !lines[at + 1]?.startsWith('runtime/debug.Stack(')) return undefined;
+  const { stacks, end } = readGoroutines(lines, at);
+  const start = above(lines, at, floor).find((index) => /panic|recover/i.test(lines[index] as string));
+  if (start === undefined || !lines.slice(at, end).some((line) => line.startsWith('panic(')))
+    return { span: [at, end] };
+  const message = (lines[start] as string).slice(0, 2000).replace(/^.*?(?:panic|recover)[^:]{0,60}: */i, '');
+  return { trace: traceAt(start, 'panic', message, { frames: belowHandler(stacks[0]).reverse() }), span: [start, end] };
 });
 
 const failedTest = eachStart((lines, at) => {
@@ -58,7 +69,7 @@ export const go: Language = {
   extension: /\.go$/i,
   signs: [/\.go:\d+ \+0x/, /--- FAIL: /],
   landmark: /goroutine \d+ \[[^\]]{1,80}\]:|\t\S{1,300}\.go:\d/,
-  formats: [panic, failedTest],
+  formats: [panic, recovered, failedTest],
   ownerOf,
 };
 
@@ -77,6 +88,12 @@ function readGoroutines(lines: string[], first: number): { stacks: TraceFrame[][
     } else if (line !== '' && !/^\s*\.\.\..* elided\.\.\.$/.test(line)) break;
   }
   return { stacks, end: at };
+}
+
+/** The handler that printed a stack is on it, and is no part of the failure. */
+function belowHandler(frames: TraceFrame[] = []): TraceFrame[] {
+  const isLogged = frames[0]?.scope === 'runtime/debug/stack';
+  return isLogged ? frames.slice(frames.findIndex(({ name }) => name === 'panic') + 1) : frames;
 }
 
 function toFrame(symbol: string, path: string, line: number): TraceFrame {

@@ -48,7 +48,7 @@ export const python: Language = {
   id: 'python',
   name: 'Python',
   extension: /\.py$/i,
-  signs: [/\.py(?:\\*", line |:\d+: )/],
+  signs: [/\.py(?:\\*", (?:line |\\*"lineno)|:\d+(?:: | in ))/],
   landmark: /Traceback \(most recent call last\):$| {2}File "[^"]{1,500}", line \d|={3,40} (?:FAILURES|ERRORS) =/,
   formats: [
     pytest,

@@ -58,7 +58,7 @@ const logged = eachStart((lines, at, floor) => {
     const [, text = first, name = type] = (!type && TYPE_LAST.exec(line)) || [];
     if (name)
       return {
-        trace: traceAt(start, name, messageOf(text, lines.slice(start + 1, at)), { frames }),
+        trace: traceAt(start, name, messageOf(text.replace(` (${name})`, ''), lines.slice(start + 1, at)), { frames }),
         span: [start, end],
       };
   }
