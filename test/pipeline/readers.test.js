@@ -10,7 +10,7 @@ import { pinBaseImage } from '../../src/pipeline/draft/base-image.ts';
 import { scriptRoutes } from '../../src/pipeline/draft/routes.ts';
 import { findBlocks } from '../../src/pipeline/intake/blocks.ts';
 import { readHar } from '../../src/pipeline/intake/har.ts';
-import { readRawHttp } from '../../src/pipeline/intake/raw-http.ts';
+import { readRawHttp } from '../../src/pipeline/intake/traffic/raw-http.ts';
 import { findRuntime, findVersion } from '../../src/pipeline/intake/versions.ts';
 import { holds, soup } from '../support/property.js';
 import { har } from '../support/tickets.js';

@@ -24,6 +24,8 @@ const nock = (fields) =>
     null,
     2,
   );
+const METER = '  0     0    0     0    0     0      0      0 --:--:-- --:--:-- --:--:--     0';
+const ASKED = '> GET /v1/x?p=1 HTTP/2\n> Host: a.example\n>\n';
 const described = ({ method, url, status, body, line }) => `${method} ${url} ${status} ${body} :${line}`;
 
 const SAMPLES = {
@@ -41,6 +43,35 @@ const SAMPLES = {
   ],
   'an error with no address': [dump({ statusCode: 402, headers: {}, raw: { message: 'no' } })],
   'an error with no response': [dump({ status: 500, request: { method: 'GET', url: URL }, response: undefined })],
+  'curl -v with its meter': [
+    `${METER}*   Trying 10.0.0.1...\n${ASKED}{ [5 bytes data]\n${METER}< HTTP/2 200\n< a: b\n<\n{ [9 bytes data]\n\n${METER}\n* Connection #0 left intact\n{\n\n"a":1}me@box:~$ \n`,
+    `GET ${URL} 200 {\n\n"a":1} :6`,
+  ],
+  'curl -v in a quoted mail': [
+    `${ASKED}< HTTP/1.1 502 Bad Gateway\n<\n<html>\n\n</html>\nThanks`.replace(/^/gm, '> '),
+    `GET ${URL} 502 <html>\n\n</html> :4`,
+  ],
+  'curl -iL': [
+    `$ curl -siL -x http://proxy.example -d a=1 \\\n  'https://a.example/old'\nHTTP/1.1 200 Connection established\n\nHTTP/2 302\nlocation: /v1/x?p=1\n\nHTTP/2 404\n\nno\n\nWhy?`,
+    'POST https://a.example/old 302 undefined :5',
+    `GET ${URL} 404 no :8`,
+  ],
+  'a body of a stated length': [
+    `PUT ${URL}\n\nHTTP/1.1 500 Oops\nContent-Length: 5\n\na\n\nb\nThanks`,
+    `PUT ${URL} 500 a\n\nb\n :3`,
+  ],
+  'chunks on the wire': [
+    `${ASKED}HTTP/1.1 200 OK\nTransfer-Encoding: chunked\n\n4\n{"a"\n3\n:1}\n0\n\n`,
+    `GET ${URL} 200 {"a":1} :4`,
+  ],
+  'a stream of events': [
+    `${ASKED}< HTTP/2 200\n< content-type: text/event-stream\n<\ndata: 1\n\ndata: 2\n\nThen it stops.`,
+    `GET ${URL} 200 data: 1\n\ndata: 2\n\n :4`,
+  ],
+  "http.client's debug output": [
+    `send: b'GET /v1/x?p=1 HTTP/1.1\\r\\nHost: a.example\\r\\n\\r\\n'\nreply: 'HTTP/1.1 503 Busy\\r\\n'\nheader: Retry-After: 1\nretrying\n`,
+    `GET ${URL} 503 undefined :2`,
+  ],
   'a cassette': [vcr(`'{"a":1}'`), `GET ${URL} 200 {"a":1} :6`],
   'a compressed one': [
     vcr(`!!binary |\n        ${ZIPPED.toString('base64')}`, '{Content-Encoding: [gzip]}'),
@@ -67,13 +98,30 @@ it('takes an error that is both logged and pasted for one response, with its hea
   expect(exchanges).toMatchObject([{ file: 'ticket.md', headers: [['retry-after', '1']] }]);
 });
 
+it.each([
+  [dump({ status: 429, error: { code: 'slow' } }), '{"error":{"code":"slow"}}'],
+  [dump({ statusCode: 429, raw: { code: 'slow', statusCode: 429, headers: {} } }), '{"error":{"code":"slow"}}'],
+  ['HTTP/1.1 429 Slow\n\n[1]\n', '[1]'],
+])('keeps apart a response whose request is not shown', async (text, body) => {
+  const { exchanges, unaddressed } = await evidenceOf({ 'attachment.dat': text });
+  expect([exchanges, unaddressed.map((each) => `${each.status} ${each.body}`)]).toEqual([[], [`429 ${body}`]]);
+});
+
+it('gives a pasted response the address that the error states', async () => {
+  const { exchanges, unaddressed } = await evidenceOf({
+    'error.log': dump({}, `HTTP 429 for ${URL}`),
+    'ticket.md': 'We get:\n\nHTTP/1.1 429 Slow\n\n[1]\n',
+  });
+  expect([exchanges.map(described), unaddressed]).toEqual([[`* ${URL} 429 [1] :3`], []]);
+});
+
 it("does not take nock's recording for the customer's code", async () => {
   const { sources, exchanges } = await evidenceOf({ 'recorded.js': SAMPLES["nock's code"][0] });
   expect([sources.length, exchanges.length]).toEqual([0, 1]);
 });
 
 describe('whatever the text', () => {
-  const read = (text) => readTraffic([{ file: 'f', text }], [], undefined);
+  const read = (text) => readTraffic([{ file: 'f', text }], [], undefined).exchanges;
   const samples = Object.values(SAMPLES)
     .map(([text]) => text)
     .filter((text) => text.length < 1000);
@@ -96,6 +144,9 @@ describe('whatever the text', () => {
     for (const start of ['    at f {\n', 'interactions:\n- ', '[{"scope":'])
       for (const piece of [' ', '{', '[', "'", '"\\', '\n', '    at f {\n'])
         expect(read(start + piece.repeat(20_000))).toEqual([]);
+    for (const start of ['curl ', `${ASKED}HTTP/2 200\n\n`, 'HTTP/2 200\n'])
+      for (const piece of [' ', '> ', '{', "'", '0 ', '\n', ' \\\n', 'HTTP/2 200\n', METER])
+        expect(read(`${start + piece.repeat(50_000)}\nHTTP/2`).length).toBeLessThan(2);
     expect(performance.now() - started).toBeLessThan(10_000);
   });
 });

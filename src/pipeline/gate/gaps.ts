@@ -115,9 +115,11 @@ function runtimeVersion({ evidence: { foreign, runtime, authoring }, collect }: 
 }
 
 function responseBody({ evidence, symptoms: { status, isUnparsed }, trace }: Case): Missing | false {
-  const { exchanges, hosts, prose } = evidence;
+  const { exchanges, unaddressed, hosts, prose } = evidence;
   const isOfResponse = status !== undefined || (isUnparsed && hosts.length > 0);
-  const isRecorded = exchanges.some((each) => each.body && each.status === (status ?? each.status));
+  const isRecorded = [...exchanges, ...unaddressed].some(
+    (each) => each.body && each.status === (status ?? each.status),
+  );
   const isQuoted = status !== undefined && QUOTED_BODY.test(`${trace?.message}\n${prose}`);
   return (
     isOfResponse &&

@@ -4,6 +4,7 @@ import type { InputFile } from './files.ts';
 import type { Foreign } from './foreign.ts';
 import type { Exchange } from './har.ts';
 import type { Place, Stated } from './place.ts';
+import type { Heard } from './traffic/recorded.ts';
 import type { Catalogue } from './versions/catalogue.ts';
 
 export interface Source extends Place {
@@ -31,6 +32,8 @@ export interface Evidence {
   data: { file: string; text: string }[];
   runtime?: Stated;
   exchanges: Exchange[];
+  /** Responses that are quoted with nothing to show which request they answer. */
+  unaddressed: Heard[];
   /** Host names that the ticket or the code mentions. */
   hosts: string[];
   /** Command lines that the ticket or a log quotes. */

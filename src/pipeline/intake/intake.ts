@@ -63,7 +63,7 @@ export async function readEvidence(folder: string, options: ScanOptions): Promis
     sources,
     data: await read(having('other').filter((file) => file.encoding && file.size < LARGEST_TICKET)),
     runtime: versions?.runtime,
-    exchanges: readTraffic(texts, programs, failure),
+    ...readTraffic(texts, programs, failure),
     commands: texts
       .flatMap(({ file, text }) => (programs.includes(file) ? [] : (text.match(COMMAND) ?? [])))
       .slice(0, 100),

@@ -15,7 +15,9 @@ export function explainMiss({ evidence, signature }: Draft, { exit, failure, rep
       const request = method === 'CONNECT' ? new URL(url).origin : `${method} ${url}`;
       return nearest_route ? `${request} (the nearest that is recorded: ${nearest_route})` : request;
     });
-    const why = `The code calls ${[...new Set(asked)].slice(0, 5).join(' and ')}, and no input holds the response.`;
+    const [loose] = evidence.unaddressed;
+    const lack = loose ? `shows which request the ${loose.status} in ${loose.file} answers` : 'holds the response';
+    const why = `The code calls ${[...new Set(asked)].slice(0, 5).join(' and ')}, and no input ${lack}.`;
     return new Refused({ kind: 'response_body', why, how_to_collect: COLLECT_TRAFFIC });
   }
   const named = signature.top_frames.findLast(

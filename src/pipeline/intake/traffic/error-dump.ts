@@ -1,7 +1,6 @@
-import type { Exchange } from '../har.ts';
 import { lineFinder } from '../texts.ts';
 import { isWhole, readInspected } from './inspected.ts';
-import { headersOf, httpUrl, isFinalStatus } from './recorded.ts';
+import { type Heard, headersOf, httpUrl, isFinalStatus } from './recorded.ts';
 
 // Node prints an error's own fields after its last frame.
 const FIELDS = /^[ \t]{1,40}at [^\n]{1,1000} \{$/gm;
@@ -16,10 +15,10 @@ const PATHS = {
   body: ['response.data', 'response.body', 'responseBody'],
 };
 
-/** The responses in errors that Node printed with their fields. One with no status or no address gives none. */
-export function readErrorDumps(file: string, text: string): Exchange[] {
+/** The responses in errors that Node printed with their fields. One with no status gives none. */
+export function readErrorDumps(file: string, text: string): Heard[] {
   const lineAt = lineFinder(text);
-  const exchanges: Exchange[] = [];
+  const exchanges: Heard[] = [];
   let end = 0;
   for (const { index, 0: frame } of text.matchAll(FIELDS)) {
     if (index < end) continue;
@@ -28,23 +27,24 @@ export function readErrorDumps(file: string, text: string): Exchange[] {
     const dump = readInspected(text, index + frame.length - 1);
     end = dump.end;
     // A client's own error is often the cause of the program's.
-    const exchange = exchangeIn(dump.value, headline) ?? exchangeIn(fieldAt(dump.value, 'cause'), '');
+    const found = [exchangeIn(dump.value, headline), exchangeIn(fieldAt(dump.value, 'cause'), '')];
+    const exchange = found.find((each) => each?.url) ?? found.find(Boolean);
     if (exchange) exchanges.push({ ...exchange, file, line: lineAt(index) });
   }
   return exchanges;
 }
 
-function exchangeIn(error: unknown, headline: string): Omit<Exchange, 'file' | 'line'> | undefined {
+function exchangeIn(error: unknown, headline: string): Omit<Heard, 'file' | 'line'> | undefined {
   const all = (part: keyof typeof PATHS): unknown[] =>
     PATHS[part].map((path) => fieldAt(error, path)).filter((value) => value !== undefined);
   // Octokit gives a failed connection the status 500, with the request and no response.
   if (fieldAt(error, 'request.url') && !isRecord(fieldAt(error, 'response'))) return undefined;
   const status = [...all('status'), Number(STATUS_IN_MESSAGE.exec(headline)?.[1])].find(isFinalStatus);
   const url = all('url').map(httpUrl).find(Boolean) ?? configuredUrl(fieldAt(error, 'config'));
-  if (!status || status < 300 || !url) return undefined;
+  if (!status || status < 300) return undefined;
   const method = all('method').find((each) => typeof each === 'string' && /^[a-z]{3,7}$/i.test(each));
   const reason = fieldAt(error, 'response.statusText');
-  const [data] = all('body');
+  const [data = rebuiltBody(error)] = all('body');
   const body = typeof data === 'string' ? data : data !== undefined && isWhole(data) ? JSON.stringify(data) : undefined;
   return {
     method: String(method ?? '*').toUpperCase(),
@@ -54,6 +54,16 @@ function exchangeIn(error: unknown, headline: string): Omit<Exchange, 'file' | '
     headers: headersOf(all('headers').find(isRecord)),
     body: body === undefined ? undefined : Buffer.from(body),
   };
+}
+
+/** Generated SDKs keep a JSON body's `error` member, or the whole body where that has one of its own. */
+function rebuiltBody(error: unknown): unknown {
+  const raw = fieldAt(error, 'raw');
+  // Stripe's adds what it knows of the response.
+  const sent = isRecord(raw) && Object.entries(raw).filter(([key]) => !/^(?:headers|statusCode|requestId)$/.test(key));
+  const kept = sent ? Object.fromEntries(sent) : fieldAt(error, 'error');
+  if (!isRecord(kept)) return undefined;
+  return 'error' in kept ? kept : { error: kept };
 }
 
 /** As axios joins them. Its `params` are left out, and a route without them takes any. */

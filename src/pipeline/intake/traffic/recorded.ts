@@ -2,6 +2,9 @@ import { brotliDecompressSync, unzipSync } from 'node:zlib';
 import { LIMITS } from '../../../core/limits.ts';
 import type { Exchange } from '../har.ts';
 
+/** A response, whose request the input may not show. */
+export type Heard = Omit<Exchange, 'url'> & { url?: URL };
+
 /** An address that a mock could answer. */
 export function httpUrl(address: unknown): URL | undefined {
   return typeof address === 'string' && /^https?:\/\//i.test(address) && URL.canParse(address)

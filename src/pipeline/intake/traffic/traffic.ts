@@ -2,26 +2,45 @@ import { ContentError, usageError } from '../../../core/errors.ts';
 import { responseInError } from '../error-response.ts';
 import type { Evidence } from '../evidence.ts';
 import { type Exchange, looksLikeHar, readHar } from '../har.ts';
-import { readRawHttp } from '../raw-http.ts';
 import type { Text } from '../texts.ts';
 import { readErrorDumps } from './error-dump.ts';
 import { readNock } from './nock.ts';
+import { readRawHttp } from './raw-http.ts';
+import type { Heard } from './recorded.ts';
 import { readCassette } from './vcr.ts';
 
 /** Each gives nothing for a text that is not in its format. */
 const RECORDINGS = [readWholeHar, readCassette, readNock];
 
 /** Every exchange that the inputs state. `code` names the customer's programs, whose strings are no traffic. */
-export function readTraffic(texts: Text[], code: string[], failure: Evidence['failure']): Exchange[] {
+export function readTraffic(
+  texts: Text[],
+  code: string[],
+  failure: Evidence['failure'],
+): Pick<Evidence, 'exchanges' | 'unaddressed'> {
   const recorded = texts.flatMap(({ file, text }) => RECORDINGS.flatMap((read) => read(file, text)));
   const taken = new Set([...code, ...recorded.map(({ file }) => file)]);
   const output = texts.filter(({ file }) => !taken.has(file));
-  const quoted = output.flatMap(({ file, text }) => readRawHttp(file, text));
+  const pasted = output.flatMap(({ file, text }) => readRawHttp(file, text));
   const dumps = output.flatMap(({ file, text }) => readErrorDumps(file, text));
-  const dumped = newAmong(dumps, [...recorded, ...quoted]);
-  const stated = failure ? responseInError(failure, [...recorded, ...dumped, ...quoted]) : [];
+  const quoted = pasted.filter(isAddressed);
+  const dumped = newAmong(dumps.filter(isAddressed), [...recorded, ...quoted]);
+  const loose = [...dumps, ...pasted].filter((each) => !isAddressed(each));
+  // An error's message may give the address of a response that was pasted without one.
+  const stated = (failure ? responseInError(failure, [...recorded, ...dumped, ...quoted]) : []).map((each) => ({
+    ...each,
+    ...loose.find(({ status, body }) => body && status === each.status),
+    method: each.method,
+    url: each.url,
+  }));
   // What a customer quotes is often their own later try, so it comes after the failing run.
-  return [...recorded, ...dumped, ...stated, ...quoted];
+  const exchanges = [...recorded, ...dumped, ...stated, ...quoted];
+  const known = new Set(exchanges.filter(({ body }) => body).map(({ status }) => status));
+  return { exchanges, unaddressed: loose.filter(({ status }) => !known.has(status)) };
+}
+
+function isAddressed(heard: Heard): heard is Exchange {
+  return heard.url !== undefined;
 }
 
 /** One error is often logged twice, pasted into the ticket, and recorded too. */
