@@ -1,5 +1,5 @@
 import type { Scenario } from '../bundle/scenario.ts';
-import type { Tree } from '../bundle/tree.ts';
+import type { Tree, TreeFile } from '../bundle/tree.ts';
 import type { FrameOwner, TraceFrame } from '../signature/trace.ts';
 import type { Ecosystem } from './ecosystem.ts';
 
@@ -36,6 +36,8 @@ export interface Authoring {
   resolveImport(specifier: string, from: string, paths: string[]): string | undefined;
   /** Variables without which these packages would look for real credentials. */
   variablesFor(packages: string[]): Record<string, string>;
+  /** Reads a package's archive, running none of it. Throws `ContentError` with what follows its name in a sentence. */
+  readBuild(filename: string, file: TreeFile): Promise<Build>;
   /** Resolves to the lock files and `vendor/`. Throws `ContentError` for packages that cannot be had. */
   lock(request: LockRequest, options: FetchOptions): Promise<Tree>;
   /** The same, from an earlier `repro/` with some versions changed. */
@@ -54,6 +56,16 @@ export interface Release {
   version: string;
   /** The one that the app's own code gets, unlike a second copy inside another package. */
   isTop: boolean;
+}
+
+/** A build of a package that the user names, in place of the one that the inputs state. */
+export interface Build {
+  name: string;
+  version: string;
+  /** The packages that code is taken to need when it imports this one. */
+  provides: string[];
+  /** Absent where it is the registry's. */
+  archive?: { filename: string; file: TreeFile };
 }
 
 export interface Program {
@@ -86,6 +98,8 @@ export interface Variable {
 export interface LockRequest {
   /** `*` for a package whose version nobody stated. */
   requirements: Record<string, string>;
+  /** Those among the requirements that have an archive are never asked of a registry. */
+  builds?: Build[];
   programs: Program[];
   runtimeVersion: string;
   /** The version that the inputs state for a tool that the bundle turns out to need. */

@@ -26,6 +26,7 @@ import { replyToRefusal, writeReply } from './emit/reply.ts';
 import { noteScrubbed, scrubberFor, scrubFix, warnOfLeaks } from './emit/secrets.ts';
 import { requireSufficient } from './gate/gate.ts';
 import { Refused } from './gate/refusal.ts';
+import { readBuilds } from './intake/builds.ts';
 import type { Evidence } from './intake/evidence.ts';
 import type { Hints } from './intake/hints.ts';
 import { readEvidence } from './intake/intake.ts';
@@ -89,6 +90,7 @@ async function makeBundle(
     const fix = patch && scrubFix(patch, scrubber);
     noteScrubbed(scrubber, options);
     evidence = await readEvidence(staged, options);
+    evidence.builds = evidence.authoring && (await readBuilds(options.with ?? [], evidence.authoring));
     const draft = await makeDraft(requireSufficient(evidence), options);
     const runner = await openRunner(options.runner ?? 'auto', options, draft.base.reference);
     const reproduction = await runBuiltin(draft, runner, options).finally(() => runner.close());
@@ -113,6 +115,8 @@ async function makeBundle(
 }
 
 async function resumeBundle(patch: GivenFile | undefined, options: RunOptions): Promise<RunResult> {
+  for (const hint of ['entry', 'args', 'openapi', 'fixture', 'with'] as const)
+    if (options[hint]) notice(options, `--${hint} has no effect on a bundle that is resumed. --force makes it anew.`);
   const bundle = await readTree(options.out);
   const scrubber = await scrubberFor(bundle, patch, options);
   const fix = patch && scrubFix(patch, scrubber);

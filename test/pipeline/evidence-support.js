@@ -10,9 +10,19 @@ import { folder } from '../support/files.js';
 
 export const evidenceOf = (files) => readEvidence(folder(files), {});
 
+/** What `npm pack` would make of this manifest and these files. */
+export async function npmArchive(manifest, files = {}) {
+  const pack = tar.pack();
+  for (const [path, text] of Object.entries({ 'package.json': JSON.stringify(manifest), ...files }))
+    pack.entry({ name: `package/${path}`, mtime: new Date(0) }, text);
+  pack.finalize();
+  return gzipSync(await buffer(pack));
+}
+
 /**
  * Serves `[name, version, day, dependencies]` releases on loopback as npm's only registry, and under `/private` as that
  * of the scope `@corp`. The object returned gains `asked`; setting its `hasTimes` to false hides the days.
+ * A release may end in `{ files, ...moreOfItsManifest }`.
  */
 export function useRegistry(releases) {
   const registry = { asked: [], hasTimes: true };
@@ -24,10 +34,13 @@ export function useRegistry(releases) {
     response.setHeader('cache-control', 'no-store');
     if (archives.has(name)) return response.end(archives.get(name));
     if (own.length === 0) return response.writeHead(404).end('{}');
-    const versions = own.map(([, version, , dependencies]) => {
+    const versions = own.map(([, version, , dependencies, { files, ...more } = {}]) => {
       const path = `${name}/-/${version}.tgz`;
       const integrity = `sha512-${createHash('sha512').update(archives.get(path)).digest('base64')}`;
-      return [version, { name, version, dependencies, dist: { tarball: `http://${headers.host}/${path}`, integrity } }];
+      return [
+        version,
+        { name, version, dependencies, ...more, dist: { tarball: `http://${headers.host}/${path}`, integrity } },
+      ];
     });
     const time = registry.hasTimes ? Object.fromEntries(own.map(([, v, day]) => [v, `${day}T12:00:00Z`])) : undefined;
     response.setHeader('content-type', 'application/json');
@@ -36,12 +49,8 @@ export function useRegistry(releases) {
     );
   });
   beforeAll(async () => {
-    for (const [name, version, , dependencies] of releases) {
-      const pack = tar.pack();
-      pack.entry({ name: 'package/package.json', mtime: new Date(0) }, JSON.stringify({ name, version, dependencies }));
-      pack.finalize();
-      archives.set(`${name}/-/${version}.tgz`, gzipSync(await buffer(pack)));
-    }
+    for (const [name, version, , dependencies, { files, ...more } = {}] of releases)
+      archives.set(`${name}/-/${version}.tgz`, await npmArchive({ name, version, dependencies, ...more }, files));
     await once(server.listen(0, '127.0.0.1'), 'listening');
     const url = `http://127.0.0.1:${server.address().port}`;
     for (const name of Object.keys(process.env)) if (/^npm_config_/i.test(name)) vi.stubEnv(name, undefined);

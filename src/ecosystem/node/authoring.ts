@@ -5,6 +5,7 @@ import { parseJson } from '../../core/json.ts';
 import { escapeRegex, stem } from '../../core/text.ts';
 import { ownerOf } from '../../signature/node-frames.ts';
 import type { Authoring } from '../authoring.ts';
+import { readBuild } from './archive.ts';
 import { lockAndVendor } from './lock.ts';
 import {
   isPackageName,
@@ -87,13 +88,14 @@ export const nodeAuthoring: Authoring = {
       {},
       ...SDK_VARIABLES.filter(([sdk]) => packages.some((name) => sdk.test(name))).map(([, each]) => each),
     ),
-  lock({ requirements, programs, stated, pins, asOf }, options) {
+  readBuild,
+  lock({ requirements, builds, programs, stated, pins, asOf }, options) {
     const isModule = programs.some((program) => program.isModule && /^\.[jt]sx?$/.test(program.extension));
     const compiler = programs.some(({ extension }) => needsCompiler(extension)) && { tsx: stated('tsx') ?? '^4.19.0' };
     const dependencies = { ...compiler, ...requirements };
     return lockAndVendor(
       { name: 'repro', private: true, type: isModule ? 'module' : 'commonjs', dependencies },
-      { ...options, stated, pins, asOf },
+      { ...options, builds, stated, pins, asOf },
     );
   },
   async relock(repro, changes, options) {

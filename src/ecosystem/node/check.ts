@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
-import { createGunzip } from 'node:zlib';
 import semver from 'semver';
-import { z } from 'zod';
-import { readText, streamOf, type Tree, type TreeFile } from '../../bundle/tree.ts';
+import type { z } from 'zod';
+import { readText, type Tree } from '../../bundle/tree.ts';
 import { ContentError } from '../../core/errors.ts';
-import { parseJson, tryParseJson } from '../../core/json.ts';
+import { parseJson } from '../../core/json.ts';
 import { digestOf } from '../archive-cache.ts';
+import { identityOf } from './archive.ts';
 import {
   installsInImage,
   isPackageName,
@@ -20,8 +20,6 @@ import {
   parseIntegrity,
   VENDORED,
 } from './lockfile.ts';
-
-const LARGEST_MANIFEST = 1024 * 1024;
 
 export async function lockProblems(repro: Tree): Promise<string[]> {
   const [manifest, lock] = await readBoth(repro);
@@ -57,7 +55,8 @@ export async function pinProblems(before: Tree, after: Tree): Promise<string[]> 
     if (!isAskedFor(lock, location, name))
       problems.push(`${where}.name: is an alias for ${name} that no package asks for`);
     const archive = after.get((entry.resolved ?? '').slice('file:'.length));
-    const identity = archive && (await identityOf(archive));
+    const held = archive && (await identityOf(archive));
+    const identity = held && `${held.name}@${held.version}`;
     if (archive && identity !== `${name}@${entry.version}`) {
       problems.push(`${where}.resolved: the archive holds ${identity ?? 'no package'}, not ${name}@${entry.version}`);
     }
@@ -95,31 +94,4 @@ function isAskedFor(lock: Lock, location: string, name: string): boolean {
     folder === name ||
     Object.values(lock.packages).some((entry) => entry.dependencies?.[folder]?.startsWith(`npm:${name}@`))
   );
-}
-
-/** `name@version`, from the archive's own manifest. */
-async function identityOf(archive: TreeFile): Promise<string | undefined> {
-  const extract = (await import('tar-stream')).extract();
-  const source = streamOf(archive);
-  source
-    .pipe(createGunzip())
-    .on('error', (error) => extract.destroy(error))
-    .pipe(extract);
-  let identity: string | undefined;
-  try {
-    for await (const entry of extract) {
-      const chunks: Buffer[] = [];
-      const wanted =
-        /^(\.\/)?[^/]+\/package\.json$/.test(entry.header.name) && (entry.header.size ?? 0) < LARGEST_MANIFEST;
-      for await (const chunk of entry) if (wanted) chunks.push(chunk as Buffer);
-      const found =
-        wanted && tryParseJson(Buffer.concat(chunks).toString(), z.object({ name: z.string(), version: z.string() }));
-      if (found) identity = `${found.name}@${semver.clean(found.version)}`;
-    }
-    return identity;
-  } catch {
-    return undefined;
-  } finally {
-    source.destroy();
-  }
 }

@@ -1,11 +1,13 @@
 import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
+import { writeTree } from '../../bundle/disk.ts';
 import { mergeTrees, readText, type Tree, type TreeFile, treeOf } from '../../bundle/tree.ts';
 import { ContentError, infrastructureError } from '../../core/errors.ts';
 import { formatJson, parseJson } from '../../core/json.ts';
 import { withScratch } from '../../core/scratch.ts';
 import { cacheArchive, cachedArchive, type Digest, digestOf } from '../archive-cache.ts';
+import type { Build } from '../authoring.ts';
 import {
   archiveName,
   installsInImage,
@@ -37,6 +39,7 @@ const NOT_IN_REGISTRY = [
 interface LockOptions extends ResolveOptions {
   /** An earlier result, whose other versions are kept as they are. */
   from?: Tree;
+  builds?: Build[];
 }
 
 /**
@@ -47,7 +50,10 @@ export function lockAndVendor(manifest: PackageJson, options: LockOptions): Prom
   return withScratch(async (dir) => {
     try {
       await inheritProjectSettings(dir);
-      const lock = await resolve(manifest, dir, options);
+      const given = givenArchives(options);
+      await writeTree(new Map(given.map(({ path, file }) => [path, file])), dir);
+      const specs = Object.fromEntries(given.map(({ name, path }) => [name, `file:${path}`]));
+      const lock = await resolve({ ...manifest, dependencies: { ...manifest.dependencies, ...specs } }, dir, options);
       const exact = Object.keys(manifest.dependencies ?? {}).map((name) => [
         name,
         lock.packages[`node_modules/${name}`]?.version,
@@ -66,6 +72,12 @@ export function lockAndVendor(manifest: PackageJson, options: LockOptions): Prom
   });
 }
 
+function givenArchives({ builds = [] }: LockOptions): { name: string; path: string; file: TreeFile }[] {
+  return builds.flatMap(({ name, version, archive }) =>
+    archive ? [{ name, path: `vendor/${archiveName({ name, entry: { version } })}`, file: archive.file }] : [],
+  );
+}
+
 async function resolve(manifest: PackageJson, dir: string, options: LockOptions): Promise<Lock> {
   if (Object.keys(manifest.dependencies ?? {}).length === 0) return { name: 'repro', lockfileVersion: 3, packages: {} };
   if (options.from) {
@@ -82,7 +94,9 @@ async function vendorArchives(packages: LockedPackage[], dir: string, options: L
     ({ entry }) => installsInImage(entry) || installsOn(entry, process.platform, [process.arch]),
   );
   const have = async (each: LockedPackage): Promise<TreeFile | undefined> =>
-    options.from?.get(`vendor/${archiveName(each)}`) ?? cachedArchive(requireDigest(each));
+    givenArchives(options).find(({ path }) => path === `vendor/${archiveName(each)}`)?.file ??
+    options.from?.get(`vendor/${archiveName(each)}`) ??
+    cachedArchive(requireDigest(each));
   const absent = new Map<string, Digest>();
   for (const each of needed)
     if (!(await have(each))) absent.set(`${each.name}@${each.entry.version}`, requireDigest(each));

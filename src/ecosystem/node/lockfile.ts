@@ -48,7 +48,7 @@ export function lockedPackages(lock: Lock): LockedPackage[] {
 }
 
 /** The name that `npm pack` gives, but with a scope kept apart, so that two packages never share one. */
-export function archiveName({ name, entry }: LockedPackage): string {
+export function archiveName({ name, entry }: Omit<LockedPackage, 'location'>): string {
   return `${name.replace(/^@/, '').replace('/', '+')}-${entry.version}.tgz`;
 }
 

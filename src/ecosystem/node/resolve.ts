@@ -112,5 +112,6 @@ async function hasTimes(lock: Lock, dir: string, options: FetchOptions): Promise
 }
 
 function releasesOf(lock: Lock): string[] {
-  return lockedPackages(lock).map(({ name, entry }) => `${name}@${entry.version}`);
+  const published = lockedPackages(lock).filter(({ entry }) => !entry.resolved?.startsWith('file:'));
+  return published.map(({ name, entry }) => `${name}@${entry.version}`);
 }

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { ownerOf } from '../../signature/python-frames.ts';
 import type { Authoring } from '../authoring.ts';
+import { readBuild } from './build.ts';
 import { OLDEST } from './interpreters.ts';
 import { lock, relock } from './lock.ts';
 import { readLock } from './lockfile.ts';
@@ -58,6 +59,7 @@ export const pythonAuthoring: Authoring = {
   resolveImport: (specifier, from, paths) =>
     findModule(posix.join(posix.dirname(from), specifier).replace(/\/$/, ''), paths),
   variablesFor: (packages) => Object.assign({}, ...packages.map((name) => SDK_VARIABLES.get(name))),
+  readBuild,
   lock,
   relock,
   // All of them: requirements.txt pins what other packages need, too.

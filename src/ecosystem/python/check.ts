@@ -68,7 +68,7 @@ export function wheelsOf({ name, version }: Locked, wheels: Wheel[]): Wheel[] {
   return wheels.filter((wheel) => wheel.name === name && sameVersion(wheel.version, version));
 }
 
-function wrongIdentity(wheel: Wheel): string | undefined {
+export function wrongIdentity(wheel: Wheel): string | undefined {
   const field = metadataOf(wheel);
   const [[name], [version = '']] = [field('Name'), field('Version')];
   if (name && canonicalName(name) === wheel.name && sameVersion(version, wheel.version)) return undefined;

@@ -11,14 +11,14 @@ import { Unresolvable } from './pip.ts';
 import { PLATFORMS, type Platform } from './platforms.ts';
 import { extrasOf } from './requirements.ts';
 import { type Resolution, resolveAll } from './resolve.ts';
-import { VENDOR, vendoredWheels, type Wheel } from './wheel.ts';
+import { VENDOR, vendoredWheels, type Wheel, wheelOf } from './wheel.ts';
 import { cachedWheels } from './wheel-cache.ts';
 
 type Request = Omit<Resolution, 'offered'>;
 
 /** Resolves to the lock, `.python-version` and `vendor/`, for every platform that has all the wheels. */
 export async function lock(
-  { requirements, programs, runtimeVersion, stated, asOf }: LockRequest,
+  { requirements, builds = [], programs, runtimeVersion, stated, asOf }: LockRequest,
   options: FetchOptions,
 ): Promise<Tree> {
   // The code can do without these, so they are wanted only if the customer has them.
@@ -28,8 +28,10 @@ export async function lock(
   const platforms = [...PLATFORMS].sort(
     (a, b) => Number(wanted.startsWith(b.name)) - Number(wanted.startsWith(a.name)),
   );
-  const request = { requirements: all, runtimeVersion, preferred: stated, cutoff: asOf && new Cutoff(asOf.time) };
-  const resolved = await resolve(request, platforms, [], options);
+  const given = builds.flatMap(({ archive }) => (archive && wheelOf(archive.filename, archive.file)) ?? []);
+  const cutoff = asOf && new Cutoff(asOf.time);
+  const request = { requirements: all, given, runtimeVersion, preferred: stated, cutoff };
+  const resolved = await resolve(request, platforms, given, options);
   for (const wheel of [...resolved.values()].flat())
     if (!request.cutoff?.isInTime(wheel)) asOf?.undated.add(wheel.name);
   return render(request, resolved);
@@ -43,10 +45,12 @@ export async function relock(repro: Tree, changes: Record<string, string>, optio
     if (isDirect && !Object.hasOwn(changes, name)) requirements[name] = `${extras}==${locked}`;
   }
   const preferred = (name: string): string | undefined => entries.find((entry) => entry.name === name)?.version;
-  const request = { requirements, runtimeVersion: version, preferred };
   const covered = await platformsOf(repro);
   const platforms = PLATFORMS.filter(({ name }) => covered.includes(name));
   const earlier = entries.flatMap((entry) => wheelsOf(entry, vendoredWheels(repro)));
+  // The index may never have had these.
+  const given = earlier.filter(({ name }) => Object.hasOwn(requirements, name) && !Object.hasOwn(changes, name));
+  const request = { requirements, given, runtimeVersion: version, preferred };
   const resolved = await resolve(request, platforms, earlier, options);
   const lost = platforms.find((platform) => !resolved.has(platform));
   if (lost) throw new ContentError(`the new versions have no wheels for ${lost.name}, which the bundle runs on`);

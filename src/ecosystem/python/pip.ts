@@ -35,6 +35,8 @@ export interface Download {
   runtimeVersion: string;
   /** A folder of wheels to offer beside the index. */
   offered: string;
+  /** Those of them that must not be cached as the index's. */
+  given?: Wheel[];
 }
 
 /** Resolves for the image with the user's own pip, whose index, credentials and proxy are left as they are. */
@@ -86,7 +88,10 @@ export function downloadWheels(download: Download, options: FetchOptions): Promi
     }
     const fetched: Wheel[] = [];
     for (const name of (await readdir(wheels)).sort())
-      fetched.push(await cacheWheel(name, await readFile(join(wheels, name))));
+      fetched.push(
+        download.given?.find(({ filename }) => filename === name) ??
+          (await cacheWheel(name, await readFile(join(wheels, name)))),
+      );
     return fetched;
   });
 }

@@ -1,11 +1,14 @@
+import { join } from 'node:path';
 import type { FetchOptions } from '../authoring.ts';
 import type { Cutoff } from './cutoff.ts';
 import { type Download, downloadWheels, Unresolvable } from './pip.ts';
-import type { Platform } from './platforms.ts';
+import { type Platform, seriesOf } from './platforms.ts';
 import { extrasOf, formatRequirement, isExact, sameVersion } from './requirements.ts';
-import { isPure, metadataOf, type Wheel } from './wheel.ts';
+import { fits, isPure, metadataOf, type Wheel } from './wheel.ts';
 
 export interface Resolution extends Pick<Download, 'runtimeVersion' | 'offered'> {
+  /** Wheels among those offered that are taken as they are, whatever the index has. */
+  given: Wheel[];
   requirements: Record<string, string>;
   /** The version to take for a package that another needs, if it can be had. */
   preferred(name: string): string | undefined;
@@ -51,9 +54,7 @@ async function resolveOn(
   fixed: Wheel[],
   options: FetchOptions,
 ): Promise<Wheel[]> {
-  const requirements = Object.entries(resolution.requirements).map(([name, version]) =>
-    formatRequirement(name, version),
-  );
+  const requirements = Object.keys(resolution.requirements).map((name) => requirementFor(name, platform, resolution));
   const wishes = new Map<string, string>();
   const settled = new Set([...Object.keys(resolution.requirements), ...fixed.map(({ name }) => name)]);
   const { cutoff } = resolution;
@@ -73,7 +74,10 @@ async function resolveOn(
         wishes.set(name, wishFor(name, resolution));
       }
       if (!isAsWished) continue;
-      await cutoff?.learn(wheels, options);
+      await cutoff?.learn(
+        wheels.filter((wheel) => !resolution.given.includes(wheel)),
+        options,
+      );
       const late = wheels.filter((wheel) => cutoff?.isLate(wheel) && !tried.has(wheel.name) && !isPinned(wheel.name));
       if (late.length === 0) return wheels;
       for (const { name } of late) {
@@ -92,6 +96,17 @@ async function resolveOn(
       for (const name of blamed.length > 0 ? blamed : [...wishes.keys()]) wishes.delete(name);
     }
   }
+}
+
+/** A wheel that is given is asked for by its path, or pip could prefer the index's of the same version. */
+function requirementFor(name: string, platform: Platform, resolution: Resolution): string {
+  const version = resolution.requirements[name] as string;
+  const own = resolution.given.filter((wheel) => wheel.name === name);
+  if (own.length === 0) return formatRequirement(name, version);
+  const series = seriesOf(resolution.runtimeVersion);
+  const wheel = own.find((each) => fits(each, series, platform.machine));
+  if (wheel) return join(resolution.offered, wheel.filename) + extrasOf(version);
+  throw new Unresolvable(`${own[0]?.filename} is not for Python ${series} on ${platform.name}`, []);
 }
 
 /** A constraint may have no extras. Empty where there is no wish. */

@@ -6,7 +6,7 @@ import type { Sufficient } from '../gate/gate.ts';
 import { Refused } from '../gate/refusal.ts';
 import type { App } from './app.ts';
 import type { Ledger } from './facts.ts';
-import { recordVersions } from './version-facts.ts';
+import { recordBuilds, recordVersions } from './version-facts.ts';
 
 const ORIGINS = {
   local: 'a local file or folder',
@@ -28,13 +28,19 @@ export async function lockDependencies(
   ledger: Ledger,
   options: ExecutionOptions,
 ): Promise<Dependencies> {
-  const { authoring, versionOf, versions } = evidence;
+  const { authoring, versionOf, versions, builds = [] } = evidence;
+  const isGiven = (name: string): boolean => builds.some(({ provides }) => provides.includes(name));
   const programs = app.files.map(({ program }) => program);
-  const names = [...new Set(programs.flatMap(({ packages }) => packages))].sort();
-  const requirements = Object.fromEntries(names.map((name) => [name, versionOf(name)?.version ?? '*']));
+  const imported = programs.flatMap(({ packages }) => packages).filter((name) => !isGiven(name));
+  const requirements = Object.fromEntries([
+    ...imported.sort().map((name) => [name, versionOf(name)?.version ?? '*']),
+    ...builds.map(({ name, version }) => [name, version]),
+  ]);
+  const names = Object.keys(requirements);
+  const pins = [...(versions?.locked ?? [])].filter(([name]) => !isGiven(name));
   const foreign = (name: string): string[] => {
     const { origin, file, line } = versions?.foreign(name) ?? {};
-    return origin ? [`${name} is installed from ${ORIGINS[origin]} (${file}:${line}).`] : [];
+    return origin && !isGiven(name) ? [`${name} is installed from ${ORIGINS[origin]} (${file}:${line}).`] : [];
   };
   if (names.length > 0) step(options, `Locking and vendoring ${names.join(', ')}`);
   const undated = new Set<string>();
@@ -43,10 +49,11 @@ export async function lockDependencies(
     locked = await authoring.lock(
       {
         requirements,
+        builds,
         programs,
         runtimeVersion,
-        stated: (name) => versionOf(name)?.version,
-        pins: new Map([...(versions?.locked ?? [])].map(([name, all]) => [name, all.map(({ version }) => version)])),
+        stated: (name) => (isGiven(name) ? undefined : versionOf(name)?.version),
+        pins: new Map(pins.map(([name, all]) => [name, all.map(({ version }) => version)])),
         asOf: versions?.date && { time: versions.date.time, undated },
       },
       options,
@@ -57,9 +64,14 @@ export async function lockDependencies(
     throw new Refused({ kind: 'sdk_versions', why, how_to_collect: authoring.collect.packages });
   }
   const packages = await authoring.lockedPackages(locked);
-  recordVersions(evidence, { packages, imported: names, undated }, ledger, options);
+  const chosen = packages.filter(({ name, isTop }) => !(isTop && isGiven(name)));
+  recordVersions(evidence, { packages: chosen, imported: names, undated }, ledger, options);
+  recordBuilds(evidence, packages, ledger);
 
-  const held = [...new Set(packages.map(({ name }) => name))];
+  const held = [...new Set(packages.map(({ name }) => name))].filter(
+    // To name an archive is to agree to its being shared.
+    (name) => !builds.some((build) => build.name === name && build.archive),
+  );
   const scoped = (await authoring.privateAmong?.(held, options)) ?? [];
   const privatePackages: Dependencies['privatePackages'] = [];
   for (const name of held) {

@@ -54,3 +54,15 @@ export function recordVersions(
   for (const [time, list] of unstated)
     ledger.infer(`No input states the versions of these, so they are the newest that fit ${time}: ${list.join(', ')}.`);
 }
+
+/** No input shows that a build which the user names is the customer's. */
+export function recordBuilds({ builds = [], versionOf }: Sufficient, packages: Release[], ledger: Ledger): void {
+  for (const { name, version, archive } of builds) {
+    const stated = versionOf(name)?.version;
+    const source = archive ? `${archive.filename}, which is now in repro/vendor/` : "the registry's";
+    const differs = stated && stated !== version ? ` The inputs state ${stated}.` : '';
+    ledger.infer(`${name} ${version} was named with --with, and is ${source}.${differs}`);
+    for (const other of packages.filter((each) => each.name === name && !each.isTop))
+      ledger.infer(`Another package does not accept that ${name}, and keeps its own copy of ${other.version}.`);
+  }
+}

@@ -28,12 +28,11 @@ export async function addFix(
   bundle: Tree,
   manifest: Manifest,
   authoring: Authoring,
-  given: GivenFile,
+  given: GivenFile | { name: string; edits: Edits },
   options: ExecutionOptions,
 ): Promise<Tree> {
-  const app = new Map<string, string>();
-  for (const path of subtree(bundle, PATHS.app).keys()) app.set(path, await readText(bundle, PATHS.app + path));
-  const edits = readEdits(given.name, decodeText(given.bytes), app, authoring);
+  const app = await readApp(subtree(bundle, PATHS.app));
+  const edits = 'bytes' in given ? readEdits(given.name, decodeText(given.bytes), app, authoring) : given.edits;
   const locked = underFolder(
     PATHS.repro,
     await relock(subtree(bundle, PATHS.repro), edits, authoring, options).catch((error) => {
@@ -60,14 +59,23 @@ export async function addFix(
 /** The lock files and archives after the fix; empty where it changes no version. */
 async function relock(repro: Tree, edits: Edits, authoring: Authoring, options: ExecutionOptions): Promise<Tree> {
   const current = await authoring.lockedVersions(repro);
-  const imported = importedPackages(edits, [...subtree(repro, 'app/').keys(), ...edits.files.keys()], authoring);
+  const app = await readApp(subtree(repro, 'app/'));
+  const paths = [...app.keys(), ...edits.files.keys()];
+  const imported = importedPackages(edits.files, paths, authoring);
+  // What the code imported before is locked, if perhaps under another name.
+  const known = importedPackages(app, paths, authoring);
+  const indirect = (await authoring.lockedPackages(repro)).filter(({ name }) => !(name in current));
+  const isLoaded = (name: string): boolean =>
+    name in current || imported.includes(name) || indirect.some((each) => each.name === name);
+  const isMet = (name: string, wanted: string): boolean =>
+    current[name] === wanted ||
+    (!imported.includes(name) &&
+      indirect.some((each) => each.name === name && each.isTop && authoring.admits(wanted, each.version)));
   // A manifest may list many packages that this code never loads.
-  const relevant = Object.entries(edits.versions).filter(
-    ([name, version]) => (name in current || imported.includes(name)) && current[name] !== version,
-  );
-  const unstated = imported.filter((name) => !(name in current) && !(name in edits.versions));
+  const relevant = Object.entries(edits.versions).filter(([name, version]) => isLoaded(name) && !isMet(name, version));
+  const unstated = imported.filter((name) => !(name in current || name in edits.versions || known.includes(name)));
   for (const name of Object.keys(edits.versions)) {
-    if (!(name in current) && !imported.includes(name))
+    if (!isLoaded(name))
       notice(options, `The fix names a version of ${name}, which the code does not import. It was left out.`);
   }
   for (const name of unstated)
@@ -78,7 +86,13 @@ async function relock(repro: Tree, edits: Edits, authoring: Authoring, options: 
   return authoring.relock(repro, changes, options);
 }
 
-function importedPackages({ files }: Edits, paths: string[], authoring: Authoring): string[] {
+async function readApp(app: Tree): Promise<Map<string, string>> {
+  const texts = new Map<string, string>();
+  for (const path of app.keys()) texts.set(path, await readText(app, path));
+  return texts;
+}
+
+function importedPackages(files: Edits['files'], paths: string[], authoring: Authoring): string[] {
   const packages = [...files].flatMap(([path, text]) => {
     try {
       const isCode = text !== undefined && authoring.extensions.includes(posix.extname(path));

@@ -58,12 +58,13 @@ function missingCode({ sources, foreign }: Evidence): Missing[] {
 }
 
 /** Only a package in the trace must have a version. Any other can be taken at its newest. */
-function missingVersions({ failure, sources, versionOf }: Evidence, authoring: Authoring): Missing[] {
+function missingVersions({ failure, sources, versionOf, builds = [] }: Evidence, authoring: Authoring): Missing[] {
   const owners = (failure?.frames ?? []).map((frame) => authoring.ownerOf(frame));
   const implicated = owners.flatMap((owner) => (owner.kind === 'library' ? [owner.name] : []));
   const imported = sources.flatMap(({ program }) => program?.packages ?? []);
   const suspects = imported.length > 0 ? imported.filter((name) => implicated.includes(name)) : implicated.slice(0, 1);
-  const unknown = [...new Set(suspects)].filter((name) => !versionOf(name));
+  const given = builds.flatMap(({ provides }) => provides);
+  const unknown = [...new Set(suspects)].filter((name) => !versionOf(name) && !given.includes(name));
   if (unknown.length === 0) return [];
   const why = `The trace passes through ${unknown.join(' and ')}, and no input says which version.`;
   return [{ kind: 'sdk_versions', why, how_to_collect: authoring.collect.packages }];

@@ -1,4 +1,4 @@
-import type { Authoring, Program } from '../../ecosystem/authoring.ts';
+import type { Authoring, Build, Program } from '../../ecosystem/authoring.ts';
 import type { Trace } from '../../signature/trace.ts';
 import type { InputFile } from './files.ts';
 import type { Foreign } from './foreign.ts';
@@ -39,5 +39,7 @@ export interface Evidence {
   /** Command lines that the ticket or a log quotes. */
   commands: string[];
   versions?: Catalogue;
+  /** Named by the user, and taken whatever the inputs state. */
+  builds?: Build[];
   versionOf(name: string): Stated | undefined;
 }
