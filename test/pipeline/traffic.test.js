@@ -1,7 +1,8 @@
 import { inspect } from 'node:util';
-import { gzipSync } from 'node:zlib';
+import { brotliCompressSync, gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { Scrubber } from '../../src/pipeline/intake/scrub/scrubber.ts';
 import { readInspected } from '../../src/pipeline/intake/traffic/inspected.ts';
 import { readTraffic } from '../../src/pipeline/intake/traffic/traffic.ts';
 import { holds, soup } from '../support/property.js';
@@ -113,6 +114,31 @@ it('gives a pasted response the address that the error states', async () => {
     'ticket.md': 'We get:\n\nHTTP/1.1 429 Slow\n\n[1]\n',
   });
   expect([exchanges.map(described), unaddressed]).toEqual([[`* ${URL} 429 [1] :3`], []]);
+});
+
+const PRIVATE = JSON.stringify({ token: 'fakefake12345678', to: 'fake@mail.example', more: 'é'.repeat(99) });
+it.each([
+  vcr(
+    `!!binary |\n${gzipSync(PRIVATE)
+      .toString('base64')
+      .replace(/.{1,60}/g, '        $&\n')
+      .trimEnd()}`,
+    '{Content-Encoding: [gzip]}',
+  ),
+  nock({
+    response: gzipSync(PRIVATE)
+      .toString('hex')
+      .match(/.{1,40}/g),
+    rawHeaders: { 'content-encoding': 'gzip' },
+  }),
+  nock({ response: [brotliCompressSync(PRIVATE).toString('hex')], rawHeaders: { 'content-encoding': 'br' } }),
+])("a recording's compressed body is scrubbed, and can still be read", async (text) => {
+  const { exchanges } = await evidenceOf({ recording: new Scrubber().scrub(text, { file: 'recording' }) });
+  expect(JSON.parse(exchanges[0].body)).toEqual({
+    token: expect.stringMatching(/^Scrubbed/),
+    to: expect.stringMatching(/@scrubbed\.example$/),
+    more: 'é'.repeat(99),
+  });
 });
 
 it("does not take nock's recording for the customer's code", async () => {

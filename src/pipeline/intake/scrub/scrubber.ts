@@ -1,9 +1,9 @@
-import { isUtf8 } from 'node:buffer';
 import { createHmac } from 'node:crypto';
 import type { Scrubbed } from '../../../bundle/evidence.ts';
 import type { ScrubSettings } from '../../../core/options.ts';
 import { escapeRegex } from '../../../core/text.ts';
 import { CREDENTIAL_RULES } from './credentials.ts';
+import { type Rewrite, rewriteBodies, rewriteEncoded } from './encoded.ts';
 import { KEY_RULES } from './keys.ts';
 import { PERSONAL_RULES } from './personal.ts';
 import { type Found, matching, type Rule, type SecretKind, WORD_START } from './rule.ts';
@@ -11,8 +11,6 @@ import { standInFor, textLike } from './stand-ins.ts';
 
 const MOST_REPORTED = 2000;
 const MOST_SOUGHT = 2000;
-// A body in a HAR or a cassette.
-const ENCODED = /(?<="(?:text|body|base64_string|string)": ?")[A-Za-z\d+/]{12,}={0,2}(?=")/g;
 
 export interface Where {
   file: string;
@@ -76,10 +74,9 @@ export class Scrubber {
     const { file, isCode = false } = where;
     let [result, end, line] = ['', 0, where.line ?? 1];
     const copy = (to: number): void => {
-      result += text
-        .slice(end, to)
-        .replace(ENCODED, (encoded) => this.#scrubEncoded(encoded, 'base64', { file, line }));
-      for (let at = text.indexOf('\n', end); at >= 0 && at < to; at = text.indexOf('\n', at + 1)) line++;
+      const part = rewriteBodies(text.slice(end, to), this.#inBody({ file, line }));
+      result += part;
+      for (let at = part.indexOf('\n'); at >= 0; at = part.indexOf('\n', at + 1)) line++;
     };
     for (const found of this.#find(text, isCode)) {
       copy(found.at);
@@ -151,7 +148,7 @@ export class Scrubber {
   /** Its claims stay, less their own secrets, since code may read them. If we know the key, it still verifies. */
   #tokenLike(token: string, number: number): string {
     const [header = '', claims = '', signature = ''] = token.split('.');
-    const unsigned = `${header}.${this.#scrubEncoded(claims, 'base64url')}`;
+    const unsigned = `${header}.${rewriteEncoded(claims, 'base64url', this.#inBody()) ?? claims}`;
     const hash = /"HS(256|384|512)"/.exec(Buffer.from(header, 'base64url').toString())?.[1];
     const sign = (text: string, key: string): string => createHmac(`sha${hash}`, key).update(text).digest('base64url');
     const key =
@@ -175,14 +172,10 @@ export class Scrubber {
     );
   }
 
-  #scrubEncoded(encoded: string, encoding: 'base64' | 'base64url', where?: Where): string {
-    const bytes = Buffer.from(encoded, encoding);
-    // Latin-1 keeps every byte of a body that is not text.
-    const charset = isUtf8(bytes) ? 'utf8' : 'latin1';
-    const text = bytes.toString(charset);
-    const scrubbed =
-      charset === 'latin1' && !this.leakIn(text) ? text : where ? this.scrub(text, where) : this.conceal(text);
-    return scrubbed === text ? encoded : Buffer.from(scrubbed, charset).toString(encoding);
+  /** In bytes that are not text, the looser rules would find what is not there. */
+  #inBody(where?: Where): Rewrite {
+    return (text, isText) =>
+      !isText && !this.leakIn(text) ? text : where ? this.scrub(text, where) : this.conceal(text);
   }
 
   /** Scrubs without reporting: a name, or a part of something that is itself reported. */
