@@ -324,6 +324,8 @@ describe('the command', () => {
       ],
     ]);
     expect(json.bugs).toMatchObject([{ headline: `TypeError: ${MESSAGE}`, tickets: ['a.md', 'b'] }]);
-    expect(read(join(out, 'b'), 'reply.md')).toMatch(/^1\. \*\*The code that fails\.\*\* No input holds the code/m);
+    expect(read(join(out, 'b'), 'reply.md')).toMatch(
+      /^1\. \*\*The code that fails\.\*\* Nothing that you sent holds the code/m,
+    );
   });
 });

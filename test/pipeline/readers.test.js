@@ -11,7 +11,7 @@ import { scriptRoutes } from '../../src/pipeline/draft/routes.ts';
 import { findBlocks } from '../../src/pipeline/intake/blocks.ts';
 import { readHar } from '../../src/pipeline/intake/har.ts';
 import { readRawHttp } from '../../src/pipeline/intake/traffic/raw-http.ts';
-import { findRuntime, findVersion } from '../../src/pipeline/intake/versions.ts';
+import { findRuntime, statementsOf } from '../../src/pipeline/intake/versions.ts';
 import { holds, soup } from '../support/property.js';
 import { har } from '../support/tickets.js';
 
@@ -143,7 +143,7 @@ it.each([
   ['I called stripe 3 times', undefined],
   ['@types/stripe@8.0.0, my-stripe@1.0.0, stripe-js@2.0.0', undefined],
 ])('the version of stripe in %j is %s', (text, version) =>
-  expect(findVersion(nodeAuthoring, linesOf(text), 'stripe')?.version).toBe(version),
+  expect(statementsOf(nodeAuthoring, linesOf(text), 'stripe')[0]?.version).toBe(version),
 );
 
 it.each([

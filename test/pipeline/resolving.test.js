@@ -93,7 +93,13 @@ describe('npm packages', () => {
   it('are refused with the reason where a local one is in no registry', async () => {
     const files = { 'app.js': "require('mine');\n", 'package.json': { dependencies: { mine: 'file:../mine' } } };
     await expect(locking(files)).rejects.toMatchObject({
-      missing: [{ kind: 'sdk_versions', why: expect.stringContaining('local file or folder (package.json:3)') }],
+      missing: [
+        {
+          kind: 'source_file',
+          why: expect.stringContaining('local file or folder (package.json:3)'),
+          how_to_collect: expect.stringContaining('`npm pack`'),
+        },
+      ],
     });
   });
 });

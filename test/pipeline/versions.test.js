@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { AUTHORINGS } from '../../src/ecosystem/authorings.ts';
 import { admits } from '../../src/ecosystem/python/specifiers.ts';
 import { Catalogue } from '../../src/pipeline/intake/versions/catalogue.ts';
+import { restateVersions } from '../../src/pipeline/intake/versions/sentences.ts';
 import { holds, soup } from '../support/property.js';
 import { evidenceOf } from './evidence-support.js';
 
@@ -118,6 +119,37 @@ it.each([
   expect((await read({ 'attachment.dat': text })).foreign('shop')?.origin).toBe(origin);
 });
 
+it.each([
+  '### Shop version\n\n1.2.3\n',
+  'What version of shop are you using?\n```\nv1.2.3\n```\n',
+  '- **Shop Version:** `1.2.3`',
+  'We are on version 1.2.3 of shop.',
+  'Library: shop-node v1.2.3',
+  'It worked on shop 1.0.0. After the move to shop 1.2.3 it breaks.',
+  'shop 1.0.0 works, but shop 1.2.3 does not work.',
+  'We upgraded shop from 1.0.0 to 1.2.3 and it broke.',
+  'Bump shop 1.0.0 -> 1.2.3',
+  'Going from shop 1.2.3 to 1.0.0 fixes it.',
+  'Downgrading to shop 1.0.0 fixes it. We need shop 1.2.3.',
+  'It works with shop 1.2.3 locally, but not in production.',
+  'With shop 1.2.3 small files work fine.',
+])('the version that fails is read from %j', async (text) => {
+  for (const versions of [await inNode({ 'ticket.md': text }), await inPython({ 'ticket.md': text })])
+    expect([versions.versionOf('shop')?.version, versions.against('shop')]).toEqual(['1.2.3', []]);
+});
+
+it('reads a runtime after a move, and from a file that is named for it', async () => {
+  expect((await inNode({ 'ticket.md': 'We moved from Node 16 to Node 20.' })).runtime.version).toBe('20');
+  expect((await inPython({ 'python-version.txt': '3.12.1\n' })).runtime.version).toBe('3.12.1');
+});
+
+it("reads pip's own words, and a list that holds only an address", async () => {
+  const said = 'Requirement already satisfied: shop>=1 in ./venv/lib (1.2.3)\n';
+  expect((await inPython({ 'ticket.md': said })).versionOf('shop').version).toBe('1.2.3');
+  const listed = await inPython({ 'requirements.txt': 'shop @ git+https://git.example/shop\n' });
+  expect(listed.foreign('shop').origin).toBe('git');
+});
+
 it('takes a registry beside the main one of a lock to be private', async () => {
   const hosts = { a: 'main', b: 'main', '@open/c': 'main', '@corp/d': 'corp' };
   const entries = Object.entries(hosts).map(([name, host]) => [name, `https://${host}.example/x`]);
@@ -149,6 +181,8 @@ it.each([
   ['Date: 2024-03-05T10:00:00.000Z', '2024-03-05T10:00:00.000Z'],
   ['Date: March 5, 2024', '2024-03-05T23:59:59.000Z'],
   ['[2024-03-06T10:00:00Z] b\n2024-03-05 10:00:00 expires 2030-01-01T00:00', '2024-03-06T23:59:59.000Z'],
+  ['From: a\nSent: Tuesday, March 5, 2024 10:00 AM', '2024-03-05T23:59:59.000Z'],
+  ['# Ticket\n\n**Created:** 2024-03-05', '2024-03-05T23:59:59.000Z'],
   ['Date: 03/05/2024', undefined],
   ['HTTP/1.1 200 OK\nDate: Tue, 5 Mar 2024 10:00:00 GMT', undefined],
 ])('the date of %j is %s', async (text, time) => {
@@ -168,7 +202,11 @@ describe('whatever the text', () => {
   const samples = [...Object.values(NODE), ...Object.values(PYTHON)].map(([text]) => text);
   const read = (text) =>
     AUTHORINGS.flatMap((authoring) => {
-      const versions = new Catalogue(authoring, [{ file: 'f', text }], []);
+      const restate = restateVersions('f');
+      const scanned = text
+        .split('\n')
+        .flatMap((each, i) => restate(each).map((text) => ({ text, file: 'f', line: i + 1 })));
+      const versions = new Catalogue(authoring, [{ file: 'f', text }], scanned);
       return [versions.versionOf('shop'), versions.date, versions.foreign('shop'), ...versions.against('shop')];
     }).filter(Boolean);
 
@@ -180,7 +218,7 @@ describe('whatever the text', () => {
   it('no reader stalls', () => {
     const started = performance.now();
     for (const start of ['# yarn lockfile v1\n', 'lockfileVersion: 9\npackages:\n  ', 'version = 1\n', 'a==1\n'])
-      for (const piece of [' ', 'a', 'a@', '"', '/a', '_', 'a@_', 'user-agent:', '\n'])
+      for (const piece of [' ', 'a', 'a@', '"', '/a', '_', 'a@_', 'user-agent:', '\n', '1', 'works from a1 '])
         read(start + piece.repeat(30_000));
     expect(performance.now() - started).toBeLessThan(10_000);
   });

@@ -1,13 +1,13 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { fileOf } from '../../src/bundle/tree.ts';
+import { readZip } from '../../src/bundle/zip.ts';
 import { pythonAuthoring as authoring } from '../../src/ecosystem/python/authoring.ts';
 import { formatLock, parseLock } from '../../src/ecosystem/python/lockfile.ts';
 import { formatRequirement, sameVersion } from '../../src/ecosystem/python/requirements.ts';
 import { isDeclarative, renderTest } from '../../src/ecosystem/python/test-file.ts';
 import { fits, wheelOf } from '../../src/ecosystem/python/wheel.ts';
-import { readZip } from '../../src/ecosystem/python/zip.ts';
-import { findRuntime, findVersion, joinVersions } from '../../src/pipeline/intake/versions.ts';
+import { findRuntime, joinVersions, statementsOf } from '../../src/pipeline/intake/versions.ts';
 
 const holds = (...parts) => fc.assert(fc.property(...parts), { seed: 11, numRuns: 300 });
 const madeOf = (...pieces) => fc.array(fc.constantFrom(...pieces), { maxLength: 40 }).map((each) => each.join(''));
@@ -148,7 +148,7 @@ describe('stated versions', () => {
     ['It sends requests 3 times, then requests 1.5 seconds apart', 'requests', undefined],
     ['{\n  "idna": {\n  },\n  "version": "3.3"\n}', 'idna', undefined],
   ])('%j', (text, wanted, stated) => {
-    expect(findVersion(authoring, linesOf(text), wanted)?.version).toBe(stated);
+    expect(statementsOf(authoring, linesOf(text), wanted)[0]?.version).toBe(stated);
   });
 
   it.each([

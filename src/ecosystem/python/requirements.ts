@@ -20,7 +20,7 @@ export function versionIn(line: string, name: string): string | undefined {
   // In prose a bare number may be a count: "requests 3 times", "requests 1.5 seconds apart".
   if (
     !bare.includes('.') ||
-    new RegExp(String.raw`${bare.replace(/\W/g, '\\$&')} ?(m?s|sec|min|hour|times|%|x\b)`).test(line)
+    new RegExp(String.raw`${bare.replace(/\W/g, '\\$&')} ?(m?s\b|sec|min|hour|times|%|x\b)`).test(line)
   )
     return undefined;
   // A listing gives the whole version. A sentence's "2.28" may be any of that series.

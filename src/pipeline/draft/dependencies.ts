@@ -2,6 +2,7 @@ import type { Manifest } from '../../bundle/manifest.ts';
 import type { Tree } from '../../bundle/tree.ts';
 import { ContentError } from '../../core/errors.ts';
 import { type ExecutionOptions, notice, step } from '../../core/options.ts';
+import { collectArchives } from '../gate/collect.ts';
 import type { Sufficient } from '../gate/gate.ts';
 import { Refused } from '../gate/refusal.ts';
 import type { App } from './app.ts';
@@ -61,6 +62,12 @@ export async function lockDependencies(
   } catch (error) {
     if (!(error instanceof ContentError)) throw error;
     const why = [...names.flatMap(foreign), error.message].join(' ');
+    const own = names.filter((name) => foreign(name).length > 0);
+    // A list of versions would say again what the inputs already do.
+    if (own.length > 0) {
+      notice(options, `Once you have an archive of ${own.join(' and ')}, name it with --with.`);
+      throw new Refused({ kind: 'source_file', why, how_to_collect: collectArchives(own, authoring) });
+    }
     throw new Refused({ kind: 'sdk_versions', why, how_to_collect: authoring.collect.packages });
   }
   const packages = await authoring.lockedPackages(locked);

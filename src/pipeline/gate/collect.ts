@@ -1,3 +1,4 @@
+import type { Authoring } from '../../ecosystem/authoring.ts';
 import type { Evidence } from '../intake/evidence.ts';
 
 /** What to tell a customer to run, in one language. */
@@ -80,4 +81,10 @@ export function collectFor({ foreign, authoring }: Pick<Evidence, 'foreign' | 'a
   if (foreign) return FOREIGN[foreign.language];
   const rest = authoring && OURS[authoring.ecosystem.language];
   return authoring && rest && { ...authoring.collect, ...rest };
+}
+
+/** For packages that no registry of ours has. */
+export function collectArchives(names: string[], { ecosystem }: Authoring): string {
+  const command = ecosystem.language === 'python' ? 'python -m pip wheel --no-deps .' : 'npm pack';
+  return `If you may share ${names.join(' and ')}, run \`${command}\` in the package's own folder, and send the file that it writes.`;
 }

@@ -13,6 +13,7 @@ import { authoringOf, UNREAD_LANGUAGES } from './languages.ts';
 import type { Place } from './place.ts';
 import { proseOf } from './prose.ts';
 import { openText } from './text-stream.ts';
+import { restateVersions } from './versions/sentences.ts';
 import { joinVersions, type Line } from './versions.ts';
 
 /** Of each end of a file, for the versions that it may state. */
@@ -54,7 +55,7 @@ export async function scanText(files: Scanned[], options: ScanOptions): Promise<
   for (const file of files) {
     const ends = await scanFile(file, tally, options);
     const text = ends.map((block) => block.text).join('');
-    versionLines = versionLines.concat(numberedLines(ends, file.name));
+    versionLines = versionLines.concat(numberedLines(ends, file));
     for (const { language, trace } of UNREAD_LANGUAGES) if (trace.test(text)) otherTraces.add(language);
     if (file.isTicket) prose += `${proseOf(text)}\n`;
   }
@@ -113,12 +114,13 @@ async function scanFile(file: Scanned, tally: Tally, options: ScanOptions): Prom
   return [...head, ...tail];
 }
 
-function numberedLines(blocks: Block[], file: string): Line[] {
+function numberedLines(blocks: Block[], { name: file, isTicket }: Scanned): Line[] {
+  const restated = isTicket || /version/i.test(file) ? restateVersions(file) : (text: string) => [text];
   const withName = joinVersions();
   return blocks.flatMap((block) =>
     linesOf(block).flatMap((raw, i) => {
       const text = withName(raw.slice(0, LONGEST_VERSION_LINE).replace(/\r+$/, ''));
-      return /\d/.test(raw) ? { text, file, line: block.line + i } : [];
+      return restated(text).flatMap((each) => (/\d/.test(each) ? { text: each, file, line: block.line + i } : []));
     }),
   );
 }

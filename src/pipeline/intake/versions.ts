@@ -52,7 +52,3 @@ export function statementsOf(authoring: Authoring, lines: Line[], name: string, 
   const stated = [...found.filter(({ depth }) => depth === least).map((each) => each.stated), ...traced];
   return [...stated.filter(isExact), ...stated.filter((each) => !isExact(each))];
 }
-
-export function findVersion(authoring: Authoring, lines: Line[], name: string): Stated | undefined {
-  return statementsOf(authoring, lines, name)[0];
-}

@@ -4,7 +4,7 @@ import type { Line } from '../versions.ts';
 
 const DAY = String.raw`20\d\d-\d\d-\d\d`;
 const DATE_LINE = new RegExp(
-  String.raw`^Date: +(?:[a-z]{3,9},? )?(${DAY}|\d\d? [a-z]{3,9},? 20\d\d|[a-z]{3,9} \d\d?,? 20\d\d)(?:[T ,]+(\d\d:\d\d(?::\d\d)?)[.\d]* ?(Z|GMT|UTC|[+-]\d\d:?\d\d))?`,
+  String.raw`^[-* ]{0,4}(?:Date|Sent|Created|Opened|Received|Submitted)(?: at| on)?[:*]{1,3} +(?:[a-z]{3,9},? )?(${DAY}|\d\d? [a-z]{3,9},? 20\d\d|[a-z]{3,9} \d\d?,? 20\d\d)(?:[T ,]+(\d\d:\d\d(?::\d\d)?)[.\d]* ?(Z|GMT|UTC|[+-]\d\d:?\d\d))?`,
   'i',
 );
 // Only a record's own stamp: a date further into a line may be an expiry or a birthday.
@@ -16,7 +16,7 @@ export interface Dated extends Place {
   time: string;
 }
 
-/** The `Date:` line at the top of a ticket; else the last day that a HAR or a log has a record of. */
+/** The `Date:`, `Sent:` or `Created:` line at the top of a ticket; else the last day that a HAR or a log has a record of. */
 export function findDate(texts: Text[], lines: Line[]): Dated | undefined {
   const [stated] = texts.flatMap(dateLine);
   if (stated) return stated;
@@ -35,7 +35,7 @@ function dateLine({ file, text }: Text): Dated[] {
     const [, day, clock, zone] = DATE_LINE.exec(line) ?? [];
     if (day) return dated({ file, line: i + 1 }, day, clock, zone);
     // Further down, it is a header of some response.
-    if (!/^([\w-]+: |# |$)/.test(line)) break;
+    if (!/^([-* ]{0,4}\w[\w -]{0,20}[:*]{1,3} |#+ |$)/.test(line)) break;
   }
   return [];
 }

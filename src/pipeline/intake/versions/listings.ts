@@ -5,7 +5,7 @@ import { type Listed, originOf } from './listed.ts';
 const LONGEST_LINE = 2000;
 /** package.json, `npm ls`, envinfo, `pip list`, `pip freeze` and requirements, pyproject.toml, Pipfile.lock. */
 const LISTING =
-  /"(?:dev)?dependencies": ?\{|^[+`├└][-─][-─┬] \S+@\d|^ {0,4}(?:npmPackages|Binaries):$|^Package +Version\b|^[\w.-]{1,100}(?:\[[\w,]+\])?[=~>]=\d|^\[(?:project|tool\.poetry)[\].]|"pipfile-spec"/im;
+  /"(?:dev)?dependencies": ?\{|^[+`├└][-─][-─┬] \S+@\d|^ {0,4}(?:npmPackages|Binaries):$|^Package +Version\b|^[\w.-]{1,100}(?:\[[\w,]+\])?(?:[=~>]=\d| @ [\w+]{1,9}:\/)|^-e \S+#egg=|^\[(?:project|tool\.poetry)[\].]|"pipfile-spec"/im;
 /** A package's name and then its specifier, in package.json, `npm ls` and `pip freeze`. */
 const SPECIFIED = [
   /^\s*"((?:@[\w.-]+\/)?[\w.-]+)": ?"((?:file|link|workspace|portal|github|gitlab|bitbucket|git(?:\+\w+)?):[^"]*)"/,
