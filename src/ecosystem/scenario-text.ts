@@ -39,7 +39,11 @@ export function explainScenario({
     { key: 'mustRequest', comment: 'It must still call the server.', value: mustRequest },
     { key: 'tolerate', comment: 'Errors that it logs and that are not this failure.', value: tolerate },
     { key: 'plainErrors', comment: 'It logs its error without a stack.', value: plainErrors },
-    { key: 'clock', comment: 'The time as the program sees it.', value: clock },
+    {
+      key: 'clock',
+      comment: 'The time as the program sees it.',
+      value: clock && { ...clock, frozen: clock.frozen || undefined },
+    },
     { key: 'seed', comment: 'Its random numbers are the same in every run.', value: seed },
     { key: 'stallSeconds', comment: 'With no progress for this long, it has hung.', value: stallSeconds },
     {
@@ -53,16 +57,16 @@ export function explainScenario({
       value: control && compact(control),
     },
   ];
-  return fields.filter(({ key, value }) => value && (key === 'control' || !isEmpty(value)));
+  return fields.filter(({ key, value }) => (value || value === 0) && (key === 'control' || !isEmpty(value)));
 }
 
 /** Strings are written as JSON, which reads the same in JavaScript and Python whatever they hold. */
 export function formatLiteral(value: unknown, syntax: LiteralSyntax, depth: number): string {
   if (typeof value !== 'object' || value === null) return value === true ? syntax.truth : JSON.stringify(value);
   const isList = Array.isArray(value);
-  const items = Object.entries(value).map(
-    ([key, item]) => (isList ? '' : `${syntax.key(key)}: `) + formatLiteral(item, syntax, depth + 1),
-  );
+  const items = Object.entries(value)
+    .filter(([, item]) => item !== undefined)
+    .map(([key, item]) => (isList ? '' : `${syntax.key(key)}: `) + formatLiteral(item, syntax, depth + 1));
   const [open, close] = isList ? '[]' : '{}';
   const flat = items.join(', ');
   if (flat.length <= LINE_WIDTH && !flat.includes('\n'))

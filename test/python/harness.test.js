@@ -114,7 +114,7 @@ needing('python', 'the Python harness', () => {
       'import time\ntime.sleep(60)',
       { env: { FAULTCASE_DEADLINE_SECONDS: '0.5' } },
       'faultcase.Hang',
-      'still running after 0.5 s',
+      'no progress\nlast output:',
     ],
     [
       'an exit below Python',

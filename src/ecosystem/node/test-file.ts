@@ -43,6 +43,7 @@ export function isDeclarative(test: string): boolean {
 
 function isData(node: AnyNode | null): boolean {
   if (node?.type === 'ArrayExpression') return node.elements.every(isData);
+  if (node?.type === 'UnaryExpression') return node.operator === '-' && node.argument.type === 'Literal';
   if (node?.type !== 'ObjectExpression') return node?.type === 'Literal';
   return node.properties.every((property) => {
     if (property.type !== 'Property' || property.computed) return false;

@@ -41,6 +41,7 @@ export function isDeclarative(test: string): boolean {
 
 function isData(tokens: Token[], at: number): boolean {
   const [{ kind, text, value }, next, third] = tokens.slice(at, at + 3) as [Token, Token?, Token?];
+  if (text === '-') return next?.kind === 'number';
   if (kind === 'operator') return '[]{},:='.includes(text) && text.length === 1;
   if (kind === 'number') return true;
   // Two strings side by side are one, and an escape can spell anything.

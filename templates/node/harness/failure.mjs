@@ -1,9 +1,11 @@
 // Turns what the program threw or printed into { exception_type, message, frames }.
 
 const HEADER = /(?:^|[\s[("])((?:[A-Z][\w$]{0,80})?(?:Error|Exception))(?: \[([\w$]{1,80})\])?: (.*)$/;
+// How pino and others append a cause to a stack.
+const CAUSED_BY = /^\s*caused by: (?:([\w$.]{1,80})(?: \[\w{1,80}\])?(?:: |$))?(.*)/i;
 const LONGEST_LINE = 8000;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with one
-const COLOUR = /\x1b\[[\d;]*m/g;
+export const COLOUR = /\x1b\[[\d;]*m/g;
 
 /** The frames of a V8 stack, innermost first, as `{ path, name, line }`. */
 export function parseStack(stack) {
@@ -48,19 +50,39 @@ export function toFailure(error, run) {
   // A message may quote another stack.
   const stack = String(error.stack ?? '');
   const quoted = error.message ? stack.indexOf(error.message) : -1;
-  const frames = parseStack(quoted < 0 ? stack : stack.slice(quoted + String(error.message).length))
-    .filter(
-      ({ path }) => !run.coverage || path in run.coverage || !path.includes('/node_modules/') || isMapped(path, run),
-    )
-    .map(({ path, name }) => [moduleOf(path, run.workspace), name])
-    .filter(([module]) => module !== undefined);
+  const [own, ...appended] = (quoted < 0 ? stack : stack.slice(quoted + String(error.message).length)).split(
+    /\n(?=\s*caused by: )/i,
+  );
+  if (causes.length === 0) causes.push(...appended.map(appendedCause));
   return {
     ...headline(error),
-    frames: frames.reverse(),
+    frames: framesOf(own, run),
     ...(typeof error.code === 'string' && { code: error.code }),
     ...(Number.isInteger(error.status) && { status: error.status }),
     ...(causes.length > 0 && { causes }),
   };
+}
+
+function appendedCause(text) {
+  const [, type = 'Error', message] = CAUSED_BY.exec(text);
+  return { exception_type: type, message: message.trim() };
+}
+
+/** The stack that was interrupted, else the pending request's call site, else the `await` that Node says is stuck. */
+export function framesOfHang(run) {
+  const interrupted = /KEYBOARD_INTERRUPT: .*((?:\r?\n +at .*)+)/.exec(run.stderr)?.[1];
+  const unsettled = /Detected unsettled top-level await (at .*)/.exec(run.stderr)?.[1];
+  return framesOf(interrupted ?? run.stopped.stack ?? (unsettled ? `${unsettled}:1` : ''), run);
+}
+
+function framesOf(stack, run) {
+  return parseStack(stack)
+    .filter(
+      ({ path }) => !run.coverage || path in run.coverage || !path.includes('/node_modules/') || isMapped(path, run),
+    )
+    .map(({ path, name }) => [moduleOf(path, run.workspace), name])
+    .filter(([module]) => module !== undefined)
+    .reverse();
 }
 
 /** With source maps on, a frame names a source file of a package and not the file that was loaded. */
@@ -93,7 +115,7 @@ export function errorsInOutput(output) {
   let current;
   for (const line of lines) {
     const header = /Error|Exception/.test(line) && line.length < LONGEST_LINE && HEADER.exec(line.trimEnd());
-    if (parseFrame(line)) {
+    if (parseFrame(line) || (current?.frames.length > 0 && CAUSED_BY.test(line))) {
       if (current) current.frames.push(line);
     } else if (header && !/^\s+(\[?cause\]?|\w+): /.test(line.slice(0, header.index + 1))) {
       const [, name, bracket, message] = (header[1] === 'Error' && HEADER.exec(header[3])) || header;

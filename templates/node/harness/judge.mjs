@@ -1,15 +1,17 @@
 // Decides whether a run passed: it ended cleanly, no failure was recorded, and the oracle holds.
-import { errorsInOutput, toFailure } from './failure.mjs';
+import { unmetDeliveries } from './deliveries.mjs';
+import { errorsInOutput, framesOfHang, toFailure } from './failure.mjs';
 import { isAnswered } from './journal.mjs';
 import { modulesThatRan, unmetMustRun, unmetReference } from './oracles.mjs';
 
 /** Resolves to `{ oracle, failure, unmet, ran, logged }`. There is no failure when the run passed. */
 export async function judge(expected, run, journal) {
-  const { reference, check, mustRun = [], tolerate = [] } = expected;
+  const { reference, check, mustRun = [], tolerate = [], deliveries } = expected;
   const oracle = check ? 'asserted' : reference ? 'reference' : 'no_failure';
   const ran = modulesThatRan(mustRun, run);
   const unmet = [
     ...(run.coverage ? [] : ['the program was cut short before it could finish']),
+    ...unmetDeliveries(deliveries, run),
     ...(reference ? unmetReference(reference, run, journal) : []),
     ...unmetMustRun(expected, ran, run, journal),
     ...(check ? await unmetCheck(check, run, journal) : []),
@@ -28,7 +30,7 @@ export async function judge(expected, run, journal) {
 function failureOf(run, logged, unmet, mayLog) {
   const ours = (exception_type, message) => ({ exception_type, message, frames: [] });
   if (run.thrown.length > 0) return toFailure(run.thrown[0], run);
-  if (run.stopped) return ours(run.stopped.type, run.stopped.message);
+  if (run.stopped) return { ...ours(run.stopped.type, run.stopped.message), frames: framesOfHang(run) };
   if (run.code !== 0 && /JavaScript heap out of memory/.test(run.stderr)) {
     return ours('faultcase.OutOfMemory', 'JavaScript heap out of memory');
   }
@@ -41,8 +43,8 @@ function failureOf(run, logged, unmet, mayLog) {
 
 /** Errors that were caught and logged, the best described last. */
 function loggedErrors(run, plainErrors) {
-  const { logged, stdout, stderr } = run;
-  const objects = logged.map((error) => toFailure(error, run));
+  const { stdout, stderr } = run.judged;
+  const objects = run.logged.map((error) => toFailure(error, run));
   const firstLines = new Set(
     objects.flatMap((error) => [error, ...(error.causes ?? [])]).map(({ message }) => firstLine(message)),
   );

@@ -6,18 +6,24 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseStack } from './failure.mjs';
+import { supervise } from './supervise.mjs';
+import { Watchdog } from './watchdog.mjs';
 import { createWorkspace } from './workspace.mjs';
 
 const OUTPUT_KEPT = 2 * 1024 * 1024;
 const ERRORS_KEPT = 100;
 const DRAIN_MS = 1000;
+const UNSETTLED_AWAIT = 13;
 
 /** Resolves, once the program has ended or been stopped, to all that was seen of it. */
-export async function runProgram({ root, entry, args = [], env = {}, mock, deadlineSeconds }) {
+export async function runProgram(spec, { root, mock, deliveries, deadlineSeconds }) {
+  const { entry, args = [], env = {}, clock, seed, stallSeconds } = spec;
+  const { ports, hosts, gated } = mock;
+  const getsDeliveries = deliveries.length > 0;
   const workspace = createWorkspace(root);
   const preload = (name) => join(root, 'harness', name);
   const command = ['--require', preload('recorder.cjs'), ...loaderFor(entry), join(workspace.root, entry), ...args];
-  const child = spawn(process.execPath, command, {
+  const child = spawn(process.execPath, ['--trace-sigint', ...command], {
     cwd: workspace.app,
     stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
     env: {
@@ -28,46 +34,60 @@ export async function runProgram({ root, entry, args = [], env = {}, mock, deadl
       ...env,
       NODE_EXTRA_CA_CERTS: join(root, 'tls', 'ca.pem'),
       NODE_OPTIONS: `${env.NODE_OPTIONS ?? ''} --require ${JSON.stringify(preload('redirect.cjs'))}`,
-      FAULTCASE_MOCK: JSON.stringify({ ports: mock.ports, hosts: mock.hosts, gated: mock.gated }),
-      FAULTCASE_RECORD: workspace.appPrefix,
+      FAULTCASE_MOCK: JSON.stringify({ ports, hosts, gated, clock: clock && resolveClock(clock), seed }),
+      FAULTCASE_RECORD: JSON.stringify({
+        appFolder: workspace.appPrefix,
+        watchesTimers: getsDeliveries || stallSeconds !== undefined,
+        getsDeliveries,
+      }),
     },
   });
-  const run = { workspace, stdout: '', stderr: '', thrown: [], logged: [], exitedAt: null };
+  const watchdog = new Watchdog(mock.traffic, { deadlineSeconds, stallSeconds });
+  // `judged` is the output, less what was printed about a delivery that ought to be rejected.
+  const judged = { stdout: '', stderr: '' };
+  const run = { workspace, stdout: '', stderr: '', judged, thrown: [], logged: [], answers: [], exitedAt: null };
   for (const name of ['stdout', 'stderr']) {
     child[name].pipe(process[name], { end: false });
     child[name].setEncoding('utf8').on('data', (text) => {
-      // The end of stderr holds the failure; the start of stdout holds what the reference compares.
-      if (name === 'stderr') run.stderr = run.stderr.slice(-OUTPUT_KEPT) + text;
-      else if (run.stdout.length < OUTPUT_KEPT) run.stdout += text;
+      watchdog.sawOutput(name, text);
+      for (const output of isRejecting(run) ? [run] : [run, judged]) keep(output, name, text);
     });
   }
   const mark = randomBytes(16).toString('hex');
   child.stdio[3].write(mark);
   createInterface({ input: child.stdio[3].on('error', () => {}) })
-    .on('line', (line) => line.startsWith(mark) && note(run, line.slice(mark.length)))
+    .on('line', (line) => line.startsWith(mark) && note(run, watchdog, line.slice(mark.length)))
     .on('error', () => {});
 
-  const stop = (type, message) => {
-    run.stopped = run.stopped ?? { type, message };
-    child.kill('SIGKILL');
-  };
-  const watchdog = setTimeout(
-    stop,
-    deadlineSeconds * 1000,
-    'faultcase.Hang',
-    `still running after ${deadlineSeconds} s`,
-  );
-  mock.gaveUp.then((reason) => stop('faultcase.CheckFailed', reason));
   const closed = once(child, 'close').catch(() => {});
-  [run.code, run.signal] = await once(child, 'exit');
-  clearTimeout(watchdog);
+  await supervise(child, run, { mock, watchdog, deliveries });
   // A process that it left behind may hold the pipes open for ever.
   await Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false })]);
+  if (run.code === UNSETTLED_AWAIT && run.choseCode === false) run.stopped = watchdog.hang();
 
   run.files = workspace.writtenFiles();
   run.executed = executedRanges(run);
   workspace.remove();
   return run;
+}
+
+/** Worked out once, so that every process that the program starts has the same time. */
+function resolveClock({ start, skew = 0, frozen }) {
+  const now = Date.now();
+  // A time with no zone is in UTC.
+  const time = (start ? Date.parse(start.replace(/T[\d:.]+$/, '$&Z')) : now) + Math.round(skew * 1000);
+  if (Number.isNaN(time)) throw new Error(`the clock cannot start at ${start}`);
+  return frozen ? { frozenAt: time } : { offset: time - now };
+}
+
+/** The end of stderr holds the failure; the start of stdout holds what the reference compares. */
+function keep(output, name, text) {
+  if (name === 'stderr') output.stderr = output.stderr.slice(-OUTPUT_KEPT) + text;
+  else if (output.stdout.length < OUTPUT_KEPT) output.stdout += text;
+}
+
+function isRejecting({ delivering }) {
+  return delivering?.expect === 'rejected';
 }
 
 function loaderFor(entry) {
@@ -78,16 +98,19 @@ function loaderFor(entry) {
 }
 
 /** The recorder shares a process with the program, so nothing here may trust an event's shape. */
-function note(run, line) {
+function note(run, watchdog, line) {
   try {
-    const { thrown, logged, finished, exitStack } = JSON.parse(line);
+    const { thrown, logged, finished, choseCode, exitStack, pulse, listening } = JSON.parse(line);
+    if (pulse) watchdog.sawPulse(pulse);
+    if (listening) run.listening = run.listening ?? listening;
     if (thrown && run.thrown.length < ERRORS_KEPT) run.thrown.push(thrown);
-    if (logged && run.logged.push(logged) > ERRORS_KEPT) run.logged.shift();
+    if (logged && !isRejecting(run) && run.logged.push(logged) > ERRORS_KEPT) run.logged.shift();
     if (
       finished &&
       Object.values(finished).every(({ called, lines }) => Array.isArray(called) && Array.isArray(lines))
     ) {
       run.coverage = finished;
+      run.choseCode = choseCode;
     }
     if (exitStack) {
       // The innermost frame of the app; a bare `setTimeout(process.exit)` has none.

@@ -1,23 +1,28 @@
 // Preloaded into the program. Reports what it throws, logs and executes on file descriptor 3, one
 // JSON event a line. It only observes: the judging is done in the parent process.
 const { readSync, writeSync } = require('node:fs');
+const net = require('node:net');
 const { isMainThread } = require('node:worker_threads');
 const { isNativeError } = require('node:util').types;
 
 const MESSAGE_KEPT = 64 * 1024;
 const { stringify } = JSON;
-const appFolder = process.env.FAULTCASE_RECORD;
+const settings = process.env.FAULTCASE_RECORD;
 // Starts every event. It arrives on the descriptor before the program starts, so the program cannot simply copy it.
 const mark = Buffer.alloc(32);
 
 // Workers and forks inherit this preload, but not the descriptor.
-if (appFolder && isMainThread) {
+if (settings && isMainThread) {
   delete process.env.FAULTCASE_RECORD;
   readSync(3, mark);
-  record();
+  record(JSON.parse(settings));
 }
 
-function record() {
+function record({ appFolder, watchesTimers, getsDeliveries }) {
+  // The flag is ours, and a worker that was given it would refuse to start.
+  process.execArgv = process.execArgv.filter((flag) => flag !== '--trace-sigint');
+  if (getsDeliveries) awaitDeliveries();
+  const sendPulse = require('./pulse.cjs').start(send, watchesTimers);
   const takeCoverage = require('./coverage.cjs').start(appFolder);
   // The customer's ten frames must be among ours, whatever their caller was.
   Error.stackTraceLimit = 50;
@@ -26,7 +31,9 @@ function record() {
   wrap(process, 'emit', (event, reason) => {
     // With a listener of the program's own, a rejection never reaches the monitor.
     if (event === 'unhandledRejection' && process.listenerCount(event) > 0) send({ thrown: describe(reason) });
-    if (event === 'exit') send({ finished: takeCoverage() });
+    if (event !== 'exit') return;
+    send({ finished: takeCoverage(), choseCode: process.exitCode !== undefined });
+    sendPulse();
   });
   wrap(process, 'exit', () => send({ exitStack: new Error().stack }));
   for (const method of ['log', 'info', 'warn', 'error', 'debug', 'dir']) {
@@ -36,11 +43,20 @@ function record() {
   }
 }
 
+/** Says where the program listens, and exits when the harness writes again. */
+function awaitDeliveries() {
+  const { exit } = process;
+  wrap(net.Server.prototype, 'emit', function onEvent(event) {
+    if (event === 'listening' && this.address().port) send({ listening: this.address() });
+  });
+  new net.Socket({ fd: 3, writable: false }).unref().once('data', () => exit.call(process));
+}
+
 function wrap(owner, name, observe) {
   const original = owner[name];
   owner[name] = function observed(...args) {
     try {
-      observe(...args);
+      observe.apply(this, args);
     } catch {
       // A value that cannot be described must not change what the program does.
     }

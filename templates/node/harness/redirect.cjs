@@ -1,11 +1,15 @@
 // Preloaded into the program and its children. Turns every outbound connection to the mock, below
 // TLS and HTTP, so that host names, certificates and sockets are all real to the client.
 const net = require('node:net');
+const { seedRandom, setClock } = require('./clock.cjs');
 const { connectThroughGate } = require('./gate.cjs');
 
-const { ports, hosts, gated } = JSON.parse(process.env.FAULTCASE_MOCK);
+const { ports, hosts, gated, clock, seed } = JSON.parse(process.env.FAULTCASE_MOCK);
 const LOOPBACK = /^(localhost|127(\.\d+){3}|::1?|0\.0\.0\.0)$/i;
 const { connect } = net.Socket.prototype;
+
+if (clock) setClock(clock);
+if (seed !== undefined) seedRandom(seed);
 
 net.Socket.prototype.connect = function redirectedConnect(...args) {
   // net.connect passes its arguments on as one array.

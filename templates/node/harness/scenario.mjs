@@ -21,6 +21,9 @@ const BODY_REPORTED = 8192;
  *   mustRun    [module, function] pairs that must still execute, where there is no reference
  *   tolerate   logged errors that are not this failure
  *   plainErrors  a line of the form `Type: message`, with no stack, is a logged error
+ *   clock      the program's time: { start, skew, frozen }
+ *   seed       makes Math.random repeat itself
+ *   stallSeconds  with no progress for this long, the program has hung
  *   check      your own assertions, given { stdout, stderr, requests, files }; it throws to fail
  */
 export async function scenario(spec) {
@@ -38,10 +41,12 @@ async function play(spec, isControl) {
   const fixture = JSON.parse(readFileSync(join(ROOT, 'fixture.json'), 'utf8').replace(/^\ufeff/, ''));
   if (isControl && !(fixture.control && spec.control)) throw new Error('this scenario has no control');
   const expected = isControl ? { reference: spec.control } : spec;
-  const mock = await startMock(isControl ? fixture.control : fixture, join(ROOT, 'tls'));
+  const server = isControl ? fixture.control : fixture;
+  const { deliveries = [] } = server;
+  const mock = await startMock(server, join(ROOT, 'tls'));
   const deadlineSeconds = Number(process.env.FAULTCASE_DEADLINE_SECONDS) || DEFAULT_DEADLINE_SECONDS;
-  const run = await runProgram({ ...spec, root: ROOT, mock, deadlineSeconds });
-  const { oracle, failure, unmet, ran, logged } = await judge(expected, run, mock.journal);
+  const run = await runProgram(spec, { root: ROOT, mock, deliveries, deadlineSeconds });
+  const { oracle, failure, unmet, ran, logged } = await judge({ ...expected, deliveries }, run, mock.journal);
 
   const { FAULTCASE_OBSERVED, FAULTCASE_REPORT } = process.env;
   const requests = mock.journal.map(({ headers, body, ...request }, index) =>
@@ -49,6 +54,7 @@ async function play(spec, isControl) {
   );
   const { stdout, files, executed, exitedAt } = run;
   const report = { oracle, requests, stdout, files, logged, ran, executed, exited_at: exitedAt, unmet };
+  if (deliveries.length > 0) report.deliveries = deliveries.map((_, index) => run.answers[index]?.status ?? null);
   publish(FAULTCASE_OBSERVED, failure);
   publish(FAULTCASE_REPORT, { ...report, runtime_version: process.versions.node });
   printSummary(mock.journal, failure, unmet, oracle);

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+from .deliveries import unmet_deliveries
 from .failure import errors_in_output, first_line, summarise, to_failure
 from .journal import is_answered
 from .oracles import modules_that_ran, unmet_must_run, unmet_reference
@@ -32,11 +33,12 @@ class Judgement(NamedTuple):
     logged: list[str]
 
 
-def judge(expected: Expected, run: Run, journal: list[dict[str, Any]]) -> Judgement:
+def judge(expected: Expected, deliveries: list[dict[str, Any]], run: Run, journal: list[dict[str, Any]]) -> Judgement:
     oracle = "asserted" if expected.check else "no_failure" if expected.reference is None else "reference"
     ran = modules_that_ran(expected.must_run, run)
     unmet = [
         *([] if run.finished else ["the program was cut short before it could finish"]),
+        *unmet_deliveries(deliveries, run),
         *unmet_reference(expected.reference or {}, run, journal),
         *unmet_must_run(expected.must_run, expected.must_request, ran, run, journal),
         *(unmet_check(expected.check, run, journal) if expected.check else []),
@@ -57,8 +59,8 @@ def judge(expected: Expected, run: Run, journal: list[dict[str, Any]]) -> Judgem
 
 def failure_of_ours(run: Run, unmet: list[str]) -> dict[str, Any] | None:
     if run.stopped:
-        kind, message = run.stopped
-    elif run.code < 0:
+        return to_failure(run.stopped, run)
+    if run.code < 0:
         names = {each.value: each.name for each in signal.Signals}
         kind, message = "faultcase.Exit", f"killed by {names.get(-run.code, -run.code)}"
     elif run.code > 0:
@@ -79,7 +81,7 @@ def logged_errors(run: Run, plain_errors: bool) -> list[Error]:
     known.update(line.partition(": ")[2] for _, message in headlines for line in message.split("\n")[1:])
     printed = [
         error
-        for error in errors_in_output(f"{run.stdout}\n{run.stderr}")
+        for error in errors_in_output(run.judged)
         if first_line(error.message).split(". Did you ")[0] not in known
         # Without a traceback it may be anything, such as the server's data, unless the customer's error was logged so.
         and (error.frames or plain_errors)

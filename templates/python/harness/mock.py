@@ -17,7 +17,7 @@ from typing import Any
 from weakref import WeakSet
 
 from .connections import LOOPBACK, Gate, is_certificate_fault
-from .journal import Entry, Journal
+from .journal import Entry, Journal, is_answered
 from .request import Request, read_request
 from .routes import Router
 from .steps import play_steps, status_of
@@ -132,6 +132,19 @@ class Mock:
             request = Request("CONNECT", "https", host.lower(), "/", "", {}, "")
             with self.lock:
                 self.journal.add(request, {"nearest_route": self.router.nearest(request)} if self.router.routes else {})
+
+    def awaited(self) -> Entry | None:
+        """The request that has waited longest for its reply, or else the last, if a fault left it open."""
+        wires = list(self.traffic.wires)
+        replying = {id(wire.entry) for wire in wires if wire.is_replying}
+        left_open = {id(wire.entry) for wire in wires}
+        entries = list(self.journal.entries)
+        unfinished = [entry for entry in entries if id(entry) in replying] + [
+            entry
+            for entry in entries[-1:]
+            if entry["fault"] == "connect_stall" or (id(entry) in left_open and not is_answered(entry))
+        ]
+        return unfinished[0] if unfinished else None
 
     def finish_replies(self, until: float) -> None:
         """The client may have read a reply's last byte before its thread could note that."""

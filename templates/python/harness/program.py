@@ -9,47 +9,64 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from threading import Thread
-from typing import IO
+from typing import IO, Any, NamedTuple
 
+from .clock import resolve_clock
 from .mock import Mock
 from .run import Run
+from .supervise import supervise
+from .watchdog import Watchdog
 from .workspace import Workspace
 
 OUTPUT_KEPT = 2 * 1024 * 1024
 LONGEST_EVENT = 32 * 1024 * 1024
 DRAIN_SECONDS = 1
-POLL_SECONDS = 0.01
 CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "AWS_CA_BUNDLE")
 
 
-def run_program(root: Path, entry: str, args: list[str], env: dict[str, str], mock: Mock, deadline: float) -> Run:
+class Program(NamedTuple):
+    entry: str
+    args: Sequence[str] = ()
+    env: Mapping[str, str] = {}
+    clock: dict[str, Any] | None = None
+    seed: int | None = None
+    stall_seconds: float | None = None
+
+
+def run_program(root: Path, program: Program, mock: Mock, deliveries: list[dict[str, Any]], deadline: float) -> Run:
     """Returns once the program has ended or been stopped."""
     workspace = Workspace(root)
     run = Run(workspace)
     ours, theirs = socket.socketpair()
     mark = os.urandom(16).hex().encode()
     ours.sendall(mark)
+    recording = {
+        "descriptor": theirs.fileno(),
+        "watches_timers": bool(deliveries or program.stall_seconds),
+        "gets_deliveries": bool(deliveries),
+    }
     with theirs:
         child = subprocess.Popen(
-            [sys.executable, *start_of(entry, workspace), *args],
+            [sys.executable, *start_of(program.entry, workspace), *program.args],
             cwd=workspace.app,
-            env={**variables(root, workspace, env, mock), "FAULTCASE_RECORD": str(theirs.fileno())},
+            env={**variables(root, workspace, program, mock), "FAULTCASE_RECORD": json.dumps(recording)},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             pass_fds=[theirs.fileno()],
         )
-    stdout, stderr = bytearray(), bytearray()
+    watchdog = Watchdog(mock.traffic, deadline, program.stall_seconds)
+    stdout, stderr = Stream(sys.stdout.fileno(), keeps_end=False), Stream(sys.stderr.fileno(), keeps_end=True)
     readers = [
-        in_background(relay, child.stdout, sys.stdout.fileno(), stdout, False),
-        in_background(relay, child.stderr, sys.stderr.fileno(), stderr, True),
-        in_background(listen, ours, mark, run),
+        in_background(stdout.relay, child.stdout, run, watchdog),
+        in_background(stderr.relay, child.stderr, run, watchdog),
+        in_background(listen, ours, mark, run, watchdog),
     ]
-    run.stopped = watch(child, mock, deadline)
+    run.stopped = supervise(child, run, mock, watchdog, deliveries)
     child.kill()
     run.code = child.wait()
     # A process that it left behind may hold the pipes open for ever.
@@ -58,7 +75,8 @@ def run_program(root: Path, entry: str, args: list[str], env: dict[str, str], mo
         reader.join(max(0, drained - time.monotonic()))
     mock.finish_replies(drained)
 
-    run.stdout, run.stderr = stdout.decode(errors="replace"), stderr.decode(errors="replace")
+    run.stdout, run.stderr = stdout.whole.decode(errors="replace"), stderr.whole.decode(errors="replace")
+    run.judged = (stdout.judged + b"\n" + stderr.judged).decode(errors="replace")
     run.files = workspace.written_files()
     workspace.remove()
     return run
@@ -72,13 +90,16 @@ def start_of(entry: str, workspace: Workspace) -> list[str]:
     return [str(workspace.root / entry)]
 
 
-def variables(root: Path, workspace: Workspace, env: dict[str, str], mock: Mock) -> dict[str, str]:
+def variables(root: Path, workspace: Workspace, program: Program, mock: Mock) -> dict[str, str]:
+    env = program.env
     authority = str(root / "tls" / "ca.pem")
     settings = {
         "ports": mock.ports,
         "gated": mock.gated,
         "hosts": mock.hosts,
         "authority": authority,
+        "clock": program.clock and resolve_clock(program.clock),
+        "seed": program.seed,
         "app": str(workspace.app),
         "libraries": str(workspace.libraries),
     }
@@ -98,33 +119,32 @@ def variables(root: Path, workspace: Workspace, env: dict[str, str], mock: Mock)
     }
 
 
-def watch(child: subprocess.Popen[bytes], mock: Mock, deadline: float) -> tuple[str, str] | None:
-    """Waits for the program to end. Gives a failure's type and message where it has to be stopped."""
-    end = time.monotonic() + deadline
-    while child.poll() is None and not mock.journal.gave_up:
-        if time.monotonic() >= end:
-            return "faultcase.Hang", f"still running after {deadline:g} s"
-        time.sleep(POLL_SECONDS)
-    return ("faultcase.CheckFailed", mock.journal.gave_up) if mock.journal.gave_up else None
-
-
-def relay(pipe: IO[bytes], descriptor: int, kept: bytearray, keeps_end: bool) -> None:
+class Stream:
     """The end of stderr holds the failure; the start of stdout holds what the reference compares."""
-    while data := os.read(pipe.fileno(), 65536):
-        if keeps_end:
-            del kept[:-OUTPUT_KEPT]
-        if keeps_end or len(kept) < OUTPUT_KEPT:
-            kept += data
-        with suppress(OSError):
-            while data:
-                data = data[os.write(descriptor, data) :]
+
+    def __init__(self, descriptor: int, keeps_end: bool) -> None:
+        self.descriptor = descriptor
+        self.keeps_end = keeps_end
+        self.whole, self.judged = bytearray(), bytearray()
+
+    def relay(self, pipe: IO[bytes], run: Run, watchdog: Watchdog) -> None:
+        while data := os.read(pipe.fileno(), 65536):
+            for kept in [self.whole] if run.is_rejecting else [self.whole, self.judged]:
+                if self.keeps_end:
+                    del kept[:-OUTPUT_KEPT]
+                if self.keeps_end or len(kept) < OUTPUT_KEPT:
+                    kept += data
+            watchdog.saw_output(self.descriptor, data)
+            with suppress(OSError):
+                while data:
+                    data = data[os.write(self.descriptor, data) :]
 
 
-def listen(channel: socket.socket, mark: bytes, run: Run) -> None:
+def listen(channel: socket.socket, mark: bytes, run: Run, watchdog: Watchdog) -> None:
     with suppress(OSError), channel.makefile("rb") as stream:
         while line := stream.readline(LONGEST_EVENT):
             if line.startswith(mark):
-                run.note(line[len(mark) :])
+                run.note(line[len(mark) :], watchdog.saw_pulse)
 
 
 def in_background(work: Callable[..., None], *args: object) -> Thread:

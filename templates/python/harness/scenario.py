@@ -11,11 +11,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
+from .deliveries import answers_to
 from .failure import first_line
 from .judge import Expected, Judgement, judge
 from .lines import executed_ranges
 from .mock import Mock
-from .program import run_program
+from .program import Program, run_program
 
 ROOT = Path(__file__).resolve().parent.parent
 DEFAULT_DEADLINE_SECONDS = 170
@@ -34,6 +35,9 @@ def scenario(**spec: Any) -> NoReturn:
     must_request  whether it must still call the server
     tolerate      logged errors that are not this failure
     plain_errors  whether a line of the form `Type: message`, with no traceback, is a logged error
+    clock         the program's time: {start, skew, frozen}
+    seed          makes the random module repeat itself
+    stall_seconds with no progress for this long, the program has hung
     check         your own assertions, given .stdout, .stderr, .requests and .files; it raises to fail
     """
     try:
@@ -47,26 +51,22 @@ def scenario(**spec: Any) -> NoReturn:
     os._exit(code)
 
 
-def play(
-    entry: str,
-    args: list[str] | None = None,
-    env: dict[str, str] | None = None,
-    control: dict[str, Any] | None = None,
-    **expectations: Any,
-) -> bool:
+def play(control: dict[str, Any] | None = None, **spec: Any) -> bool:
+    program = Program(**{key: spec.pop(key) for key in Program._fields if key in spec})
     fixture = json.loads((ROOT / "fixture.json").read_bytes())
-    server, expected = fixture, Expected(**expectations)
+    server, expected = fixture, Expected(**spec)
     if os.environ.get("FAULTCASE_SCENARIO") == "control":
         if control is None or "control" not in fixture:
             raise ValueError("this scenario has no control")
         server, expected = fixture["control"], Expected(reference=control)
+    deliveries = server.get("deliveries", [])
     mock = Mock(server, ROOT / "tls")
     deadline = float(os.environ.get("FAULTCASE_DEADLINE_SECONDS") or 0) or DEFAULT_DEADLINE_SECONDS
-    run = run_program(ROOT, entry, args or [], env or {}, mock, deadline)
+    run = run_program(ROOT, program, mock, deliveries, deadline)
     journal = list(mock.journal.entries)
-    judgement = judge(expected, run, journal)
+    judgement = judge(expected, deliveries, run, journal)
 
-    report = {
+    report: dict[str, Any] = {
         "oracle": judgement.oracle,
         "runtime_version": ".".join(map(str, sys.version_info[:3])),
         "requests": [reported(index, request) for index, request in enumerate(journal)],
@@ -78,6 +78,8 @@ def play(
         "exited_at": run.exited_at,
         "unmet": judgement.unmet,
     }
+    if deliveries:
+        report["deliveries"] = [answer.status for answer in answers_to(deliveries, run)]
     publish(os.environ.get("FAULTCASE_OBSERVED"), judgement.failure)
     publish(os.environ.get("FAULTCASE_REPORT"), report)
     print_summary(journal, judgement)

@@ -5,28 +5,29 @@ from __future__ import annotations
 import atexit
 import logging
 import os
+import signal
 import sys
 import threading
 import traceback
-from collections.abc import Callable
 from contextlib import suppress
-from functools import wraps
 from json import dumps
 from types import FrameType
 from typing import Any
 
+import faultcase_pulse
 import faultcase_tracer
 from faultcase_describe import describe
+from faultcase_patch import watch
 
 # How asyncio logs the error of a task or callback that nobody waited for.
 NOBODY_HANDLED = ("Task exception was never", "Future exception was never", "Exception in callback")
 
 
-def install(descriptor: int, app: str, libraries: str) -> None:
+def install(app: str, libraries: str, descriptor: int, watches_timers: bool, gets_deliveries: bool) -> None:
     os.set_inheritable(descriptor, False)
     # Starts every event. It is read before the program starts, so the program cannot simply copy it.
     mark = os.read(descriptor, 32)
-    write, first_process = os.write, os.getpid()
+    write, exit_now, first_process = os.write, os._exit, os.getpid()
     # Logging one error passes through several of the functions that are watched.
     last: dict[str, object] = {}
 
@@ -59,6 +60,11 @@ def install(descriptor: int, app: str, libraries: str) -> None:
         report("thrown", getattr(sys, "last_value", None))
         send("finished" if os.getpid() == first_process else "child_finished", take_coverage())
 
+    def stop(_signal: int, _frame: FrameType | None) -> None:
+        # The harness has sent its last delivery. This is no exit of the program's.
+        send("finished", take_coverage())
+        exit_now(0)
+
     def on_settrace(_tracer: object) -> None:
         # From here on an exit cannot be seen, so it cannot be ruled out.
         if app_frame():
@@ -77,6 +83,10 @@ def install(descriptor: int, app: str, libraries: str) -> None:
         if sys._getframe(2).f_code.co_filename.startswith(app):
             report("logged", sys.exc_info()[1])
 
+    faultcase_pulse.start(send, f"{app}/", f"{libraries}/", watches_timers)
+    if gets_deliveries:
+        signal.signal(signal.SIGIO, stop)
+        faultcase_pulse.report_listening(send)
     watch(sys, "excepthook", lambda _type, error, _traceback: report("thrown", error))
     watch(threading, "excepthook", lambda args: report("stray", args.exc_value))
     watch(logging.Logger, "callHandlers", on_record)
@@ -87,16 +97,3 @@ def install(descriptor: int, app: str, libraries: str) -> None:
     atexit.register(finish)
     take_coverage = faultcase_tracer.start(f"{app}/", f"{libraries}/", exits_at)
     watch(sys, "settrace", on_settrace)
-
-
-def watch(owner: object, name: str, observe: Callable[..., None]) -> None:
-    original = getattr(owner, name)
-
-    @wraps(original)
-    def observed(*args: Any, **kwargs: Any) -> Any:
-        # A value that cannot be described must not change what the program does.
-        with suppress(Exception):
-            observe(*args, **kwargs)
-        return original(*args, **kwargs)
-
-    setattr(owner, name, observed)

@@ -11,12 +11,20 @@ def preload() -> None:
     import faultcase_redirect
 
     faultcase_redirect.install(settings["ports"], settings["hosts"], settings["gated"], settings["authority"])
+    if settings["clock"]:
+        import faultcase_clock
+
+        faultcase_clock.install(**settings["clock"])
+    if settings["seed"] is not None:
+        import random
+
+        random.seed(settings["seed"])
     # Subprocesses inherit this preload, but not the descriptor.
-    descriptor = os.environ.pop("FAULTCASE_RECORD", None)
-    if descriptor:
+    recording = os.environ.pop("FAULTCASE_RECORD", None)
+    if recording:
         import faultcase_recorder
 
-        faultcase_recorder.install(int(descriptor), settings["app"], settings["libraries"])
+        faultcase_recorder.install(settings["app"], settings["libraries"], **json.loads(recording))
 
     # Only the lock's packages can be imported, whatever else this machine or image has.
     installed = tuple(site.getsitepackages())

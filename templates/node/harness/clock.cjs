@@ -1,0 +1,23 @@
+// Part of the preload. Gives the program the scenario's date and random numbers. Timers and crypto stay real.
+
+/** The time stands at `frozenAt`, or else runs `offset` milliseconds ahead. */
+exports.setClock = ({ frozenAt, offset }) => {
+  const realNow = Date.now;
+  const now = () => frozenAt ?? realNow() + offset;
+  // A proxy, so that every date is still a real one, and subclasses work.
+  globalThis.Date = new Proxy(Date, {
+    construct: (Real, args, kind) => Reflect.construct(Real, args.length > 0 ? args : [now()], kind),
+    apply: (Real) => new Real(now()).toString(),
+  });
+  Date.now = now;
+  Date.prototype.constructor = Date;
+};
+
+/** A 64-bit linear congruential generator with Knuth's constants, of which the top 53 bits are used. */
+exports.seedRandom = (seed) => {
+  let state = BigInt(Math.trunc(seed));
+  Math.random = function random() {
+    state = BigInt.asUintN(64, state * 6364136223846793005n + 1442695040888963407n);
+    return Number(state >> 11n) / 2 ** 53;
+  };
+};

@@ -1,0 +1,73 @@
+// Decides when a program has hung, from its output, the mock's traffic and the recorder's pulses.
+import { performance } from 'node:perf_hooks';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Output } from './output.mjs';
+
+export const POLL_MS = 25;
+// With no pulse for this long, the event loop is blocked.
+const BLOCKED_MS = 1000;
+// A timer's effects reach us by other pipes than its news does.
+const SLACK_MS = 50;
+// A program is at rest after this many pulses in which it did nothing, and had nothing to do soon.
+const REST = { pulses: 2, cpuMs: 10, soonMs: 1000, longestMs: 3000 };
+
+export class Watchdog {
+  constructor(traffic, { deadlineSeconds, stallSeconds = Infinity }) {
+    this.traffic = traffic;
+    this.output = new Output();
+    this.deadline = performance.now() + deadlineSeconds * 1000;
+    this.stallMs = stallSeconds * 1000;
+    this.printedAt = 0;
+    // When it last had a reason to be silent. Until its first pulse, that is that it is starting.
+    this.excusedAt = Infinity;
+    this.pulse = { at: performance.now(), cpu: 0, timers: [] };
+    this.calmPulses = 0;
+  }
+
+  get progressAt() {
+    return Math.max(this.printedAt, this.traffic.movedAt);
+  }
+
+  get isBlocked() {
+    return performance.now() - this.pulse.at > BLOCKED_MS;
+  }
+
+  sawOutput(stream, text) {
+    if (this.output.add(stream, text)) this.printedAt = performance.now();
+  }
+
+  sawPulse(pulse) {
+    const [at, before] = [performance.now(), this.pulse];
+    // A timer that has already fired once to no effect is a heartbeat.
+    const timers = pulse.timers.filter(({ firedAgo = Infinity }) => at - firedAgo < this.progressAt + SLACK_MS);
+    const actsBefore = (time) =>
+      pulse.working || timers.some(({ dueIn }) => at + dueIn < time) || this.traffic.resumesBefore(time);
+    if (actsBefore(this.deadline)) this.excusedAt = at;
+    const isCalm = this.progressAt < before.at && pulse.cpu - before.cpu < REST.cpuMs && !actsBefore(at + REST.soonMs);
+    this.calmPulses = isCalm ? this.calmPulses + 1 : 0;
+    this.pulse = { ...pulse, at };
+  }
+
+  hasHung() {
+    const now = performance.now();
+    const limit = Math.max(this.progressAt, this.excusedAt) + this.stallMs;
+    // Only a pulse can show that it has no timer, unless it is too stuck to send one.
+    const isStuck = now > limit && now - this.pulse.at > this.stallMs + BLOCKED_MS;
+    return now > this.deadline || this.pulse.at > limit || isStuck;
+  }
+
+  /** Resolves once the program has finished whatever it went on to do after an answer. */
+  async rest() {
+    const end = performance.now() + REST.longestMs;
+    this.calmPulses = 0;
+    while (this.calmPulses < REST.pulses && performance.now() < end) await sleep(POLL_MS);
+  }
+
+  /** The failure, with a `stack` where a request is pending. `delivery` is one that awaits its answer. */
+  hang(delivery) {
+    const request = this.pulse.request ?? (delivery && { method: delivery.method, url: delivery.path });
+    const headline = `no progress${request ? `; waiting for ${request.method} ${request.url}` : ''}`;
+    const message = [headline, 'last output:', ...this.output.lastLines()].join('\n');
+    return { type: 'faultcase.Hang', message, stack: request?.stack };
+  }
+}
