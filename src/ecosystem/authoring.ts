@@ -1,6 +1,6 @@
 import type { Scenario } from '../bundle/scenario.ts';
 import type { Tree, TreeFile } from '../bundle/tree.ts';
-import type { FrameOwner, TraceFrame } from '../signature/trace.ts';
+import type { FrameOwner, Trace, TraceFrame } from '../signature/trace.ts';
 import type { Ecosystem } from './ecosystem.ts';
 
 /** What differs between languages for the code that makes a bundle. */
@@ -22,6 +22,9 @@ export interface Authoring {
   /** The same, for a language in which only the other files show whether an import is a package or the project's own. */
   readInProject?(text: string, project: Project): Program;
   ownerOf(frame: TraceFrame): FrameOwner;
+  /** The package that an import of this name loads. */
+  packageOf(specifier: string): string;
+  natureOf(failure: Trace): Nature;
   /** The version, or range, that a line of text states for a package. */
   versionIn(line: string, name: string): string | undefined;
   /** Whether such a version is a single release. */
@@ -46,6 +49,8 @@ export interface Authoring {
   lockedVersions(repro: Tree): Promise<Record<string, string>>;
   /** Everything in the lock. */
   lockedPackages(repro: Tree): Promise<Release[]>;
+  /** Its finished releases that are not withdrawn and that allow this runtime. */
+  otherVersions(release: Release, runtimeVersion: string, options: FetchOptions): Promise<OtherVersions>;
   /** Those that the user's settings take from a registry of their own. */
   privateAmong?(names: string[], options: FetchOptions): Promise<string[]>;
   renderTest(scenario: Scenario): string;
@@ -56,7 +61,22 @@ export interface Release {
   version: string;
   /** The one that the app's own code gets, unlike a second copy inside another package. */
   isTop: boolean;
+  /** The bundle asks for it, and not only another package. */
+  isDirect: boolean;
+  /** The range that it asks of each package that it needs. */
+  needs: Record<string, string>;
+  /** The range of runtimes that it allows, where the installer does not enforce that. */
+  runtimes?: string;
 }
+
+/** Each nearest first. */
+export interface OtherVersions {
+  newer: string[];
+  older: string[];
+}
+
+/** A package would not `load`; or code slipped, and the runtime made it `crash`; or code `raised` it on purpose. */
+export type Nature = 'load' | 'crash' | 'raised';
 
 /** A build of a package that the user names, in place of the one that the inputs state. */
 export interface Build {

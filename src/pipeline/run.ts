@@ -11,17 +11,21 @@ import type { Verdict } from '../bundle/verdict.ts';
 import { ContentError, classify, usageError } from '../core/errors.ts';
 import { type GivenFile, readGivenFile } from '../core/given-file.ts';
 import { formatJson } from '../core/json.ts';
+import { DEFAULT_SEARCH_TIMEOUT_MS } from '../core/limits.ts';
 import { type ExecutionOptions, notice, requireValid, step } from '../core/options.ts';
 import { withScratch } from '../core/scratch.ts';
 import { AUTHORINGS } from '../ecosystem/authorings.ts';
 import { openRunner } from '../runner/open.ts';
 import { verifyBundle } from '../verify/verify.ts';
 import { type Reproduction, runBuiltin } from './adapters/builtin/builtin.ts';
+import { searchPins } from './adapters/pins/pins.ts';
 import { type Draft, makeDraft } from './draft/draft.ts';
 import { composeBundle } from './emit/bundle.ts';
 import { coverNewHosts } from './emit/certificates.ts';
-import { addFix } from './emit/fix.ts';
+import { addFix, type GivenFix } from './emit/fix.ts';
 import { publish, requireReplaceable, update } from './emit/output.ts';
+import { offerPin } from './emit/pin.ts';
+import type { PinStory } from './emit/pin-analysis.ts';
 import { replyToRefusal, writeReply } from './emit/reply.ts';
 import { noteScrubbed, scrubberFor, scrubFix, warnOfLeaks } from './emit/secrets.ts';
 import { requireSufficient } from './gate/gate.ts';
@@ -93,19 +97,27 @@ async function makeBundle(
     evidence.builds = evidence.authoring && (await readBuilds(options.with ?? [], evidence.authoring));
     const draft = await makeDraft(requireSufficient(evidence), options);
     const runner = await openRunner(options.runner ?? 'auto', options, draft.base.reference);
+    const searchEnds = performance.now() + (options.searchTimeoutMs ?? DEFAULT_SEARCH_TIMEOUT_MS);
     const reproduction = await runBuiltin(draft, runner, options).finally(() => runner.close());
     noteRuntime(draft, reproduction, runner.name === 'docker');
     for (const assumption of draft.ledger.inferred) notice(options, `Inferred: ${assumption}`);
-    const bundle = await composeBundle(draft, reproduction, scrubber.report);
-    // A fix that cannot be used must not cost the reproduction.
-    let fixed = bundle;
-    try {
-      fixed = await withFix(bundle, draft.manifest, fix, options);
-      await warnOfLeaks(fixed, scrubber, options);
-    } finally {
-      if (!options.signal?.aborted) await publish(fixed, out, force);
-    }
-    return await verified({ ...options, runner: runner.name, baseImage: undefined });
+    const settled = { ...options, runner: runner.name, baseImage: undefined };
+    let replace = force;
+    const deliver = async (given?: GivenFix, pins?: PinStory): Promise<Verdict> => {
+      // A fix that cannot be used must not cost the reproduction.
+      let bundle = await composeBundle(draft, reproduction, scrubber.report, pins);
+      try {
+        bundle = await withFix(bundle, draft.manifest, given, options);
+        await warnOfLeaks(bundle, scrubber, options);
+      } finally {
+        if (!options.signal?.aborted) await publish(bundle, out, replace);
+        replace = true;
+      }
+      return verified(settled);
+    };
+    if (fix || options.reproOnly) return { outcome: 'bundle', out, verdict: await deliver(fix) };
+    const pins = await searchPins(draft, reproduction, searchEnds - performance.now(), settled);
+    return { outcome: 'bundle', out, verdict: await offerPin(pins, deliver, options) };
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
     const refusal = composeRefusal(error.missing, evidence);
@@ -124,13 +136,17 @@ async function resumeBundle(patch: GivenFile | undefined, options: RunOptions): 
   const fixed = await withFix(await coverNewHosts(bundle), await readManifest(bundle), fix, options);
   await warnOfLeaks(fixed, scrubber, options);
   await update(bundle, fixed, options.out);
-  return verified({ ...options, runner: options.runner ?? 'auto' });
+  return {
+    outcome: 'bundle',
+    out: options.out,
+    verdict: await verified({ ...options, runner: options.runner ?? 'auto' }),
+  };
 }
 
 async function withFix(
   bundle: Tree,
   manifest: Manifest,
-  patch: GivenFile | undefined,
+  patch: GivenFix | undefined,
   options: RunOptions,
 ): Promise<Tree> {
   if (!patch) return bundle;
@@ -140,10 +156,10 @@ async function withFix(
   return addFix(bundle, manifest, authoring, patch, options);
 }
 
-async function verified({ out, patch, ...options }: RunOptions): Promise<RunResult> {
+async function verified({ out, patch, ...options }: RunOptions): Promise<Verdict> {
   const verdict = await verifyBundle(out, options);
   await writeReply(out, verdict, options);
-  return { outcome: 'bundle', out, verdict };
+  return verdict;
 }
 
 /** Says so where the image does not hold the very version that the customer runs. */

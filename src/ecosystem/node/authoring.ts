@@ -3,7 +3,7 @@ import semver from 'semver';
 import { readText, type Tree } from '../../bundle/tree.ts';
 import { parseJson } from '../../core/json.ts';
 import { escapeRegex, stem } from '../../core/text.ts';
-import { ownerOf } from '../../signature/node-frames.ts';
+import { ownerOf, packageName } from '../../signature/node-frames.ts';
 import type { Authoring } from '../authoring.ts';
 import { readBuild } from './archive.ts';
 import { lockAndVendor } from './lock.ts';
@@ -16,8 +16,10 @@ import {
   type PackageJson,
   packageJsonSchema,
 } from './lockfile.ts';
+import { natureOf } from './nature.ts';
 import { node } from './node.ts';
 import { needsCompiler, readProgram } from './program.ts';
+import { otherVersions } from './releases.ts';
 import { privateAmong } from './scopes.ts';
 import { renderTest } from './test-file.ts';
 
@@ -56,6 +58,8 @@ export const nodeAuthoring: Authoring = {
   },
   readProgram,
   ownerOf,
+  packageOf: packageName,
+  natureOf,
   versionIn(line, name) {
     // name@1.2.3, "name": "^1.2.3", name v1.2.3, name (version 1.2.3), | name | 1.2.3 |
     const between = String.raw`["'\`*]{0,2}(?:\s{1,40}(?:sdk|package|library))?[\s:=@|(]{1,40}(?:(?:version|is|at)[\s:]{1,4}){0,2}["'\`*]{0,2}\s?v?`;
@@ -112,8 +116,12 @@ export const nodeAuthoring: Authoring = {
       name,
       version: entry.version ?? '',
       isTop: location === `node_modules/${name}`,
+      isDirect: location === `node_modules/${name}` && Object.hasOwn(lock.packages['']?.dependencies ?? {}, name),
+      needs: entry.dependencies ?? {},
+      runtimes: semver.validRange(Object(entry.engines).node) ?? undefined,
     }));
   },
+  otherVersions,
   privateAmong,
   renderTest,
 };

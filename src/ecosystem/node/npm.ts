@@ -50,18 +50,15 @@ export async function runNpm(args: string[], dir: string, options: FetchOptions)
     '--git=faultcase-runs-no-git',
     `--prefix=${dir}`,
     ...(options.offline ? ['--offline'] : []),
+    ...(args.includes('--json') ? [] : ['--no-json']),
   ];
-  const result = await execa(
-    process.execPath,
-    [findNpm(), ...args, ...flags, '--loglevel=error', '--no-json', '--no-color'],
-    {
-      cwd: dir,
-      stdin: 'ignore',
-      reject: false,
-      timeout: DEADLINE_MS,
-      cancelSignal: options.signal,
-    },
-  );
+  const result = await execa(process.execPath, [findNpm(), ...args, ...flags, '--loglevel=error', '--no-color'], {
+    cwd: dir,
+    stdin: 'ignore',
+    reject: false,
+    timeout: DEADLINE_MS,
+    cancelSignal: options.signal,
+  });
   options.signal?.throwIfAborted();
   if (!result.failed) return result.stdout;
   const lines = result.stderr.split('\n').map((line) => line.replace(/^npm (error|ERR!) ?/, '').trim());

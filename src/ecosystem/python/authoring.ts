@@ -6,8 +6,10 @@ import { OLDEST } from './interpreters.ts';
 import { lock, relock } from './lock.ts';
 import { readLock } from './lockfile.ts';
 import { canonicalName, distributionOf } from './names.ts';
+import { natureOf } from './nature.ts';
 import { findModule, readProgram } from './program.ts';
 import { python } from './python.ts';
+import { lockedPackages, otherVersions } from './releases.ts';
 import { isExact, NAME, requirementIn, versionIn } from './requirements.ts';
 import { admits } from './specifiers.ts';
 import { renderTest } from './test-file.ts';
@@ -51,6 +53,8 @@ export const pythonAuthoring: Authoring = {
     const owner = ownerOf(frame);
     return owner.kind === 'library' ? { ...owner, name: distributionOf(owner.module.replaceAll('/', '.')) } : owner;
   },
+  packageOf: distributionOf,
+  natureOf,
   versionIn,
   isExact,
   admits,
@@ -65,7 +69,7 @@ export const pythonAuthoring: Authoring = {
   // All of them: requirements.txt pins what other packages need, too.
   lockedVersions: async (repro) =>
     Object.fromEntries((await readLock(repro)).entries.map(({ name, version }) => [name, version])),
-  lockedPackages: async (repro) =>
-    (await readLock(repro)).entries.map(({ name, version }) => ({ name, version, isTop: true })),
+  lockedPackages,
+  otherVersions,
   renderTest,
 };

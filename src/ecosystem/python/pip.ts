@@ -12,6 +12,12 @@ import type { Wheel } from './wheel.ts';
 import { cacheWheel } from './wheel-cache.ts';
 
 const DEADLINE_MS = 10 * 60_000;
+const ASK_DEADLINE_MS = 2 * 60_000;
+const PRELUDE = `import sys; del sys.path[0]
+import json
+sys.path.append(sys.argv[1])
+from pip._internal.commands import create_command
+command = create_command("download")`;
 const NOT_IN_INDEX =
   /^ERROR: (No matching distribution|Cannot install|ResolutionImpossible|Package .* requires a different Python|Invalid requirement)/m;
 const BUILD_REFUSED = /faultcase-builds-nothing/;
@@ -55,10 +61,8 @@ export function downloadWheels(download: Download, options: FetchOptions): Promi
         JSON.stringify(markers),
         'download',
       ],
-      ...['--only-binary=:all:', '--no-input', '--no-color', '--disable-pip-version-check', '--progress-bar=off'],
-      ...[`--python-version=${markers.python_full_version}`, '--implementation=cp'],
-      `--abi=cp${seriesOf(runtimeVersion).replace('.', '')}`,
-      ...platformTags(platform).map((tag) => `--platform=${tag}`),
+      ...['--no-input', '--no-color', '--disable-pip-version-check', '--progress-bar=off'],
+      ...imageFlags(platform, runtimeVersion),
       ...[
         `--dest=${wheels}`,
         `--log=${log}`,
@@ -94,6 +98,30 @@ export function downloadWheels(download: Download, options: FetchOptions): Promi
       );
     return fetched;
   });
+}
+
+/** With these, pip chooses only wheels, and those of the image. */
+export function imageFlags(platform: Platform, runtimeVersion: string): string[] {
+  return [
+    '--only-binary=:all:',
+    `--python-version=${markersOf(platform, runtimeVersion).python_full_version}`,
+    '--implementation=cp',
+    `--abi=cp${seriesOf(runtimeVersion).replace('.', '')}`,
+    ...platformTags(platform).map((tag) => `--platform=${tag}`),
+  ];
+}
+
+/** Runs a script that has pip's download `command`, with `args` from `sys.argv[2]` on. Resolves to what it printed. */
+export async function askPip(script: string, args: string[], options: FetchOptions): Promise<string> {
+  const [{ execa }, python] = await Promise.all([import('execa'), findInterpreter()]);
+  const { stdout } = await execa(python.launcher, ['-E', '-B', '-c', PRELUDE + script, pipFolder(python), ...args], {
+    stdin: 'ignore',
+    reject: false,
+    timeout: ASK_DEADLINE_MS,
+    cancelSignal: options.signal,
+  });
+  options.signal?.throwIfAborted();
+  return stdout;
 }
 
 function explain(output: string, { runtimeVersion, platform }: Download): Error {

@@ -1,15 +1,10 @@
 import { z } from 'zod';
 import { tryParseJson } from '../../core/json.ts';
 import type { FetchOptions } from '../authoring.ts';
-import { findInterpreter, pipFolder } from './interpreters.ts';
+import { askPip } from './pip.ts';
 
-const DEADLINE_MS = 2 * 60_000;
 // Through pip's own session, so that the user's index, credentials, proxy and certificates all apply (PEP 700).
 const ASK = `
-import json, sys
-sys.path.append(sys.argv[1])
-from pip._internal.commands import create_command
-command = create_command("download")
 options, _ = command.parse_args(["--no-input"])
 session = command._build_session(options)
 session.auth.prompting = False
@@ -30,18 +25,7 @@ export async function releasedAfter(
   options: FetchOptions,
 ): Promise<Map<string, string[]>> {
   if (options.offline || names.length === 0) return new Map();
-  const [{ execa }, python] = await Promise.all([import('execa'), findInterpreter()]);
-  const { stdout } = await execa(
-    python.launcher,
-    ['-E', '-B', '-c', `import sys; del sys.path[0]${ASK}`, pipFolder(python), ...names],
-    {
-      stdin: 'ignore',
-      reject: false,
-      timeout: DEADLINE_MS,
-      cancelSignal: options.signal,
-    },
-  );
-  options.signal?.throwIfAborted();
+  const stdout = await askPip(ASK, names, options);
   const late = new Map<string, string[]>();
   for (const [name, files] of Object.entries(tryParseJson(stdout, filesSchema) ?? {})) {
     const wheels = files.flatMap(([filename, uploaded]) => {

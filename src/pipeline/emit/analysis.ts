@@ -1,25 +1,24 @@
 import { codeSpan, plural } from '../../core/text.ts';
 import type { Reproduction } from '../adapters/builtin/builtin.ts';
 import type { Draft } from '../draft/draft.ts';
+import { type PinStory, pinFindings, pinUnknowns } from './pin-analysis.ts';
 
 /** `likely_root_causes.md`. Every claim cites a fact, [E1], or a run, [R1], and both are listed below it. */
-export function renderAnalysis(draft: Draft, reproduction: Reproduction): string {
+export function renderAnalysis(draft: Draft, reproduction: Reproduction, pins?: PinStory): string {
   const { facts, inferred } = draft.ledger;
-  const claims = findings(draft, reproduction);
+  const claims = [...findings(draft, reproduction), ...(pins ? pinFindings(pins, reproduction) : [])];
+  const runs = [...reproduction.experiments, ...(pins?.tried ?? [])];
   const cited = facts.filter(({ id }) => claims.some((claim) => claim.includes(`[${id}]`)));
   const list = (items: string[]): string => items.map((item) => `- ${item}`).join('\n');
   const sections: [heading: string, items: string[]][] = [
     ['What the runs showed', claims],
     ['Inferred, not observed', inferred.map(codeSpan)],
-    ['Not shown', unknowns(reproduction)],
+    ['Not shown', [...unknowns(reproduction), ...(pins ? pinUnknowns(pins) : [])]],
     [
       'Evidence',
       cited.map(({ id, summary, file, line }) => `${id}: ${codeSpan(summary)} at ${codeSpan(`${file}:${line}`)}`),
     ],
-    [
-      'Runs',
-      reproduction.experiments.map(({ id, setting, ending }) => `${id}: ${setting}, the code ${codeSpan(ending)}`),
-    ],
+    ['Runs', runs.map(({ id, setting, ending }) => `${id}: ${setting}, the code ${codeSpan(ending)}`)],
   ];
   const body = sections
     .filter(([, items]) => items.length > 0)

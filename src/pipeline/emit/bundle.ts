@@ -6,10 +6,16 @@ import { formatJson } from '../../core/json.ts';
 import type { Reproduction } from '../adapters/builtin/builtin.ts';
 import { assemble, type Draft } from '../draft/draft.ts';
 import { renderAnalysis } from './analysis.ts';
+import type { PinStory } from './pin-analysis.ts';
 import { renderReadme } from './readme.ts';
 
 /** The whole bundle, with no fix yet. */
-export async function composeBundle(draft: Draft, reproduction: Reproduction, scrubbed: Scrubbed[]): Promise<Tree> {
+export async function composeBundle(
+  draft: Draft,
+  reproduction: Reproduction,
+  scrubbed: Scrubbed[],
+  pins?: PinStory,
+): Promise<Tree> {
   const { evidence, ledger } = draft;
   const { scenario, fixture, signature } = reproduction;
   const manifest = { ...draft.manifest, control: fixture.control !== undefined };
@@ -28,7 +34,7 @@ export async function composeBundle(draft: Draft, reproduction: Reproduction, sc
         inferred: ledger.inferred,
         scrubbed,
       }),
-      [PATHS.analysis]: renderAnalysis(draft, reproduction),
+      [PATHS.analysis]: renderAnalysis(draft, reproduction, pins),
       // A checkout that converted line endings would no longer fit its patch.
       '.gitattributes': '* -text\n',
     }),

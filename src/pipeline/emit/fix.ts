@@ -20,6 +20,9 @@ import type { Authoring } from '../../ecosystem/authoring.ts';
 import { checkScope } from '../../verify/patch-scope.ts';
 import { type Edits, readEdits } from './customer-patch.ts';
 
+/** A file of the user's, or what a search found. */
+export type GivenFix = GivenFile | { name: string; edits: Edits };
+
 /**
  * Adds a fix to a bundle, in the one form that the verifier takes: an exact diff from the bundle's root,
  * its target, and the archives of any versions that it moves to. Throws `ContentError` where it cannot be used.
@@ -28,7 +31,7 @@ export async function addFix(
   bundle: Tree,
   manifest: Manifest,
   authoring: Authoring,
-  given: GivenFile | { name: string; edits: Edits },
+  given: GivenFix,
   options: ExecutionOptions,
 ): Promise<Tree> {
   const app = await readApp(subtree(bundle, PATHS.app));

@@ -1,5 +1,6 @@
 import { isTransient } from '../../../bundle/faults/catalogue.ts';
 import type { Fixture } from '../../../bundle/fixture.ts';
+import type { RunReport } from '../../../bundle/run-report.ts';
 import type { Scenario } from '../../../bundle/scenario.ts';
 import { type ExecutionOptions, step } from '../../../core/options.ts';
 import type { Runner } from '../../../runner/runner.ts';
@@ -26,6 +27,8 @@ export interface Reproduction {
   faults: Exchange[];
   /** The server refused the request for what it held. */
   isRejection: boolean;
+  /** Of the failing run. */
+  report: RunReport;
   requestCount: number;
   runtimeVersion: string;
 }
@@ -75,6 +78,7 @@ export async function runBuiltin(draft: Draft, runner: Runner, options: Executio
     healthyRun: healthy?.runId,
     faults,
     isRejection: bound !== undefined,
+    report: found.report,
     requestCount: found.report.requests.length,
     runtimeVersion: found.report.runtime_version,
   };

@@ -1,0 +1,47 @@
+import semver from 'semver';
+import { z } from 'zod';
+import { infrastructureError } from '../../core/errors.ts';
+import { tryParseJson } from '../../core/json.ts';
+import { withScratch } from '../../core/scratch.ts';
+import type { FetchOptions, OtherVersions, Release } from '../authoring.ts';
+import { inheritProjectSettings, NpmError, runNpm } from './npm.ts';
+
+// With only one field to show, npm would print bare values. Every release has the first two.
+const FIELDS = ['name', 'version', 'engines.node', 'deprecated', 'dist-tags.latest'];
+const releaseSchema = z.object({
+  version: z.string(),
+  'engines.node': z.unknown().optional(),
+  deprecated: z.unknown().optional(),
+  'dist-tags.latest': z.string().optional(),
+});
+
+export async function otherVersions(
+  { name, version }: Release,
+  runtimeVersion: string,
+  options: FetchOptions,
+): Promise<OtherVersions> {
+  const printed = await withScratch(async (dir) => {
+    await inheritProjectSettings(dir);
+    return runNpm(['view', `${name}@>=0.0.0`, ...FIELDS, '--json'], dir, options);
+  }).catch((error) => {
+    throw error instanceof NpmError ? infrastructureError(`npm could not list ${name} (${error.code}).`) : error;
+  });
+  const listed = tryParseJson(printed || '[]', z.union([z.array(releaseSchema), releaseSchema]));
+  if (!listed) throw infrastructureError(`npm's list of the releases of ${name} cannot be read.`);
+  const usable = [listed].flat().flatMap((release) => {
+    const latest = semver.valid(release['dist-tags.latest']);
+    // A major beyond `latest` is a preview, whatever its number looks like.
+    const isPreview = latest && semver.major(release.version) > Math.max(semver.major(latest), semver.major(version));
+    const fits = allowsRuntime(release['engines.node'], runtimeVersion);
+    return fits && !isPreview && !release.deprecated && !semver.prerelease(release.version) ? [release.version] : [];
+  });
+  return {
+    newer: semver.sort(usable.filter((each) => semver.gt(each, version))),
+    older: semver.rsort(usable.filter((each) => semver.lt(each, version))),
+  };
+}
+
+/** What is not a range rules nothing out. */
+function allowsRuntime(range: unknown, version: string): boolean {
+  return typeof range !== 'string' || !semver.validRange(range) || semver.satisfies(version, range);
+}

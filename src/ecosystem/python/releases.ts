@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import type { Tree } from '../../bundle/tree.ts';
+import { infrastructureError } from '../../core/errors.ts';
+import { tryParseJson } from '../../core/json.ts';
+import type { FetchOptions, OtherVersions, Release } from '../authoring.ts';
+import { wheelsOf } from './check.ts';
+import { readLock } from './lockfile.ts';
+import { askPip, imageFlags } from './pip.ts';
+import { PLATFORMS, type Platform } from './platforms.ts';
+import { requirementIn } from './requirements.ts';
+import { metadataOf, vendoredWheels } from './wheel.ts';
+
+// pip's own finder leaves out what has no wheel for the image or requires another Python, and knows the order.
+const LIST = `
+from pip._internal.cli.cmdoptions import make_target_python
+from pip._vendor.packaging.version import parse
+name, current = sys.argv[2], parse(sys.argv[3])
+options, _ = command.parse_args(["--no-input", *sys.argv[4:]])
+session = command._build_session(options)
+session.auth.prompting = False
+finder = command._build_package_finder(options, session, target_python=make_target_python(options))
+found = finder.find_all_candidates(name)
+usable = sorted({each.version for each in found if not each.link.is_yanked and not each.version.is_prerelease})
+newer, older = [str(v) for v in usable if v > current], [str(v) for v in usable[::-1] if v < current]
+print(json.dumps({"newer": newer, "older": older} if found else None))
+`;
+const listSchema = z.object({ newer: z.array(z.string()), older: z.array(z.string()) });
+
+export async function otherVersions(
+  { name, version }: Release,
+  runtimeVersion: string,
+  options: FetchOptions,
+): Promise<OtherVersions> {
+  if (options.offline) throw infrastructureError(`pip cannot list ${name} with --offline.`);
+  const flags = imageFlags(PLATFORMS[0] as Platform, runtimeVersion);
+  const listed = tryParseJson(await askPip(LIST, [name, version, ...flags], options), listSchema);
+  if (!listed) throw infrastructureError(`pip could not list ${name}.`);
+  return listed;
+}
+
+export async function lockedPackages(repro: Tree): Promise<Release[]> {
+  const wheels = vendoredWheels(repro);
+  return (await readLock(repro)).entries.map((entry) => {
+    const [wheel] = wheelsOf(entry, wheels);
+    const lines = wheel ? metadataOf(wheel)('Requires-Dist') : [];
+    const needs = lines.flatMap((line) => {
+      const [requirement = '', marker] = line.split(';');
+      const [name, range] = requirementIn(requirement.replace(/[()]/g, '')) ?? [];
+      // A range under a marker may be for another Python.
+      return name && !marker?.includes('extra') ? [[name, marker ? '*' : range]] : [];
+    });
+    const { name, version, isDirect } = entry;
+    return { name, version, isTop: true, isDirect, needs: Object.fromEntries(needs) };
+  });
+}

@@ -1,0 +1,60 @@
+import { codeSpan } from '../../core/text.ts';
+import type { Reproduction } from '../adapters/builtin/builtin.ts';
+import type { PinSearch } from '../adapters/pins/pins.ts';
+
+/** A search for a pin, and why the pin that it found was not kept, if it was not. */
+export type PinStory = PinSearch & { dropped?: string };
+
+export function pinOf({ tried, dropped }: PinStory): PinSearch['tried'][number] | undefined {
+  return dropped ? undefined : tried.findLast(({ result }) => result === 'passed');
+}
+
+/** What the other versions showed, for the analysis. */
+export function pinFindings(story: PinStory, { faults, healthyRun, failingRun, isRejection }: Reproduction): string[] {
+  const { tried, suspects, dropped, stopped } = story;
+  const cite = (runs: PinStory['tried']): string =>
+    runs.map(({ id, name, version }) => `${codeSpan(`${name} ${version}`)} [${id}]`).join(', ');
+  const having = (wanted: string): PinStory['tried'] => tried.filter(({ result }) => result === wanted);
+  const [pin, failed, doubted] = [pinOf(story), having('failed'), having('doubted')];
+  const claims: string[] = [];
+  if (pin) {
+    const own = suspects.find(({ name }) => name === pin.name)?.version as string;
+    claims.push(
+      `With ${cite([pin])} in place of ${codeSpan(own)} [${failingRun}], the same code passes. That pin is the bundle's patch.`,
+    );
+  }
+  const farther = having('passed').slice(0, -1);
+  if (farther.length > 0) claims.push(`It also passed with ${cite(farther)}, further from their own version.`);
+  if (dropped)
+    claims.push(
+      `${cite(having('passed').slice(-1))} passed once, and is not offered, since it could not then be verified: ${codeSpan(dropped)}`,
+    );
+  if (!pin && having('unanswered').length > 0)
+    claims.push(
+      `With ${cite(having('unanswered'))} it makes a request that the fixture lacks, so nothing shows whether that is a fix.`,
+    );
+  if (failed.length > 0) claims.push(`It does not pass with ${cite(failed)}.`);
+  if (doubted.length > 0)
+    claims.push(`The error is gone with ${cite(doubted)}, but may only be hidden. That is not offered as a fix.`);
+  if (!pin && faults.length > 0 && healthyRun && !isRejection && (tried.length > 0 || !stopped)) {
+    const pins =
+      tried.length > 0
+        ? 'No version that was tried copes with that response'
+        : 'There is no other version of a package in the trace to try';
+    claims.push(
+      `The cause is on the server's side: the same code and versions fail with its response [${failingRun}] and pass in the control, against a healthy server [${healthyRun}]. ${pins}. Either the server stops sending it, or the code must handle it.`,
+    );
+  }
+  return claims;
+}
+
+export function pinUnknowns(story: PinStory): string[] {
+  const names = story.suspects.map(({ name }) => codeSpan(name)).join(' or ');
+  const pin = pinOf(story);
+  if (pin) {
+    const nearer = story.stopped || pin.kind === 'stated' ? ', or whether a nearer version passes too' : '';
+    return [`What else changes with ${codeSpan(`${pin.name} ${pin.version}`)}${nearer}. Only this scenario was run.`];
+  }
+  if (story.stopped) return [`Whether another version of ${names} passes. ${codeSpan(story.stopped)}`];
+  return story.tried.length > 0 ? [`Whether a version of ${names} that is not listed below passes.`] : [];
+}

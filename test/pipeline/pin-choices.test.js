@@ -1,0 +1,135 @@
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { reasonToDoubt } from '../../src/pipeline/adapters/pins/hiding.ts';
+import { candidatesFor } from '../../src/pipeline/adapters/pins/order.ts';
+import { searchVersions } from '../../src/pipeline/adapters/pins/search.ts';
+import { implicated } from '../../src/pipeline/adapters/pins/suspects.ts';
+import { versionThatWorked } from '../../src/pipeline/adapters/pins/ticket-word.ts';
+import { traceback } from '../python/support.js';
+import { holds } from '../support/property.js';
+import { trace } from '../support/tickets.js';
+import { evidenceOf } from './evidence-support.js';
+
+it.each([
+  ['The bot bumped @acme/shop 4 -> 5, and now it will not start.', '4'],
+  ['We upgraded from v4.2.1 to v5.1.0 on Friday.', '4.2.1'],
+  ['Since we updated from 4.2 it crashes.', '4.2'],
+  ['It worked fine on 4.2.1, but 5.1.0 fails.', '4.2.1'],
+  ['5.0.0 is broken too; 4.9.0 was fine.', '4.9.0'],
+  ['Rolling back to @acme/shop@4.x fixes it.', '4'],
+  ['It does not work with 4.2.1 either.', undefined],
+  ['Downgrading to 4.2.1 gives the same error.', undefined],
+  ['It works on Node 20.11 on my laptop.', undefined],
+  ['We moved @acme/shop from Node 4 to 5.', undefined],
+  ['It worked in 3 of our regions.', undefined],
+  ['It works with 5.1.0 on staging.', undefined],
+])('%j says that %s worked', (ticket, version) =>
+  expect(versionThatWorked(ticket, { name: '@acme/shop', version: '5.1.0' }, true)).toBe(version),
+);
+
+describe('a failure', () => {
+  const release = (name, isDirect, needs = {}) => ({ name, version: '1.0.0', isTop: true, isDirect, needs });
+  const locked = [
+    release('other', true, { once: '*' }),
+    release('shop', true, { core: '*' }),
+    release('core', false, { wire: '*' }),
+    release('wire', false, { core: '*' }),
+    release('once', false),
+  ];
+
+  it.each([
+    [trace('Error: refused', 'send node_modules/wire/index.js:1', 'app.js:1'), 'raised', ['shop', 'wire']],
+    [trace('TypeError: id must be a string, once', 'app.js:1'), 'raised', []],
+    [trace('TypeError: shop.list is not a function', 'app.js:1'), 'crash', ['shop']],
+    [
+      trace('Error [ERR_REQUIRE_ESM]: require() of ES Module C:\\app\\node_modules\\core\\a.js', 'app.js:1'),
+      'load',
+      ['shop', 'core'],
+    ],
+    [traceback("ImportError: cannot import name 'x' from 'wire.urls'", 'app.py:1 <module>'), 'load', ['shop', 'wire']],
+    [traceback("KeyError: 'id'", 'app.py:1 <module>', '/shop/api.py:1 get'), 'crash', ['shop']],
+    [traceback('ValueError: no such id', 'app.py:1 <module>', '/shop/api.py:1 get'), 'raised', ['shop']],
+  ])('%j is of nature %s, and implicates %j', async (log, nature, names) => {
+    const evidence = await evidenceOf({ 'error.log': log });
+    expect(evidence.authoring.natureOf(evidence.failure)).toBe(nature);
+    expect(implicated(evidence, locked).map(({ name }) => name)).toEqual(names);
+  });
+});
+
+describe('the order', () => {
+  const shop = {
+    release: { name: 'shop', version: '3.2.1' },
+    newer: ['3.2.2', '3.3.0', '4.0.0', '4.1.0', '5.0.0'],
+    older: ['3.2.0', '3.1.5', '3.0.0', '2.9.0', '2.8.1', '1.0.0'],
+  };
+  const upgrades = ['3.3.0', '4.1.0', '5.0.0'];
+
+  it.each([
+    [undefined, 'none', upgrades],
+    [undefined, 'same_major', [...upgrades, '3.1.5', '3.0.0']],
+    [undefined, 'older_majors', [...upgrades, '2.9.0', '1.0.0', '3.1.5', '3.0.0']],
+    ['2', 'none', ['2.9.0', ...upgrades]],
+    ['2.8.0', 'none', ['2.8.1', ...upgrades]],
+    ['3.7.7', 'none', upgrades],
+  ])('where %s worked and the reach is %s', (worked, reach, versions) =>
+    expect(candidatesFor([{ ...shop, worked }], reach).map(({ version }) => version)).toEqual(versions),
+  );
+
+  it('takes a minor before 1.0 for a major', () => {
+    const early = { release: { name: 'shop', version: '0.5.2' }, newer: [], older: ['0.5.0', '0.4.0'] };
+    expect(candidatesFor([early], 'same_major').map(({ version }) => version)).toEqual(['0.5.0']);
+  });
+
+  it('finds the first release with the fix, in few runs and none twice', () =>
+    holds(fc.integer({ min: 1, max: 299 }), async (first) => {
+      const all = Array.from({ length: 300 }, (_, i) => `${1 + Math.floor(i / 100)}.${i % 100}.0`);
+      const suspect = { release: { name: 'shop', version: all[0] }, newer: all.slice(1), older: [] };
+      const tried = [];
+      const isFixed = (version) => all.indexOf(version) >= first;
+      const passes = async ({ version }) => tried.push(version) && isFixed(version);
+      await searchVersions(candidatesFor([suspect], 'none'), passes, { misses: 4, isOver: () => false });
+      expect([tried.findLast(isFixed), new Set(tried).size]).toEqual([all[first], tried.length]);
+      expect(tried.length).toBeLessThanOrEqual(10);
+    }));
+
+  it.each([
+    [false, 4],
+    [true, 1],
+  ])('gives up where nothing helps: with time over %s, after %i', async (isOver, count) => {
+    let runs = 0;
+    const fails = async () => ++runs < 0;
+    const stopped = await searchVersions(candidatesFor([shop], 'same_major'), fails, {
+      misses: 4,
+      isOver: () => isOver,
+    });
+    expect([stopped, runs]).toEqual([true, count]);
+  });
+});
+
+describe('a run that passes with a pin', () => {
+  const get = (status, fault = null, source = 'observed') => ({
+    method: 'GET',
+    url: 'https://a/b',
+    status,
+    fault,
+    source,
+  });
+  const report = (more) => ({ oracle: 'no_failure', stdout: '', files: {}, requests: [], ...more });
+
+  it.each([
+    [{ stdout: 'total 3\n' }, {}, undefined],
+    [{}, {}, /nothing that the failing run did not/],
+    [{}, { nature: 'load' }, undefined],
+    [{ stdout: 'total NaN\n' }, {}, /printed NaN/],
+    [{ stdout: 'note: None\n' }, {}, /printed None/],
+    [{ stdout: 'note: None\n' }, { servesNull: true }, undefined],
+    [{ stdout: 'done\n' }, { stderr: 'Warning: the total is wrong\n' }, /still printed the error/],
+    [{ stdout: 'done\n', requests: [get(404, null, 'unscripted')] }, {}, /no route answers/],
+    [{ stdout: 'done\n', requests: [get(403, 'http_403')] }, {}, /after http_403/],
+    [{ oracle: 'reference', requests: [get(502, 'http_502')] }, { nature: 'crash' }, /after http_502/],
+    [{ oracle: 'reference', requests: [get(502, 'http_502'), get(200)] }, {}, undefined],
+  ])('%j, %j is doubted for %s', (after, more, reason) => {
+    const seen = { nature: 'raised', message: 'the total is wrong', stderr: '', before: report(), ...more };
+    expect(reasonToDoubt({ ...seen, after: report(after) })).toEqual(reason && expect.stringMatching(reason));
+  });
+});

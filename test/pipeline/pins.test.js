@@ -1,0 +1,133 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it, vi } from 'vitest';
+import { nodeAuthoring } from '../../src/ecosystem/node/authoring.ts';
+import { runPipeline } from '../../src/index.ts';
+import { searchPins } from '../../src/pipeline/adapters/pins/pins.ts';
+import { makeDraft } from '../../src/pipeline/draft/draft.ts';
+import { requireSufficient } from '../../src/pipeline/gate/gate.ts';
+import { readEvidence } from '../../src/pipeline/intake/intake.ts';
+import { PYTHON, traceback, useIndex } from '../python/support.js';
+import { folder, freshPath, read } from '../support/files.js';
+import { LOCAL, needing } from '../support/runners.js';
+import { har, ticket, trace } from '../support/tickets.js';
+import { useRegistry } from './evidence-support.js';
+
+/** Resolves to the verdict, the analysis, and the versions that it lists as tried. */
+async function search(input, options) {
+  // With time to spare, a busy machine changes nothing.
+  const given = { out: freshPath(), runner: LOCAL, runs: 1, searchTimeoutMs: 600_000, ...options };
+  const { out, verdict } = await runPipeline([input], given);
+  const analysis = read(out, 'analysis/likely_root_causes.md');
+  const runs = [...analysis.matchAll(/^- (R\d+): with `(\S+ \d\S*)`/gm)];
+  for (const [, id] of analysis.matchAll(/\[([ER]\d+)\]/g)) expect(analysis).toContain(`\n- ${id}: `);
+  for (const [, id] of runs) expect(analysis).toContain(`[${id}]`);
+  return { out, verdict, analysis, tried: runs.map((run) => run[2]) };
+}
+
+describe('a pin, for Node', () => {
+  const release = (name, version, body, { dependencies, ...more } = {}) => [
+    name,
+    version,
+    '2024-01-01',
+    dependencies,
+    { files: { 'index.js': `exports.total = async function total(order) {\n${body}\n};` }, ...more },
+  ];
+  const [BROKEN, FIXED] = ['return order.lines.length;', 'return order.lines?.length ?? 0;'];
+  const ask = "const response = await fetch('https://shop.example/total');";
+  useRegistry([
+    release('shop', '1.0.0', "return require('sums').total(order);", { dependencies: { sums: '^1.0.0' } }),
+    release('sums', '1.0.0', BROKEN),
+    release('sums', '1.0.1', FIXED, { deprecated: 'Do not use' }),
+    release('sums', '1.0.2', FIXED, { engines: { node: '>=99' } }),
+    release('sums', '1.1.0-beta.1', FIXED),
+    release('sums', '1.1.0', FIXED),
+    release('sums', '1.2.0', FIXED),
+    release('sums', '2.0.0', FIXED),
+    release('client', '1.0.0', `${ask} return (await response.json()).total;`),
+    release('client', '1.1.0', `${ask} return response.ok ? (await response.json()).total : 7;`),
+    release('lucky', '1.0.0', BROKEN),
+    release('lucky', '1.1.0', FIXED),
+  ]);
+  const ticketFor = (name, headline, frames, files) =>
+    ticket({
+      'app.js': `require('${name}').total({}).then((total) => console.log('total', total));\n`,
+      'versions.txt': `${name}@1.0.0\nsums@1.0.0\n`,
+      'error.log': trace(headline, ...frames.map((each) => `total node_modules/${each}/index.js:2`)),
+      ...files,
+    });
+  const CRASH = "TypeError: Cannot read properties of undefined (reading 'length')";
+
+  it('is the nearest usable upgrade, also of a package that another brings', async () => {
+    const { out, verdict, tried } = await search(ticketFor('shop', CRASH, ['sums', 'shop']));
+    expect(verdict).toMatchObject({ result: 'VERIFIED', patch_target: 'dependency_pin' });
+    expect(tried).toEqual(['sums 1.2.0', 'sums 1.1.0']);
+    expect(read(out, 'fix/candidate.patch')).toContain('+    "sums": "1.1.0"');
+    expect(readdirSync(join(out, 'repro/vendor'))).not.toContain('sums-1.2.0.tgz');
+  });
+
+  it('is not one that swallows a bad response, and then the server is blamed', async () => {
+    const rows = [502, 200].map((status) => [
+      'GET https://shop.example/total',
+      status,
+      status > 200 ? '' : { total: 7 },
+    ]);
+    const input = ticketFor('client', 'SyntaxError: Unexpected end of JSON input', ['client'], {
+      'a.har': har(...rows),
+    });
+    const { verdict, analysis, tried } = await search(input);
+    expect([verdict.result, tried]).toEqual(['FAILED_NO_PATCH', ['client 1.1.0']]);
+    expect(analysis).toMatch(/may only be hidden.*on the server's side.*in the control.*\[R\d+\]/s);
+  });
+
+  it('is not looked for past the time that is left, nor at the cost of the reproduction', async () => {
+    const draft = await makeDraft(requireSufficient(await readEvidence(ticketFor('lucky', CRASH, ['lucky']), {})), {});
+    const reproduction = { scenario: {}, fixture: { routes: [] }, experiments: [] };
+    expect(await searchPins(draft, reproduction, 20, {})).toMatchObject({
+      tried: [],
+      stopped: 'The --search-timeout was reached.',
+    });
+    vi.stubEnv('npm_config_cache', folder());
+    expect(await searchPins(draft, reproduction, 60_000, { offline: true })).toMatchObject({
+      tried: [],
+      stopped: 'npm could not list lucky (ENOTCACHED).',
+    });
+  });
+
+  it('is dropped where it fails verification', async () => {
+    // Once the search is over, locking gives a change that mends nothing.
+    const { relock } = nodeAuthoring;
+    const onProgress = ({ message }) => {
+      if (message.startsWith('Found a fix'))
+        nodeAuthoring.relock = (repro, _, options) => relock(repro, { sums: '1.0.0' }, options);
+    };
+    const { out, verdict, analysis } = await search(ticketFor('lucky', CRASH, ['lucky']), { onProgress }).finally(
+      () => {
+        nodeAuthoring.relock = relock;
+      },
+    );
+    expect([verdict.result, readdirSync(join(out, 'fix'))]).toEqual(['FAILED_NO_PATCH', ['verification.json']]);
+    expect(analysis).toMatch(/`lucky 1.1.0` \[R\d+\] passed once, and is not offered.*After the patch/);
+  });
+});
+
+needing('python', 'a pin, for Python', () => {
+  useIndex(
+    Object.entries({ 1.8: 'quote', 1.9: 'quote', '2.0': 'escape', '2.1rc1': 'quote' }).map(([version, name]) => ({
+      name: 'wire',
+      version,
+      files: { 'wire.py': `def ${name}(text): return text` },
+    })),
+  );
+
+  it('crosses a major downwards for a package that will not load', async () => {
+    const input = folder({
+      'ticket.md': `On Python ${PYTHON.version}, with wire==2.0\n`,
+      'app.py': "from wire import quote\nprint(quote('hello'))\n",
+      'error.log': traceback("ImportError: cannot import name 'quote' from 'wire' (/srv/wire.py)", 'app.py:1 <module>'),
+    });
+    const { out, verdict, tried } = await search(input);
+    expect([verdict.result, verdict.patch_target, tried]).toEqual(['VERIFIED', 'dependency_pin', ['wire 1.9']]);
+    expect(read(out, 'reply.md')).toContain('+wire==1.9');
+  });
+});
