@@ -75,6 +75,7 @@ needing('python', '--with, for Python', () => {
   const index = useIndex([
     { ...sdk, files: { 'acme.py': 'def send(text): pass' } },
     { name: 'wire', version: '1.0' },
+    { name: 'extra', version: '1.0', files: { 'extra.py': "TEXT = 'hello'" } },
   ]);
   const code = "import acme\nprint(acme.send(''))\n";
   const input = () =>
@@ -94,9 +95,9 @@ needing('python', '--with, for Python', () => {
     };
     const { out, verdict } = await run(input(), {
       with: [await wheelOf({ ...sdk, files, requires: ['wire'] })],
-      patch: file('app.py', code.replace("''", "'hello'")),
+      patch: file('app.py', `import extra\n${code.replace("''", 'extra.TEXT')}`),
     });
-    expect(verdict).toMatchObject({ result: 'VERIFIED', patch_target: 'customer_code' });
+    expect(verdict).toMatchObject({ result: 'VERIFIED', patch_target: 'code_and_pin' });
     expect(read(out, 'repro/requirements.lock')).toMatch(/^acme-sdk==1.0 \\\n +--hash=sha256:.*^wire==1.0/ms);
     expect(index.asked.filter((name) => name.startsWith('acme'))).toEqual([]);
     expect([...(await cachedWheels()).keys()]).not.toContain('acme_sdk-1.0-py3-none-any.whl');

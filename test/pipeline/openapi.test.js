@@ -62,7 +62,7 @@ it('reads Swagger 2, in YAML as people save it', () => {
     },
     definitions: { 'a/pet': object({ born: { type: 'string', example: '2020-02-03' } }) },
   });
-  for (const text of [yaml, `\ufeff# Pets\r\n---\r\n${yaml.replaceAll('\n', '\r\n')}`]) {
+  for (const text of [yaml, yaml.replaceAll('\n', '\r'), `\ufeff# Pets\r\n---\r\n${yaml.replaceAll('\n', '\r\n')}`]) {
     const first = (path) => readOpenApi('api.yaml', text).responsesFor('get', new URL(`http://x.example${path}`))[0];
     expect(first('/base/pets').body).toBe('[{"born":"2020-02-03"}]');
     expect(first('/base/ping')).toMatchObject({ headers: { 'content-type': 'text/plain' }, body: 'pong' });
@@ -77,6 +77,7 @@ describe('a body', () => {
 
   it.each([
     [{ type: 'string', format: 'date' }, '2024-01-15'],
+    [{ type: 'record', properties: { id: { type: 'Integer' } } }, { id: 1 }],
     [{ type: 'string', minLength: 9 }, 'examplexx'],
     [{ type: ['null', 'string'], enum: [null, 'paid'] }, 'paid'],
     [{ type: 'integer', nullable: true, minimum: 5, exclusiveMinimum: true }, 6],

@@ -112,15 +112,19 @@ describe('a pin, for Node', () => {
 });
 
 needing('python', 'a pin, for Python', () => {
-  useIndex(
-    Object.entries({ 1.8: 'quote', 1.9: 'quote', '2.0': 'escape', '2.1rc1': 'quote' }).map(([version, name]) => ({
+  const index = useIndex(
+    ['1.8', '1.9', '2.0', '2.1rc1', '2.2', '2.3'].map((version) => ({
       name: 'wire',
       version,
-      files: { 'wire.py': `def ${name}(text): return text` },
+      files: { 'wire.py': `def ${version === '2.0' ? 'escape' : 'quote'}(text): return text` },
     })),
   );
 
-  it('crosses a major downwards for a package that will not load', async () => {
+  it('crosses a major downwards for a package that will not load, where no upgrade is usable', async () => {
+    index.marks = {
+      'wire-2.2-py3-none-any.whl': 'data-yanked=""',
+      'wire-2.3-py3-none-any.whl': 'data-requires-python="&gt;=3.99"',
+    };
     const input = folder({
       'ticket.md': `On Python ${PYTHON.version}, with wire==2.0\n`,
       'app.py': "from wire import quote\nprint(quote('hello'))\n",

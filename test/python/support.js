@@ -57,6 +57,7 @@ export async function makeWheels(descriptions) {
  * Serves these wheels as an index on loopback while the enclosing tests run, and makes it pip's only source.
  * The object returned gains `folder`, `url` and `asked`; setting its `status` makes every answer that error.
  * Setting its `uploaded`, from a wheel's name to a time, makes it answer in JSON with upload times.
+ * Its `marks` are attributes for the links of wheels, by name.
  */
 export function useIndex(descriptions) {
   const index = { asked: [] };
@@ -79,7 +80,9 @@ export function useIndex(descriptions) {
       return response.end(JSON.stringify({ meta: { 'api-version': '1.1' }, name, files: listed }));
     }
     response.writeHead(200, { 'content-type': 'text/html' });
-    response.end(`<!DOCTYPE html>${files.map((file) => `<a href="/files/${file}">${file}</a>`).join('\n')}`);
+    response.end(
+      `<!DOCTYPE html>${files.map((file) => `<a href="/files/${file}" ${index.marks?.[file] ?? ''}>${file}</a>`).join('\n')}`,
+    );
   });
   const before = { ...process.env };
   beforeAll(async () => {

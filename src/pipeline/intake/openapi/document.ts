@@ -1,7 +1,7 @@
 import { parse } from 'yaml';
 import { ContentError, messageOf, usageError } from '../../../core/errors.ts';
 import { parseJsonValue } from '../../../core/json.ts';
-import { excerpt } from '../../../core/text.ts';
+import { excerpt, toLf } from '../../../core/text.ts';
 
 const MOST_HOPS = 50;
 
@@ -10,7 +10,7 @@ export type Part = Record<string, unknown>;
 
 /** Throws a usage error for a text that is not OpenAPI 3 or Swagger 2. */
 export function parseDocument(name: string, text: string): Part {
-  const document = partOf(parseEither(name, text.replace(/^\ufeff/, '')));
+  const document = partOf(parseEither(name, toLf(text.replace(/^\ufeff/, ''))));
   const version = document.openapi ?? document.swagger;
   if (typeof version !== 'string' && typeof version !== 'number')
     throw usageError(`${name} is not an OpenAPI or Swagger description: it has no "openapi" or "swagger" version.`);

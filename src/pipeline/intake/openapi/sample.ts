@@ -4,6 +4,7 @@ import { numberOr, sampleNumber, sampleString } from './scalars.ts';
 const MOST_SCHEMAS = 5000;
 const MOST_ITEMS = 20;
 const DEEPEST = 30;
+const TYPE = /^(object|array|string|file|integer|number|boolean)$/;
 /** How deep optional fields go, in each attempt. In a large API, every object leads to every other. */
 const OPTIONAL_DEPTHS = [6, 4, 3, 2, 1, 0];
 
@@ -62,9 +63,9 @@ function chosen({ oneOf, anyOf, discriminator }: Part, depth: number, walk: Walk
 }
 
 function ofType(schema: Part, depth: number, walk: Walk): unknown {
-  const types = [schema.type].flat();
+  const types = [schema.type].flat().map((each) => (typeof each === 'string' ? each.trim().toLowerCase() : ''));
   const implied = schema.properties || schema.additionalProperties ? 'object' : schema.items ? 'array' : undefined;
-  const type = types.find((each) => each !== 'null') ?? implied;
+  const type = types.find((each) => TYPE.test(each)) ?? implied;
   if (type === 'object') return objectOf(schema, depth, walk);
   if (type === 'array') return arrayOf(schema, depth, walk);
   if (type === 'string' || type === 'file') return sampleString(schema);
