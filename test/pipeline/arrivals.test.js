@@ -63,6 +63,10 @@ describe('one ticket gives the same evidence', () => {
     ],
     ['as a page', { 'saved.txt': `<!DOCTYPE html><title>Cart total</title>${HTML}` }, 'Cart total'],
     [
+      'as a mail with carriage returns alone',
+      { 'message.eml': mail(attachment('cart.js', CODE), attachment('a.log', LOG)).replaceAll('\r\n', '\r') },
+    ],
+    [
       'as a mail, with a zip attached',
       { 'message.eml': mail(attachment('cart.js', CODE), attachment('logs.zip', zip({ 'a.log': LOG }))) },
       'Cart total',

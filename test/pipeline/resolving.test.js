@@ -90,6 +90,12 @@ describe('npm packages', () => {
     expect(releases).toEqual(['shop 1.2.0', 'wire 1.1.0']);
   });
 
+  it('are not asked for again where a stated one is in no registry', async () => {
+    await expect(locking({ ...code, 'ticket.md': 'With shop 9.9.9.' })).rejects.toMatchObject({
+      missing: [{ kind: 'sdk_versions', how_to_collect: expect.stringContaining('`npm config list`') }],
+    });
+  });
+
   it('are refused with the reason where a local one is in no registry', async () => {
     const files = { 'app.js': "require('mine');\n", 'package.json': { dependencies: { mine: 'file:../mine' } } };
     await expect(locking(files)).rejects.toMatchObject({

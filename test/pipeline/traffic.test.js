@@ -2,9 +2,11 @@ import { inspect } from 'node:util';
 import { brotliCompressSync, gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { readEvidence } from '../../src/pipeline/intake/intake.ts';
 import { Scrubber } from '../../src/pipeline/intake/scrub/scrubber.ts';
 import { readInspected } from '../../src/pipeline/intake/traffic/inspected.ts';
 import { readTraffic } from '../../src/pipeline/intake/traffic/traffic.ts';
+import { folder } from '../support/files.js';
 import { holds, soup } from '../support/property.js';
 import { evidenceOf } from './evidence-support.js';
 
@@ -114,6 +116,27 @@ it('gives a pasted response the address that the error states', async () => {
     'ticket.md': 'We get:\n\nHTTP/1.1 429 Slow\n\n[1]\n',
   });
   expect([exchanges.map(described), unaddressed]).toEqual([[`* ${URL} 429 [1] :3`], []]);
+});
+
+it.each([
+  ['The body we get is `{"a":1}`.', '{"a":1}'],
+  ['We send a cart. Response:\n\n```json\n{"a":1}\n```\n', '{"a":1}'],
+  ['The request body is {"b":2}.\nIt returns\n{code:json}\n{"a":1}\n{code}', '{"a":1}'],
+  ['```js\nput({ body: {"a":1} });\n```\n', undefined],
+  ['We expected the response {"a":1}.', undefined],
+  ['The body is {"a":1}, or the body is {"a":2}.', undefined],
+])('an error response takes its body from %j', async (ticket, body) => {
+  const { exchanges } = await evidenceOf({ 'error.log': dump({}, `HTTP 429 for ${URL}`), 'ticket.md': ticket });
+  expect(exchanges.map((each) => each.body?.toString())).toEqual([body]);
+});
+
+it('reads a recording that was pasted, and says so of one that is damaged', async () => {
+  const [text] = SAMPLES["nock's JSON"];
+  const { exchanges } = await evidenceOf({ 'ticket.md': `See:\n\`\`\`json\n${text}\n\`\`\`\n` });
+  expect(exchanges.map(described)).toEqual([`GET ${URL} 200 {"a":1} :5`]);
+  const events = [];
+  await readEvidence(folder({ 'cut.json': text.slice(0, -9) }), { onProgress: (event) => events.push(event) });
+  expect(JSON.stringify(events)).toContain('cut.json looks like a recording');
 });
 
 const PRIVATE = JSON.stringify({ token: 'fakefake12345678', to: 'fake@mail.example', more: 'é'.repeat(99) });

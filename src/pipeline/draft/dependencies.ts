@@ -2,7 +2,7 @@ import type { Manifest } from '../../bundle/manifest.ts';
 import type { Tree } from '../../bundle/tree.ts';
 import { ContentError } from '../../core/errors.ts';
 import { type ExecutionOptions, notice, step } from '../../core/options.ts';
-import { collectArchives } from '../gate/collect.ts';
+import { collectArchives, collectRegistry } from '../gate/collect.ts';
 import type { Sufficient } from '../gate/gate.ts';
 import { Refused } from '../gate/refusal.ts';
 import type { App } from './app.ts';
@@ -68,7 +68,9 @@ export async function lockDependencies(
       notice(options, `Once you have an archive of ${own.join(' and ')}, name it with --with.`);
       throw new Refused({ kind: 'source_file', why, how_to_collect: collectArchives(own, authoring) });
     }
-    throw new Refused({ kind: 'sdk_versions', why, how_to_collect: authoring.collect.packages });
+    const isStated = names.every((name) => authoring.isExact(requirements[name]));
+    const how_to_collect = isStated ? collectRegistry(authoring) : authoring.collect.packages;
+    throw new Refused({ kind: 'sdk_versions', why, how_to_collect });
   }
   const packages = await authoring.lockedPackages(locked);
   const chosen = packages.filter(({ name, isTop }) => !(isTop && isGiven(name)));

@@ -13,7 +13,8 @@ import { type Scan, type ScanOptions, scanText } from './scan.ts';
 import { sourceExtension, sourceFromFile, sourcesFromTicket } from './sources.ts';
 import { readTexts } from './texts.ts';
 import { isNockRecording } from './traffic/nock.ts';
-import { readTraffic } from './traffic/traffic.ts';
+import { withToldBody } from './traffic/told-body.ts';
+import { readTraffic, unreadRecordings } from './traffic/traffic.ts';
 import { Catalogue } from './versions/catalogue.ts';
 import { findRuntime } from './versions.ts';
 
@@ -46,6 +47,12 @@ export async function readEvidence(folder: string, options: ScanOptions): Promis
   );
   const texts = await readTexts(files, options.maxInputBytes);
   const programs = code.map(({ file }) => file);
+  const { exchanges, unaddressed } = readTraffic(texts, programs, failure);
+  for (const file of unreadRecordings(texts, exchanges))
+    notice(
+      options,
+      `${file} looks like a recording of traffic, and no response could be read from it. It may be damaged.`,
+    );
   const versions =
     authoring &&
     new Catalogue(
@@ -63,7 +70,8 @@ export async function readEvidence(folder: string, options: ScanOptions): Promis
     sources,
     data: await read(having('other').filter((file) => file.encoding && file.size < LARGEST_TICKET)),
     runtime: versions?.runtime,
-    ...readTraffic(texts, programs, failure),
+    exchanges: withToldBody(exchanges, tickets),
+    unaddressed,
     commands: texts
       .flatMap(({ file, text }) => (programs.includes(file) ? [] : (text.match(COMMAND) ?? [])))
       .slice(0, 100),

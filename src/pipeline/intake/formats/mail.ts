@@ -13,9 +13,9 @@ export const mail: Format = {
   async read(text, name, bytes) {
     const { default: PostalMime } = await import('postal-mime');
     const raw = await bytes();
-    // Its parts name their own encodings, unless an editor saved the whole file in another.
+    // Its parts name their own encodings, unless an editor saved the whole file in another, or with CR alone.
     const message = await PostalMime.parse(
-      /^[\w-]/.test(raw.toString('latin1', 0, 1)) && raw[1] !== 0 ? raw : text,
+      /^[\w-]/.test(raw.toString('latin1', 0, 1)) && raw[1] !== 0 && raw.includes('\n') ? raw : text,
     ).catch(() => undefined);
     if (!message) return undefined;
     // The plain part is usually wrapped, which breaks code.

@@ -26,7 +26,7 @@ function withoutChunkSizes(lines: string[], isChunked: boolean): string[] {
 }
 
 /** A body with no final line feed has the shell's next prompt on its last line. */
-function jsonAtStart(text: string): string | undefined {
+export function jsonAtStart(text: string): string | undefined {
   if (!/^[{[]/.test(text)) return undefined;
   let [depth, inString] = [0, false];
   for (let at = 0; at < text.length; at++) {
@@ -36,7 +36,7 @@ function jsonAtStart(text: string): string | undefined {
     else if (inString) continue;
     else if ('{['.includes(character)) depth++;
     // A stream has one value a line.
-    else if ('}]'.includes(character) && --depth === 0 && !/^\n?\{/.test(text.slice(at + 1, at + 3)))
+    else if ('}]'.includes(character) && --depth === 0 && !/^\n?\{"/.test(text.slice(at + 1, at + 4)))
       return text.slice(0, at + 1);
   }
   return undefined;

@@ -1,4 +1,5 @@
 import { ContentError, usageError } from '../../../core/errors.ts';
+import { findBlocks } from '../blocks.ts';
 import { responseInError } from '../error-response.ts';
 import type { Evidence } from '../evidence.ts';
 import { type Exchange, looksLikeHar, readHar } from '../har.ts';
@@ -11,6 +12,8 @@ import { readCassette } from './vcr.ts';
 
 /** Each gives nothing for a text that is not in its format. */
 const RECORDINGS = [readWholeHar, readCassette, readNock];
+const RECORDING =
+  /^(?:http_)?interactions:|"scope": ?"https?:[^"]{1,300}",\s{0,20}"method"|"log": ?\{\s{0,20}"version"/m;
 
 /** Every exchange that the inputs state. `code` names the customer's programs, whose strings are no traffic. */
 export function readTraffic(
@@ -18,9 +21,10 @@ export function readTraffic(
   code: string[],
   failure: Evidence['failure'],
 ): Pick<Evidence, 'exchanges' | 'unaddressed'> {
-  const recorded = texts.flatMap(({ file, text }) => RECORDINGS.flatMap((read) => read(file, text)));
-  const taken = new Set([...code, ...recorded.map(({ file }) => file)]);
+  const whole = texts.flatMap(({ file, text }) => RECORDINGS.flatMap((read) => read(file, text)));
+  const taken = new Set([...code, ...whole.map(({ file }) => file)]);
   const output = texts.filter(({ file }) => !taken.has(file));
+  const recorded = [...whole, ...output.flatMap(recordingsInBlocks)];
   const pasted = output.flatMap(({ file, text }) => readRawHttp(file, text));
   const dumps = output.flatMap(({ file, text }) => readErrorDumps(file, text));
   const quoted = pasted.filter(isAddressed);
@@ -37,6 +41,27 @@ export function readTraffic(
   const exchanges = [...recorded, ...dumped, ...stated, ...quoted];
   const known = new Set(exchanges.filter(({ body }) => body).map(({ status }) => status));
   return { exchanges, unaddressed: loose.filter(({ status }) => !known.has(status)) };
+}
+
+/** The files that start as a recording does, and gave nothing. */
+export function unreadRecordings(texts: Text[], exchanges: Exchange[]): string[] {
+  const read = new Set(exchanges.map(({ file }) => file));
+  return texts
+    .filter(({ file, text }) => !read.has(file) && RECORDING.test(text.slice(0, 2000)))
+    .map(({ file }) => file);
+}
+
+/** A recording that was pasted into a ticket. An excerpt of one is no error. */
+function recordingsInBlocks({ file, text: ticket }: Text): Exchange[] {
+  return (/```|~~~|\{code|\{noformat/.test(ticket) ? findBlocks(ticket) : []).flatMap(({ text, line }) => {
+    try {
+      const readers = [readCassette, readNock, ...(looksLikeHar('', text.slice(0, 4000)) ? [readHar] : [])];
+      return readers.flatMap((read) => read(file, text)).map((each) => ({ ...each, line: each.line + line - 1 }));
+    } catch (error) {
+      if (error instanceof ContentError) return [];
+      throw error;
+    }
+  });
 }
 
 function isAddressed(heard: Heard): heard is Exchange {

@@ -36,7 +36,7 @@ export class Catalogue {
   /** `scanned` are the lines of tickets and logs that may state a version, most trusted first. */
   constructor(authoring: Authoring, texts: Text[], scanned: Line[]) {
     const read = (readers: LockReader[] = []): Listed[] =>
-      texts.flatMap(({ file, text }) => readers.flatMap((reader) => reader(file, text)));
+      texts.flatMap(({ file, text }) => readers.flatMap((reader) => reader(file, text.replaceAll('\u00a0', ' '))));
     const { [authoring.ecosystem.language]: own, ...others } = LOCKS;
     const listed = read(own);
     // Read as lines, a lock would give the ranges that its packages ask of each other and of the runtime.
