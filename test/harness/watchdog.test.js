@@ -41,7 +41,7 @@ inBothLanguages((play) => {
       node: `setInterval(() => console.log(new Date().toISOString(), 'alive'), 50);
         (function tick() { setTimeout(tick, 60 + Math.random() * 10); })();
         setTimeout(() => {}, 86_400_000);
-        setTimeout(() => console.log('never called off'), 100_000).close();
+        clearTimeout(setTimeout(() => {}, 100_000));
         setInterval(() => {}, 100_000).unref();
         ${loading.node}`,
       python: `import datetime, threading, time
@@ -96,6 +96,14 @@ describe.concurrent('in Node', () => {
     const { failure, report } = await playIn('node', pooled, { fixture: { routes: replying(OK) }, scenario: STALL });
     expect([failure, report.requests.length]).toMatchObject([WAITING, 1]);
     expect(failure.frames).toContainEqual(LOAD);
+  });
+
+  it('waits for a timeout that fetch keeps in a list of its own', async () => {
+    const code = `await fetch('${ORDERS}').then((response) => response.text());
+      const Agent = globalThis[Symbol.for('undici.globalDispatcher.1')].constructor;
+      await fetch('${ORDERS}', { dispatcher: new Agent({ headersTimeout: 2000 }) });`;
+    const { failure } = await playIn('node', code, { fixture: { routes: replying(OK, NEVER) }, scenario: STALL });
+    expect(failure.causes).toMatchObject([{ exception_type: 'HeadersTimeoutError' }]);
   });
 
   it.each([

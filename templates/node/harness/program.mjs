@@ -42,7 +42,7 @@ export async function runProgram(spec, { root, mock, deliveries, deadlineSeconds
       }),
     },
   });
-  const watchdog = new Watchdog(mock.traffic, { deadlineSeconds, stallSeconds });
+  const watchdog = new Watchdog(child.pid, mock.traffic, { deadlineSeconds, stallSeconds });
   // `judged` is the output, less what was printed about a delivery that ought to be rejected.
   const judged = { stdout: '', stderr: '' };
   const run = { workspace, stdout: '', stderr: '', judged, thrown: [], logged: [], answers: [], exitedAt: null };

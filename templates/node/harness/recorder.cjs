@@ -28,11 +28,14 @@ function record({ appFolder, watchesTimers, getsDeliveries }) {
   Error.stackTraceLimit = 50;
   process.on('uncaughtExceptionMonitor', (error) => send({ thrown: describe(error) }));
 
+  // False where it ran out of work with no exit code set, so that any code is Node's own.
+  let choseCode = true;
   wrap(process, 'emit', (event, reason) => {
     // With a listener of the program's own, a rejection never reaches the monitor.
     if (event === 'unhandledRejection' && process.listenerCount(event) > 0) send({ thrown: describe(reason) });
+    if (event === 'beforeExit') choseCode = process.exitCode !== undefined;
     if (event !== 'exit') return;
-    send({ finished: takeCoverage(), choseCode: process.exitCode !== undefined });
+    send({ finished: takeCoverage(), choseCode });
     sendPulse();
   });
   wrap(process, 'exit', () => send({ exitStack: new Error().stack }));

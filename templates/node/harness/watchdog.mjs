@@ -2,9 +2,11 @@
 import { performance } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Output } from './output.mjs';
+import { runnableThreads, starvedMs } from './scheduler.mjs';
 
 export const POLL_MS = 25;
-// With no pulse for this long, the event loop is blocked.
+// With no pulse for this long, one is late; and then the event loop is blocked.
+const LATE_MS = 200;
 const BLOCKED_MS = 1000;
 // A timer's effects reach us by other pipes than its news does.
 const SLACK_MS = 50;
@@ -12,7 +14,8 @@ const SLACK_MS = 50;
 const REST = { pulses: 2, cpuMs: 10, soonMs: 1000, longestMs: 3000 };
 
 export class Watchdog {
-  constructor(traffic, { deadlineSeconds, stallSeconds = Infinity }) {
+  constructor(pid, traffic, { deadlineSeconds, stallSeconds = Infinity }) {
+    this.pid = pid;
     this.traffic = traffic;
     this.output = new Output();
     this.deadline = performance.now() + deadlineSeconds * 1000;
@@ -22,6 +25,7 @@ export class Watchdog {
     this.excusedAt = Infinity;
     this.pulse = { at: performance.now(), cpu: 0, timers: [] };
     this.calmPulses = 0;
+    this.silence = {};
   }
 
   get progressAt() {
@@ -45,22 +49,34 @@ export class Watchdog {
     if (actsBefore(this.deadline)) this.excusedAt = at;
     const isCalm = this.progressAt < before.at && pulse.cpu - before.cpu < REST.cpuMs && !actsBefore(at + REST.soonMs);
     this.calmPulses = isCalm ? this.calmPulses + 1 : 0;
-    this.pulse = { ...pulse, at };
+    this.pulse = { ...pulse, at, previousAt: before.at };
   }
 
   hasHung() {
     const now = performance.now();
-    const limit = Math.max(this.progressAt, this.excusedAt) + this.stallMs;
-    // Only a pulse can show that it has no timer, unless it is too stuck to send one.
-    const isStuck = now > limit && now - this.pulse.at > this.stallMs + BLOCKED_MS;
-    return now > this.deadline || this.pulse.at > limit || isStuck;
+    if (now > this.deadline) return true;
+    if (this.stallMs === Infinity) return false;
+    if (now - this.pulse.at > LATE_MS && this.awaitsOwnThreads()) this.excusedAt = now;
+    const [since, starved] = [Math.max(this.progressAt, this.excusedAt), starvedMs(this.pid)];
+    if (this.silence.since !== since) this.silence = { since, starved };
+    const limit = since + this.stallMs + starved - this.silence.starved;
+    // Only pulses can show that it has no timer, unless it is too stuck to send any. One may fall between two tasks.
+    return this.pulse.previousAt > limit || (this.isBlocked && now > limit + BLOCKED_MS);
+  }
+
+  /** Node stops its loop while other threads compile code, as they do after the first `fetch`. */
+  awaitsOwnThreads() {
+    const threads = runnableThreads(this.pid);
+    return threads.length > 0 && !threads.includes(this.pid);
   }
 
   /** Resolves once the program has finished whatever it went on to do after an answer. */
   async rest() {
     const end = performance.now() + REST.longestMs;
     this.calmPulses = 0;
-    while (this.calmPulses < REST.pulses && performance.now() < end) await sleep(POLL_MS);
+    const rests = () =>
+      this.calmPulses >= REST.pulses && runnableThreads(this.pid).length === 0 && this.progressAt < this.pulse.at;
+    while (!rests() && performance.now() < end) await sleep(POLL_MS);
   }
 
   /** The failure, with a `stack` where a request is pending. `delivery` is one that awaits its answer. */

@@ -59,7 +59,7 @@ def run_program(root: Path, program: Program, mock: Mock, deliveries: list[dict[
             stderr=subprocess.PIPE,
             pass_fds=[theirs.fileno()],
         )
-    watchdog = Watchdog(mock.traffic, deadline, program.stall_seconds)
+    watchdog = Watchdog(child.pid, mock.traffic, deadline, program.stall_seconds)
     stdout, stderr = Stream(sys.stdout.fileno(), keeps_end=False), Stream(sys.stderr.fileno(), keeps_end=True)
     readers = [
         in_background(stdout.relay, child.stdout, run, watchdog),

@@ -8,6 +8,7 @@ from time import monotonic, sleep
 
 from .output import Output
 from .run import Pulse
+from .scheduler import is_runnable, starved_seconds
 from .wire import Traffic
 
 POLL_SECONDS = 0.01
@@ -23,7 +24,8 @@ LONGEST_REST_SECONDS = 3
 
 
 class Watchdog:
-    def __init__(self, traffic: Traffic, deadline_seconds: float, stall_seconds: float | None) -> None:
+    def __init__(self, pid: int, traffic: Traffic, deadline_seconds: float, stall_seconds: float | None) -> None:
+        self.pid = pid
         self.traffic = traffic
         self.output = Output()
         self.lock = Lock()
@@ -34,6 +36,7 @@ class Watchdog:
         self.excused_at = math.inf
         self.pulse = Pulse(at=monotonic(), timers=[], working=False, cpu=0, frames=[])
         self.calm_pulses = 0
+        self.silent_since = self.starved_before = 0.0
 
     @property
     def progress_at(self) -> float:
@@ -58,16 +61,25 @@ class Watchdog:
         self.pulse = pulse
 
     def has_hung(self) -> bool:
-        now, pulse_at = monotonic(), self.pulse.at
-        limit = max(self.progress_at, self.excused_at) + self.stall_seconds
+        now = monotonic()
+        if now > self.deadline or self.stall_seconds == math.inf:
+            return now > self.deadline
+        # Read first, since a new pulse may bring an excuse.
+        pulse_at = self.pulse.at
+        since, starved = max(self.progress_at, self.excused_at), starved_seconds(self.pid)
+        if self.silent_since != since:
+            self.silent_since, self.starved_before = since, starved
+        limit = since + self.stall_seconds + starved - self.starved_before
         # Only a pulse can show that it has no timer, unless it is too stuck to send one.
-        return now > self.deadline or pulse_at > limit or now > limit + BLOCKED_SECONDS
+        return pulse_at > limit or now > limit + BLOCKED_SECONDS
 
     def rest(self) -> None:
         """Returns once the program has finished whatever it went on to do after an answer."""
         end = monotonic() + LONGEST_REST_SECONDS
         self.calm_pulses = 0
-        while self.calm_pulses < REST_PULSES and monotonic() < end:
+        while monotonic() < end:
+            if self.calm_pulses >= REST_PULSES and not is_runnable(self.pid) and self.progress_at < self.pulse.at:
+                return
             sleep(POLL_SECONDS)
 
     def describe(self, awaited: str | None) -> str:
