@@ -97,11 +97,13 @@ function readHeadline([first = '', ...rest]: string[], pattern: RegExp, isExact:
   if (match[0].startsWith('[')) text = text.replace(/\]( \{|,)?$/, '');
   const [, printed = '', bracket] = match;
   const isCode = bracket !== undefined && /^[A-Z][A-Z0-9_]+$/.test(bracket);
+  // A built-in error from a worker thread is tagged so.
+  const isCloned = bracket === 'Error' && /^(?:Type|Range|Syntax|Reference|URI|Eval)Error$/.test(printed);
   const margin = indentOf(first);
   const own = rest.includes(BOUNDARY) ? rest.slice(0, rest.indexOf(BOUNDARY)) : rest;
   const more = own.map((line) => line.slice(Math.min(margin, indentOf(line))));
   return {
-    type: bracket && !isCode ? bracket : printed,
+    type: bracket && !isCode && !isCloned ? bracket : printed,
     message: [text, ...more].join('\n').trim(),
     ...(isCode && { code: bracket }),
   };

@@ -1,3 +1,4 @@
+import { indentOf } from '../lines.ts';
 import type { LogLine, Repair } from '../wrapper.ts';
 
 const TOP = /^\s*[╭┌+][─-]+ Traceback \(most recent call last\) [─-]+[╮┐+]$/;
@@ -16,7 +17,7 @@ export const rich: Repair = (lines) => {
       result.push(top);
       continue;
     }
-    const width = top.text.trim().length;
+    const width = top.text.length;
     result.push({ ...top, text: 'Traceback (most recent call last):' });
     let place = '';
     for (; ROW.test(lines[at + 1]?.text ?? ''); at++) {
@@ -31,9 +32,10 @@ export const rich: Repair = (lines) => {
     if (BOTTOM.test(lines[at + 1]?.text ?? '')) at++;
     const headline = lines[at + 1];
     if (!headline) break;
-    let { text } = headline;
+    // A logging handler indents it all.
+    let text = headline.text.trimStart();
     for (at++; wraps(lines[at] as LogLine, lines[at + 1], width); at++)
-      text += (lines[at]?.text.length === width ? '' : ' ') + lines[at + 1]?.text;
+      text += (lines[at]?.text.length === width ? '' : ' ') + lines[at + 1]?.text.trimStart();
     result.push({ ...headline, text });
   }
   return result;
@@ -45,6 +47,6 @@ function joined(place: string, row: string): string {
 }
 
 function wraps({ text }: LogLine, next: LogLine | undefined, width: number): boolean {
-  const word = next?.text.split(' ', 1)[0];
+  const word = next?.text.slice(indentOf(text)).split(' ', 1)[0];
   return !!word && next?.stamps === 0 && text.length <= width && text.length + 1 + word.length > width;
 }

@@ -4,6 +4,8 @@ import type { Wrapper } from '../wrapper.ts';
 const ESCAPE = /\\(?:u([\da-fA-F]{4})|x([\da-fA-F]{2})|([nrt"'\\/]))/g;
 const LETTERS: Record<string, string> = { n: '\n', r: '\r', t: '\t' };
 const STRING = /"((?:[^"\\]|\\.)*)("?)/g;
+/** What `traceback.format_exception` returns, printed as it is. */
+const PYTHON_LIST = /\['Traceback \(most recent call last\):\\n', /;
 // A stack inside an error's message or property is data that the error carries.
 const CARRIED = /^[^\\]{0,300}(?:Error|Exception)\]?: [^\\]{0,300}\{["']|^\s+(?!stack: )\w+: '|^\s+'/;
 
@@ -16,6 +18,8 @@ export const escaped: Wrapper = (text) => {
     if (holdsStack(decoded)) return [{ text: decoded }];
   }
   if (!text.includes('\\n') && !text.includes('\\r')) return undefined;
+  const list = PYTHON_LIST.exec(text)?.index;
+  if (list !== undefined) return [{ text: decode(text.slice(list + 2).replace(/(?<=\\n)['"](?:, ['"]|\].*)/g, '')) }];
   const decoded = decode(text);
   // What was escaped twice shows its stack only at the second go.
   const hasStack = (each: string): boolean => holdsStack(each) || holdsStack(decode(each));

@@ -3,9 +3,9 @@ import { holdsStack } from '../languages.ts';
 export type Json = Record<string, unknown>;
 
 const DEEPEST = 6;
-const STACK = ['stack', 'stackTrace', 'stack_trace', 'stacktrace', 'trace'];
-const TYPE = ['errorType', 'name', 'type', 'kind', 'class'];
-const MESSAGE = ['errorMessage', 'message'];
+const STACK = ['stack', 'stackTrace', 'stack_trace', 'stacktrace', 'trace', 'backtrace'];
+const TYPE = ['errorType', 'name', 'type', 'kind', 'class', 'error_class'];
+const MESSAGE = ['errorMessage', 'error_message', 'message'];
 const RECOVERED = ['panic', 'error', 'err', 'recover', 'recovered', 'message', 'msg'];
 
 export function isObject(value: unknown): value is Json {
@@ -34,7 +34,7 @@ function printError(error: Json, depth = 0): string | undefined {
     const lines = stack.map((line) => line.trimEnd()).join('\n');
     if (/^\s*File "/.test(lines)) return `Traceback (most recent call last):\n${lines}\n${headline}`;
     if (/^[\w$.]+\([\w. ]+(?::\d+)?\)/.test(lines)) text = `${headline}\n${lines.replace(/^/gm, '\tat ')}`;
-    else if (holdsStack(lines) || typeof error.errorType === 'string')
+    else if (holdsStack(lines) || typeof error.errorType === 'string' || /^\S+:\d+:in /.test(lines))
       text = /^\s|:in /.test(stack[0] as string) ? `${headline}\n${lines}` : lines;
   }
   const { cause } = error;
