@@ -37,6 +37,7 @@ const NODE = {
     '# yarn lockfile v1\n\n"@a/shop@^3":\n  version "3.0.0"\n\nshop@^1.0.0, shop@^1.2.0:\n  version "1.2.3"\n',
     '1.2.3:7',
   ],
+  'yarn 1, through a web form': ['# yarn lockfile v1 \n\nshop@^1.0.0: \n\u00a0 version "1.2.3" \n', '1.2.3:4'],
   'yarn 4': ['__metadata:\n  version: 8\n\n"shop@npm:^1.0.0, shop@npm:^1.2.0":\n  version: 1.2.3\n', '1.2.3:5'],
   'pnpm 5': [
     'lockfileVersion: 5.4\n\ndependencies:\n  shop: 1.2.3_a@1.0.0\n\npackages:\n\n  /shop/2.0.0:\n    dev: false\n',

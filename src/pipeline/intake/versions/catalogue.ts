@@ -35,8 +35,13 @@ export class Catalogue {
 
   /** `scanned` are the lines of tickets and logs that may state a version, most trusted first. */
   constructor(authoring: Authoring, texts: Text[], scanned: Line[]) {
+    // Mail and web forms add spaces to a lock, and change others.
+    const tidied = texts.map(({ file, text }) => ({
+      file,
+      text: text.replaceAll('\u00a0', ' ').replace(/(?<![ \t])[ \t]+$/gm, ''),
+    }));
     const read = (readers: LockReader[] = []): Listed[] =>
-      texts.flatMap(({ file, text }) => readers.flatMap((reader) => reader(file, text.replaceAll('\u00a0', ' '))));
+      tidied.flatMap(({ file, text }) => readers.flatMap((reader) => reader(file, text)));
     const { [authoring.ecosystem.language]: own, ...others } = LOCKS;
     const listed = read(own);
     // Read as lines, a lock would give the ranges that its packages ask of each other and of the runtime.
