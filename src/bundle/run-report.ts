@@ -45,6 +45,11 @@ export const runReportSchema = z.object({
 });
 export type RunReport = z.infer<typeof runReportSchema>;
 
+/** Whether the client got a healthy response to it. */
+export function isAnswered({ route, fault, taken }: JournalEntry): boolean {
+  return route !== null && (!fault || taken === true);
+}
+
 export function describeUnscripted({ method, url, nearest_route }: JournalEntry): string {
   return `${method} ${url} matches no route (${nearest_route ? `nearest: ${nearest_route}` : 'the fixture has none'})`;
 }

@@ -1,7 +1,11 @@
 import type { Scenario } from '../bundle/scenario.ts';
 import type { Tree, TreeFile } from '../bundle/tree.ts';
 import type { FrameOwner, Trace, TraceFrame } from '../signature/trace.ts';
+import type { Calling } from './calling.ts';
 import type { Ecosystem } from './ecosystem.ts';
+import type { Program, Variable } from './program.ts';
+
+export type { Program, Variable };
 
 /** What differs between languages for the code that makes a bundle. */
 export interface Authoring {
@@ -16,7 +20,8 @@ export interface Authoring {
   manifestName: RegExp;
   lockName: RegExp;
   /** What to tell a customer to run. */
-  collect: { failure: string; packages: string };
+  collect: { failure: string; packages: string; hang: string };
+  calling: Calling;
   /** Throws a `SyntaxError` for text that is not a program in this language. */
   readProgram(text: string, extension?: string): Program;
   /** The same, for a language in which only the other files show whether an import is a package or the project's own. */
@@ -88,31 +93,10 @@ export interface Build {
   archive?: { filename: string; file: TreeFile };
 }
 
-export interface Program {
-  extension: string;
-  /** Whether it does or defines anything, unlike a stray word or value that happens to parse. */
-  substantial: boolean;
-  /** Whether it needs the runtime's module mode. Undefined where either would do. */
-  isModule?: boolean;
-  packages: string[];
-  /** Packages that it imports and can do without. */
-  optionalPackages?: string[];
-  localImports: string[];
-  variables: Variable[];
-}
-
 /** Where a file is among its project's. Paths are from `app/`. */
 export interface Project {
   from: string;
   paths: string[];
-}
-
-/** An environment variable that a program reads. */
-export interface Variable {
-  name: string;
-  /** The program falls back on a value of its own. */
-  hasDefault: boolean;
-  parsedAs?: 'number' | 'json';
 }
 
 export interface LockRequest {

@@ -1,17 +1,18 @@
 import { FORMAT_VERSION } from '../bundle/format.ts';
-import type { Missing, Refusal } from '../bundle/refusal.ts';
+import type { Refusal } from '../bundle/refusal.ts';
 import { withOtherGaps } from './gate/gaps.ts';
+import type { Refused } from './gate/refusal.ts';
 import type { Evidence } from './intake/evidence.ts';
 import { signatureOf } from './log-failure.ts';
 
 /** `missing_info.json`, from what one stage found to be missing. */
-export function composeRefusal(missing: Missing[], evidence: Evidence | undefined): Refusal {
+export function composeRefusal({ missing, hypotheses }: Refused, evidence: Evidence | undefined): Refusal {
   const foreign = evidence?.foreign?.failure;
   return {
     format_version: FORMAT_VERSION,
     reproducible: false,
     missing: evidence ? withOtherGaps(missing, evidence) : missing,
-    hypotheses: [],
+    hypotheses,
     ...(foreign && { signature: signatureOf(foreign) }),
   };
 }

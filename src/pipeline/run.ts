@@ -14,10 +14,12 @@ import { formatJson } from '../core/json.ts';
 import { DEFAULT_SEARCH_TIMEOUT_MS } from '../core/limits.ts';
 import { type ExecutionOptions, notice, requireValid, step } from '../core/options.ts';
 import { withScratch } from '../core/scratch.ts';
+import { excerpt } from '../core/text.ts';
 import { AUTHORINGS } from '../ecosystem/authorings.ts';
 import { openRunner } from '../runner/open.ts';
 import { verifyBundle } from '../verify/verify.ts';
 import { type Reproduction, runBuiltin } from './adapters/builtin/builtin.ts';
+import { readVendor } from './adapters/builtin/world/vendor.ts';
 import { searchPins } from './adapters/pins/pins.ts';
 import { type Draft, makeDraft } from './draft/draft.ts';
 import { composeBundle } from './emit/bundle.ts';
@@ -38,6 +40,9 @@ import { Scrubber } from './intake/scrub/scrubber.ts';
 import { stageInputs } from './intake/stage.ts';
 import { unpackInputs } from './intake/unpack.ts';
 import { composeRefusal } from './refuse.ts';
+
+// evidence.json has the whole text.
+const LONGEST_NOTICE = 200;
 
 export interface RunOptions extends ExecutionOptions, Hints {
   /** The folder to write. */
@@ -92,15 +97,16 @@ async function makeBundle(
     const scrubber = new Scrubber(options.scrub);
     await stageInputs(await unpackInputs(inputs, out, options), staged, scrubber, options);
     const fix = patch && scrubFix(patch, scrubber);
+    const vendor = await readVendor(options, (file, text) => scrubber.scrub(text, { file }));
     noteScrubbed(scrubber, options);
     evidence = await readEvidence(staged, options);
     evidence.builds = evidence.authoring && (await readBuilds(options.with ?? [], evidence.authoring));
     const draft = await makeDraft(requireSufficient(evidence), options);
     const runner = await openRunner(options.runner ?? 'auto', options, draft.base.reference);
     const searchEnds = performance.now() + (options.searchTimeoutMs ?? DEFAULT_SEARCH_TIMEOUT_MS);
-    const reproduction = await runBuiltin(draft, runner, options).finally(() => runner.close());
+    const reproduction = await runBuiltin(draft, runner, vendor, options).finally(() => runner.close());
     noteRuntime(draft, reproduction, runner.name === 'docker');
-    for (const assumption of draft.ledger.inferred) notice(options, `Inferred: ${assumption}`);
+    for (const assumption of draft.ledger.inferred) notice(options, `Inferred: ${excerpt(assumption, LONGEST_NOTICE)}`);
     const settled = { ...options, runner: runner.name, baseImage: undefined };
     let replace = force;
     const deliver = async (given?: GivenFix, pins?: PinStory): Promise<Verdict> => {
@@ -120,7 +126,7 @@ async function makeBundle(
     return { outcome: 'bundle', out, verdict: await offerPin(pins, deliver, options) };
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
-    const refusal = composeRefusal(error.missing, evidence);
+    const refusal = composeRefusal(error, evidence);
     await publish(treeOf({ [PATHS.refusal]: formatJson(refusal), [PATHS.reply]: replyToRefusal(refusal) }), out, force);
     return { outcome: 'refusal', out, refusal };
   }

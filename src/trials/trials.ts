@@ -41,7 +41,7 @@ export async function runTrials<T>({ trials, jobs = defaultJobs(), disturbed, si
   return results;
 }
 
-function defaultJobs(): number {
+export function defaultJobs(): number {
   // One more than the cores, because much of a run is waiting.
   return Math.min(MOST_JOBS_BY_DEFAULT, availableParallelism() + 1);
 }

@@ -47,6 +47,7 @@ const GUARD_RESULTS: Record<string, VerdictResult> = {
   early_exit: 'FAILED_POST',
   progress: 'FAILED_POST',
   fault_handled: 'FAILED_POST',
+  hang_passed: 'FAILED_POST',
   needs_patch_to_run: 'FAILED_CONTROL',
   change_coverage: 'FAILED_CHANGE_COVERAGE',
 };

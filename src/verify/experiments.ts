@@ -6,6 +6,7 @@ import { infrastructureError, usageError } from '../core/errors.ts';
 import { notice, step } from '../core/options.ts';
 import { plural } from '../core/text.ts';
 import type { Runner } from '../runner/runner.ts';
+import { HANG } from '../signature/trace.ts';
 import type { ScenarioRun } from '../trials/scenario-runs.ts';
 import { inspectAuthorship } from './author-guards.ts';
 import { classicGuards } from './classic-guards.ts';
@@ -39,7 +40,11 @@ export async function runExperiments(
   facts.guards.push(...guards, ...conditions(runner, bundle, options));
 
   step(options, `Before the patch: ${described}`);
-  const { image = null, platform = null, ...pre } = await run({ ...plan, tree: bundle.tree });
+  const {
+    image = null,
+    platform = null,
+    ...pre
+  } = await run({ ...plan, tree: bundle.tree, oneByOne: bundle.signature.exception_type === HANG });
   if (pre.unbuildable && options.baseImage && runner.name === 'docker' && hasOurImage) {
     // The Dockerfile is ours and the lock has been checked, which leaves the image that the user chose.
     throw infrastructureError(

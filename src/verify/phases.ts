@@ -14,17 +14,23 @@ export interface PhasePlan {
   count: number;
   control?: boolean;
   draft?: boolean;
+  /** Runs that are expected to hang would each have to be made again alone. */
+  oneByOne?: boolean;
 }
 
 export type RunPhase = (plan: PhasePlan) => Promise<Phase & { image?: string | null; platform?: string }>;
 
 /** Builds a tree and runs it. A tree that cannot be built is a fact about the bundle, so it is returned. */
 export function phaseRunner(runner: Runner, { manifest, classic }: Bundle, options: ExecutionOptions): RunPhase {
-  return async ({ tree, count, control, draft }) => {
+  return async ({ tree, count, control, draft, oneByOne }) => {
     try {
       const context = await withBaseImage(subtree(tree, PATHS.repro), options.baseImage);
       const prepared = await runner.prepare({ context, manifest, classic, draft });
-      const runs = await runScenario(prepared, { count, control, limits: limitsFor(manifest, options) }, options);
+      const runs = await runScenario(
+        prepared,
+        { count, control, limits: limitsFor(manifest, options) },
+        oneByOne ? { ...options, jobs: 1 } : options,
+      );
       return { runs: runs.slice(0, count), control: runs[count], image: prepared.image, platform: prepared.platform };
     } catch (error) {
       if (!(error instanceof ContentError)) throw error;

@@ -1,7 +1,9 @@
 import { isTransient } from '../bundle/faults/catalogue.ts';
 import { PATHS } from '../bundle/layout.ts';
-import { type JournalEntry, READ_ONLY, type RunReport } from '../bundle/run-report.ts';
+import { isAnswered, type JournalEntry, READ_ONLY, type RunReport } from '../bundle/run-report.ts';
 import type { Guard } from '../bundle/verdict.ts';
+import { plural } from '../core/text.ts';
+import { HANG } from '../signature/trace.ts';
 import { guard, guardUnless } from './findings.ts';
 import type { Seen } from './run-guards.ts';
 import { codeLines } from './source-lines.ts';
@@ -9,7 +11,8 @@ import { codeLines } from './source-lines.ts';
 /** What became of the request that met the fault. A scenario with a check of its own has said what it wants. */
 export function requestGuards(seen: Seen): Guard[] {
   const { before, after } = seen;
-  if (before.oracle === 'asserted' || !before.requests.some(({ fault }) => fault)) return [];
+  if (before.oracle === 'asserted') return [];
+  if (!before.requests.some(({ fault }) => fault)) return hangGuards(seen);
   const outcomes = after.map((report) => faultHandled(seen, report));
   const repeated = after.map((report) => repeatedWrite(seen, report)).find(Boolean);
   return [
@@ -18,21 +21,40 @@ export function requestGuards(seen: Seen): Guard[] {
   ];
 }
 
+/** A program that hung with no fault can be cut short just before the place. */
+function hangGuards({ failure, before, after }: Seen): Guard[] {
+  if (failure.exception_type !== HANG || before.requests.length === 0) return [];
+  const isWaiting = failure.message.startsWith('no progress; waiting for');
+  const needed = before.requests.filter(isAnswered).length + Number(isWaiting);
+  const fewest = Math.min(...after.map(({ requests }) => requests.filter(isAnswered).length));
+  const known = new Set(before.requests.map(targetOf));
+  const goesElsewhere = after.every(({ requests }) =>
+    requests.some((each) => isAnswered(each) && !known.has(targetOf(each))),
+  );
+  const detail = `the patched code ends after ${plural(fewest, 'request')}, before the place where it hung`;
+  return [guardUnless('hang_passed', 'failed', fewest < needed && !goesElsewhere && detail)];
+}
+
 function faultHandled({ patch, before, control }: Seen, after: RunReport): Guard {
   const outcome = (status: Guard['status'], detail?: string): Guard => guard('fault_handled', status, detail);
   const known = new Set([...before.requests, ...(control?.requests ?? [])].map(targetOf));
   const asked = new Set(after.requests.map(targetOf));
   // It may get what it needs another way, with another query or from another endpoint.
   const goesElsewhere = after.requests.some((request) => isAnswered(request) && !known.has(targetOf(request)));
-  const dropped = before.requests.find((request) => request.fault && !asked.has(targetOf(request)));
+  // A connection that fails shows no request. Any request that is answered has got past it.
+  const isAsked = (request: JournalEntry): boolean =>
+    request.method === 'CONNECT' ? asked.size > 0 : asked.has(targetOf(request));
+  const dropped = before.requests.find((request) => request.fault && !isAsked(request));
   if (dropped && !goesElsewhere)
     return outcome('failed', `the patched code no longer makes the request that failed, ${targetOf(dropped)}`);
 
   for (const [at, faulted] of after.requests.entries()) {
-    if (!faulted.fault) continue;
+    if (!faulted.fault || faulted.taken) continue;
     const retries = after.requests
       .slice(at)
-      .filter((request) => isAnswered(request) && targetOf(request) === targetOf(faulted));
+      .filter(
+        (request) => isAnswered(request) && (faulted.method === 'CONNECT' || targetOf(request) === targetOf(faulted)),
+      );
     const met = `${targetOf(faulted)} met ${faulted.fault}`;
     if (faulted.body && retries.length > 0 && retries.every(({ body }) => body === ''))
       return outcome('failed', `${met}, and is sent again without its body`);
@@ -64,10 +86,6 @@ function repeatedWrite({ control }: Seen, after: RunReport): string | undefined 
   return (
     target && `${target} succeeds ${count(made, target)} times, where a healthy run makes it ${count(usual, target)}`
   );
-}
-
-function isAnswered({ route, fault }: JournalEntry): boolean {
-  return route !== null && !fault;
 }
 
 /** Without the host, which a right fix may change. */

@@ -24,7 +24,8 @@ export interface Seen {
 
 /** A failure that comes without the scripted fault is not the one that the fixture claims to cause. */
 export function faultGuard(fixture: Fixture | undefined, pre: RunReport[]): Guard {
-  const scripted = fixture?.routes.some(({ script }) => script.some((reply) => reply.fault));
+  const scripted =
+    fixture?.connections?.length || fixture?.routes.some(({ script }) => script.some((reply) => reply.fault));
   if (!scripted || pre.length === 0) return guard('fault_met', 'not_applied');
   const missed = pre.some(({ requests }) => !requests.some((request) => request.fault));
   return guardUnless('fault_met', 'failed', missed && "the scenario failed without ever meeting the fixture's fault");

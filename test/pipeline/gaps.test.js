@@ -12,7 +12,7 @@ async function refusalOf(files) {
   try {
     requireSufficient(evidence);
   } catch (error) {
-    if (error instanceof Refused) return refusalSchema.parse(composeRefusal(error.missing, evidence));
+    if (error instanceof Refused) return refusalSchema.parse(composeRefusal(error, evidence));
     throw error;
   }
 }

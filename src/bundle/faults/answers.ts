@@ -15,8 +15,17 @@ export function answer(name: string, says: string, respond: MockResponse, signs?
     says,
     signs,
     lasting: status >= 400 && status < 500 && ![408, 425, 429].includes(status),
-    steps: () => [{ respond }],
+    steps: () => [{ respond: closingAfterError(respond) }],
   };
+}
+
+/**
+ * A client that retries often leaves the error's body unread. A real server soon closes that idle connection. The
+ * mock would keep it, and with it the program, for ever.
+ */
+export function closingAfterError(response: MockResponse): MockResponse {
+  const isRetried = response.status >= 500 || response.status === 429;
+  return isRetried ? { ...response, headers: { ...response.headers, connection: 'close' } } : response;
 }
 
 /** As a proxy in front of an API writes it. */

@@ -32,6 +32,8 @@ const CHANGES: [name: string, says: string, signs: RegExp, change: (value: Json)
 
 export interface FieldFault extends ReplyFault {
   path: Path;
+  /** The body with that field changed. */
+  readonly spoilt: Json;
   /** The names that code reads from the field, such as the `id` of `customer.id`. */
   inside: string[];
 }
@@ -59,6 +61,9 @@ export function fieldFaults({ json }: MockResponse): FieldFault[] {
             lasting: true,
             path,
             inside: namesIn(value),
+            get spoilt() {
+              return replaced(json, path, changed) ?? null;
+            },
             steps: (healthy) => [{ respond: { ...healthy, json: replaced(json, path, changed) ?? null } }],
           },
         ];

@@ -6,6 +6,7 @@ import { escapeRegex, stem } from '../../core/text.ts';
 import { ownerOf, packageName } from '../../signature/node-frames.ts';
 import type { Authoring } from '../authoring.ts';
 import { readBuild } from './archive.ts';
+import { calling } from './calling.ts';
 import { lockAndVendor } from './lock.ts';
 import {
   isPackageName,
@@ -51,7 +52,9 @@ export const nodeAuthoring: Authoring = {
   oldestRuntime: '16',
   manifestName: /^package\.json$/,
   lockName: /^(package-lock\.json|npm-shrinkwrap\.json|yarn\.lock|pnpm-lock\.yaml)$/,
+  calling,
   collect: {
+    hang: 'Run it as `node --report-on-signal your-script.js`. Once it hangs, run `kill -USR2 PID`, and send the report file that appears.',
     failure:
       'Run `node your-script.js > error.log 2>&1`. Where the code catches the error, log it with `console.error(error)`.',
     packages: 'In the project folder, run `npm ls > sdk_version.txt`, or send the lock file.',

@@ -1,5 +1,5 @@
 import { isBuiltin } from 'node:module';
-import { type AnyNode, parse } from 'acorn';
+import { type AnyNode, parse, type Program as Root } from 'acorn';
 import { fullAncestor } from 'acorn-walk';
 import { transform } from 'sucrase';
 import { messageOf } from '../../core/errors.ts';
@@ -13,6 +13,12 @@ export function needsCompiler(extension: string): boolean {
 
 /** Reads what a snippet needs in order to run, without running it. TypeScript in a .js file is taken as TypeScript. */
 export function readProgram(text: string, given = '.js'): Program {
+  const { root, extension } = parseProgram(text, given);
+  return describe(root, extension, root.sourceType);
+}
+
+/** `code` is what the tree's offsets are in: the text without its types. */
+export function parseProgram(text: string, given: string): { root: Root; code: string; extension: string } {
   const typed = needsCompiler(given) ? given : given.replace('js', 'ts');
   let complaint: string | undefined;
   for (const extension of new Set([given, typed])) {
@@ -23,11 +29,8 @@ export function readProgram(text: string, given = '.js'): Program {
           sourceType,
           allowReturnOutsideFunction: sourceType === 'script',
         } as const;
-        return describe(
-          parse(needsCompiler(extension) ? stripTypes(text, extension) : text, options),
-          extension,
-          sourceType,
-        );
+        const code = needsCompiler(extension) ? stripTypes(text, extension) : text;
+        return { root: parse(code, options), code, extension };
       } catch (error) {
         if (extension === given && (complaint === undefined || /sourceType|await/.test(complaint)))
           complaint = messageOf(error);

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { ownerOf } from '../../signature/python-frames.ts';
 import type { Authoring } from '../authoring.ts';
 import { readBuild } from './build.ts';
+import { calling } from './calling.ts';
 import { OLDEST } from './interpreters.ts';
 import { lock, relock } from './lock.ts';
 import { readLock } from './lockfile.ts';
@@ -41,7 +42,9 @@ export const pythonAuthoring: Authoring = {
   manifestName:
     /^((.*[-_.])?(requirements|constraints)([-_.].*)?\.(txt|in)|pyproject\.toml|pipfile(\.lock)?|(poetry|uv)\.lock)$/i,
   lockName: /^(poetry|uv|pdm|Pipfile|requirements)\.lock$/,
+  calling,
   collect: {
+    hang: 'Run it as `python -X faulthandler your_script.py 2> error.log`. Once it hangs, run `kill -ABRT PID`, and send error.log.',
     failure:
       'Run `python your_script.py > error.log 2>&1`. Where the code catches the error, log it with `logging.exception("failed")`.',
     packages:

@@ -8,16 +8,10 @@ import type { Sufficient } from '../gate/gate.ts';
 import { Refused } from '../gate/refusal.ts';
 import type { Source } from '../intake/evidence.ts';
 import { sourceExtension } from '../intake/sources.ts';
+import { type AppFile, supplyClient, supplyServer } from './supplied.ts';
 
 // Folders that are inside a project, never the project itself.
 const INNER_FOLDER = /\/(src|lib|dist|build|bin|routes|scripts|jobs|services|utils|handlers|controllers)$/;
-
-export interface AppFile {
-  /** From `app/`. */
-  path: string;
-  source: Source;
-  program: Program;
-}
 
 export interface App {
   files: AppFile[];
@@ -68,7 +62,19 @@ export function layOutApp(evidence: Sufficient): App {
       : [];
   });
   const outermost = own.map(({ path }) => inTrace.get(path)).find(Boolean);
-  return { files, data, entry: chooseEntry(evidence, files, outermost), frames };
+  const entry = chooseEntry(evidence, files, outermost);
+  const server = supplyServer(evidence, entry);
+  const isFree = server && !files.some(({ path }) => path === server.path);
+  return isFree ? { files: [...files, server], data, entry: server, frames } : { files, data, entry, frames };
+}
+
+/** The file that the ticket is about, also where one of ours starts it. */
+export function subjectOf({ entry, files }: App): AppFile {
+  return [entry, ...files].find(({ source }) => !source.supplied) ?? entry;
+}
+
+export function codeOf({ files }: App): string {
+  return files.map(({ source }) => source.text).join('\n');
 }
 
 /** Every file that was sent; of the blocks in a ticket, the one that the trace is about. */
@@ -156,7 +162,8 @@ function withExtension(path: string, { extension, isModule }: Program): string {
 }
 
 /** Puts each file that the code imports where the import looks for it, and refuses where one was not sent. */
-function placeImports({ authoring, data }: Sufficient, files: AppFile[], traced: string[]): Record<string, string> {
+function placeImports(evidence: Sufficient, files: AppFile[], traced: string[]): Record<string, string> {
+  const { authoring, data } = evidence;
   const placed: Record<string, string> = {};
   const absent: string[] = [];
   for (const file of files) {
@@ -179,7 +186,11 @@ function placeImports({ authoring, data }: Sufficient, files: AppFile[], traced:
       ];
       if (sent) sent.path = posix.join(posix.dirname(target), posix.basename(sent.path));
       else if (datum) placed[posix.join(posix.dirname(target), posix.basename(datum.file))] = datum.text;
-      else absent.push(specifier);
+      else {
+        const client = supplyClient(evidence, file, specifier);
+        if (client) files.push(client);
+        else absent.push(specifier);
+      }
     }
   }
   if (absent.length === 0) return placed;

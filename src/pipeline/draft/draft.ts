@@ -12,9 +12,11 @@ import { readHarness, renderDockerfile } from '../../ecosystem/templates.ts';
 import { signatureProblem } from '../../signature/compare.ts';
 import { deriveSignature } from '../../signature/derive.ts';
 import type { Signature } from '../../signature/failure.ts';
+import { HANG } from '../../signature/trace.ts';
 import type { Sufficient } from '../gate/gate.ts';
+import { hangPattern } from '../gate/hang.ts';
 import { Refused } from '../gate/refusal.ts';
-import { type App, layOutApp } from './app.ts';
+import { type App, codeOf, layOutApp, subjectOf } from './app.ts';
 import { type BaseImage, chooseBaseImage } from './base-image.ts';
 import { lockDependencies } from './dependencies.ts';
 import { Ledger } from './facts.ts';
@@ -52,12 +54,11 @@ export async function makeDraft(evidence: Sufficient, options: ExecutionOptions)
   for (const lacking of PLATFORMS.filter((platform) => !platforms.includes(platform)))
     notice(options, `The packages have no archives for ${lacking}, so the bundle will not run there.`);
 
-  const code = app.files.map(({ source }) => source.text).join('\n');
   const env = {
     ...harmlessValues(
       app.files.flatMap(({ program }) => program.variables),
       exchanges,
-      code,
+      codeOf(app),
     ),
     ...authoring.variablesFor(app.files.flatMap(({ program }) => program.packages)),
   };
@@ -98,17 +99,20 @@ export async function makeDraft(evidence: Sufficient, options: ExecutionOptions)
 export function assemble(
   { files, evidence }: Draft,
   scenario: Scenario,
-  routes: Pick<Fixture, 'routes' | 'control'>,
+  server: Omit<Fixture, 'format_version'>,
 ): Tree {
   const { ecosystem, renderTest } = evidence.authoring;
-  const fixture: Fixture = { format_version: FORMAT_VERSION, ...routes };
+  const fixture: Fixture = { format_version: FORMAT_VERSION, ...server };
   return mergeTrees(files, treeOf({ [ecosystem.testFile]: renderTest(scenario), 'fixture.json': formatJson(fixture) }));
 }
 
 function recordFacts({ failure, runtime, authoring, exchanges }: Sufficient, app: App): Ledger {
   const ledger = new Ledger();
   ledger.observe('failure', `${failure.type}: ${excerpt(failure.message.replace(/\s+/g, ' '))}`, failure);
-  for (const { path, source } of app.files) ledger.observe('code', `app/${path}`, source);
+  for (const { path, source } of app.files) {
+    if (source.supplied) ledger.infer(source.supplied);
+    else ledger.observe('code', `app/${path}`, source);
+  }
   if (runtime) ledger.observe('runtime', `${authoring.ecosystem.runtimeName} ${runtime.version}`, runtime);
   for (const exchange of exchanges) {
     const { method, url, status, body } = exchange;
@@ -118,10 +122,14 @@ function recordFacts({ failure, runtime, authoring, exchanges }: Sufficient, app
   return ledger;
 }
 
-function signatureOf({ failure, authoring }: Sufficient, app: App): Signature {
-  const name = app.entry.path.split('/').at(-1)?.split('.')[0];
+function signatureOf(evidence: Sufficient, app: App): Signature {
+  const { failure, authoring } = evidence;
+  const name = subjectOf(app).path.split('/').at(-1)?.split('.')[0];
   const words = `${name}-${failure.type.split('.').at(-1)}`.toLowerCase().match(/[a-z\d]+/g) ?? [];
-  const content = deriveSignature('', failure, app.frames);
+  const content = {
+    ...deriveSignature('', failure, app.frames),
+    ...(failure.type === HANG && { message_regex: hangPattern(evidence) }),
+  };
   const signature = {
     ...content,
     case_id: `${words.join('-').slice(0, 50).replace(/-$/, '')}-${sha256(JSON.stringify(content)).slice(0, 6)}`,

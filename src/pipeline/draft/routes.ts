@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { STATUS_CODES } from 'node:http';
 import { z } from 'zod';
+import { closingAfterError } from '../../bundle/faults/answers.ts';
 import type { MockResponse, Reply, Route } from '../../bundle/fixture.ts';
 import { tryParseJson } from '../../core/json.ts';
 import type { Exchange } from '../intake/har.ts';
@@ -86,7 +87,7 @@ function matchFor({ method, url }: Exchange, withQuery: boolean): Route['match']
 }
 
 /** An id holds a digit, unlike a version such as v2; or it is the one part in which two observed paths differ. */
-function withAnyId({ method, url }: Exchange, exchanges: Exchange[]): string {
+export function withAnyId({ method, url }: Pick<Exchange, 'method' | 'url'>, exchanges: Exchange[]): string {
   const parts = url.pathname.split('/');
   const siblings = exchanges
     .filter((other) => other.method === method && other.url.host === url.host)
@@ -107,11 +108,16 @@ function withAnyId({ method, url }: Exchange, exchanges: Exchange[]): string {
 function toReply(exchange: Exchange, fault: string | undefined): Reply {
   return {
     ...(fault && { fault }),
-    steps: [exchange.status === 0 ? { reset: true } : { respond: toResponse(exchange) }],
+    steps: [exchange.status === 0 ? { reset: true } : { respond: closingAfterError(toResponse(exchange)) }],
   };
 }
 
-function toResponse({ status, reason, headers, body = Buffer.alloc(0) }: Exchange): MockResponse {
+export function toResponse({
+  status,
+  reason,
+  headers,
+  body = Buffer.alloc(0),
+}: Pick<Exchange, 'status' | 'reason' | 'headers' | 'body'>): MockResponse {
   const kept = new Map<string, string[]>();
   for (const [name, value] of headers) {
     if (WIRE_HEADER.test(name) || !/^[\w!#$%&'*+.^`|~-]+$/.test(name)) continue;

@@ -1,5 +1,6 @@
 import { codeSpan, plural } from '../../core/text.ts';
 import type { Reproduction } from '../adapters/builtin/builtin.ts';
+import { subjectOf } from '../draft/app.ts';
 import type { Draft } from '../draft/draft.ts';
 import { type PinStory, pinFindings, pinUnknowns } from './pin-analysis.ts';
 
@@ -27,13 +28,13 @@ export function renderAnalysis(draft: Draft, reproduction: Reproduction, pins?: 
 }
 
 function findings({ evidence, ledger, app }: Draft, reproduction: Reproduction): string[] {
-  const { signature, faults, failingRun, healthyRun, isRejection, requestCount } = reproduction;
-  const [failure, code, failing] = [ledger.idOf(evidence.failure), ledger.idOf(app.entry.source), failingRun].map(
-    (id) => `[${id}]`,
-  );
-  const claims = [
-    `The customer's code ${code}, unchanged, fails with the ${codeSpan(signature.exception_type)} of their log ${failure} ${failing}.`,
-  ];
+  const { signature, faults, failingRun, healthyRun, isRejection, requestCount, found } = reproduction;
+  const [failure, failing] = [`[${ledger.idOf(evidence.failure)}]`, `[${failingRun}]`];
+  const { source } = subjectOf(app);
+  const code = source.supplied
+    ? "Our reconstruction of the customer's call"
+    : `The customer's code [${ledger.idOf(source)}], unchanged,`;
+  const claims = [`${code} fails with the ${codeSpan(signature.exception_type)} of their log ${failure} ${failing}.`];
   const innermost = signature.top_frames.findLast(([module]) => module.startsWith('app/'));
   if (innermost)
     claims.push(
@@ -45,20 +46,33 @@ function findings({ evidence, ledger, app }: Draft, reproduction: Reproduction):
       `Before that, ${codeSpan(`${exchange.method} ${exchange.url.pathname}`)} got ${answer} [${ledger.idOf(exchange)}] ${failing}.`,
     );
   }
-  if (healthyRun)
+  if (found)
+    claims.push(
+      `It does so when ${codeSpan(found.what)} ${failing}. No input states that: it was found by trying faults.`,
+    );
+  for (const { what, runId } of found?.others ?? [])
+    claims.push(`It fails in the same way when ${codeSpan(what)} [${runId}].`);
+  if (healthyRun && found)
+    claims.push(
+      `Without the fault, the same code passes [${healthyRun}]. So the fault is enough to cause the failure.`,
+    );
+  else if (healthyRun)
     claims.push(
       `With a healthy response in its place, the same code passes [${healthyRun}]. So that response is the trigger${isRejection ? ', and its status blames what the code sent' : ''}.`,
     );
-  if (requestCount === 0)
+  if (requestCount === 0 && !found)
     claims.push(
       `It fails without making any request ${failing}. So the cause is in the code or its packages, and not in a server.`,
     );
-  else if (!healthyRun) claims.push(`It made ${plural(requestCount, 'request')} first ${failing}.`);
+  else if (!healthyRun && !found) claims.push(`It made ${plural(requestCount, 'request')} first ${failing}.`);
   return claims;
 }
 
-function unknowns({ faults, healthyRun, requestCount, scenario }: Reproduction): string[] {
+function unknowns({ found, faults, healthyRun, requestCount, scenario }: Reproduction): string[] {
   return [
+    ...(found
+      ? ['That this fault is what happened to the customer. A matching failure shows only that it could be.']
+      : []),
     ...(faults.length > 0 ? ['Why the server answered as it did.'] : []),
     ...(requestCount > 0 && !healthyRun
       ? ['Whether the code passes against a healthy server: no input gave responses with which it did.']

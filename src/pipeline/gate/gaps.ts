@@ -67,7 +67,9 @@ export function withOtherGaps(missing: Missing[], evidence: Evidence): Missing[]
     settings: [told, ...[...sources, ...data].map(({ text }) => text)].join('\n'),
     isWhole: !isPartial && absentImports(evidence).length === 0,
   };
-  const others = GAPS.flatMap((gap) => gap(given) || []);
+  // To ask for the whole program is to ask for its other files too.
+  const asksForCode = missing.some(({ kind }) => kind === 'code_snippet');
+  const others = GAPS.flatMap((gap) => (!(asksForCode && gap === sourceFiles) && gap(given)) || []);
   return [...missing, ...others.filter((other) => !missing.some(({ kind }) => kind === other.kind))];
 }
 

@@ -4,6 +4,8 @@ import type { Authoring } from '../../ecosystem/authoring.ts';
 import { AUTHORINGS } from '../../ecosystem/authorings.ts';
 import type { Evidence } from '../intake/evidence.ts';
 import { collectFor } from './collect.ts';
+import { hangIn } from './hang.ts';
+import { reconstruct } from './reconstruct.ts';
 import { Refused } from './refusal.ts';
 
 /** Evidence that is enough to try a reproduction. */
@@ -13,11 +15,19 @@ export const COLLECT_CODE =
   'Send the smallest whole program that shows the problem, as a file: its imports, how the client is set up, and the call that fails. Replace keys with placeholders.';
 
 /** Refuses, with all that is missing at once, so that the customer is asked only one time. */
-export function requireSufficient(evidence: Evidence): Sufficient {
+export function requireSufficient(stated: Evidence): Sufficient {
+  const written = reconstruct(stated);
+  const evidence = {
+    ...stated,
+    failure: stated.failure ?? hangIn(stated),
+    sources: written ? [written] : stated.sources,
+  };
   const { authoring, failure } = evidence;
   const missing = [...missingLanguage(evidence), ...missingFailure(evidence), ...missingCode(evidence)];
   if (authoring && !evidence.foreign)
     missing.push(...missingVersions(evidence, authoring), ...unsupportedRuntime(evidence, authoring));
+  // A customer who has to be asked anyway is asked for their own code too.
+  if (written && missing.length > 0) missing.unshift(...missingCode(stated));
   if (missing.length > 0 || !authoring || !failure) throw new Refused(...missing);
   return { ...evidence, authoring, failure };
 }

@@ -4,9 +4,15 @@ import type { Missing } from '../../bundle/refusal.ts';
 export class Refused extends Error {
   override name = 'Refused';
   readonly missing: Missing[];
+  hypotheses: string[] = [];
 
   constructor(...missing: Missing[]) {
     super(missing.map(({ why }) => why).join(' '));
     this.missing = missing;
+  }
+
+  suspecting(hypotheses: string[]): this {
+    this.hypotheses = hypotheses;
+    return this;
   }
 }

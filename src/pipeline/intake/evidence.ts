@@ -14,6 +14,8 @@ export interface Source extends Place {
   complaint?: string;
   /** Whether its file name is the customer's own, unlike `code_snippet.js` or a block in the ticket. */
   named: boolean;
+  /** For a file that the customer did not send and we wrote: what it stands for. */
+  supplied?: string;
 }
 
 /** All that the inputs state. */
@@ -30,6 +32,8 @@ export interface Evidence {
   sources: Source[];
   /** Other files that the code may read, such as settings. */
   data: { file: string; text: string }[];
+  /** Tickets, logs and whatever else is text and no program, up to a size. */
+  output: { file: string; text: string }[];
   runtime?: Stated;
   exchanges: Exchange[];
   /** Responses that are quoted with nothing to show which request they answer. */

@@ -69,6 +69,7 @@ export async function readEvidence(folder: string, options: ScanOptions): Promis
     failure,
     sources,
     data: await read(having('other').filter((file) => file.encoding && file.size < LARGEST_TICKET)),
+    output: texts.filter(({ file }) => !programs.includes(file)),
     runtime: versions?.runtime,
     exchanges: withToldBody(exchanges, tickets),
     unaddressed,

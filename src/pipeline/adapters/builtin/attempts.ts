@@ -1,31 +1,41 @@
 import type { RunReport } from '../../../bundle/run-report.ts';
+import type { Scenario } from '../../../bundle/scenario.ts';
+import { codeOf } from '../../draft/app.ts';
 import type { Draft } from '../../draft/draft.ts';
 import type { Exchange } from '../../intake/har.ts';
+import { timeOfFailure } from './search/clues.ts';
 
 const MOST_UNSET = 4;
+const MORE_SEEDS = [2, 3, 4, 5, 6, 7, 8];
+const READS_CLOCK = /new Date\(\)|Date\.now\(|\b(utc)?now\(|\btoday\(|time\.time\(|\b(dayjs|moment)\(\)/;
 
 /** One way to run the customer's code. */
 export interface Attempt {
   setting: string;
   assumption?: string;
   inOrder?: boolean;
-  env: Record<string, string>;
+  changes: Partial<Scenario>;
 }
 
 /** What to try after the plain attempt, whose report is `first`. Likeliest first. */
-export function furtherAttempts(draft: Draft, exchanges: Exchange[], first: RunReport | undefined): Attempt[] {
-  const recorded = recordedValues(draft.env, exchanges, first);
-  const env = { ...draft.env, ...recorded };
+export function furtherAttempts(
+  draft: Draft,
+  base: Scenario,
+  exchanges: Exchange[],
+  first: RunReport | undefined,
+): Attempt[] {
+  const recorded = recordedValues(base.env, exchanges, first);
+  const env = { ...base.env, ...recorded };
   const names = Object.keys(env);
   const without = (unset: string[]): Attempt => ({
     setting: `with ${unset.join(', ')} unset`,
     assumption: `The failure appears only with ${unset.join(', ')} unset, so the scenario leaves that so.`,
-    env: Object.fromEntries(Object.entries(env).filter(([name]) => !unset.includes(name))),
+    changes: { env: Object.fromEntries(Object.entries(env).filter(([name]) => !unset.includes(name))) },
   });
   const attempts: Attempt[] = [];
   if (Object.keys(recorded).length > 0) {
     const assumption = `${Object.keys(recorded).join(', ')} took the value that the recorded address shows.`;
-    attempts.push({ setting: 'with variables from the recorded address', assumption, env });
+    attempts.push({ setting: 'with variables from the recorded address', assumption, changes: { env } });
   }
   if (exchanges.some(({ url }) => url.search !== '')) {
     const assumption =
@@ -34,8 +44,17 @@ export function furtherAttempts(draft: Draft, exchanges: Exchange[], first: RunR
       setting: 'with the stated responses in order, whatever the query',
       assumption,
       inOrder: true,
-      env,
+      changes: { env },
     });
+  }
+  const time = READS_CLOCK.test(codeOf(draft.app)) && timeOfFailure(draft.evidence);
+  if (time) {
+    const assumption = `The failure depends on the date, so the program's clock starts at ${time}, when it was logged.`;
+    attempts.push({ setting: `with the clock at ${time}`, assumption, changes: { env, clock: { start: time } } });
+  }
+  for (const seed of base.seed === undefined ? [] : MORE_SEEDS) {
+    const assumption = 'The failure depends on random numbers, so the scenario fixes them.';
+    attempts.push({ setting: `with other random numbers (seed ${seed})`, assumption, changes: { env, seed } });
   }
   const singly = names.length > 1 ? names.slice(0, MOST_UNSET).map((name) => without([name])) : [];
   return [...attempts, ...singly, ...(names.length > 0 ? [without(names)] : [])];

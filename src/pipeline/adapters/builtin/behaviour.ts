@@ -1,5 +1,5 @@
 import { hostname } from 'node:os';
-import { READ_ONLY, type RunReport } from '../../../bundle/run-report.ts';
+import { isAnswered, READ_ONLY, type RunReport } from '../../../bundle/run-report.ts';
 import { ANY_TEXT, type Behaviour } from '../../../bundle/scenario.ts';
 import { escapeRegex } from '../../../core/text.ts';
 
@@ -55,9 +55,7 @@ export function tellsApart({ prints, sends, writes }: Behaviour, failing: RunRep
 }
 
 function changesSent({ requests }: RunReport): string {
-  const changes = requests.filter(
-    ({ method, route, fault }) => route !== null && !fault && !READ_ONLY.includes(method),
-  );
+  const changes = requests.filter((request) => isAnswered(request) && !READ_ONLY.includes(request.method));
   return changes.map(({ method, url }) => `${method} ${new URL(url).pathname}`).join('\n');
 }
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Route, Step } from '../../../bundle/fixture.ts';
 import { tryParseJson } from '../../../core/json.ts';
 import type { Exchange } from '../../intake/har.ts';
 
@@ -12,7 +13,27 @@ type Change = (value: unknown, key: string) => unknown;
 
 /** Numbers, and those texts that the program was seen to print. */
 export function withOtherValues(exchange: Exchange, printed: string): Exchange {
-  return changeBody(exchange, (value, key) => {
+  return changeBody(exchange, otherValue(printed));
+}
+
+/** The same for a route's JSON bodies. The very same route where nothing changed. */
+export function routeWithOtherValues(route: Route, printed: string): Route {
+  const script = route.script.map((reply) => ({
+    ...reply,
+    steps: reply.steps.map(({ respond, ...step }): Step => {
+      if (respond?.json === undefined) return respond ? { respond } : step;
+      return {
+        respond: { ...respond, json: changeJson(respond.json, '', otherValue(printed)) as typeof respond.json },
+      };
+    }),
+  }));
+  if (JSON.stringify(script) === JSON.stringify(route.script)) return route;
+  const from = route.source.kind === 'observed' ? `gives ${route.source.evidence.join(', ')}` : route.source.why;
+  return { ...route, script, source: { kind: 'inferred', why: `${from}, with other values` } };
+}
+
+function otherValue(printed: string): Change {
+  return (value, key) => {
     if (STEERING_KEY.test(key)) return value;
     // 0 and 1 often stand for no and yes.
     if (typeof value === 'number')
@@ -26,7 +47,7 @@ export function withOtherValues(exchange: Exchange, printed: string): Exchange {
       return value;
     // The same length and kinds of character, so that whatever checks the format still accepts it.
     return value.replace(/[a-yA-Y1-8](?=[^a-yA-Y1-8]{0,200}$)/, (char) => String.fromCharCode(char.charCodeAt(0) + 1));
-  });
+  };
 }
 
 /** A page that is repeated must not point to a next one, or the code would never stop. */
@@ -42,8 +63,12 @@ export function asLastPage(exchange: Exchange): Exchange {
 
 export function asEmptyPage(exchange: Exchange): Exchange {
   const json = tryParseJson(exchange.body?.toString(), z.unknown());
-  const empty = JSON.stringify(json, (_, value) => (Array.isArray(value) ? [] : value));
-  return empty === JSON.stringify(json) ? exchange : { ...exchange, body: Buffer.from(empty) };
+  const empty = json === undefined ? undefined : JSON.stringify(emptied(json));
+  return !empty || empty === JSON.stringify(json) ? exchange : { ...exchange, body: Buffer.from(empty) };
+}
+
+export function emptied(json: unknown): unknown {
+  return JSON.parse(JSON.stringify(json, (_, value) => (Array.isArray(value) ? [] : value)));
 }
 
 export function isJson({ body }: Exchange): boolean {
@@ -53,13 +78,14 @@ export function isJson({ body }: Exchange): boolean {
 /** The very same exchange where nothing changed. */
 function changeBody(exchange: Exchange, change: Change): Exchange {
   const json = tryParseJson(exchange.body?.toString(), z.unknown());
-  const visit = (value: unknown, key: string): unknown => {
-    if (Array.isArray(value)) return value.map((item) => visit(item, key));
-    if (typeof value !== 'object' || value === null) return change(value, key);
-    return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, visit(item, name)]));
-  };
-  const changed = JSON.stringify(visit(json, ''));
+  const changed = JSON.stringify(changeJson(json, '', change));
   return json === undefined || changed === JSON.stringify(json)
     ? exchange
     : { ...exchange, body: Buffer.from(changed) };
+}
+
+function changeJson(value: unknown, key: string, change: Change): unknown {
+  if (Array.isArray(value)) return value.map((item) => changeJson(item, key, change));
+  if (typeof value !== 'object' || value === null) return change(value, key);
+  return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, changeJson(item, name, change)]));
 }

@@ -1,85 +1,132 @@
-import { isTransient } from '../../../bundle/faults/catalogue.ts';
-import type { Fixture } from '../../../bundle/fixture.ts';
-import type { RunReport } from '../../../bundle/run-report.ts';
-import type { Scenario } from '../../../bundle/scenario.ts';
+import type { Server } from '../../../bundle/fixture.ts';
+import { filterTree, mergeTrees, treeOf } from '../../../bundle/tree.ts';
 import { type ExecutionOptions, step } from '../../../core/options.ts';
 import type { Runner } from '../../../runner/runner.ts';
-import type { Signature } from '../../../signature/failure.ts';
+import { HANG } from '../../../signature/trace.ts';
+import type { ScenarioRun } from '../../../trials/scenario-runs.ts';
 import type { Draft } from '../../draft/draft.ts';
 import { faultOf, scriptRoutes } from '../../draft/routes.ts';
+import { hangPattern } from '../../gate/hang.ts';
 import type { Exchange } from '../../intake/har.ts';
-import { tellsApart } from './behaviour.ts';
-import { findHealthy, suspects } from './healthy.ts';
-import { type Experiment, Lab } from './lab.ts';
-import { bindRejection } from './rejections.ts';
-import { reproduce } from './reproduce.ts';
+import type { Hints } from '../../intake/hints.ts';
+import { asLastPage } from './bodies.ts';
+import { searchDeliveries } from './callers/delivered.ts';
+import { type Setup, setupsFor } from './callers/setups.ts';
+import { explainMiss, isIdle, type Missed } from './explain.ts';
+import { Lab } from './lab.ts';
+import { fittingSignature } from './match.ts';
+import { planFor, reproduce } from './reproduce.ts';
+import type { Reproduction } from './reproduction.ts';
+import { searchFaults } from './search/search.ts';
+import { concludeStated } from './stated.ts';
+import type { Vendor } from './world/vendor.ts';
+import { World } from './world/world.ts';
 
-/** What an adapter adds to a draft. */
-export interface Reproduction {
-  scenario: Scenario;
-  fixture: Pick<Fixture, 'routes' | 'control'>;
-  signature: Signature;
-  experiments: Experiment[];
-  /** The experiments in which the code failed as the customer's did, and in which it passed without the fault. */
-  failingRun: string;
-  healthyRun?: string;
-  /** The faulty responses that the failing run was given. */
-  faults: Exchange[];
-  /** The server refused the request for what it held. */
-  isRejection: boolean;
-  /** Of the failing run. */
-  report: RunReport;
-  requestCount: number;
-  runtimeVersion: string;
-}
+export type { Reproduction };
 
-/** Runs the customer's code, unchanged, against the responses that the inputs state. No model is involved. */
-export async function runBuiltin(draft: Draft, runner: Runner, options: ExecutionOptions): Promise<Reproduction> {
+/**
+ * Runs the customer's code, unchanged, until it fails as their log says: against the responses that the inputs
+ * state, and then against faults. No model is involved. The draft gains the files that this took.
+ */
+export async function runBuiltin(
+  draft: Draft,
+  runner: Runner,
+  vendor: Vendor,
+  options: ExecutionOptions & Hints,
+): Promise<Reproduction> {
   const lab = new Lab(draft, runner, options);
   // An error's status is evidence without its body. A success is not.
   const exchanges = draft.evidence.exchanges.filter((exchange) => exchange.body || exchange.status >= 300);
+  const { files } = draft;
+  const misses: Missed[] = [];
   step(options, `Running the customer's code on the ${runner.name} runner`);
-  const found = await reproduce(lab, exchanges);
-  if (found.served.length > 0) step(options, 'Reproduced. Running it again without the fault');
-  const healthy = await findHealthy(lab, exchanges, found);
+  for (const setup of setupsFor(draft, options)) {
+    const { caller } = setup;
+    if (caller) step(options, `Calling it from app/${caller.path}`);
+    draft.files = mergeTrees(files, treeOf(caller ? { [`app/${caller.path}`]: caller.text } : {}));
+    lab.deliveries = undefined;
+    const outcome = await attempt(lab, new World(lab, vendor), setup, exchanges);
+    if ('fixture' in outcome) return finish(lab, setup, outcome);
+    misses.push(outcome);
+    // A program that does its work as it was sent needs no caller of ours.
+    if (!lab.hasTime || (!caller && !setup.sender && !isIdle(draft, outcome.run))) break;
+  }
+  throw explainMiss(draft, misses.find(({ run }) => !isIdle(draft, run)) ?? (misses[0] as Missed), lab);
+}
 
-  // With no healthy run to go by, only a response that is plainly an error is called a fault.
-  const plain = found.served.some(faultOf) ? suspects(exchanges, found.served)[0] : undefined;
-  const plan = healthy?.plan ?? { ...found.plan, faults: plain ?? new Map() };
-  const faults = [...new Set(found.served.filter((exchange) => plan.faults.has(exchange)))];
-  const scenario = { ...found.scenario, control: healthy?.control.behaviour };
-  // After a lasting answer such as a 404, a right fix skips or falls back, and so need not end as a healthy run does.
-  if (
-    healthy &&
-    faults.every((fault) => isTransient(plan.faults.get(fault) ?? '')) &&
-    tellsApart(healthy.behaviour, found.report)
-  ) {
-    Object.assign(scenario, { reference: healthy.behaviour, mustRun: [] });
-  }
-  if (!healthy && faults.length > 0) {
-    draft.ledger.infer(
-      'The code passed with none of the stated responses, so a fix that needs a healthy one cannot pass until repro/fixture.json has it.',
-    );
-  }
-  const bound = await bindRejection(exchanges, plan, found);
-  if (bound)
-    draft.ledger.infer('The server rejects the very request that the failing code sends, every time, and no other.');
-  const routes = bound ?? scriptRoutes(exchanges, plan).routes;
-  for (const { match, source } of routes) {
+async function attempt(
+  lab: Lab,
+  world: World,
+  { scenario, sender }: Setup,
+  exchanges: Exchange[],
+): Promise<Reproduction | Missed> {
+  const { draft } = lab;
+  let first: ScenarioRun | undefined;
+  const asStated = async (): Promise<Reproduction | undefined> => {
+    const tried = await reproduce(lab, scenario, exchanges, world.routes);
+    first = tried.first;
+    return tried.found && concludeStated(lab, world, exchanges, tried.found);
+  };
+  const plan = planFor(lab, exchanges);
+  const sound = scriptRoutes(
+    exchanges.filter((exchange) => !faultOf(exchange)),
+    { ...plan, repeatAs: asLastPage },
+  ).routes;
+  const delivered = sender && (await searchDeliveries(lab, world, sender, scenario, sound));
+  const plain = delivered ?? (exchanges.length > 0 ? await asStated() : undefined);
+  if (plain) return plain;
+  if (first && isIdle(draft, first)) return { run: first };
+
+  const healthy = await world.learn(scenario, sound);
+  if (isIdle(draft, healthy.run)) return { run: healthy.run };
+  const failsAnyway = fittingSignature(draft, healthy.run) !== undefined;
+  if (failsAnyway && sender?.isUnsure) return { run: healthy.run };
+  const isOffline = healthy.run.report?.requests.length === 0;
+  const isUnanswered = (first as ScenarioRun | undefined)?.report?.requests.some(
+    ({ source }) => source === 'unscripted',
+  );
+  // Some requests are made only after a fault.
+  if (isUnanswered && plan.faults.size > 0) await world.learn(scenario, scriptRoutes(exchanges, plan).routes);
+  const answered = failsAnyway || isUnanswered || (isOffline && !first) ? await asStated() : undefined;
+  if (answered) return answered;
+  // With no marker of progress, any server that stalls would do.
+  const isAnyHang =
+    draft.signature.message_regex === hangPattern({ ...draft.evidence, output: [] }) &&
+    draft.signature.top_frames.length === 0;
+  if (isOffline || failsAnyway || !healthy.run.report || isAnyHang) return { run: first ?? healthy.run };
+
+  const server: Server = { routes: [...sound, ...world.routes] };
+  const trial =
+    healthy.isProbed || isUnanswered
+      ? await lab.try('against a healthy server', scenario, server, { isSearch: true })
+      : healthy;
+  const searched = await searchFaults(lab, world.vendor, scenario, server, trial);
+  if ('fixture' in searched) return searched;
+  return (first || !lab.hasTime ? undefined : await asStated()) ?? { run: trial.run, searched };
+}
+
+async function finish(lab: Lab, { caller, assumption }: Setup, reproduction: Reproduction): Promise<Reproduction> {
+  const { draft, deliveries } = lab;
+  const { ledger, manifest } = draft;
+  const { control, ...server } = { deliveries, ...reproduction.fixture };
+  if (assumption) ledger.infer(assumption);
+  if (caller) manifest.protected.push(`repro/app/${caller.path}`);
+  if (reproduction.signature !== draft.signature)
+    ledger.infer('The signature leaves out the frames of packages whose versions no input states, since ours differ.');
+  for (const { match, source } of server.routes)
     if (source.kind === 'inferred')
-      draft.ledger.infer(`${match.method ?? '*'} ${match.host}${match.path} ${source.why}.`);
-  }
+      ledger.infer(`${match.method ?? '*'} ${match.host ?? '*'}${match.path ?? ''} ${source.why}.`);
+  for (const { host, source } of server.connections ?? [])
+    if (source.kind === 'inferred') ledger.infer(`${host} ${source.why}.`);
+  draft.files = mergeTrees(
+    filterTree(draft.files, (path) => !path.startsWith('tls/')),
+    await lab.certificatesFor(server),
+  );
+  // A fix may take its time, so only a hang is watched for so closely.
+  const stallSeconds = draft.signature.exception_type === HANG ? reproduction.scenario.stallSeconds : undefined;
   return {
-    scenario,
-    fixture: { routes, control: healthy && { routes: healthy.control.routes } },
-    signature: found.signature,
-    experiments: lab.experiments,
-    failingRun: found.runId,
-    healthyRun: healthy?.runId,
-    faults,
-    isRejection: bound !== undefined,
-    report: found.report,
-    requestCount: found.report.requests.length,
-    runtimeVersion: found.report.runtime_version,
+    ...reproduction,
+    scenario: { ...reproduction.scenario, stallSeconds },
+    fixture: { ...server, control: control && { deliveries, ...control } },
   };
 }

@@ -1,34 +1,37 @@
+import type { Missing } from '../../../bundle/refusal.ts';
+import { plural } from '../../../core/text.ts';
 import { compareFailure, describeDifferences } from '../../../signature/compare.ts';
+import { CHECK_FAILED, HANG } from '../../../signature/trace.ts';
 import type { ScenarioRun } from '../../../trials/scenario-runs.ts';
 import type { Draft } from '../../draft/draft.ts';
 import { COLLECT_CODE } from '../../gate/gate.ts';
 import { Refused } from '../../gate/refusal.ts';
+import { COLLECT_TRAFFIC } from './collect.ts';
+import type { Lab } from './lab.ts';
+import type { Miss } from './search/search.ts';
 
-const COLLECT_TRAFFIC =
-  'Record the failing run as a HAR file with response bodies, for example with `mitmdump --set hardump=traffic.har`, and blank any keys in it.';
+/** A way of running the code that did not give the failure. */
+export interface Missed {
+  /** With no fault but those that the inputs state. */
+  run: ScenarioRun;
+  searched?: Miss;
+}
 
-/** Says why a run of the customer's code did not give their failure, and what would help. */
-export function explainMiss({ evidence, signature }: Draft, { exit, failure, report, ending }: ScenarioRun): Refused {
-  const unanswered = report?.requests.filter(({ route }) => route === null) ?? [];
-  if (unanswered.length > 0) {
-    const asked = unanswered.map(({ method, url, nearest_route }) => {
-      const request = method === 'CONNECT' ? new URL(url).origin : `${method} ${url}`;
-      return nearest_route ? `${request} (the nearest that is recorded: ${nearest_route})` : request;
-    });
-    const [loose] = evidence.unaddressed;
-    const lack = loose ? `shows which request the ${loose.status} in ${loose.file} answers` : 'holds the response';
-    const why = `The code calls ${[...new Set(asked)].slice(0, 5).join(' and ')}, and no input ${lack}.`;
-    return new Refused({ kind: 'response_body', why, how_to_collect: COLLECT_TRAFFIC });
-  }
-  const named = signature.top_frames.findLast(
-    ([module, name]) => module.startsWith('app/') && !name.startsWith('<'),
-  )?.[1];
-  const quiet = exit === 0 || failure?.exception_type === 'faultcase.CheckFailed';
-  if (
-    quiet &&
-    report?.requests.length === 0 &&
-    (named ? !report.ran.some(([, name]) => name === named) : report.stdout === '')
-  ) {
+/** Whether the code ended, or waited for a request, without coming to what failed for the customer. */
+export function isIdle(draft: Draft, { exit, failure, report }: ScenarioRun): boolean {
+  const named = failingFunction(draft);
+  const isWaiting = failure?.exception_type === HANG && draft.signature.exception_type !== HANG;
+  const isQuiet = exit === 0 || failure?.exception_type === CHECK_FAILED || isWaiting;
+  if (!isQuiet || report?.requests.length !== 0) return false;
+  return named ? !report.ran.some(([, name]) => name === named) : report.stdout === '' || isWaiting;
+}
+
+/** Says why the customer's code did not give their failure, what was tried, and what would help. */
+export function explainMiss(draft: Draft, { run, searched }: Missed, lab: Lab): Refused {
+  const { evidence, signature, app } = draft;
+  const { failure, report, ending } = run;
+  if (isIdle(draft, run)) {
+    const named = failingFunction(draft);
     const why = `The code ${named ? `defines ${named} and never calls it` : 'ends without doing anything'}, so running it shows nothing.`;
     return new Refused({ kind: 'code_snippet', why, how_to_collect: COLLECT_CODE });
   }
@@ -47,10 +50,41 @@ export function explainMiss({ evidence, signature }: Draft, { exit, failure, rep
     failure?.exception_type === signature.exception_type
       ? ` It differs in ${describeDifferences(compareFailure(signature, failure))}.`
       : '';
-  const setting = evidence.exchanges.length > 0 ? 'Against the stated responses' : 'Run as it was sent';
-  return new Refused({
-    kind: 'no_matching_fault',
-    why: `${setting}, the code ${ending}. The failure in ${evidence.failure.file} did not appear.${near}`,
-    how_to_collect: `Send the code, the log and any data from one and the same failing run.${report?.requests.length ? ` ${COLLECT_TRAFFIC}` : ''}`,
-  });
+  const setting = report?.requests.length
+    ? `Against ${searched ? 'a healthy server' : 'the stated responses'}`
+    : 'Run as it was sent';
+  const missing: Missing[] = [
+    {
+      kind: 'no_matching_fault',
+      why: `${setting}, the code ${ending}. The failure in ${evidence.failure.file} did not appear.${near}${searched ? ` ${tried(searched, lab)}` : ''}`,
+      how_to_collect: `Send the code, the log and any data from one and the same failing run.${report?.requests.length ? ` ${COLLECT_TRAFFIC}` : ''}`,
+    },
+  ];
+  if (app.files.some(({ source }) => source.supplied))
+    missing.push({
+      kind: 'code_snippet',
+      why: 'No input holds the whole program, so part of what ran was our own guess.',
+      how_to_collect: COLLECT_CODE,
+    });
+  if (signature.exception_type === HANG)
+    missing.push({
+      kind: 'error_traceback',
+      why: 'No input shows where the program is when it hangs.',
+      how_to_collect: evidence.authoring.collect.hang,
+    });
+  return new Refused(...missing);
+}
+
+function tried({ tried, untried }: Miss, lab: Lab): string {
+  const names = [...new Set(tried.map(({ fault }) => fault.name))];
+  const requests = [
+    ...new Set(tried.map(({ position: { request } }) => `${request.method} ${request.url.replace(/\?.*/, '')}`)),
+  ];
+  const cut = untried > 0 && !lab.hasTime ? ` Time ran out with ${untried} more to try (--search-timeout).` : '';
+  if (tried.length === 0) return `No fault was tried.${cut}`;
+  return `Nor did it with any of ${plural(tried.length, 'fault')} at ${requests.slice(0, 5).join(' and ')}: ${names.join(', ')}.${cut}`;
+}
+
+function failingFunction({ signature }: Draft): string | undefined {
+  return signature.top_frames.findLast(([module, name]) => module.startsWith('app/') && !name.startsWith('<'))?.[1];
 }

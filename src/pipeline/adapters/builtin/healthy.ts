@@ -1,52 +1,54 @@
 import { isTransient } from '../../../bundle/faults/catalogue.ts';
-import type { Route } from '../../../bundle/fixture.ts';
-import type { RunReport } from '../../../bundle/run-report.ts';
-import type { Behaviour, Scenario } from '../../../bundle/scenario.ts';
+import type { Route, Server } from '../../../bundle/fixture.ts';
+import type { Scenario } from '../../../bundle/scenario.ts';
 import { faultOf, type RoutePlan, scriptRoutes } from '../../draft/routes.ts';
 import type { Exchange } from '../../intake/har.ts';
-import { commonBehaviour } from './behaviour.ts';
-import { asEmptyPage, asLastPage, isJson, withOtherValues } from './bodies.ts';
+import { asEmptyPage, asLastPage, isJson, routeWithOtherValues, withOtherValues } from './bodies.ts';
 import type { Lab } from './lab.ts';
+import { type Observed, observe, printedBy } from './observe.ts';
 import type { Reproduced } from './reproduce.ts';
-
-// Enough to see what differs from one run to the next.
-const MORE_RUNS = 2;
+import type { World } from './world/world.ts';
 
 /** What the unpatched code does once the fault is taken away. */
-export interface Healthy {
-  runId: string;
+export interface Healthy extends Observed {
   plan: RoutePlan;
-  behaviour: Behaviour;
-  control: { routes: Route[]; behaviour: Behaviour };
+  control: Observed;
 }
 
-/** Takes away each suspect in turn, until the code passes. Undefined where no input shows a way to pass. */
-export async function findHealthy(lab: Lab, exchanges: Exchange[], found: Reproduced): Promise<Healthy | undefined> {
-  for (const faults of suspects(exchanges, found.served)) {
+/** Takes away each suspect in turn, until the code passes. Undefined where no way to pass is found. */
+export async function findHealthy(
+  lab: Lab,
+  world: World,
+  exchanges: Exchange[],
+  found: Reproduced,
+): Promise<Healthy | undefined> {
+  const { scenario } = found;
+  const candidates = suspects(exchanges, found.served);
+  // What the inputs state comes first. A success of our own making is put only in the place of a plain error.
+  const plain = candidates.slice(0, found.served.some(faultOf) ? 1 : 0);
+  for (const [i, faults] of [...candidates, ...plain].entries()) {
     const rest = exchanges.filter((exchange) => !faults.has(exchange));
-    if (rest.length === 0) continue;
-    const names = [...new Set(faults.values())].join(' and ');
+    const mayInfer = i >= candidates.length;
+    if (rest.length === 0 && !mayInfer) continue;
+    const setting = `without ${[...new Set(faults.values())].join(' and ')}`;
     const hasNext = rest.some((exchange) => asLastPage(exchange) !== exchange);
     let plan: RoutePlan = { ...found.plan, faults, repeatAs: hasNext ? asLastPage : undefined };
-    let reference = await observe(lab, `without ${names}`, found.scenario, scriptRoutes(rest, plan).routes);
+    const server = (): Server => ({ routes: [...scriptRoutes(rest, plan).routes, ...world.routes] });
+    if (mayInfer && (await world.learn({ ...scenario, mustRun: [] }, scriptRoutes(rest, plan).routes)).run.exit !== 0)
+      continue;
+    let { observed, isEndless } = await observe(lab, setting, scenario, server());
     // Other code reads on until a page is empty.
-    if (!reference && lab.wasEndless && rest.some((exchange) => asEmptyPage(exchange) !== exchange)) {
+    if (isEndless && rest.some((exchange) => asEmptyPage(exchange) !== exchange)) {
       plan = { ...plan, repeatAs: (exchange) => asEmptyPage(asLastPage(exchange)) };
-      reference = await observe(
-        lab,
-        `without ${names}, and with an empty last page`,
-        found.scenario,
-        scriptRoutes(rest, plan).routes,
-      );
+      ({ observed } = await observe(lab, `${setting}, and with an empty last page`, scenario, server()));
     }
-    if (!reference) continue;
+    if (!observed) continue;
     if (plan.repeatAs) lab.draft.ledger.infer('A page that is repeated past the recorded ones is made the last page.');
-    const { routes } = scriptRoutes(rest, plan);
-    const control = (await varied(lab, rest, plan, found.scenario, reference.behaviour)) ?? {
-      routes,
-      behaviour: reference.behaviour,
+    return {
+      ...observed,
+      plan,
+      control: (await varied(lab, rest, plan, world.routes, scenario, observed)) ?? observed,
     };
-    return { ...reference, plan, control };
   }
   return undefined;
 }
@@ -79,33 +81,20 @@ async function varied(
   lab: Lab,
   rest: Exchange[],
   plan: RoutePlan,
+  inferred: Route[],
   scenario: Scenario,
-  { prints, writes }: Behaviour,
-): Promise<Healthy['control'] | undefined> {
-  const printed = [...prints, ...Object.values(writes).flat()].join('\n');
+  { behaviour }: Observed,
+): Promise<Observed | undefined> {
+  const printed = printedBy(behaviour);
   const others = rest.map((exchange) => withOtherValues(exchange, printed));
-  if (others.every((exchange, i) => exchange === rest[i])) return undefined;
+  const more = inferred.map((route) => routeWithOtherValues(route, printed));
+  if (others.every((exchange, i) => exchange === rest[i]) && more.every((route, i) => route === inferred[i]))
+    return undefined;
   const evidenceId = (exchange: Exchange): string => plan.evidenceId(rest[others.indexOf(exchange)] as Exchange);
   const routes = scriptRoutes(others, { ...plan, evidenceId }).routes.map((route): Route => {
     const from = route.source.kind === 'observed' ? `gives ${route.source.evidence.join(', ')}` : route.source.why;
     return { ...route, source: { kind: 'inferred', why: `${from}, with other values` } };
   });
-  const seen = await observe(lab, 'against a healthy server with other values', scenario, routes);
-  return seen && { routes, behaviour: seen.behaviour };
-}
-
-async function observe(
-  lab: Lab,
-  setting: string,
-  scenario: Scenario,
-  routes: Route[],
-): Promise<{ runId: string; behaviour: Behaviour } | undefined> {
-  // Code that runs only after a fault cannot be required here.
-  const { id, run, repeat } = await lab.try(setting, { ...scenario, mustRun: [] }, routes);
-  if (run.exit !== 0) return undefined;
-  const runs = [run, ...(await repeat(MORE_RUNS))];
-  const reports = runs.flatMap(({ exit, report }): RunReport[] => (exit === 0 && report ? [report] : []));
-  // Code that shrugs off our "no route" answer passes, but not as it would against the real server.
-  const unanswered = reports.some(({ requests }) => requests.some(({ route }) => route === null));
-  return reports.length === runs.length && !unanswered ? { runId: id, behaviour: commonBehaviour(reports) } : undefined;
+  return (await observe(lab, 'against a healthy server with other values', scenario, { routes: [...routes, ...more] }))
+    .observed;
 }

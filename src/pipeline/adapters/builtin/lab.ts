@@ -1,11 +1,18 @@
-import type { Route } from '../../../bundle/fixture.ts';
+import { issueCertificates } from '../../../bundle/certificates.ts';
+import { CERTIFICATE_FAULTS, type Delivery, hostsOf, type Server } from '../../../bundle/fixture.ts';
+import type { RunReport } from '../../../bundle/run-report.ts';
 import type { Scenario } from '../../../bundle/scenario.ts';
+import { filterTree, hashTree, mergeTrees, type Tree, underFolder } from '../../../bundle/tree.ts';
 import { ContentError } from '../../../core/errors.ts';
+import { DEFAULT_SEARCH_TIMEOUT_MS } from '../../../core/limits.ts';
 import type { ExecutionOptions } from '../../../core/options.ts';
-import type { Runner } from '../../../runner/runner.ts';
+import type { Prepared, Runner } from '../../../runner/runner.ts';
 import { limitsFor, runScenario, type ScenarioRun } from '../../../trials/scenario-runs.ts';
 import { assemble, type Draft } from '../../draft/draft.ts';
 import { Refused } from '../../gate/refusal.ts';
+
+const SEARCH_RUN_MS = 25_000;
+const SHORTEST_RUN_MS = 4000;
 
 export interface Experiment {
   id: string;
@@ -14,47 +21,102 @@ export interface Experiment {
   ending: string;
 }
 
-/** Runs variants of a draft, and keeps a record of each for the analysis. */
-export class Lab {
-  readonly draft: Draft;
-  readonly experiments: Experiment[] = [];
-  /** Whether the last run was stopped for making requests without end. */
-  wasEndless = false;
-  #runner: Runner;
-  #options: ExecutionOptions;
-
-  constructor(draft: Draft, runner: Runner, options: ExecutionOptions) {
-    this.draft = draft;
-    this.#runner = runner;
-    this.#options = options;
-  }
-
-  /** Resolves to the first run, and a way to repeat it. */
-  async try(setting: string, scenario: Scenario, routes: Route[]): Promise<Trial> {
-    const { manifest, evidence } = this.draft;
-    try {
-      const prepared = await this.#runner.prepare({
-        context: assemble(this.draft, scenario, { routes }),
-        manifest,
-        draft: true,
-      });
-      const repeat = (count: number): Promise<ScenarioRun[]> =>
-        runScenario(prepared, { count, limits: limitsFor(manifest, this.#options) }, this.#options);
-      const [run] = (await repeat(1)) as [ScenarioRun];
-      const id = `R${this.experiments.length + 1}`;
-      this.experiments.push({ id, setting, ending: run.ending });
-      this.wasEndless = /^the program made more than/.test(run.failure?.message ?? '');
-      return { id, run, repeat };
-    } catch (error) {
-      if (!(error instanceof ContentError)) throw error;
-      const why = `The stated versions do not install together. ${error.message}`;
-      throw new Refused({ kind: 'sdk_versions', why, how_to_collect: evidence.authoring.collect.packages });
-    }
-  }
-}
-
 export interface Trial {
   id: string;
   run: ScenarioRun;
   repeat(count: number): Promise<ScenarioRun[]>;
+}
+
+export interface TrialSettings {
+  /** It is one guess among many, and may not use up the search's time. */
+  isSearch?: boolean;
+  /** How much longer than others such a run is expected to take. */
+  extraMs?: number;
+  /** In place of the draft's, for this run. */
+  files?: Tree;
+  signal?: AbortSignal;
+}
+
+/** Runs variants of a draft on one build, and keeps a record of each for the analysis. */
+export class Lab {
+  readonly draft: Draft;
+  readonly options: ExecutionOptions;
+  readonly experiments: Experiment[] = [];
+  /** What the mock sends to the program, where a run's server does not say. */
+  deliveries: Delivery[] | undefined;
+  #runner: Runner;
+  #deadline: number;
+  #hosts: Set<string>;
+  #certificates = new Map<string, Promise<Tree>>();
+  #ended = new Map<string, Omit<Trial, 'repeat'>>();
+  #built?: Promise<{ prepared: Prepared; context: Tree }>;
+
+  constructor(draft: Draft, runner: Runner, options: ExecutionOptions) {
+    this.draft = draft;
+    this.options = options;
+    this.#runner = runner;
+    this.#deadline = Date.now() + (options.searchTimeoutMs ?? DEFAULT_SEARCH_TIMEOUT_MS);
+    this.#hosts = new Set([...draft.evidence.exchanges.map(({ url }) => url.hostname), ...draft.evidence.hosts]);
+  }
+
+  get hasTime(): boolean {
+    return Date.now() < this.#deadline;
+  }
+
+  /** Resolves to the first run, and a way to repeat it. A run with no `setting` is only a means, and is not listed. */
+  async try(setting: string, scenario: Scenario, given: Server, settings: TrialSettings = {}): Promise<Trial> {
+    const server = { deliveries: this.deliveries, ...given };
+    const own = assemble(this.draft, scenario, server);
+    const key = hashTree(mergeTrees(own, settings.files ?? new Map())) + this.#hosts.size;
+    const earlier = this.#ended.get(key);
+    // Numbered when it is asked for, so that runs side by side keep their order.
+    const experiment = { id: earlier?.id ?? `R${this.experiments.length + 1}`, setting, ending: 'was not waited for' };
+    if (setting && !earlier) this.experiments.push(experiment);
+    const files = mergeTrees(own, await this.certificatesFor(server), settings.files ?? new Map());
+    const { prepared, context } = await this.#build(own);
+    const overlay = filterTree(files, (path) => files.get(path)?.sha256 !== context.get(path)?.sha256);
+    const limits = limitsFor(this.draft.manifest, this.options);
+    if (settings.isSearch) {
+      const left = Math.max(SHORTEST_RUN_MS, this.#deadline - Date.now());
+      limits.timeoutMs = Math.min(limits.timeoutMs, left, SEARCH_RUN_MS + (settings.extraMs ?? 0));
+    }
+    const repeat = (count: number, signal = this.options.signal): Promise<ScenarioRun[]> =>
+      runScenario(prepared, { count, limits, overlay }, { ...this.options, signal });
+    const run = earlier?.run ?? ((await repeat(1, settings.signal))[0] as ScenarioRun);
+    experiment.ending = run.ending;
+    // One that ran out of time might end otherwise with more.
+    if (run.durationMs < 0.75 * limits.timeoutMs) this.#ended.set(key, { id: experiment.id, run });
+    return { id: experiment.id, run, repeat };
+  }
+
+  /** Takes in the hosts whose certificate a run turned down. False where there is no new one. */
+  learnHosts({ requests }: RunReport): boolean {
+    const known = this.#hosts.size;
+    for (const { url, source } of requests)
+      if (source === 'unscripted' && url.startsWith('https:')) this.#hosts.add(new URL(url).hostname);
+    return this.#hosts.size > known;
+  }
+
+  /** `tls/`, for every host that is known and every bad certificate that this server shows. */
+  async certificatesFor(server: Server): Promise<Tree> {
+    const hosts = [...new Set([...this.#hosts, ...hostsOf(server)])];
+    const faults = CERTIFICATE_FAULTS.filter((name) => server.connections?.some(({ fault }) => fault === name));
+    const key = JSON.stringify([hosts, faults]);
+    const issued = this.#certificates.get(key) ?? issueCertificates(hosts, faults);
+    this.#certificates.set(key, issued);
+    return underFolder('tls/', await issued);
+  }
+
+  #build(context: Tree): Promise<{ prepared: Prepared; context: Tree }> {
+    const { manifest, evidence } = this.draft;
+    this.#built ??= this.#runner.prepare({ context, manifest, draft: true }).then(
+      (prepared) => ({ prepared, context }),
+      (error) => {
+        if (!(error instanceof ContentError)) throw error;
+        const why = `The stated versions do not install together. ${error.message}`;
+        throw new Refused({ kind: 'sdk_versions', why, how_to_collect: evidence.authoring.collect.packages });
+      },
+    );
+    return this.#built;
+  }
 }

@@ -6,7 +6,7 @@ import type { Exchange } from '../../intake/har.ts';
 import type { Reproduced } from './reproduce.ts';
 
 // These say that the request was wrong, so the same request would get them for ever.
-const REJECTIONS = [400, 401, 403, 415, 422];
+export const REJECTIONS = [400, 401, 403, 415, 422];
 const DECIDING_HEADERS = ['authorization', 'x-api-key', 'api-key', 'cookie', 'content-type'];
 
 /**
@@ -43,7 +43,16 @@ export async function bindRejection(
 
   const [route] = scriptRoutes([rejected], plan).routes as [Route];
   const others = exchanges.filter((exchange) => !(plan.faults.has(exchange) && exchange.status === rejected.status));
-  return [{ ...route, match: { ...route.match, ...sent }, repeat: true }, ...scriptRoutes(others, plan).routes];
+  const match = { ...route.match, ...rejectedFor(request, rejected.status) };
+  return [{ ...route, match, repeat: true }, ...scriptRoutes(others, plan).routes];
+}
+
+/** What about a request brings this status on it. One that bore no credentials is refused for that alone. */
+export function rejectedFor(request: JournalEntry, status: number): Route['match'] | undefined {
+  const sent = contentOf(request);
+  const { 'content-type': _, ...credentials } = sent?.headers ?? {};
+  const isAnonymous = sent && Object.values(credentials).every((value) => value === null);
+  return isAnonymous && [401, 403].includes(status) ? { headers: credentials } : sent;
 }
 
 function contentOf({

@@ -1,0 +1,21 @@
+/** What a source file needs in order to run. */
+export interface Program {
+  extension: string;
+  /** Whether it does or defines anything, unlike a stray word or value that happens to parse. */
+  substantial: boolean;
+  /** Whether it needs the runtime's module mode. Undefined where either would do. */
+  isModule?: boolean;
+  packages: string[];
+  /** Packages that it imports and can do without. */
+  optionalPackages?: string[];
+  localImports: string[];
+  variables: Variable[];
+}
+
+/** An environment variable that a program reads. */
+export interface Variable {
+  name: string;
+  /** The program falls back on a value of its own. */
+  hasDefault: boolean;
+  parsedAs?: 'number' | 'json';
+}

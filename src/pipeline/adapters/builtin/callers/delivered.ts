@@ -1,0 +1,85 @@
+import type { MockResponse, Route, Server } from '../../../../bundle/fixture.ts';
+import type { Scenario } from '../../../../bundle/scenario.ts';
+import { step } from '../../../../core/options.ts';
+import type { Lab } from '../lab.ts';
+import { tryToMatch } from '../match.ts';
+import { judgedBy, type Observed, observe } from '../observe.ts';
+import { fromMatch, type Reproduction } from '../reproduction.ts';
+import { cluesIn } from '../search/clues.ts';
+import { spoiltFields } from '../search/guesses.ts';
+import type { World } from '../world/world.ts';
+import type { Sender, Sending } from './sender.ts';
+
+const STALE_SECONDS = 3600;
+
+/** Looks for a request that makes the customer's server fail, beside one that does not. */
+export async function searchDeliveries(
+  lab: Lab,
+  world: World,
+  sender: Sender,
+  scenario: Scenario,
+  stated: Route[],
+): Promise<Reproduction | undefined> {
+  const { body, deliver, forged } = sender;
+  const serverFor = (sending: Sending, withForged: boolean): Server => ({
+    routes: [...stated, ...world.routes],
+    deliveries: [deliver(sending), ...(withForged && forged ? [forged] : [])],
+  });
+  const plainest = { body, isCompact: true };
+  lab.deliveries = [deliver(plainest)];
+  const passes = (await world.learn(scenario, stated)).run.exit === 0;
+  const observed = async (setting: string, withForged: boolean): Promise<Observed | undefined> =>
+    (await observe(lab, setting, scenario, serverFor(plainest, withForged))).observed;
+  const guarded = passes && forged ? await observed('given compact JSON, and then a wrong signature', true) : undefined;
+  const healthy = guarded ?? (passes ? await observed('given compact JSON', false) : undefined);
+  // Where nothing passes, a signature that we guessed may be all that is wrong.
+  if (!healthy && sender.isUnsure) return undefined;
+
+  for (const [what, sending, isSame] of variants(lab, body, forged !== undefined, healthy !== undefined)) {
+    if (!lab.hasTime) break;
+    step(lab.options, `Trying a request: ${what}`);
+    const server = serverFor(sending, healthy ? guarded !== undefined : true);
+    const { match } = await tryToMatch(lab, `when ${what}`, scenario, server, { isSearch: true });
+    if (!match) continue;
+    return {
+      ...fromMatch(lab, match),
+      scenario: judgedBy(match, isSame ? healthy : undefined, healthy),
+      fixture: { ...server, control: healthy?.server },
+      healthyRun: healthy?.runId,
+      found: { what: healthy ? what : 'it is sent a sound request', others: [] },
+    };
+  }
+  lab.deliveries = healthy?.server.deliveries ?? lab.deliveries;
+  return undefined;
+}
+
+/** `isSame`: it means what the plain request does, so a fixed handler does the same with it. */
+function variants(
+  lab: Lab,
+  body: unknown,
+  isSigned: boolean,
+  hasHealthy: boolean,
+): [what: string, Sending, isSame: boolean][] {
+  const indented: [string, Sending, boolean] = [
+    'the sender indents its JSON, so that writing it again gives other bytes',
+    { body },
+    true,
+  ];
+  if (!hasHealthy) return [indented];
+  const healthy = { status: 200, json: body as MockResponse['json'] };
+  const fields = spoiltFields(healthy, cluesIn(lab.draft)).map(({ fault }): [string, Sending, boolean] => [
+    `the sender ${fault.says}`,
+    { body: fault.spoilt },
+    false,
+  ]);
+  const withNote = (note: string): Sending => ({ body: { ...(body as object), note } });
+  return [
+    indented,
+    ...fields,
+    ['the body holds text that is not ASCII', withNote('Zo\u00eb \u2713'), false],
+    ['the body is 200 KB long', withNote('x'.repeat(200_000)), false],
+    ...(isSigned
+      ? [['the signature is an hour old', { body, ageSeconds: STALE_SECONDS }, false] as [string, Sending, boolean]]
+      : []),
+  ];
+}

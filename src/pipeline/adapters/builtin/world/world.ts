@@ -1,0 +1,160 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Route } from '../../../../bundle/fixture.ts';
+import type { JournalEntry, RunReport } from '../../../../bundle/run-report.ts';
+import type { Scenario } from '../../../../bundle/scenario.ts';
+import type { Failure } from '../../../../signature/failure.ts';
+import { HANG } from '../../../../signature/trace.ts';
+import { codeOf } from '../../../draft/app.ts';
+import { isServer } from '../callers/sender.ts';
+import type { Lab, Trial } from '../lab.ts';
+import { fittingSignature } from '../match.ts';
+import { readsFromResults } from './chains.ts';
+import { type Endpoint, endpointFor, type Format, nextFormat, routeOf } from './endpoints.ts';
+import { MOST_BODIES, markedRoutes, type ProbedRead, probeFiles, probeVariables, readsIn } from './probe.ts';
+import { type Literals, literalsIn } from './samples.ts';
+import { graft, type Read } from './shape.ts';
+import { readsInComplaint } from './validation.ts';
+import type { Vendor } from './vendor.ts';
+
+const MOST_ROUNDS = 12;
+const MOST_PROMOTED = 4;
+
+/** A healthy server for the requests that no input answers, worked out by running the code against it. */
+export class World {
+  readonly vendor: Vendor;
+  #lab: Lab;
+  #code: string;
+  #literals: Literals;
+  #endpoints: Endpoint[] = [];
+  #promoted: ProbedRead[] = [];
+  #parsed = new Set<Endpoint>();
+  #formerFormats = new Map<Endpoint, Format>();
+
+  constructor(lab: Lab, vendor: Vendor) {
+    this.vendor = vendor;
+    this.#lab = lab;
+    this.#code = codeOf(lab.draft.app);
+    this.#literals = literalsIn(this.#code);
+  }
+
+  get routes(): Route[] {
+    return [...this.vendor.routes, ...this.#endpoints.map(routeOf)];
+  }
+
+  /**
+   * Adds to the server until the code passes against `stated` and it, or nothing more can be learned. Resolves to
+   * the last run. Where the code asked for nothing new, that is the probed one, and `isProbed` says so.
+   */
+  async learn(scenario: Scenario, stated: Route[]): Promise<Trial & { isProbed?: boolean }> {
+    this.#formerFormats.clear();
+    const last = await this.#refine(scenario, stated);
+    // A format that did not help is a worse guess than the one before it.
+    for (const [endpoint, format] of last.run.exit === 0 ? [] : this.#formerFormats) endpoint.format = format;
+    return last;
+  }
+
+  async #refine(scenario: Scenario, stated: Route[]): Promise<Trial & { isProbed?: boolean }> {
+    const given = [...stated, ...this.vendor.routes];
+    for (let round = 1; ; round++) {
+      const before = JSON.stringify(this.#endpoints);
+      const probed = await this.#probe(scenario, given);
+      const { report } = probed.run;
+      const mayGoOn = round < MOST_ROUNDS && this.#lab.hasTime;
+      if (report && this.#lab.learnHosts(report) && mayGoOn) continue;
+      const reads = report ? this.#absorb(report, given.length) : [];
+      if (this.#endpoints.length === 0) return { ...probed, isProbed: true };
+      const hasGrown = JSON.stringify(this.#endpoints) !== before;
+      const last = await this.#lab.try(
+        'against a healthy server',
+        scenario,
+        { routes: [...stated, ...this.routes] },
+        { isSearch: true },
+      );
+      const { exit, failure, report: real } = last.run;
+      const isUnanswered = real?.requests.some(({ source }) => source === 'unscripted');
+      const isTheFailure = fittingSignature(this.#lab.draft, last.run) && !isAboutShape(failure);
+      if ((exit === 0 && !isUnanswered) || !mayGoOn || isTheFailure || failure?.exception_type === HANG) return last;
+      const latest = this.#endpoints[(real?.requests.at(-1)?.route ?? -1) - given.length];
+      // A run that stopped at its first body has not shown the later ones, and one more round may.
+      if (hasGrown && (isUnanswered || probed.run.exit !== 0) && !readsInComplaint(failure).length && round <= 3)
+        continue;
+      if (!(latest && this.#repair(latest, failure, reads)) && !hasGrown) return last;
+    }
+  }
+
+  async #probe(scenario: Scenario, given: Route[]): Promise<Trial> {
+    const env = { ...scenario.env, ...probeVariables(this.#literals, this.#promoted) };
+    const local = isServer(this.#code)
+      ? []
+      : (this.#code.match(/(?<=https?:\/\/)(localhost|127\.0\.0\.1)(:\d{1,5})?/g) ?? []);
+    const routes = [...given, ...markedRoutes(this.#endpoints, [...new Set(local)])];
+    return this.#lab.try(
+      '',
+      { ...scenario, env },
+      { routes },
+      { isSearch: true, files: await probeFiles(this.#lab.draft) },
+    );
+  }
+
+  /** Takes in the requests and the reads of a probed run. The reads that it returns name their endpoints. */
+  #absorb(report: RunReport, offset: number): ProbedRead[] {
+    const anyRequest = offset + this.#endpoints.length;
+    const named = new Map<number | null, string>();
+    for (const request of report.requests.filter(({ route }) => route === anyRequest)) {
+      named.set(request.reply, `e${this.#endpoints.indexOf(this.#endpointOf(request))}`);
+    }
+    const reads = readsIn(report).map((read) => ({ ...read, body: named.get(read.body as number) ?? read.body }));
+    for (const [i, endpoint] of this.#endpoints.entries()) {
+      const own = reads.filter(({ body }) => body === `e${i}`);
+      if (own.length > 0) this.#parsed.add(endpoint);
+      if (own.length > 0 && endpoint.format === 'text') endpoint.format = 'json';
+      this.#grow(
+        endpoint,
+        own.filter(({ withheld, path, type }) => !withheld && (path.length > 0 || type)),
+      );
+    }
+    if (report.requests.length > MOST_BODIES) {
+      const repeated = report.requests.slice(-MOST_BODIES / 10).filter(({ route }) => (route ?? -1) >= offset);
+      for (const request of repeated)
+        this.#endpointOf(request).isPaged ||= /[?&]\w*(page|offset|skip|after|start|since)/i.test(request.url);
+    }
+    return reads;
+  }
+
+  #endpointOf(request: JournalEntry): Endpoint {
+    const endpoint = endpointFor(request);
+    const known = this.#endpoints.find(({ match }) => isDeepStrictEqual(match, endpoint.match));
+    if (known) return known;
+    const [described] = this.vendor.responsesFor(request.method, new URL(request.url));
+    this.#endpoints.push({ ...endpoint, ...(described && described.response.status < 300 && { described }) });
+    return this.#endpoints.at(-1) as Endpoint;
+  }
+
+  #grow(endpoint: Endpoint, reads: Read[]): boolean {
+    const before = JSON.stringify(endpoint.body);
+    if (reads.length > 0 && !endpoint.described) endpoint.body = graft(endpoint.body, reads, this.#literals);
+    return JSON.stringify(endpoint.body) !== before;
+  }
+
+  /** Makes the likeliest change to the response after which the code failed. False where there is none left. */
+  #repair(endpoint: Endpoint, failure: Failure | undefined, reads: ProbedRead[]): boolean {
+    if (endpoint.described) return false;
+    if (this.#grow(endpoint, readsInComplaint(failure))) return true;
+    const isInProgram = failure?.frames.at(-1)?.[0].startsWith('app/');
+    const isCopied = isInProgram && isAboutShape(failure);
+    if (isCopied && !Array.isArray(endpoint.body) && this.#grow(endpoint, readsFromResults(this.#code))) return true;
+    const own = reads.filter(({ body }) => body === `e${this.#endpoints.indexOf(endpoint)}`);
+    const wanted = own.findLast(({ withheld }) => withheld);
+    if (wanted && isAboutShape(failure) && this.#promoted.length < MOST_PROMOTED)
+      return this.#promoted.push(wanted) > 0;
+    const format = nextFormat(endpoint, this.#parsed.has(endpoint));
+    if (format && !this.#formerFormats.has(endpoint)) this.#formerFormats.set(endpoint, endpoint.format);
+    endpoint.format = format ?? endpoint.format;
+    return format !== undefined;
+  }
+}
+
+/** Whether a failure is what a body with the wrong fields would cause. */
+export function isAboutShape(failure: Failure | undefined): boolean {
+  return /Type|Key|Attribute|Index|Syntax|Zod|Validation|JSON|Pars/.test(failure?.exception_type ?? '');
+}
