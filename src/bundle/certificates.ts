@@ -1,9 +1,9 @@
 import 'reflect-metadata';
-import { KeyObject, randomBytes, webcrypto } from 'node:crypto';
+import { KeyObject, randomBytes, webcrypto, X509Certificate } from 'node:crypto';
 import { isIP } from 'node:net';
 import * as x509 from '@peculiar/x509';
 import type { CertificateFault } from './fixture.ts';
-import { type Tree, treeOf } from './tree.ts';
+import { readBytes, type Tree, treeOf } from './tree.ts';
 
 const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
 // RFC 5280, 4.1.2.5: the end of year 9999 means "does not expire".
@@ -76,4 +76,14 @@ async function issue(
     ],
   });
   return `${certificate.toString('pem')}\n`;
+}
+
+/** The hosts that the certificate in this folder is for. Undefined where there is none to read. */
+export async function certifiedHosts(tree: Tree, folder: string): Promise<string[] | undefined> {
+  try {
+    const { subjectAltName = '' } = new X509Certificate(await readBytes(tree, `${folder}server.pem`));
+    return subjectAltName.split(', ').map((name) => name.replace(/^[^:]+:/, ''));
+  } catch {
+    return undefined;
+  }
 }

@@ -19,15 +19,16 @@ import { AUTHORINGS } from '../ecosystem/authorings.ts';
 import { openRunner } from '../runner/open.ts';
 import { verifyBundle } from '../verify/verify.ts';
 import { type Reproduction, runBuiltin } from './adapters/builtin/builtin.ts';
-import { readVendor } from './adapters/builtin/world/vendor.ts';
+import { readVendor, type Vendor } from './adapters/builtin/world/vendor.ts';
 import { searchPins } from './adapters/pins/pins.ts';
 import { type Draft, makeDraft } from './draft/draft.ts';
 import { composeBundle } from './emit/bundle.ts';
 import { coverNewHosts } from './emit/certificates.ts';
 import { addFix, type GivenFix } from './emit/fix.ts';
+import { addMissingRoutes, withGain } from './emit/gained.ts';
 import { publish, requireReplaceable, update } from './emit/output.ts';
 import { offerPin } from './emit/pin.ts';
-import type { PinStory } from './emit/pin-analysis.ts';
+import { type PinStory, pinOf } from './emit/pin-analysis.ts';
 import { replyToRefusal, writeReply } from './emit/reply.ts';
 import { noteScrubbed, scrubberFor, scrubFix, warnOfLeaks } from './emit/secrets.ts';
 import { requireSufficient } from './gate/gate.ts';
@@ -97,7 +98,7 @@ async function makeBundle(
     const scrubber = new Scrubber(options.scrub);
     await stageInputs(await unpackInputs(inputs, out, options), staged, scrubber, options);
     const fix = patch && scrubFix(patch, scrubber);
-    const vendor = await readVendor(options, (file, text) => scrubber.scrub(text, { file }));
+    const vendor = await readVendor(options, scrubber);
     noteScrubbed(scrubber, options);
     evidence = await readEvidence(staged, options);
     evidence.builds = evidence.authoring && (await readBuilds(options.with ?? [], evidence.authoring));
@@ -111,7 +112,8 @@ async function makeBundle(
     let replace = force;
     const deliver = async (given?: GivenFix, pins?: PinStory): Promise<Verdict> => {
       // A fix that cannot be used must not cost the reproduction.
-      let bundle = await composeBundle(draft, reproduction, scrubber.report, pins);
+      const gain = given && pins && pinOf(pins)?.gain;
+      let bundle = await composeBundle(...withGain(draft, reproduction, gain), scrubber.report, pins);
       try {
         bundle = await withFix(bundle, draft.manifest, given, options);
         await warnOfLeaks(bundle, scrubber, options);
@@ -119,10 +121,10 @@ async function makeBundle(
         if (!options.signal?.aborted) await publish(bundle, out, replace);
         replace = true;
       }
-      return verified(settled);
+      return verified(settled, vendor);
     };
     if (fix || options.reproOnly) return { outcome: 'bundle', out, verdict: await deliver(fix) };
-    const pins = await searchPins(draft, reproduction, searchEnds - performance.now(), settled);
+    const pins = await searchPins(draft, reproduction, vendor, searchEnds - performance.now(), settled);
     return { outcome: 'bundle', out, verdict: await offerPin(pins, deliver, options) };
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
@@ -133,11 +135,12 @@ async function makeBundle(
 }
 
 async function resumeBundle(patch: GivenFile | undefined, options: RunOptions): Promise<RunResult> {
-  for (const hint of ['entry', 'args', 'openapi', 'fixture', 'with'] as const)
+  for (const hint of ['entry', 'args', 'with'] as const)
     if (options[hint]) notice(options, `--${hint} has no effect on a bundle that is resumed. --force makes it anew.`);
   const bundle = await readTree(options.out);
   const scrubber = await scrubberFor(bundle, patch, options);
   const fix = patch && scrubFix(patch, scrubber);
+  const vendor = await readVendor(options, scrubber);
   noteScrubbed(scrubber, options);
   const fixed = await withFix(await coverNewHosts(bundle), await readManifest(bundle), fix, options);
   await warnOfLeaks(fixed, scrubber, options);
@@ -145,7 +148,7 @@ async function resumeBundle(patch: GivenFile | undefined, options: RunOptions): 
   return {
     outcome: 'bundle',
     out: options.out,
-    verdict: await verified({ ...options, runner: options.runner ?? 'auto' }),
+    verdict: await verified({ ...options, runner: options.runner ?? 'auto' }, vendor),
   };
 }
 
@@ -162,8 +165,9 @@ async function withFix(
   return addFix(bundle, manifest, authoring, patch, options);
 }
 
-async function verified({ out, patch, ...options }: RunOptions): Promise<Verdict> {
-  const verdict = await verifyBundle(out, options);
+async function verified({ out, patch, ...options }: RunOptions, vendor: Vendor): Promise<Verdict> {
+  let verdict = await verifyBundle(out, options);
+  if (await addMissingRoutes(out, verdict, vendor, options)) verdict = await verifyBundle(out, options);
   await writeReply(out, verdict, options);
   return verdict;
 }

@@ -10,6 +10,33 @@ import { codeLines } from './source-lines.ts';
 
 /** What became of the request that met the fault. A scenario with a check of its own has said what it wants. */
 export function requestGuards(seen: Seen): Guard[] {
+  return [...faultGuards(seen), ...guessedAnswers(seen)];
+}
+
+/** Nothing but the patch says that the server has such an address. */
+function guessedAnswers({ before, control, after }: Seen): Guard[] {
+  const known = new Set(
+    [...before.requests, ...(control?.requests ?? [])].map(({ method, url }) => `${method} ${new URL(url).pathname}`),
+  );
+  const routes = new Set(before.requests.map(({ route }) => route));
+  const guessed = after
+    .flatMap(({ requests }) => requests)
+    .find(
+      ({ source, route, method, url }) =>
+        source === 'inferred' && !routes.has(route) && !known.has(`${method} ${new URL(url).pathname}`),
+    );
+  return guessed
+    ? [
+        guard(
+          'guessed_answer',
+          'flagged',
+          `only the patched code makes ${targetOf(guessed)}, and no input says how the server answers it`,
+        ),
+      ]
+    : [];
+}
+
+function faultGuards(seen: Seen): Guard[] {
   const { before, after } = seen;
   if (before.oracle === 'asserted') return [];
   if (!before.requests.some(({ fault }) => fault)) return hangGuards(seen);

@@ -4,7 +4,7 @@ import { refusalSchema } from '../../src/bundle/refusal.ts';
 import { run } from '../support/cli.js';
 import { freshPath, readJson } from '../support/files.js';
 import { LOCAL } from '../support/runners.js';
-import { har, ticket, trace } from '../support/tickets.js';
+import { ticket, trace } from '../support/tickets.js';
 
 const LOG = trace("TypeError: Cannot read properties of undefined (reading 'id')", 'load job.js:2');
 const FETCHES =
@@ -21,10 +21,10 @@ it.each([
     'not a whole program',
   ],
   [
-    'a function that nothing calls',
+    'a function that does not fail with plain arguments',
     { 'error.log': LOG, 'code_snippet.js': 'function load(x) { return x.id; }' },
-    'code_snippet',
-    'defines load and never calls it',
+    'no_matching_fault',
+    'Called from our app/faultcase-caller.cjs, the code passed',
   ],
   [
     'code with an undefined name',
@@ -55,28 +55,6 @@ it.each([
     { 'error.log': `${LOG}\nNode.js v12.22.0\n`, 'code_snippet.js': FETCHES },
     'runtime_version',
     'Node 12.22.0',
-  ],
-  [
-    'a request with no stated response',
-    { 'error.log': LOG, 'code_snippet.js': FETCHES },
-    'response_body',
-    'GET https://api.shop.example/v1/jobs?all=1',
-  ],
-  [
-    'a recording of another request',
-    { 'error.log': LOG, 'code_snippet.js': FETCHES, 'a.har': har(['GET https://api.shop.example/v1/job', 200, {}]) },
-    'response_body',
-    'GET api.shop.example/v1/job, which differs in path',
-  ],
-  [
-    'responses with which the code works',
-    {
-      'error.log': LOG,
-      'code_snippet.js': FETCHES,
-      'a.har': har(['GET https://api.shop.example/v1/jobs?all=1', 200, { job: { id: 1 } }]),
-    },
-    'no_matching_fault',
-    'the code passed',
   ],
   [
     'another failure of the same type',

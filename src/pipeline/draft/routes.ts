@@ -66,6 +66,13 @@ export function scriptRoutes(
   return scripted;
 }
 
+/** A sentence for a route that no input states. */
+export function describeInferred({ match, source }: Route): string[] {
+  return source.kind === 'inferred'
+    ? [`${match.method ?? '*'} ${match.host ?? '*'}${match.path ?? ''} ${source.why}.`]
+    : [];
+}
+
 /** The name of what is plainly wrong with an exchange, if anything is. */
 export function faultOf({ status }: Exchange): string | undefined {
   return status === 0 ? 'no_response' : status >= 400 ? `http_${status}` : undefined;

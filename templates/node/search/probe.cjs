@@ -3,7 +3,7 @@
 (() => {
   const { appendFileSync } = require('node:fs');
   const { TLSSocket } = require('node:tls');
-  const { mark, report, absent, present, literals, promoted, mostBodies } = JSON.parse(process.env.FAULTCASE_PROBE);
+  const { mark, report, absent, present, literals, promoted, mostBodies } = JSON.parse('SETTINGS');
 
   const NEVER = /^(then|toJSON|constructor|prototype|nodeType|\$\$typeof|_.*|pipe|on|buffer|byteLength)$/;
   const OF_LISTS =

@@ -8,7 +8,7 @@ def probe() -> None:
     from collections.abc import Iterator
     from typing import Any
 
-    settings = json.loads(os.environ["FAULTCASE_PROBE"])
+    settings = json.loads("SETTINGS")
     file = os.path.abspath(settings["report"])
     app = os.getcwd()
     noted: set[str] = set()

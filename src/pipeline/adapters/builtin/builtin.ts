@@ -4,8 +4,9 @@ import { type ExecutionOptions, step } from '../../../core/options.ts';
 import type { Runner } from '../../../runner/runner.ts';
 import { HANG } from '../../../signature/trace.ts';
 import type { ScenarioRun } from '../../../trials/scenario-runs.ts';
+import { codeOf } from '../../draft/app.ts';
 import type { Draft } from '../../draft/draft.ts';
-import { faultOf, scriptRoutes } from '../../draft/routes.ts';
+import { describeInferred, faultOf, scriptRoutes } from '../../draft/routes.ts';
 import { hangPattern } from '../../gate/hang.ts';
 import type { Exchange } from '../../intake/har.ts';
 import type { Hints } from '../../intake/hints.ts';
@@ -19,6 +20,7 @@ import { planFor, reproduce } from './reproduce.ts';
 import type { Reproduction } from './reproduction.ts';
 import { searchFaults } from './search/search.ts';
 import { concludeStated } from './stated.ts';
+import { inLab } from './world/subject.ts';
 import type { Vendor } from './world/vendor.ts';
 import { World } from './world/world.ts';
 
@@ -45,9 +47,9 @@ export async function runBuiltin(
     if (caller) step(options, `Calling it from app/${caller.path}`);
     draft.files = mergeTrees(files, treeOf(caller ? { [`app/${caller.path}`]: caller.text } : {}));
     lab.deliveries = undefined;
-    const outcome = await attempt(lab, new World(lab, vendor), setup, exchanges);
+    const outcome = await attempt(lab, new World(codeOf(draft.app), vendor), setup, exchanges);
     if ('fixture' in outcome) return finish(lab, setup, outcome);
-    misses.push(outcome);
+    misses.push({ ...outcome, caller: caller?.path });
     // A program that does its work as it was sent needs no caller of ours.
     if (!lab.hasTime || (!caller && !setup.sender && !isIdle(draft, outcome.run))) break;
   }
@@ -77,7 +79,7 @@ async function attempt(
   if (plain) return plain;
   if (first && isIdle(draft, first)) return { run: first };
 
-  const healthy = await world.learn(scenario, sound);
+  const healthy = await world.learn(inLab(lab, scenario), sound);
   if (isIdle(draft, healthy.run)) return { run: healthy.run };
   const failsAnyway = fittingSignature(draft, healthy.run) !== undefined;
   if (failsAnyway && sender?.isUnsure) return { run: healthy.run };
@@ -86,7 +88,8 @@ async function attempt(
     ({ source }) => source === 'unscripted',
   );
   // Some requests are made only after a fault.
-  if (isUnanswered && plan.faults.size > 0) await world.learn(scenario, scriptRoutes(exchanges, plan).routes);
+  if (isUnanswered && plan.faults.size > 0)
+    await world.learn(inLab(lab, scenario), scriptRoutes(exchanges, plan).routes);
   const answered = failsAnyway || isUnanswered || (isOffline && !first) ? await asStated() : undefined;
   if (answered) return answered;
   // With no marker of progress, any server that stalls would do.
@@ -113,9 +116,7 @@ async function finish(lab: Lab, { caller, assumption }: Setup, reproduction: Rep
   if (caller) manifest.protected.push(`repro/app/${caller.path}`);
   if (reproduction.signature !== draft.signature)
     ledger.infer('The signature leaves out the frames of packages whose versions no input states, since ours differ.');
-  for (const { match, source } of server.routes)
-    if (source.kind === 'inferred')
-      ledger.infer(`${match.method ?? '*'} ${match.host ?? '*'}${match.path ?? ''} ${source.why}.`);
+  for (const inferred of server.routes.flatMap(describeInferred)) ledger.infer(inferred);
   for (const { host, source } of server.connections ?? [])
     if (source.kind === 'inferred') ledger.infer(`${host} ${source.why}.`);
   draft.files = mergeTrees(

@@ -15,6 +15,8 @@ export interface Missed {
   /** With no fault but those that the inputs state. */
   run: ScenarioRun;
   searched?: Miss;
+  /** The path of our caller, where it ran through one. */
+  caller?: string;
 }
 
 /** Whether the code ended, or waited for a request, without coming to what failed for the customer. */
@@ -27,7 +29,7 @@ export function isIdle(draft: Draft, { exit, failure, report }: ScenarioRun): bo
 }
 
 /** Says why the customer's code did not give their failure, what was tried, and what would help. */
-export function explainMiss(draft: Draft, { run, searched }: Missed, lab: Lab): Refused {
+export function explainMiss(draft: Draft, { run, searched, caller }: Missed, lab: Lab): Refused {
   const { evidence, signature, app } = draft;
   const { failure, report, ending } = run;
   if (isIdle(draft, run)) {
@@ -52,12 +54,14 @@ export function explainMiss(draft: Draft, { run, searched }: Missed, lab: Lab): 
       : '';
   const setting = report?.requests.length
     ? `Against ${searched ? 'a healthy server' : 'the stated responses'}`
-    : 'Run as it was sent';
+    : caller
+      ? `Called from our app/${caller}`
+      : 'Run as it was sent';
   const missing: Missing[] = [
     {
       kind: 'no_matching_fault',
       why: `${setting}, the code ${ending}. The failure in ${evidence.failure.file} did not appear.${near}${searched ? ` ${tried(searched, lab)}` : ''}`,
-      how_to_collect: `Send the code, the log and any data from one and the same failing run.${report?.requests.length ? ` ${COLLECT_TRAFFIC}` : ''}`,
+      how_to_collect: `${caller ? 'Send the code that makes the call, with the arguments that fail (support can give them with --entry and --args). ' : ''}Send the code, the log and any data from one and the same failing run.${report?.requests.length ? ` ${COLLECT_TRAFFIC}` : ''}`,
     },
   ];
   if (app.files.some(({ source }) => source.supplied))

@@ -7,6 +7,7 @@ import { asEmptyPage, asLastPage, isJson, routeWithOtherValues, withOtherValues 
 import type { Lab } from './lab.ts';
 import { type Observed, observe, printedBy } from './observe.ts';
 import type { Reproduced } from './reproduce.ts';
+import { inLab } from './world/subject.ts';
 import type { World } from './world/world.ts';
 
 /** What the unpatched code does once the fault is taken away. */
@@ -34,7 +35,10 @@ export async function findHealthy(
     const hasNext = rest.some((exchange) => asLastPage(exchange) !== exchange);
     let plan: RoutePlan = { ...found.plan, faults, repeatAs: hasNext ? asLastPage : undefined };
     const server = (): Server => ({ routes: [...scriptRoutes(rest, plan).routes, ...world.routes] });
-    if (mayInfer && (await world.learn({ ...scenario, mustRun: [] }, scriptRoutes(rest, plan).routes)).run.exit !== 0)
+    if (
+      mayInfer &&
+      (await world.learn(inLab(lab, { ...scenario, mustRun: [] }), scriptRoutes(rest, plan).routes)).run.exit !== 0
+    )
       continue;
     let { observed, isEndless } = await observe(lab, setting, scenario, server());
     // Other code reads on until a page is empty.

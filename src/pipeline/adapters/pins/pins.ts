@@ -9,6 +9,7 @@ import { readInput } from '../../intake/files.ts';
 import { roleOf } from '../../intake/roles.ts';
 import type { Reproduction } from '../builtin/builtin.ts';
 import type { Experiment } from '../builtin/lab.ts';
+import type { Vendor } from '../builtin/world/vendor.ts';
 import { type Candidate, candidatesFor, type Suspect } from './order.ts';
 import { type Patience, searchVersions } from './search.ts';
 import { implicated } from './suspects.ts';
@@ -33,6 +34,7 @@ type Lead = Pick<Suspect, 'release' | 'worked'>;
 export async function searchPins(
   draft: Draft,
   reproduction: Reproduction,
+  vendor: Vendor,
   leftMs: number,
   options: ExecutionOptions,
 ): Promise<PinSearch> {
@@ -46,7 +48,7 @@ export async function searchPins(
   const runtimeVersion = stated.split('.').length === 3 ? stated : reproduction.runtimeVersion;
   try {
     deadline.throwIfAborted();
-    await explore({ draft, reproduction, locked, runtimeVersion, options: bounded }, leads, search);
+    await explore({ draft, reproduction, vendor, locked, runtimeVersion, options: bounded }, leads, search);
   } catch (error) {
     options.signal?.throwIfAborted();
     // The reproduction stands, whatever became of the search.

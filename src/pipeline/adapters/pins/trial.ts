@@ -8,6 +8,8 @@ import { limitsFor, runScenario, type ScenarioRun } from '../../../trials/scenar
 import { passes } from '../../../verify/decide.ts';
 import { assemble, type Draft } from '../../draft/draft.ts';
 import type { Reproduction } from '../builtin/builtin.ts';
+import { type Gain, gainRoutes } from '../builtin/world/gain.ts';
+import type { Vendor } from '../builtin/world/vendor.ts';
 import { reasonToDoubt } from './hiding.ts';
 import type { Candidate } from './order.ts';
 
@@ -17,6 +19,7 @@ export interface Bench {
   locked: Release[];
   runtimeVersion: string;
   runner: Runner;
+  vendor: Vendor;
   options: ExecutionOptions;
 }
 
@@ -25,6 +28,8 @@ export interface Outcome {
   result: 'passed' | 'doubted' | 'unanswered' | 'failed';
   /** What the code did, in words. */
   ending: string;
+  /** The routes that it needed in order to pass. */
+  gain?: Gain;
 }
 
 /** Runs the scenario, and then its control, with one version changed. */
@@ -36,18 +41,27 @@ export async function tryPin(bench: Bench, { name, version }: Candidate): Promis
     const lock = await authoring.relock(draft.files, { [name]: version }, options);
     const unfit = await unfitForRuntime(bench, lock);
     if (unfit) return failed(`was not run: ${unfit.name} ${unfit.version} needs a runtime of ${unfit.runtimes}`);
-    const prepared = await prepare(bench, mergeTrees(draft.files, lock));
-    const { run, stderr } = await runOnce(bench, prepared, false);
+    const { repro, prepared: built } = await prepare(bench, mergeTrees(draft.files, lock));
+    let prepared = built;
+    let { run, stderr } = await runOnce(bench, prepared, false);
+    const isUnanswered = run.report?.requests.some(({ source }) => source === 'unscripted');
+    const gain = isUnanswered
+      ? await gainRoutes({ repro, prepared, manifest: draft.manifest, authoring }, bench.vendor, options)
+      : undefined;
+    if (gain) {
+      prepared = { ...built, run: (request) => built.run({ ...request, overlay: gain.files }) };
+      ({ run, stderr } = await runOnce(bench, prepared, false));
+    }
     if (!passes(run) || !run.report) return missOf(run);
     const nature = authoring.natureOf(failure);
     const servesNull = /\bnull\b/.test(JSON.stringify(reproduction.fixture.routes));
     const seen = { before: reproduction.report, after: run.report, stderr, servesNull };
     const doubt = reasonToDoubt({ ...seen, nature, message: failure.message });
     if (doubt) return { result: 'doubted', ending: `ended with no error, but ${doubt}` };
-    if (!reproduction.fixture.control) return { result: 'passed', ending: 'passed' };
+    if (!reproduction.fixture.control) return { result: 'passed', ending: 'passed', gain };
     const control = (await runOnce(bench, prepared, true)).run;
     return passes(control)
-      ? { result: 'passed', ending: 'passed, and so did the control' }
+      ? { result: 'passed', ending: 'passed, and so did the control', gain }
       : failed(`passed, but against a healthy server it ${missOf(control).ending}`);
   } catch (error) {
     if (!(error instanceof ContentError)) throw error;
@@ -64,9 +78,12 @@ async function unfitForRuntime({ draft, locked, runtimeVersion }: Bench, lock: T
   return releases.find((each) => each.runtimes && isNew(each) && !admits(each.runtimes, runtimeVersion));
 }
 
-function prepare({ draft, reproduction, runner }: Bench, files: Tree): Promise<Prepared> {
-  const context = assemble({ ...draft, files }, reproduction.scenario, reproduction.fixture);
-  return runner.prepare({ context, manifest: draft.manifest, draft: true });
+async function prepare(
+  { draft, reproduction, runner }: Bench,
+  files: Tree,
+): Promise<{ repro: Tree; prepared: Prepared }> {
+  const repro = assemble({ ...draft, files }, reproduction.scenario, reproduction.fixture);
+  return { repro, prepared: await runner.prepare({ context: repro, manifest: draft.manifest, draft: true }) };
 }
 
 async function runOnce(

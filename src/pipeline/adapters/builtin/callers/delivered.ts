@@ -7,6 +7,7 @@ import { judgedBy, type Observed, observe } from '../observe.ts';
 import { fromMatch, type Reproduction } from '../reproduction.ts';
 import { cluesIn } from '../search/clues.ts';
 import { spoiltFields } from '../search/guesses.ts';
+import { inLab } from '../world/subject.ts';
 import type { World } from '../world/world.ts';
 import type { Sender, Sending } from './sender.ts';
 
@@ -27,7 +28,7 @@ export async function searchDeliveries(
   });
   const plainest = { body, isCompact: true };
   lab.deliveries = [deliver(plainest)];
-  const passes = (await world.learn(scenario, stated)).run.exit === 0;
+  const passes = (await world.learn(inLab(lab, scenario), stated)).run.exit === 0;
   const observed = async (setting: string, withForged: boolean): Promise<Observed | undefined> =>
     (await observe(lab, setting, scenario, serverFor(plainest, withForged))).observed;
   const guarded = passes && forged ? await observed('given compact JSON, and then a wrong signature', true) : undefined;

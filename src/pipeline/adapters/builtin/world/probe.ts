@@ -5,7 +5,7 @@ import type { RunReport } from '../../../../bundle/run-report.ts';
 import { readText, type Tree, treeOf } from '../../../../bundle/tree.ts';
 import { tryParseJson } from '../../../../core/json.ts';
 import { packagePath } from '../../../../core/paths.ts';
-import type { Draft } from '../../../draft/draft.ts';
+import type { Authoring } from '../../../../ecosystem/authoring.ts';
 import { type Endpoint, render, replyOf, routeOf } from './endpoints.ts';
 import { ABSENT, type Literals, PRESENT } from './samples.ts';
 
@@ -24,24 +24,30 @@ const readSchema = z.object({
 });
 export type ProbedRead = z.infer<typeof readSchema>;
 
-export async function probeFiles({ evidence, files }: Draft): Promise<Tree> {
-  const { ecosystem, calling } = evidence.authoring;
-  const probe = readFileSync(packagePath('templates', ecosystem.language, 'search', calling.probe), 'utf8');
-  return treeOf({ [calling.preload]: `${await readText(files, calling.preload)}\n${probe}` });
+export interface ProbeSettings {
+  literals: Literals;
+  /** Reads that were withheld, and that the code turned out to need. */
+  promoted: ProbedRead[];
 }
 
-export function probeVariables(literals: Literals, promoted: ProbedRead[]): Record<string, string> {
-  const names = { absent: ABSENT.source, present: PRESENT.source };
-  return {
-    FAULTCASE_PROBE: JSON.stringify({
-      mark: MARK,
-      report: REPORT,
-      mostBodies: MOST_BODIES,
-      ...names,
-      literals,
-      promoted,
-    }),
+/** The preload of `repro`, with the probe added. */
+export async function probeFiles(
+  { ecosystem, calling }: Authoring,
+  repro: Tree,
+  settings: ProbeSettings,
+): Promise<Tree> {
+  const all = {
+    mark: MARK,
+    report: REPORT,
+    mostBodies: MOST_BODIES,
+    absent: ABSENT.source,
+    present: PRESENT.source,
+    ...settings,
   };
+  const template = readFileSync(packagePath('templates', ecosystem.language, 'search', calling.probe), 'utf8');
+  // A string in JSON reads the same in both languages.
+  const probe = template.replace(/['"]SETTINGS['"]/, () => JSON.stringify(JSON.stringify(all)));
+  return treeOf({ [calling.preload]: `${await readText(repro, calling.preload)}\n${probe}` });
 }
 
 /** A route for each endpoint, and then those that take any other request. Their bodies bear the probe's mark. */

@@ -6,6 +6,7 @@ import { decodeText } from '../../../../core/text.ts';
 import { toResponse } from '../../../draft/routes.ts';
 import type { Hints } from '../../../intake/hints.ts';
 import { readOpenApi } from '../../../intake/openapi/openapi.ts';
+import type { Scrubber } from '../../../intake/scrub/scrubber.ts';
 
 /** What the vendor says that its server does. It counts for less than the ticket, and more than our guesses. */
 export interface Vendor {
@@ -14,14 +15,11 @@ export interface Vendor {
   responsesFor(method: string, url: URL): { response: MockResponse; why: string }[];
 }
 
-/** `scrub` takes the secrets out of a file's text, since its responses end up in the bundle. */
-export async function readVendor(
-  { openapi, fixture }: Hints,
-  scrub: (name: string, text: string) => string,
-): Promise<Vendor> {
+/** The files are scrubbed, since their responses end up in the bundle. */
+export async function readVendor({ openapi, fixture }: Hints, scrubber: Scrubber): Promise<Vendor> {
   const read = async (flag: string, path: string | undefined): Promise<{ name: string; text: string } | undefined> => {
     const file = path === undefined ? undefined : await readGivenFile(flag, path);
-    return file && { name: file.name, text: scrub(file.name, decodeText(file.bytes)) };
+    return file && { name: file.name, text: scrubber.scrub(decodeText(file.bytes), { file: file.name }) };
   };
   const [description, script] = [await read('--openapi', openapi), await read('--fixture', fixture)];
   const api = description && readOpenApi(description.name, description.text);

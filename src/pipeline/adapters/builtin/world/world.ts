@@ -1,18 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Route } from '../../../../bundle/fixture.ts';
 import type { JournalEntry, RunReport } from '../../../../bundle/run-report.ts';
-import type { Scenario } from '../../../../bundle/scenario.ts';
 import type { Failure } from '../../../../signature/failure.ts';
 import { HANG } from '../../../../signature/trace.ts';
-import { codeOf } from '../../../draft/app.ts';
 import { isServer } from '../callers/sender.ts';
-import type { Lab, Trial } from '../lab.ts';
-import { fittingSignature } from '../match.ts';
+import type { Trial } from '../lab.ts';
 import { readsFromResults } from './chains.ts';
 import { type Endpoint, endpointFor, type Format, nextFormat, routeOf } from './endpoints.ts';
-import { MOST_BODIES, markedRoutes, type ProbedRead, probeFiles, probeVariables, readsIn } from './probe.ts';
+import { MOST_BODIES, markedRoutes, type ProbedRead, readsIn } from './probe.ts';
 import { type Literals, literalsIn } from './samples.ts';
 import { graft, type Read } from './shape.ts';
+import type { Subject } from './subject.ts';
 import { readsInComplaint } from './validation.ts';
 import type { Vendor } from './vendor.ts';
 
@@ -22,7 +20,6 @@ const MOST_PROMOTED = 4;
 /** A healthy server for the requests that no input answers, worked out by running the code against it. */
 export class World {
   readonly vendor: Vendor;
-  #lab: Lab;
   #code: string;
   #literals: Literals;
   #endpoints: Endpoint[] = [];
@@ -30,10 +27,9 @@ export class World {
   #parsed = new Set<Endpoint>();
   #formerFormats = new Map<Endpoint, Format>();
 
-  constructor(lab: Lab, vendor: Vendor) {
+  constructor(code: string, vendor: Vendor) {
     this.vendor = vendor;
-    this.#lab = lab;
-    this.#code = codeOf(lab.draft.app);
+    this.#code = code;
     this.#literals = literalsIn(this.#code);
   }
 
@@ -45,34 +41,29 @@ export class World {
    * Adds to the server until the code passes against `stated` and it, or nothing more can be learned. Resolves to
    * the last run. Where the code asked for nothing new, that is the probed one, and `isProbed` says so.
    */
-  async learn(scenario: Scenario, stated: Route[]): Promise<Trial & { isProbed?: boolean }> {
+  async learn(subject: Subject, stated: Route[]): Promise<Trial & { isProbed?: boolean }> {
     this.#formerFormats.clear();
-    const last = await this.#refine(scenario, stated);
+    const last = await this.#refine(subject, stated);
     // A format that did not help is a worse guess than the one before it.
     for (const [endpoint, format] of last.run.exit === 0 ? [] : this.#formerFormats) endpoint.format = format;
     return last;
   }
 
-  async #refine(scenario: Scenario, stated: Route[]): Promise<Trial & { isProbed?: boolean }> {
+  async #refine(subject: Subject, stated: Route[]): Promise<Trial & { isProbed?: boolean }> {
     const given = [...stated, ...this.vendor.routes];
     for (let round = 1; ; round++) {
       const before = JSON.stringify(this.#endpoints);
-      const probed = await this.#probe(scenario, given);
+      const probed = await this.#probe(subject, given);
       const { report } = probed.run;
-      const mayGoOn = round < MOST_ROUNDS && this.#lab.hasTime;
-      if (report && this.#lab.learnHosts(report) && mayGoOn) continue;
+      const mayGoOn = round < MOST_ROUNDS && subject.hasTime();
+      if (report && subject.learnHosts(report) && mayGoOn) continue;
       const reads = report ? this.#absorb(report, given.length) : [];
       if (this.#endpoints.length === 0) return { ...probed, isProbed: true };
       const hasGrown = JSON.stringify(this.#endpoints) !== before;
-      const last = await this.#lab.try(
-        'against a healthy server',
-        scenario,
-        { routes: [...stated, ...this.routes] },
-        { isSearch: true },
-      );
+      const last = await subject.run([...stated, ...this.routes]);
       const { exit, failure, report: real } = last.run;
       const isUnanswered = real?.requests.some(({ source }) => source === 'unscripted');
-      const isTheFailure = fittingSignature(this.#lab.draft, last.run) && !isAboutShape(failure);
+      const isTheFailure = subject.isTheFailure(last.run) && !isAboutShape(failure);
       if ((exit === 0 && !isUnanswered) || !mayGoOn || isTheFailure || failure?.exception_type === HANG) return last;
       const latest = this.#endpoints[(real?.requests.at(-1)?.route ?? -1) - given.length];
       // A run that stopped at its first body has not shown the later ones, and one more round may.
@@ -82,18 +73,12 @@ export class World {
     }
   }
 
-  async #probe(scenario: Scenario, given: Route[]): Promise<Trial> {
-    const env = { ...scenario.env, ...probeVariables(this.#literals, this.#promoted) };
+  #probe(subject: Subject, given: Route[]): Promise<Trial> {
     const local = isServer(this.#code)
       ? []
       : (this.#code.match(/(?<=https?:\/\/)(localhost|127\.0\.0\.1)(:\d{1,5})?/g) ?? []);
     const routes = [...given, ...markedRoutes(this.#endpoints, [...new Set(local)])];
-    return this.#lab.try(
-      '',
-      { ...scenario, env },
-      { routes },
-      { isSearch: true, files: await probeFiles(this.#lab.draft) },
-    );
+    return subject.run(routes, { literals: this.#literals, promoted: this.#promoted });
   }
 
   /** Takes in the requests and the reads of a probed run. The reads that it returns name their endpoints. */
