@@ -92,9 +92,9 @@ def probe() -> None:
 
     operators: dict[str, Any] = {"bool": lambda _: True, "hash": id, "str": lambda _: "1", "add": added, "radd": added}
     operators["float"] = lambda self: self.used_as("number", 1.0)
-    for name in "int round abs neg sub rsub mul rmul truediv rtruediv floordiv mod".split():
+    for name in ["int", "round", "abs", "neg", "sub", "rsub", "mul", "rmul", "truediv", "rtruediv", "floordiv", "mod"]:
         operators[name] = lambda self, *_: self.used_as("number", 1)
-    for name in "lt le gt ge".split():
+    for name in ["lt", "le", "gt", "ge"]:
         operators[name] = lambda self, other, name=name: (
             getattr(float(self), f"__{name}__")(other) if isinstance(other, (int, float)) else False
         )
