@@ -26,13 +26,13 @@ inBothLanguages((play) => {
     expect(failure.frames.at(-1)).toEqual(LOAD);
   });
 
-  it('gives the stack of a busy loop, and the last five distinct lines', async () => {
+  it('gives the stack of a busy loop, and the last five distinct lines, less one that is being repeated', async () => {
     const programs = {
-      node: "for (const line of 'abcdefcf') console.log(line);\nfunction load() {\n  for (;;);\n}\nload();",
-      python: 'for line in "abcdefcf": print(line)\ndef load():\n    while True: pass\nload()',
+      node: "for (const line of 'abcdefcf') console.log(line, 1);\nprocess.stdout.write('e');\nfunction load() {\n  for (;;);\n}\nload();",
+      python: 'for line in "abcdefcf": print(line, 1)\nprint(end="e")\ndef load():\n    while True: pass\nload()',
     };
     const { failure } = await play(programs, { scenario: STALL });
-    expect(failure).toMatchObject(hang('no progress', ...'bdecf'));
+    expect(failure).toMatchObject(hang('no progress', ...[...'bdecf'].map((line) => `${line} 1`)));
     expect(failure.frames.at(-1)).toEqual(LOAD);
   });
 

@@ -27,7 +27,9 @@ export class Output {
 
   lastLines() {
     const latest = new Map(this.latest);
-    for (const line of Object.values(this.unfinished)) keep(latest, line);
+    // A heartbeat may be caught halfway through its line.
+    const isNew = (line) => ![...this.latest.keys()].some((key) => key.startsWith(keyOf(line)));
+    for (const line of Object.values(this.unfinished).filter(isNew)) keep(latest, line);
     return [...latest.values()];
   }
 }

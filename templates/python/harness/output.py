@@ -32,7 +32,10 @@ class Output:
         return len(self.seen) > known
 
     def last_lines(self) -> list[str]:
-        return list(last_distinct([*self.latest.values(), *map(tidy, self.unfinished.values())]).values())
+        # A heartbeat may be caught halfway through its line.
+        unfinished = map(tidy, self.unfinished.values())
+        new = [line for line in unfinished if not any(key.startswith(TIME.sub("", line)) for key in self.latest)]
+        return list(last_distinct([*self.latest.values(), *new]).values())
 
 
 def last_distinct(lines: list[str]) -> dict[str, str]:
