@@ -10,10 +10,7 @@ import type { Action } from './command.ts';
 import { respondToRun } from './run.ts';
 
 export const action: Action = async ({ flags, options }) => {
-  const [input, patch] = ['input', 'fix.patch'].map((name) => packagePath('fixtures', 'demo', name)) as [
-    string,
-    string,
-  ];
+  const input = packagePath('fixtures', 'demo');
   step(
     options,
     `A customer writes: ${excerpt(await readFile(join(input, 'customer_ticket.md'), 'utf8')).replace(/^Subject: /, '')}`,
@@ -24,7 +21,7 @@ export const action: Action = async ({ flags, options }) => {
   const out = typeof flags.out === 'string' ? flags.out : await mkdtemp(join(tmpdir(), 'faultcase-demo-'));
   try {
     return respondToRun(
-      await runPipeline([input], { ...options, runner, out, patch, force: flags.force === true || !flags.out }),
+      await runPipeline([input], { ...options, runner, out, force: flags.force === true || !flags.out }),
     );
   } catch (error) {
     if (!flags.out) await rmdir(out).catch(() => {});

@@ -96,9 +96,9 @@ it('runs the demo with no engine, and shows its steps', async () => {
   expect(stdout).toMatch(/^VERIFIED .*oracle +reference/s);
   expect(exit).toBe(0);
   expect(stderr).toMatch(
-    /Reading the ticket.*Locking and vendoring @octokit\/rest.*Before the patch.*After the patch/s,
+    /Reading the ticket.*Locking and vendoring axios.*Trying fault.*pin axios 1\.2\.1.*Before the patch.*After the patch/s,
   );
-  expect(existsSync(join(out, 'repro/vendor/octokit+rest-20.1.2.tgz'))).toBe(true);
+  expect(existsSync(join(out, 'repro/vendor/axios-1.2.1.tgz'))).toBe(true);
 });
 
 needing('docker', "a bundle's README", () => {

@@ -21,6 +21,8 @@ function encoded(
       ...(json !== undefined && { 'content-type': 'application/json' }),
       ...healthy.headers,
       'content-encoding': encoding,
+      // A server that compresses as it sends does not know the length.
+      'transfer-encoding': 'chunked',
     },
     base64: encode(body).toString('base64'),
   });

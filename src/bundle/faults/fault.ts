@@ -33,6 +33,11 @@ export interface ConnectionFault extends Described {
 
 export type Fault = ReplyFault | ConnectionFault;
 
+/** The server does nothing wrong, so the client is to blame. */
+export function isSound(fault: Fault): boolean {
+  return 'usable' in fault && fault.usable === true && fault.family === 'answer';
+}
+
 /** Longer than any run. */
 export const FOR_EVER: Step = { wait: 86_400_000 };
 export const CLOSE: Step = { close: true };

@@ -30,6 +30,8 @@ export interface Reproduction {
 export interface Finding {
   /** Completes "when ...". */
   what: string;
+  /** What the server sent was within the rules. */
+  isSound?: boolean;
   /** Other faults with which the code failed in the same way. */
   others: { what: string; runId: string }[];
 }

@@ -39,7 +39,7 @@ export async function searchPins(
   options: ExecutionOptions,
 ): Promise<PinSearch> {
   const locked = await draft.evidence.authoring.lockedPackages(draft.files);
-  const leads = await findLeads(draft, locked);
+  const leads = await findLeads(draft, reproduction, locked);
   const search: PinSearch = { suspects: leads.map(({ release }) => release), tried: [] };
   if (leads.length === 0) return search;
   const deadline = leftMs >= 1 ? AbortSignal.timeout(Math.floor(leftMs)) : AbortSignal.abort();
@@ -88,11 +88,12 @@ async function explore(setting: Omit<Bench, 'runner'>, leads: Lead[], search: Pi
       : 'A longer --search-timeout tries more.';
 }
 
-async function findLeads({ evidence }: Draft, locked: Release[]): Promise<Lead[]> {
+async function findLeads({ evidence }: Draft, { found }: Reproduction, locked: Release[]): Promise<Lead[]> {
   const tickets = evidence.files.filter((file) => roleOf(file) === 'ticket');
   const ticket = (await Promise.all(tickets.map((file) => readInput(file, undefined)))).join('\n\n');
-  const blamed = implicated(evidence, locked);
   const direct = locked.filter(({ isDirect }) => isDirect);
+  // A package that spoils a sound response is off the stack by the time that the code trips over it.
+  const blamed = [...new Set([...implicated(evidence, locked), ...(found?.isSound ? direct : [])])];
   const likeliest = blamed[0] ?? (direct.length === 1 ? direct[0] : undefined);
   // The registry's package of that name may be a stranger's.
   const isElsewhere = ({ name }: Release): boolean =>

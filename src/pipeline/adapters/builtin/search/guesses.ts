@@ -1,7 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { answer, errorPage, redirectTo } from '../../../../bundle/faults/answers.ts';
 import { FAULTS } from '../../../../bundle/faults/catalogue.ts';
-import type { Fault } from '../../../../bundle/faults/fault.ts';
+import { type Fault, isSound } from '../../../../bundle/faults/fault.ts';
 import { type FieldFault, fieldFaults, quotes } from '../../../../bundle/faults/fields.ts';
 import { errorEvent } from '../../../../bundle/faults/streams.ts';
 import { slowBy } from '../../../../bundle/faults/wire.ts';
@@ -16,6 +16,7 @@ import type { Position } from './positions.ts';
 const LONGEST_WAIT_MS = 63_000;
 const UNTESTED_WAIT_MS = 5000;
 const MOST_FIELD_FAULTS = 24;
+const UPGRADED = /\b(upgrad|downgrad|bump)(e|ed|ing)\b|\bupdat(ed|ing) (to|from) /i;
 
 /** A fault that is worth a run. */
 export interface Guess {
@@ -35,7 +36,11 @@ export function guessesAt(position: Position, clues: Clues, vendor: Vendor): Gue
     ...slowAnswers(clues),
     ...excerptAnswers(clues),
     ...errorAnswers(position, clues, vendor),
-    ...FAULTS.map((fault) => ({ fault, weight: weigh(clues, fault.signs) })),
+    // What an earlier version could take was a sound response.
+    ...FAULTS.map((fault) => ({
+      fault,
+      weight: weigh(clues, fault.signs) + (isSound(fault) && UPGRADED.test(clues.prose) ? 7 : 0),
+    })),
     ...redirects(position, clues),
     ...spoiltFields(position.healthy, clues),
   ];

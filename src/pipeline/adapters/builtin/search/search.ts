@@ -1,3 +1,4 @@
+import { isSound } from '../../../../bundle/faults/fault.ts';
 import type { Server } from '../../../../bundle/fixture.ts';
 import type { RunReport } from '../../../../bundle/run-report.ts';
 import type { Scenario } from '../../../../bundle/scenario.ts';
@@ -70,6 +71,7 @@ export async function searchFaults(
     healthyRun: healthy?.runId,
     found: {
       what: describe(fault, position, times),
+      isSound: isSound(fault),
       others: others.map((other) => ({ what: describe(other.fault, other.position), runId: other.match.runId })),
     },
     isRejection: REJECTIONS.some((status) => fault.name === `http_${status}`),
