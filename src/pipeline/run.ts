@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { brokenCitations } from '../bundle/citations.ts';
 import { readTree } from '../bundle/disk.ts';
 import { PATHS } from '../bundle/layout.ts';
 import type { Manifest } from '../bundle/manifest.ts';
@@ -114,6 +115,8 @@ async function makeBundle(
       // A fix that cannot be used must not cost the reproduction.
       const gain = given && pins && pinOf(pins)?.gain;
       let bundle = await composeBundle(...withGain(draft, reproduction, gain), scrubber.report, pins);
+      const [broken] = await brokenCitations(bundle);
+      if (broken) throw new Error(broken);
       try {
         bundle = await withFix(bundle, draft.manifest, given, options);
         await warnOfLeaks(bundle, scrubber, options);
@@ -138,6 +141,8 @@ async function resumeBundle(patch: GivenFile | undefined, options: RunOptions): 
   for (const hint of ['entry', 'args', 'with'] as const)
     if (options[hint]) notice(options, `--${hint} has no effect on a bundle that is resumed. --force makes it anew.`);
   const bundle = await readTree(options.out);
+  const broken = await brokenCitations(bundle);
+  if (broken.length > 0) throw new ContentError(...broken);
   const scrubber = await scrubberFor(bundle, patch, options);
   const fix = patch && scrubFix(patch, scrubber);
   const vendor = await readVendor(options, scrubber);

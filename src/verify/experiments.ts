@@ -1,3 +1,4 @@
+import { brokenCitations } from '../bundle/citations.ts';
 import type { AppliedPatch } from '../bundle/patch.ts';
 import type { RunReport } from '../bundle/run-report.ts';
 import { readText } from '../bundle/tree.ts';
@@ -38,6 +39,8 @@ export async function runExperiments(
   const holds = (): boolean => !/^FAILED_(?!NO_PATCH)/.test(outcomeOf(facts)?.result ?? '');
   const { guards, judgedByUs, hasOurImage } = await inspectAuthorship(bundle);
   facts.guards.push(...guards, ...conditions(runner, bundle, options));
+  const [broken] = await brokenCitations(bundle.tree);
+  if (broken) facts.guards.push(guard('citations', 'flagged', broken));
 
   step(options, `Before the patch: ${described}`);
   const {

@@ -10,7 +10,9 @@ export function pinOf({ tried, dropped }: PinStory): PinSearch['tried'][number] 
 }
 
 /** What the other versions showed, for the analysis. */
-export function pinFindings(story: PinStory, { faults, healthyRun, failingRun, isRejection }: Reproduction): string[] {
+export function pinFindings(story: PinStory, reproduction: Reproduction): string[] {
+  const { faults, found, fixture, healthyRun, failingRun, isRejection } = reproduction;
+  const misbehaves = faults.length > 0 || (found && !found.isSound && !fixture.deliveries);
   const { tried, suspects, dropped, stopped } = story;
   const cite = (runs: PinStory['tried']): string =>
     runs.map(({ id, name, version }) => `${codeSpan(`${name} ${version}`)} [${id}]`).join(', ');
@@ -36,13 +38,13 @@ export function pinFindings(story: PinStory, { faults, healthyRun, failingRun, i
   if (failed.length > 0) claims.push(`It does not pass with ${cite(failed)}.`);
   if (doubted.length > 0)
     claims.push(`The error is gone with ${cite(doubted)}, but may only be hidden. That is not offered as a fix.`);
-  if (!pin && faults.length > 0 && healthyRun && !isRejection && (tried.length > 0 || !stopped)) {
+  if (!pin && misbehaves && healthyRun && !isRejection && (tried.length > 0 || !stopped)) {
     const pins =
       tried.length > 0
         ? 'No version that was tried copes with that response'
         : 'There is no other version of a package in the trace to try';
     claims.push(
-      `The cause is on the server's side: the same code and versions fail with its response [${failingRun}] and pass in the control, against a healthy server [${healthyRun}]. ${pins}. Either the server stops sending it, or the code must handle it.`,
+      `${found ? 'If that is what happened, the' : 'The'} cause is on the server's side: the same code and versions fail with its response [${failingRun}] and pass in the control, against a healthy server [${healthyRun}]. ${pins}. Either the server stops sending it, or the code must handle it.`,
     );
   }
   return claims;

@@ -4,15 +4,21 @@ import type { Draft } from '../draft/draft.ts';
 const LONGEST_MESSAGE = 600;
 
 /** The bundle's README. It holds with or without a patch, so that adding one never rewrites the user's edits. */
-export function renderReadme({ manifest, evidence }: Draft): string {
+export function renderReadme({ manifest, evidence, app }: Draft): string {
   const { failure, authoring } = evidence;
+  const ours = [
+    ...app.files.flatMap(({ path, source }) => (source.supplied ? [`repro/app/${path}`] : [])),
+    ...manifest.protected,
+  ];
+  const written =
+    ours.length > 0 ? `\n**Not the customer's code:** faultcase wrote ${ours.map(codeSpan).join(' and ')}.\n` : '';
   const image = `repro-${manifest.id}`;
   return `# Reproduction ${manifest.id}
 
 Ticket: ${codeSpan(manifest.title)}
 
 ${codeBlock(`${failure.type}: ${failure.message.slice(0, LONGEST_MESSAGE)}`)}
-
+${written}
 ## See it fail
 
 From this folder, with nothing but Docker. Only the base image is downloaded.

@@ -1,10 +1,12 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { type Fixture, fixtureSchema } from '../../bundle/fixture.ts';
 import { PATHS } from '../../bundle/layout.ts';
 import type { Refusal } from '../../bundle/refusal.ts';
 import { sha256 } from '../../bundle/tree.ts';
 import type { Verdict } from '../../bundle/verdict.ts';
 import { writeAtomically } from '../../core/atomic.ts';
+import { tryParseJson } from '../../core/json.ts';
 import { type ExecutionOptions, notice } from '../../core/options.ts';
 import { codeBlock, codeSpan, excerpt } from '../../core/text.ts';
 
@@ -51,19 +53,32 @@ export async function writeReply(out: string, verdict: Verdict, options: Executi
     notice(options, `${PATHS.reply} has your edits, so it was not brought up to date.`);
     return;
   }
-  const reply = replyToVerdict(verdict, await read(PATHS.patch));
+  const reply = replyToVerdict(
+    verdict,
+    await read(PATHS.patch),
+    tryParseJson(await read(PATHS.fixture), fixtureSchema),
+  );
   await writeAtomically(join(out, PATHS.reply), reply, 0o644);
   await writeAtomically(join(out, WRITTEN_HASH), sha256(reply), 0o644);
 }
 
 /** The patch is offered only where it was proven. */
-function replyToVerdict({ result, reproduced, pre, oracle }: Verdict, patch: string | undefined): string {
+function replyToVerdict(verdict: Verdict, patch: string | undefined, fixture: Fixture | undefined): string {
+  const { result, reproduced, pre, oracle, guards } = verdict;
   const observed = pre.find((run) => run.observed)?.observed;
   if (!reproduced || !observed) return letter('We have your files, and are still working on reproducing the problem.');
   const error = codeSpan(
     `${observed.exception_type}: ${excerpt(observed.message.replace(/\s+/g, ' ').replace(/\S*\/(scenario-\w+|repro)\//g, ''))}`,
   );
-  const seen = `We ran your code as you sent it, and saw the same error: ${error}.`;
+  const isPartlyOurs = guards.some(({ name, status }) => name === 'customer_code' && status === 'flagged');
+  const faulty = [
+    ...(fixture?.routes.filter(({ script }) => script.some(({ fault }) => fault)) ?? []),
+    ...(fixture?.connections ?? []),
+  ];
+  const guess = faulty.some(({ source }) => source.kind === 'inferred')
+    ? ' We had to guess what the server did, so your case may differ.'
+    : '';
+  const seen = `${isPartlyOurs ? 'We filled in the code that we did not have, ran it' : 'We ran your code as you sent it'}, and saw the same error: ${error}.${guess}`;
   if (result !== 'VERIFIED' || patch === undefined)
     return letter(seen, 'We do not have a tested fix yet, and will write again when we do.');
   const outcome =

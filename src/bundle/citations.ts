@@ -1,0 +1,25 @@
+import { z } from 'zod';
+import { tryParseJson } from '../core/json.ts';
+import { PATHS } from './layout.ts';
+import { readText, type Tree } from './tree.ts';
+
+const factsSchema = z.object({ facts: z.array(z.object({ id: z.string(), file: z.string() })) });
+
+/** The citations in the analysis that lead nowhere: `[E1]` must be a fact about a file that is there, and `[R1]` a listed run. */
+export async function brokenCitations(bundle: Tree): Promise<string[]> {
+  if (!bundle.has(PATHS.analysis)) return [];
+  const analysis = await readText(bundle, PATHS.analysis);
+  const evidence = bundle.has(PATHS.evidence)
+    ? tryParseJson(await readText(bundle, PATHS.evidence), factsSchema)
+    : undefined;
+  const facts = (evidence?.facts ?? []).filter(({ file }) => bundle.has(file)).map(({ id }) => id);
+  const known = new Set([...facts, ...(analysis.match(/(?<=^- )R\d+(?=: )/gm) ?? [])]);
+  // Quoted text is the customer's, and may hold anything.
+  const cited = analysis.replace(/(?<!`)(`{1,50})(?!`).*?(?<!`)\1(?!`)/g, '').match(/(?<=\[)[ER]\d+(?=\])/g) ?? [];
+  return [...new Set(cited)]
+    .filter((id) => !known.has(id))
+    .map(
+      (id) =>
+        `${PATHS.analysis}: [${id}] is no ${id.startsWith('E') ? 'fact about a file in the bundle' : 'run that it lists'}`,
+    );
+}
