@@ -28,6 +28,8 @@ export interface Scenario {
   seed?: number;
   /** A program that makes no progress for this long, and waits for no timer, has hung. */
   stallSeconds?: number;
+  /** A line that holds one of these texts is no progress. */
+  heartbeats?: string[];
   reference?: Behaviour;
   control?: Behaviour;
 }

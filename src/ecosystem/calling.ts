@@ -50,6 +50,9 @@ export interface Parameter {
   byKeyword?: boolean;
 }
 
+/** As an argument, a function that does nothing. */
+export const CALLBACK = Symbol('callback');
+
 export interface Call {
   file: SentFile;
   callable: Callable;

@@ -27,6 +27,7 @@ export function explainScenario({
   clock,
   seed,
   stallSeconds,
+  heartbeats,
   reference,
   control,
 }: Scenario): Field[] {
@@ -46,6 +47,7 @@ export function explainScenario({
     },
     { key: 'seed', comment: 'Its random numbers are the same in every run.', value: seed },
     { key: 'stallSeconds', comment: 'With no progress for this long, it has hung.', value: stallSeconds },
+    { key: 'heartbeats', comment: 'It prints these while it hangs, too.', value: heartbeats },
     {
       key: 'reference',
       comment: `What the unpatched code does with the fault removed.${masks}`,

@@ -59,6 +59,15 @@ ${loading.python}`,
     expect([failure.frames.at(-1), stdout.split('\n').length < 1000]).toEqual([LOAD, true]);
   });
 
+  it('takes a line that the scenario calls a heartbeat for no progress, whatever else is in it', async () => {
+    const programs = {
+      node: "let beats = 0;\nsetInterval(() => (++beats > 400 ? process.exit() : console.log('alive', beats)), 50);",
+      python: 'import time\nfor beats in range(400):\n    print("alive", beats)\n    time.sleep(0.05)',
+    };
+    const { failure } = await play(programs, { scenario: { ...STALL, heartbeats: ['alive'] } });
+    expect(failure.exception_type).toBe('faultcase.Hang');
+  });
+
   it('waits for a backoff, a timeout of its own and a slow reply', async () => {
     const programs = {
       node: `import { setTimeout as sleep } from 'node:timers/promises';

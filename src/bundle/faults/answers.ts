@@ -6,15 +6,15 @@ const HTML = /<!?(doctype|html)|token '?<|text\/html|Expecting value: line \d+ c
 const EMPTY = /Unexpected end of JSON input|column 1 \(char 0\)|\bempty\b/i;
 const HTML_TYPE = { 'content-type': 'text/html' };
 
-/** A whole response in place of the healthy one. An error status names the fault; below that, `name` does. */
+/** A whole response in place of the healthy one. A status from 300 on names the fault; below that, `name` does. */
 export function answer(name: string, says: string, respond: MockResponse, signs?: RegExp): ReplyFault {
   const { status } = respond;
   return {
-    name: status >= 400 ? `http_${status}` : name,
+    name: status >= 300 ? `http_${status}` : name,
     family: 'answer',
     says,
     signs,
-    lasting: status >= 400 && status < 500 && ![408, 425, 429].includes(status),
+    lasting: status >= 300 && status < 500 && ![408, 425, 429].includes(status),
     steps: () => [{ respond: closingAfterError(respond) }],
   };
 }
@@ -41,6 +41,18 @@ function redirect(name: string, says: string, signs: RegExp, location: (url: URL
     headers: location(url) ? { location: location(url) as string } : {},
   });
   return { name, family: 'answer', says, signs, lasting: true, steps: (_, url) => [{ respond: respond(url) }] };
+}
+
+function notModified(name: string, more: string, headers: Record<string, string>): ReplyFault {
+  return {
+    name,
+    family: 'answer',
+    says: `answers a conditional request with 304${more}`,
+    usable: true,
+    lasting: true,
+    provokedBy: ['if-none-match', 'if-modified-since'],
+    steps: (healthy) => [{ respond: { status: 304, headers: { ...healthy.headers, ...headers } } }],
+  };
 }
 
 /** Responses that arrive whole and are not what the client asked for. */
@@ -126,6 +138,21 @@ export const ANSWER_FAULTS: ReplyFault[] = [
             },
           ],
   },
+  {
+    name: 'cookie_redirect_loop',
+    family: 'answer',
+    says: 'redirects a request to itself until it brings a cookie',
+    signs: /redirect/i,
+    lasting: true,
+    match: { headers: { cookie: null } },
+    steps: (_, url) => [
+      { respond: { status: 307, headers: { location: url.pathname + url.search, 'set-cookie': 'visited=1' } } },
+    ],
+  },
+  notModified('not_modified', '', {}),
+  notModified('not_modified_gzip', ', with the Content-Encoding of the body that it leaves out', {
+    'content-encoding': 'gzip',
+  }),
   redirect('redirect_loop', 'redirects a request to itself', /redirect/i, (url) => url.pathname + url.search),
   redirect('redirect_without_location', 'redirects and does not say where', /location|\b30[78]\b/i, () => undefined),
 ];

@@ -22,6 +22,8 @@ export interface ReplyFault extends Described {
   usable?: boolean;
   /** Asking again does not cure it. */
   lasting?: boolean;
+  /** Only a request with one of these headers can meet it. */
+  provokedBy?: string[];
   /** What else a request needs in order to meet it. */
   match?: Route['match'];
 }

@@ -1,6 +1,8 @@
+import { z } from 'zod';
+import { tryParseJson } from '../../core/json.ts';
 import { escapeRegex } from '../../core/text.ts';
 import type { MockResponse } from '../fixture.ts';
-import type { ReplyFault } from './fault.ts';
+import { contentTypeOf, type ReplyFault } from './fault.ts';
 
 type Json = NonNullable<MockResponse['json']> | null;
 type Path = (string | number)[];
@@ -28,6 +30,12 @@ const CHANGES: [name: string, says: string, signs: RegExp, change: (value: Json)
     /is not (a function|iterable)|received|operand|concatenate|'(str|int|list|dict)'/i,
     otherType,
   ],
+  [
+    'other_value',
+    'gives an unexpected value for',
+    /unexpected|unknown|unsupported|invalid|without/i,
+    (value) => typeof value === 'string' && 'unexpected',
+  ],
 ];
 
 export interface FieldFault extends ReplyFault {
@@ -38,8 +46,14 @@ export interface FieldFault extends ReplyFault {
   inside: string[];
 }
 
-/** Every way to spoil one field of a JSON body. Of a list, the first item stands for all. */
-export function fieldFaults({ json }: MockResponse): FieldFault[] {
+/** Every way to spoil one field of a JSON body, or of a stream's first event. Of a list, the first item stands for all. */
+export function fieldFaults(healthy: MockResponse): FieldFault[] {
+  const event = /event-stream/.test(contentTypeOf(healthy) ?? '')
+    ? /(?<=^data: )\{.*/m.exec(healthy.text ?? '')?.[0]
+    : undefined;
+  const json = event ? tryParseJson(event, z.json()) : healthy.json;
+  const respond = (body: Json): MockResponse =>
+    event ? { ...healthy, text: healthy.text?.replace(event, () => JSON.stringify(body)) } : { ...healthy, json: body };
   if (json === undefined) return [];
   return CHANGES.flatMap(([name, says, signs, change]) =>
     fieldsOf(json, [])
@@ -64,7 +78,7 @@ export function fieldFaults({ json }: MockResponse): FieldFault[] {
             get spoilt() {
               return replaced(json, path, changed) ?? null;
             },
-            steps: (healthy) => [{ respond: { ...healthy, json: replaced(json, path, changed) ?? null } }],
+            steps: () => [{ respond: respond(replaced(json, path, changed) ?? null) }],
           },
         ];
       }),
@@ -73,7 +87,7 @@ export function fieldFaults({ json }: MockResponse): FieldFault[] {
 
 /** Whether a text quotes this name, as an error quotes the field that it tripped over. */
 export function quotes(text: string, name: string | number): boolean {
-  return new RegExp(`['"\`.]${escapeRegex(String(name))}(?![\\w$])`).test(text);
+  return new RegExp(`['"\`.]${escapeRegex(String(name))}(?![\\w$])| ${escapeRegex(String(name))}=`).test(text);
 }
 
 function otherType(value: Json): Json | false {

@@ -59,21 +59,28 @@ export const STREAM_FAULTS: ReplyFault[] = [
     signs: BAD_JSON,
     steps: ofEvents((first, all, healthy) => whole(healthy, `${halfOf(first)}\n\n${all}`)),
   },
-  {
+  oversizedEvent(': '),
+];
+
+/** `start` is how its line begins: as a comment, or as JSON up to somewhere in a string. */
+export function oversizedEvent(start: string): ReplyFault {
+  const end = `${start.startsWith(':') ? '' : '"}'}\n\n`;
+  return {
     name: 'oversized_event',
     family: 'answer',
     says: 'sends a line of 2 MB in its stream',
-    signs: /too (big|long|large)|LimitOverrun|exceed/i,
-    usable: true,
+    signs: /too ?(big|long|large)|LimitOverrun|exceed/i,
+    // A line that is no comment changes what the program prints.
+    usable: start.startsWith(':'),
     lasting: true,
     steps: ofEvents((_, all, healthy) => [
-      head(healthy, { 'content-length': EVENT_KILOBYTES * 1024 + 3 + Buffer.byteLength(all) }),
-      bytes(': '),
+      head(healthy, { 'content-length': EVENT_KILOBYTES * 1024 + Buffer.byteLength(start + end + all) }),
+      bytes(start),
       { bytes: { text: 'x'.repeat(64), times: EVENT_KILOBYTES * 16 } },
-      bytes(`\n${all}`),
+      bytes(end + all),
     ]),
-  },
-];
+  };
+}
 
 /** An error that arrives inside a stream that began well. */
 export function errorEvent(error: unknown): ReplyFault {

@@ -90,9 +90,9 @@ export const WIRE_FAULTS: ReplyFault[] = [
   {
     name: 'malformed_header',
     family: 'answer',
-    says: 'sends a header whose name holds a space',
+    says: 'sends a header whose name holds a bracket',
     signs: /HPE_INVALID_HEADER|invalid header|illegal header/i,
-    steps: (healthy) => [head(healthy, { 'x bad name': 1, 'content-length': 0 }), CLOSE],
+    steps: (healthy) => [head(healthy, { 'x-bad(name)': 1, 'content-length': 0 }), CLOSE],
   },
   {
     name: 'oversized_header',

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { stem } from '../../core/text.ts';
 import type { Trace } from '../../signature/trace.ts';
-import type { Call, Callable, Calling, SentFile, Written } from '../calling.ts';
+import { CALLBACK, type Call, type Callable, type Calling, type SentFile, type Written } from '../calling.ts';
 import { callables } from './callables.ts';
 import { needsCompiler } from './program.ts';
 
@@ -10,7 +10,8 @@ const HANDLER = /^_?(req|request)$/;
 
 export function caller({ file, callable, args, ownerArgs, failure }: Call): Written {
   const { name, owner, exportedAs } = callable;
-  const list = (values: unknown[]): string => values.map((value) => JSON.stringify(value)).join(', ');
+  const list = (values: unknown[]): string =>
+    values.map((value) => (value === CALLBACK ? '() => {}' : JSON.stringify(value))).join(', ');
   const local = localName(callable);
   const call = owner ? `new ${local}(${list(ownerArgs)}).${name}(${list(args)})` : `${local}(${list(args)})`;
   const lines = [

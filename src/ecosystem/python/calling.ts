@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { stem } from '../../core/text.ts';
-import type { Call, Calling, Parameter, Written } from '../calling.ts';
+import { CALLBACK, type Call, type Calling, type Parameter, type Written } from '../calling.ts';
 import { callables } from './callables.ts';
 import { callingCode, clientModule } from './clients.ts';
 
@@ -54,6 +54,7 @@ function loading(path: string): string {
 }
 
 function literal(value: unknown): string {
+  if (value === CALLBACK) return 'lambda *args, **kwargs: None';
   if (value === null || typeof value === 'boolean') return value === null ? 'None' : value ? 'True' : 'False';
   if (Array.isArray(value)) return `[${value.map(literal).join(', ')}]`;
   if (typeof value !== 'object') return JSON.stringify(value);

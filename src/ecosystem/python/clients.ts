@@ -47,11 +47,13 @@ interface Request {
   /** As more arguments. */
   timeout: string;
   checks: boolean;
+  /** Made by a client object, and not by a function of the module. */
+  bySession: boolean;
 }
 
 function simply(module: string): (request: Request) => string[] {
-  return ({ url, method, timeout, checks }) => [
-    `response = ${module}.${method}(${url}${timeout})`,
+  return ({ url, method, timeout, checks, bySession }) => [
+    `response = ${bySession ? SESSIONS.get(module)?.make : module}.${method}(${url}${timeout})`,
     ...(checks ? ['response.raise_for_status()'] : []),
     'return response.json()',
   ];
@@ -118,6 +120,7 @@ export const callingCode: Calling['callingCode'] = ({
     url: JSON.stringify(url),
     method: verb ?? method.toLowerCase(),
     timeout: timeoutMs ? `, timeout=${timeoutMs / 1000}` : '',
+    bySession: !frames.some(({ path }) => /\/_?api\.py$/.test(path)) && verb !== undefined,
     checks: frames.some(({ name }) => name === 'raise_for_status'),
   };
   const body = sdk

@@ -13,7 +13,7 @@ const LINES_READ = 200;
 interface Progress {
   last: { pattern: string; text: string } & Place;
   /** What it goes on printing while it is stuck. */
-  heartbeats: string[];
+  heartbeats: { pattern: string; text: string }[];
 }
 
 /** A failure with no trace: the ticket says that the program hangs, and there is code to run. */
@@ -28,11 +28,12 @@ export function hangIn(evidence: Evidence): (Trace & Place) | undefined {
 /** Matches what the harness says of a program that stopped where the customer's did. */
 export function hangPattern(evidence: Evidence): string {
   const { last, heartbeats = [] } = (evidence.failure?.frames.length ? undefined : progressIn(evidence)) ?? {};
-  const stillAlive = heartbeats.length > 0 ? String.raw`(?:\n.*(?:${heartbeats.join('|')}).*)*` : '';
+  const stillAlive =
+    heartbeats.length > 0 ? String.raw`(?:\n.*(?:${heartbeats.map(({ pattern }) => pattern).join('|')}).*)*` : '';
   return last ? String.raw`^no progress[\s\S]*\n.*${last.pattern}.*${stillAlive}\s*$` : '^no progress';
 }
 
-function progressIn({ files, output, sources }: Evidence): Progress | undefined {
+export function progressIn({ files, output, sources }: Evidence): Progress | undefined {
   const log = output.find(({ file }) => files.some((each) => each.name === file && roleOf(each) === 'log'));
   const known = new Set(sources.flatMap(({ text }) => text.match(/\p{L}+/gu) ?? []));
   const all = log?.text.split('\n') ?? [];
@@ -51,5 +52,5 @@ function progressIn({ files, output, sources }: Evidence): Progress | undefined 
     lines.filter((each) => each.pattern === pattern).length > 1;
   const at = lines.findLastIndex((line) => !isRepeated(line));
   const last = lines[at];
-  return last && { last, heartbeats: [...new Set(lines.slice(at + 1).map(({ pattern }) => pattern))] };
+  return last && { last, heartbeats: [...new Map(lines.slice(at + 1).map((line) => [line.pattern, line])).values()] };
 }

@@ -34,7 +34,7 @@ export function reconstruct(evidence: Evidence): Source | undefined {
       stated && /^[A-Z]+$/.test(stated.method)
         ? stated.method
         : (/\b(POST|PUT|PATCH|DELETE)\b/.exec(failure.message)?.[1] ?? 'GET'),
-    url: stated?.url.href ?? addressIn(text) ?? PLACEHOLDER,
+    url: stated?.url.href ?? addressIn(text) ?? addressIn(evidence.prose) ?? PLACEHOLDER,
     timeoutMs: Number(milliseconds) || Number(seconds) * 1000 || (isAborted ? 1000 : undefined),
   });
   if (!written) return undefined;

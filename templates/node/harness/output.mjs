@@ -8,7 +8,9 @@ const LONGEST_LINE = 500;
 const TIME = /\d\d?:\d\d:\d\d(?:[.,]\d+)?|\b\d{10}(?:\d{3}|\.\d+)?\b|\b\d+(?:\.\d+)? ?(?:ms|s|secs?|seconds?)\b/g;
 
 export class Output {
-  constructor() {
+  /** A line that holds one of the `heartbeats` is never news. */
+  constructor(heartbeats = []) {
+    this.heartbeats = heartbeats;
     this.unfinished = {};
     this.seen = new Set();
     this.latest = new Map();
@@ -20,7 +22,8 @@ export class Output {
     this.unfinished[stream] = lines[lines.length - 1].slice(-LONGEST_LINE);
     if (this.seen.size > LINES_REMEMBERED) this.seen.clear();
     const known = this.seen.size;
-    for (const line of lines) if (tidy(line)) this.seen.add(keyOf(line));
+    const isNews = (line) => tidy(line) && !this.heartbeats.some((text) => line.includes(text));
+    for (const line of lines.filter(isNews)) this.seen.add(keyOf(line));
     for (const line of lines.slice(0, -1)) keep(this.latest, line);
     return this.seen.size > known;
   }

@@ -17,7 +17,7 @@ const UNSETTLED_AWAIT = 13;
 
 /** Resolves, once the program has ended or been stopped, to all that was seen of it. */
 export async function runProgram(spec, { root, mock, deliveries, deadlineSeconds }) {
-  const { entry, args = [], env = {}, clock, seed, stallSeconds } = spec;
+  const { entry, args = [], env = {}, clock, seed, stallSeconds, heartbeats } = spec;
   const { ports, hosts, gated } = mock;
   const getsDeliveries = deliveries.length > 0;
   const workspace = createWorkspace(root);
@@ -42,7 +42,7 @@ export async function runProgram(spec, { root, mock, deliveries, deadlineSeconds
       }),
     },
   });
-  const watchdog = new Watchdog(child.pid, mock.traffic, { deadlineSeconds, stallSeconds });
+  const watchdog = new Watchdog(child.pid, mock.traffic, { deadlineSeconds, stallSeconds, heartbeats });
   // `judged` is the output, less what was printed about a delivery that ought to be rejected.
   const judged = { stdout: '', stderr: '' };
   const run = { workspace, stdout: '', stderr: '', judged, thrown: [], logged: [], answers: [], exitedAt: null };

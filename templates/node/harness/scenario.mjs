@@ -24,6 +24,7 @@ const BODY_REPORTED = 8192;
  *   clock      the program's time: { start, skew, frozen }
  *   seed       makes Math.random repeat itself
  *   stallSeconds  with no progress for this long, the program has hung
+ *   heartbeats  a line that holds one of these texts is no progress
  *   check      your own assertions, given { stdout, stderr, requests, files }; it throws to fail
  */
 export async function scenario(spec) {

@@ -14,10 +14,10 @@ const SLACK_MS = 50;
 const REST = { pulses: 2, cpuMs: 10, soonMs: 1000, longestMs: 3000 };
 
 export class Watchdog {
-  constructor(pid, traffic, { deadlineSeconds, stallSeconds = Infinity }) {
+  constructor(pid, traffic, { deadlineSeconds, stallSeconds = Infinity, heartbeats }) {
     this.pid = pid;
     this.traffic = traffic;
-    this.output = new Output();
+    this.output = new Output(heartbeats);
     this.deadline = performance.now() + deadlineSeconds * 1000;
     this.stallMs = stallSeconds * 1000;
     this.printedAt = 0;

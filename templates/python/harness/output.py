@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from .failure import COLOUR
 
@@ -14,7 +15,9 @@ TIME = re.compile(r"\d\d?:\d\d:\d\d(?:[.,]\d+)?|\b\d{10}(?:\d{3}|\.\d+)?\b|\b\d+
 
 
 class Output:
-    def __init__(self) -> None:
+    def __init__(self, heartbeats: Sequence[str]) -> None:
+        """A line that holds one of the `heartbeats` is never news."""
+        self.heartbeats = heartbeats
         self.unfinished: dict[int, bytes] = {}
         self.seen: set[str] = set()
         self.latest: dict[str, str] = {}
@@ -27,7 +30,8 @@ class Output:
         if len(self.seen) > LINES_REMEMBERED:
             self.seen.clear()
         known = len(self.seen)
-        self.seen.update(TIME.sub("", line) for line in lines if line)
+        news = [line for line in lines if line and not any(text in line for text in self.heartbeats)]
+        self.seen.update(TIME.sub("", line) for line in news)
         self.latest = last_distinct([*self.latest.values(), *lines[:-1]])
         return len(self.seen) > known
 

@@ -17,6 +17,7 @@ from typing import IO, Any, NamedTuple
 
 from .clock import resolve_clock
 from .mock import Mock
+from .output import Output
 from .run import Run
 from .supervise import supervise
 from .watchdog import Watchdog
@@ -35,6 +36,7 @@ class Program(NamedTuple):
     clock: dict[str, Any] | None = None
     seed: int | None = None
     stall_seconds: float | None = None
+    heartbeats: Sequence[str] = ()
 
 
 def run_program(root: Path, program: Program, mock: Mock, deliveries: list[dict[str, Any]], deadline: float) -> Run:
@@ -59,7 +61,7 @@ def run_program(root: Path, program: Program, mock: Mock, deliveries: list[dict[
             stderr=subprocess.PIPE,
             pass_fds=[theirs.fileno()],
         )
-    watchdog = Watchdog(child.pid, mock.traffic, deadline, program.stall_seconds)
+    watchdog = Watchdog(child.pid, mock.traffic, Output(program.heartbeats), deadline, program.stall_seconds)
     stdout, stderr = Stream(sys.stdout.fileno(), keeps_end=False), Stream(sys.stderr.fileno(), keeps_end=True)
     readers = [
         in_background(stdout.relay, child.stdout, run, watchdog),

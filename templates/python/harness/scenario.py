@@ -38,6 +38,7 @@ def scenario(**spec: Any) -> NoReturn:
     clock         the program's time: {start, skew, frozen}
     seed          makes the random module repeat itself
     stall_seconds with no progress for this long, the program has hung
+    heartbeats    a line that holds one of these texts is no progress
     check         your own assertions, given .stdout, .stderr, .requests and .files; it raises to fail
     """
     try:

@@ -24,10 +24,12 @@ LONGEST_REST_SECONDS = 3
 
 
 class Watchdog:
-    def __init__(self, pid: int, traffic: Traffic, deadline_seconds: float, stall_seconds: float | None) -> None:
+    def __init__(
+        self, pid: int, traffic: Traffic, output: Output, deadline_seconds: float, stall_seconds: float | None
+    ) -> None:
         self.pid = pid
         self.traffic = traffic
-        self.output = Output()
+        self.output = output
         self.lock = Lock()
         self.deadline = monotonic() + deadline_seconds
         self.stall_seconds = stall_seconds or math.inf

@@ -7,7 +7,7 @@ import type { ScenarioRun } from '../../../trials/scenario-runs.ts';
 import { codeOf } from '../../draft/app.ts';
 import type { Draft } from '../../draft/draft.ts';
 import { describeInferred, faultOf, scriptRoutes } from '../../draft/routes.ts';
-import { hangPattern } from '../../gate/hang.ts';
+import { progressIn } from '../../gate/hang.ts';
 import type { Exchange } from '../../intake/har.ts';
 import type { Hints } from '../../intake/hints.ts';
 import { asLastPage } from './bodies.ts';
@@ -94,8 +94,7 @@ async function attempt(
   if (answered) return answered;
   // With no marker of progress, any server that stalls would do.
   const isAnyHang =
-    draft.signature.message_regex === hangPattern({ ...draft.evidence, output: [] }) &&
-    draft.signature.top_frames.length === 0;
+    draft.signature.exception_type === HANG && draft.signature.top_frames.length === 0 && !progressIn(draft.evidence);
   if (isOffline || failsAnyway || !healthy.run.report || isAnyHang) return { run: first ?? healthy.run };
 
   const server: Server = { routes: [...sound, ...world.routes] };

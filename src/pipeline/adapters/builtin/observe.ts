@@ -64,8 +64,11 @@ export function judgedBy(
   control: Observed | undefined,
 ): Scenario {
   const isTelling = reference && tellsApart(reference.behaviour, report);
+  // The request that met the fault must still be made, which a right fix may do through another part of a package.
+  const mustRun = scenario.mustRun.filter(([, name]) => name !== '*' || !report.requests.some(({ fault }) => fault));
   return {
     ...scenario,
+    mustRun,
     control: control?.behaviour,
     ...(isTelling && { reference: reference.behaviour, mustRun: [] }),
   };

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { tryParseJson } from '../../../../core/json.ts';
 import { escapeRegex } from '../../../../core/text.ts';
-import type { Parameter } from '../../../../ecosystem/calling.ts';
+import { CALLBACK, type Parameter } from '../../../../ecosystem/calling.ts';
 import { namesIn, readsFrom } from '../world/chains.ts';
 import { literalsIn, type Use } from '../world/samples.ts';
 import { graft, type Read } from '../world/shape.ts';
@@ -23,6 +23,7 @@ export function sampleArguments(parameters: Parameter[], code: string): unknown[
       [{ path: [] } as Read, ...readsFrom(code, local)].map((read) => ({ ...read, path: [...to, ...read.path] })),
     );
     const use = TYPES.find(([pattern]) => pattern.test(type))?.[1] ?? (AN_OBJECT.test(name) ? 'object' : undefined);
+    if (new RegExp(String.raw`(?<![\w$.])${escapeRegex(name)}(\?\.)?\(`).test(code)) return CALLBACK;
     if (/^['"]/.test(type)) return /[^'"]+/.exec(type)?.[0];
     if (/ur[li]$|endpoint$/i.test(name)) return 'https://api.faultcase.example/resource';
     if (/^path$/i.test(name)) return '/resource';

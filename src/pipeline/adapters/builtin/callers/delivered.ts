@@ -11,7 +11,11 @@ import { inLab } from '../world/subject.ts';
 import type { World } from '../world/world.ts';
 import type { Sender, Sending } from './sender.ts';
 
-const STALE_SECONDS = 3600;
+// Just past the usual tolerance first, so that a fix which widens it can pass.
+const STALE_MINUTES = [6, 60, 1500];
+
+/** `isSame`: it means what the plain request does, so a fixed handler does the same with it. */
+type Variant = [what: string, Sending, isSame: boolean];
 
 /** Looks for a request that makes the customer's server fail, beside one that does not. */
 export async function searchDeliveries(
@@ -54,33 +58,24 @@ export async function searchDeliveries(
   return undefined;
 }
 
-/** `isSame`: it means what the plain request does, so a fixed handler does the same with it. */
-function variants(
-  lab: Lab,
-  body: unknown,
-  isSigned: boolean,
-  hasHealthy: boolean,
-): [what: string, Sending, isSame: boolean][] {
-  const indented: [string, Sending, boolean] = [
-    'the sender indents its JSON, so that writing it again gives other bytes',
-    { body },
-    true,
-  ];
+function variants(lab: Lab, body: unknown, isSigned: boolean, hasHealthy: boolean): Variant[] {
+  const indented: Variant = ['the sender indents its JSON, so that writing it again gives other bytes', { body }, true];
   if (!hasHealthy) return [indented];
   const healthy = { status: 200, json: body as MockResponse['json'] };
-  const fields = spoiltFields(healthy, cluesIn(lab.draft)).map(({ fault }): [string, Sending, boolean] => [
-    `the sender ${fault.says}`,
-    { body: fault.spoilt },
-    false,
-  ]);
+  const fields = spoiltFields(healthy, cluesIn(lab.draft)).map(
+    ({ fault }): Variant => [`the sender ${fault.says}`, { body: fault.spoilt }, false],
+  );
   const withNote = (note: string): Sending => ({ body: { ...(body as object), note } });
-  return [
+  const stale = (isSigned ? STALE_MINUTES : []).map(
+    (minutes): Variant => [`the signature is ${minutes} minutes old`, { body, ageSeconds: minutes * 60 }, false],
+  );
+  const others: Variant[] = [
     indented,
     ...fields,
     ['the body holds text that is not ASCII', withNote('Zo\u00eb \u2713'), false],
     ['the body is 200 KB long', withNote('x'.repeat(200_000)), false],
-    ...(isSigned
-      ? [['the signature is an hour old', { body, ageSeconds: STALE_SECONDS }, false] as [string, Sending, boolean]]
-      : []),
   ];
+  return /time|old|stale|toleran/i.test(lab.draft.evidence.failure.message)
+    ? [...stale, ...others]
+    : [...others, ...stale.slice(0, 1)];
 }

@@ -8,6 +8,7 @@ import { codeOf } from '../../../draft/app.ts';
 import { argumentsOf } from '../../../draft/arguments.ts';
 import type { Draft } from '../../../draft/draft.ts';
 import { type AppFile, asSent } from '../../../draft/supplied.ts';
+import { progressIn } from '../../../gate/hang.ts';
 import type { Hints } from '../../../intake/hints.ts';
 import { quotedArguments, sampleArguments } from './arguments.ts';
 import { isServer, type Sender, sendersFor } from './sender.ts';
@@ -38,7 +39,10 @@ export function setupsFor(draft: Draft, { entry, args }: Hints): Setup[] {
     mustRequest: false,
     tolerate: [],
     ...(/Math\.random\(|\brandom\.\w+\(/.test(code) && { seed: 1 }),
-    ...(signature.exception_type === HANG && { stallSeconds: STALL_SECONDS }),
+    ...(signature.exception_type === HANG && {
+      stallSeconds: STALL_SECONDS,
+      heartbeats: progressIn(evidence)?.heartbeats.map(({ text }) => text),
+    }),
   };
   const callers = targetsIn(draft, entry).map(({ file, callable }): Setup => {
     const told =

@@ -42,7 +42,9 @@ export function cluesIn({ evidence, app }: Draft): Clues {
       failure.code ?? '',
       ...errors.map(({ exception_type, message }) => `${exception_type}: ${message.slice(0, LONGEST_LINE)}`),
     ].join('\n'),
-    near: [...before.slice(-LINES_NEAR), ...after.slice(1)].filter((line) => !FRAME.test(line)).join('\n'),
+    near: [...before.slice(-LINES_NEAR), ...after.slice(1)]
+      .filter((line, i, all) => !FRAME.test(line) && !/^\s+File "/.test(all[i - 1] ?? ''))
+      .join('\n'),
     before,
     prose,
     code: codeOf(app),

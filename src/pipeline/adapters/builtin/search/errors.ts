@@ -23,7 +23,11 @@ const BY_NAME: [name: RegExp, status: number][] = [
 ];
 const LABELLED = /\b(?:status(?:_?code)?|httpStatusCode|HTTP(?:\/[\d.]+)?|response code)['"]?[ :=]{1,3}([45]\d\d)\b/gi;
 const BARE = /(?<![\w./:-])(40[0-9]|41[0-5]|42[2-9]|50[0-4]|52\d)(?![\w/%-]|\.\d| ?(?:ms|[KMG]B)\b)/g;
-const USUAL = [503, 429, 404, 401, 400];
+const MOVED = /\b(?:status|response)(?: code)?:? (30[12378])\b/gi;
+const PASSING = [503, 429];
+const LASTING = [400, 404, 401];
+const COMES_AND_GOES =
+  /intermittent|sporadic|sometimes|occasion|random|flaky|now and (then|again)|once in|re-?r[au]n|\bagain\b|retr(y|ied)|\blater\b|busy|\bload\b|last night|this morning/i;
 
 /** The error statuses to try, each with how strongly the inputs point to it. */
 export function statusesIn({ symptoms, error, near, prose }: Clues): [status: number, weight: number][] {
@@ -31,8 +35,11 @@ export function statusesIn({ symptoms, error, near, prose }: Clues): [status: nu
   const numbers = (text: string, pattern: RegExp): number[] =>
     [...text.matchAll(pattern)].map(([, status]) => Number(status));
   const named = (text: string): number[] => BY_NAME.filter(([name]) => name.test(text)).map(([, status]) => status);
-  const weights = new Map(USUAL.map((status) => [status, 0]));
+  const weights = new Map(
+    (COMES_AND_GOES.test(prose) ? [...PASSING, ...LASTING] : [...LASTING, ...PASSING]).map((status) => [status, 0]),
+  );
   const found: [number[], number][] = [
+    [numbers(error, MOVED), 8],
     [numbers(near, LABELLED), 5],
     // A failed connection's message has a port in it, and "not found".
     [symptoms.isConnection ? [] : [...numbers(error, BARE), ...named(error)], 4],
@@ -83,7 +90,9 @@ export function envelopesFor({ type, near, error, code: source }: Clues): Envelo
       wrap: (message) => ({ headers: { 'x-amzn-errortype': named }, json: { __type: named, message } }),
     },
   ];
-  return /aws|boto|\bxml/i.test(source) ? [...typed, ...usual] : usual;
+  const isListed = ({ name }: Envelope): number =>
+    Number(name === 'a list of errors' && /graphql|\berrors\b/i.test(source));
+  return /aws|boto|\bxml/i.test(source) ? [...typed, ...usual] : usual.sort((a, b) => isListed(b) - isListed(a));
 }
 
 /** The part of the customer's message that the server is likeliest to have written. */

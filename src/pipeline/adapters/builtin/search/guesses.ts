@@ -3,7 +3,7 @@ import { answer, errorPage, redirectTo } from '../../../../bundle/faults/answers
 import { FAULTS } from '../../../../bundle/faults/catalogue.ts';
 import { type Fault, isSound } from '../../../../bundle/faults/fault.ts';
 import { type FieldFault, fieldFaults, quotes } from '../../../../bundle/faults/fields.ts';
-import { errorEvent } from '../../../../bundle/faults/streams.ts';
+import { errorEvent, oversizedEvent } from '../../../../bundle/faults/streams.ts';
 import { slowBy } from '../../../../bundle/faults/wire.ts';
 import type { MockResponse } from '../../../../bundle/fixture.ts';
 import { escapeRegex } from '../../../../core/text.ts';
@@ -15,6 +15,7 @@ import type { Position } from './positions.ts';
 
 const LONGEST_WAIT_MS = 63_000;
 const UNTESTED_WAIT_MS = 5000;
+const MOVED = 'https://files.faultcase.example/moved';
 const MOST_FIELD_FAULTS = 24;
 const UPGRADED = /\b(upgrad|downgrad|bump)(e|ed|ing)\b|\bupdat(ed|ing) (to|from) /i;
 
@@ -35,12 +36,19 @@ export function guessesAt(position: Position, clues: Clues, vendor: Vendor): Gue
     ...quotedAnswers(clues),
     ...slowAnswers(clues),
     ...excerptAnswers(clues),
+    ...longLines(clues),
     ...errorAnswers(position, clues, vendor),
     // What an earlier version could take was a sound response.
-    ...FAULTS.map((fault) => ({
-      fault,
-      weight: weigh(clues, fault.signs) + (isSound(fault) && UPGRADED.test(clues.prose) ? 7 : 0),
-    })),
+    ...FAULTS.flatMap((fault) =>
+      isProvoked(fault, position) === false
+        ? []
+        : {
+            fault,
+            weight:
+              weigh(clues, fault.signs) +
+              (isProvoked(fault, position) || (isSound(fault) && UPGRADED.test(clues.prose)) ? 7 : 0),
+          },
+    ),
     ...redirects(position, clues),
     ...spoiltFields(position.healthy, clues),
   ];
@@ -54,6 +62,17 @@ export function guessesAt(position: Position, clues: Clues, vendor: Vendor): Gue
 
 export function keepsWaiting({ fault }: Guess): boolean {
   return fault.family === 'slow' || fault.name === 'connect_stall';
+}
+
+/** Undefined for a fault that any request can meet. */
+function isProvoked(fault: Fault, { request }: Position): boolean | undefined {
+  return 'provokedBy' in fault ? fault.provokedBy?.some((name) => request.headers?.[name]) : undefined;
+}
+
+/** A client that finds a line too long may quote its start. */
+function longLines(clues: Clues): Guess[] {
+  const start = /data: ?\{.{1,200}?(?=\.\.\.)/.exec(clues.message)?.[0];
+  return start ? [{ fault: oversizedEvent(start), weight: 9 }] : [];
 }
 
 function quotedAnswers({ quoted }: Clues): Guess[] {
@@ -116,7 +135,11 @@ function errorAnswers({ request }: Position, clues: Clues, vendor: Vendor): Gues
   const envelopes = envelopesFor(clues);
   const told = /retry.?after\W{1,4}(\d{1,2})\b/i.exec(clues.error)?.[1] ?? '1';
   const guess = (status: number, body: Omit<MockResponse, 'status'>, what: string, weight: number): Guess => {
-    const headers = { ...(status === 429 && { 'retry-after': told }), ...body.headers };
+    const headers = {
+      ...(status === 429 && { 'retry-after': told }),
+      ...(status > 300 && status < 400 && { location: MOVED }),
+      ...body.headers,
+    };
     const response = { status, ...body, ...(Object.keys(headers).length > 0 && { headers }) };
     const fault = answer('error_in_success', `answers ${status} with ${what}`, response);
     return { fault: status < 400 ? { ...fault, lasting: true } : fault, weight };
@@ -131,6 +154,7 @@ function errorAnswers({ request }: Position, clues: Clues, vendor: Vendor): Gues
   const bodies = jsonIn(`${clues.message}\n${clues.prose}`);
   const described = vendor.responsesFor(request.method, new URL(request.url));
   const errors = statusesIn(clues).flatMap(([status, weight]) => {
+    if (status < 400) return [guess(status, {}, 'another address', weight)];
     // With no status to go by, one is enough to find the shape of the body.
     const inFull = weight > 0 || status === 400;
     return [
@@ -144,12 +168,14 @@ function errorAnswers({ request }: Position, clues: Clues, vendor: Vendor): Gues
         : []),
     ];
   });
-  if (clues.symptoms.isConnection || clues.symptoms.status) return errors;
   const asEvent = (text: string): Guess => ({
     fault: errorEvent({ error: { message: text } }),
     weight: 1,
     echo: { text, with: asEvent },
   });
+  // Some clients call an error in a stream a failed connection.
+  if (clues.symptoms.isConnection || clues.symptoms.status)
+    return [...errors, { ...asEvent('Overloaded'), echo: undefined }];
   const isTold = /\bok['"]?: false|graphql/i.test(`${clues.near}\n${clues.code}`);
   const asSuccess = envelopes
     .filter(({ alsoAsSuccess }) => alsoAsSuccess)
@@ -178,7 +204,7 @@ export function spoiltFields(
     const isRead =
       member && key && new RegExp(String.raw`\b${escapeRegex(key)}['"\])!]{0,2}\.${escapeRegex(member)}\b`).test(code);
     const isNamed = isRead || (member ? fault.inside.includes(member) : key !== '' && quotes(error, key));
-    return [{ fault, weight: isNamed ? 6 : 3 }];
+    return isNamed || fault.name !== 'other_value' ? [{ fault, weight: isNamed ? 6 : 3 }] : [];
   });
   return guesses.sort((a, b) => b.weight - a.weight).slice(0, MOST_FIELD_FAULTS);
 }

@@ -59,6 +59,8 @@ function narrowed(
   { steps }: Reply,
 ): Route['match'] | undefined {
   if (fault.match) return fault.match;
+  const condition = fault.provokedBy?.find((name) => request.headers?.[name]);
+  if (condition) return { headers: { [condition]: '*' } };
   if (!fault.lasting) return undefined;
   const { status = 0, headers = {} } = steps[0]?.respond ?? {};
   const asked = request.headers?.['accept-encoding']?.toString();

@@ -63,7 +63,7 @@ export async function searchFaults(
   requireSingledOut(best, others, draft);
   const { fault, position, times, match, server: faulty } = await tester.recovering(best);
   const control = healthy && (await observeControl(lab, scenario, healthy));
-  const isCurable = times !== 'always' || ('usable' in fault && fault.usable === true);
+  const isCurable = times !== 'always' || (!isOfConnection(fault) && Boolean(fault.usable || fault.match));
   return {
     ...fromMatch(lab, match),
     scenario: judgedBy(match, isCurable ? healthy : undefined, control),

@@ -51,13 +51,13 @@ export async function probeFiles(
 }
 
 /** A route for each endpoint, and then those that take any other request. Their bodies bear the probe's mark. */
-export function markedRoutes(endpoints: Endpoint[], localHosts: string[]): Route[] {
+export function markedRoutes(endpoints: Endpoint[], localHosts: string[], headers: Record<string, string>): Route[] {
   const known = endpoints.map((endpoint, i) => {
     const isOurs = !endpoint.described && !endpoint.isPaged;
-    const marked = render(endpoint.format, { [MARK]: `e${i}`, value: endpoint.body });
+    const marked = render(endpoint.format, { [MARK]: `e${i}`, value: endpoint.body }, endpoint.headers);
     return { ...routeOf(endpoint), ...(isOurs && endpoint.format !== 'xml' && { script: [replyOf(marked)] }) };
   });
-  const script = Array.from({ length: MOST_BODIES }, (_, i) => replyOf(render('json', { [MARK]: i })));
+  const script = Array.from({ length: MOST_BODIES }, (_, i) => replyOf(render('json', { [MARK]: i }, headers)));
   const source = { kind: 'inferred', why: 'takes any request' } as const;
   // A route must name a loopback host for the harness to take its connections.
   const named = localHosts.map((host) => ({ match: { host }, script: script.slice(0, 1), source }));

@@ -38,6 +38,7 @@ export function isObject(value: unknown): value is Record<string, unknown> {
 }
 
 function suits(value: unknown, use: Use | undefined): boolean {
+  if (use === 'json') return typeof value === 'string' && value.startsWith('{');
   if (use === 'list') return Array.isArray(value);
   if (use === 'object') return isObject(value);
   return use === 'text'

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { quotes } from '../../../../bundle/faults/fields.ts';
 import type { Route } from '../../../../bundle/fixture.ts';
 import type { JournalEntry, RunReport } from '../../../../bundle/run-report.ts';
 import type { Failure } from '../../../../signature/failure.ts';
@@ -7,6 +8,7 @@ import { isServer } from '../callers/sender.ts';
 import type { Trial } from '../lab.ts';
 import { readsFromResults } from './chains.ts';
 import { type Endpoint, endpointFor, type Format, nextFormat, routeOf } from './endpoints.ts';
+import { headersRead } from './headers.ts';
 import { MOST_BODIES, markedRoutes, type ProbedRead, readsIn } from './probe.ts';
 import { type Literals, literalsIn } from './samples.ts';
 import { graft, type Read } from './shape.ts';
@@ -16,6 +18,8 @@ import type { Vendor } from './vendor.ts';
 
 const MOST_ROUNDS = 12;
 const MOST_PROMOTED = 4;
+// Names under which a client finds what it hands on to the program.
+const ENVELOPE = /^(data|results?|items|records|value|payload|response)$/;
 
 /** A healthy server for the requests that no input answers, worked out by running the code against it. */
 export class World {
@@ -77,7 +81,7 @@ export class World {
     const local = isServer(this.#code)
       ? []
       : (this.#code.match(/(?<=https?:\/\/)(localhost|127\.0\.0\.1)(:\d{1,5})?/g) ?? []);
-    const routes = [...given, ...markedRoutes(this.#endpoints, [...new Set(local)])];
+    const routes = [...given, ...markedRoutes(this.#endpoints, [...new Set(local)], headersRead(this.#code))];
     return subject.run(routes, { literals: this.#literals, promoted: this.#promoted });
   }
 
@@ -107,7 +111,7 @@ export class World {
   }
 
   #endpointOf(request: JournalEntry): Endpoint {
-    const endpoint = endpointFor(request);
+    const endpoint = endpointFor(request, headersRead(this.#code));
     const known = this.#endpoints.find(({ match }) => isDeepStrictEqual(match, endpoint.match));
     if (known) return known;
     const [described] = this.vendor.responsesFor(request.method, new URL(request.url));
@@ -125,13 +129,21 @@ export class World {
   #repair(endpoint: Endpoint, failure: Failure | undefined, reads: ProbedRead[]): boolean {
     if (endpoint.described) return false;
     if (this.#grow(endpoint, readsInComplaint(failure))) return true;
-    const isInProgram = failure?.frames.at(-1)?.[0].startsWith('app/');
-    const isCopied = isInProgram && isAboutShape(failure);
+    // A field that holds JSON as text is parsed out of the probe's sight.
+    const parsed = readsFromResults(this.#code).filter(({ type }) => type === 'json');
+    if (/JSON/.test(`${failure?.exception_type} ${failure?.message}`) && this.#grow(endpoint, parsed)) return true;
+    const isShape = isAboutShape(failure);
+    const withheld = reads.filter(({ body, withheld }) => withheld && body === `e${this.#endpoints.indexOf(endpoint)}`);
+    const promote = (read: ProbedRead | undefined): boolean =>
+      read !== undefined && isShape && this.#promoted.length < MOST_PROMOTED && this.#promoted.push(read) > 0;
+    const nameOf = ({ path }: ProbedRead): string => String(path.at(-1));
+    if (
+      promote(withheld.findLast((read) => quotes(failure?.message ?? '', nameOf(read)) || ENVELOPE.test(nameOf(read))))
+    )
+      return true;
+    const isCopied = isShape && failure?.frames.at(-1)?.[0].startsWith('app/');
     if (isCopied && !Array.isArray(endpoint.body) && this.#grow(endpoint, readsFromResults(this.#code))) return true;
-    const own = reads.filter(({ body }) => body === `e${this.#endpoints.indexOf(endpoint)}`);
-    const wanted = own.findLast(({ withheld }) => withheld);
-    if (wanted && isAboutShape(failure) && this.#promoted.length < MOST_PROMOTED)
-      return this.#promoted.push(wanted) > 0;
+    if (promote(withheld.at(-1))) return true;
     const format = nextFormat(endpoint, this.#parsed.has(endpoint));
     if (format && !this.#formerFormats.has(endpoint)) this.#formerFormats.set(endpoint, endpoint.format);
     endpoint.format = format ?? endpoint.format;
@@ -141,5 +153,8 @@ export class World {
 
 /** Whether a failure is what a body with the wrong fields would cause. */
 export function isAboutShape(failure: Failure | undefined): boolean {
-  return /Type|Key|Attribute|Index|Syntax|Zod|Validation|JSON|Pars/.test(failure?.exception_type ?? '');
+  return (
+    /Type|Key|Attribute|Index|Syntax|Zod|Validation|JSON|Pars/.test(failure?.exception_type ?? '') ||
+    /is not iterable|of (undefined|null)\b/.test(failure?.message ?? '')
+  );
 }

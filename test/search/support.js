@@ -1,0 +1,52 @@
+import { expect } from 'vitest';
+import { runPipeline, verifyBundle } from '../../dist/index.js';
+import { play, SOURCE } from '../harness/programs.js';
+import { PYTHON } from '../python/support.js';
+import { file, folder, freshPath, read, readJson } from '../support/files.js';
+import { LOCAL } from '../support/runners.js';
+import { diffOf, ticket } from '../support/tickets.js';
+
+export const API = 'https://api.shop.example';
+export const json = (body, status = 200, headers = undefined) => ({
+  steps: [{ respond: { status, headers, json: body } }],
+});
+export const route = (path, ...script) => ({ match: { path }, script, source: SOURCE });
+
+/** A ticket whose log is what the code really prints against this server. The server is not in it. */
+export async function ticketFrom(code, fixture, { language = 'node', files = {}, env } = {}) {
+  const { stdout, stderr } = await play(language, code, { fixture, scenario: { env } });
+  const log = `${stdout}${stderr}`
+    .replace(/^\[faultcase\].*\n/gm, '')
+    .replace(/\/[^\s"(]*\/scenario-\w+\/app/g, '/srv/app');
+  if (language === 'node') return ticket({ 'code_snippet.mjs': code, 'error.log': log, ...files });
+  return folder({
+    'customer_ticket.md': `It breaks, on Python ${PYTHON.version}.\n`,
+    'code_snippet.py': code,
+    'error.log': log,
+    ...files,
+  });
+}
+
+/** Resolves to the bundle's folder, its fixture and analysis, and the names of the faults in it. */
+export async function reproduce(input, options = {}) {
+  const out = freshPath();
+  const { verdict, refusal } = await runPipeline([input], { out, runner: LOCAL, runs: 1, reproOnly: true, ...options });
+  expect(verdict?.reproduced, JSON.stringify(refusal ?? verdict)).toBe(true);
+  const fixture = readJson(out, 'repro/fixture.json');
+  const faults = [...fixture.routes.flatMap(({ script }) => script), ...(fixture.connections ?? [])].flatMap(
+    ({ fault }) => fault ?? [],
+  );
+  return { out, verdict, fixture, faults, analysis: read(out, 'analysis/likely_root_causes.md') };
+}
+
+export async function refuse(input, options = {}) {
+  const { refusal, verdict } = await runPipeline([input], { out: freshPath(), runner: LOCAL, runs: 1, ...options });
+  expect(refusal, verdict?.reason).toBeDefined();
+  return refusal;
+}
+
+/** The verdict on the bundle with `from` replaced by `to` in one of its files. */
+export function tryFix(out, path, from, to) {
+  const patch = file('fix.patch', diffOf(out, { [`repro/app/${path}`]: (text) => text.replace(from, to) }));
+  return verifyBundle(out, { patch, runner: LOCAL, runs: 1 });
+}
