@@ -120,9 +120,9 @@ main();
     expect(
       (await tryFix(out, 'code_snippet.js', '    console.log', '    response.resume();\n    console.log')).result,
     ).toBe('VERIFIED');
-    expect((await tryFix(out, 'code_snippet.js', 'i <= 6', 'i <= 3')).reason).toContain(
-      'before the place where it hung',
-    );
+    expect(
+      (await tryFix(out, 'code_snippet.js', 'i <= 6', 'i <= 3')).guards.map(({ detail }) => detail).join(),
+    ).toContain('before the place where it hung');
   });
 
   it('gets a stall where the code hangs somewhere else without one', async () => {

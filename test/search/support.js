@@ -7,8 +7,8 @@ import { LOCAL } from '../support/runners.js';
 import { diffOf, ticket } from '../support/tickets.js';
 
 export const API = 'https://api.shop.example';
-export const json = (body, status = 200, headers = undefined) => ({
-  steps: [{ respond: { status, headers, json: body } }],
+export const json = (body, status = 200) => ({
+  steps: [{ respond: { status, json: body } }],
 });
 export const route = (path, ...script) => ({ match: { path }, script, source: SOURCE });
 

@@ -57,7 +57,7 @@ export function layOutApp(evidence: Sufficient): App {
     const file = inTrace.get(frame.path);
     if (owner.kind === 'library') return [[owner.module, frame.name]];
     // A snippet is often an excerpt, and a function that was cut from it cannot be on our stack.
-    return file && (frame.name.startsWith('<') || mentions(file.source.text, frame.name))
+    return file && (frame.name.startsWith('<') ? !file.source.supplied : mentions(file.source.text, frame.name))
       ? [[`app/${stem(file.path)}`, frame.name]]
       : [];
   });

@@ -26,8 +26,10 @@
   }
 
   function isByProgram() {
-    const frames = new Error().stack.split('\n').filter((line) => /[\\/]/.test(line) && !/harness|node:/.test(line));
-    return frames.length > 0 && !frames[0].includes('node_modules');
+    const reader = new Error().stack
+      .split('\n')
+      .find((line) => /[\\/]|node:/.test(line) && !/[\\/]harness[\\/]/.test(line));
+    return reader !== undefined && !/node_modules|node:/.test(reader);
   }
 
   /** What stands for a field that the body lacks. A library is given one only where it has shown that it needs it. */
