@@ -8,7 +8,8 @@ export default defineConfig({
     // Most tests start real processes and containers. The limit only catches a hang.
     testTimeout: 240_000,
     hookTimeout: 240_000,
-    maxWorkers: 2,
+    // One more than a small machine's cores, because much of a test is waiting.
+    maxWorkers: 3,
     maxConcurrency: 2,
   },
 });

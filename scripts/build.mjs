@@ -2,8 +2,27 @@
 import { spawnSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
 
 const cwd = fileURLToPath(new URL('..', import.meta.url));
 rmSync(new URL('../dist', import.meta.url), { recursive: true, force: true });
 process.exitCode =
   spawnSync(process.execPath, ['node_modules/typescript/bin/tsc'], { cwd, stdio: 'inherit' }).status ?? 1;
+
+// The commands start from a few large files, which load much faster than the library's many small ones.
+await build({
+  absWorkingDir: cwd,
+  entryPoints: ['src/cli/main.ts'],
+  // As deep as src/core/paths.ts, which finds the package's files from its own place.
+  outdir: 'dist/commands',
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20',
+  external: ['dockerode'],
+  banner: {
+    js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
+  },
+  logLevel: 'warning',
+});

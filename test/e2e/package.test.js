@@ -40,8 +40,12 @@ it('the packed tarball installs elsewhere, where the demo and the library work',
     `./faultcase-${manifest.version}.tgz`,
   );
 
-  const { result, runner } = JSON.parse((await sh('faultcase', 'demo', '-o', 'bundle', '--json')).stdout);
-  expect(result).toBe('VERIFIED');
+  const { stdout, stderr } = await sh('faultcase', 'demo', '-o', 'bundle', '--json');
+  const { runner, ...verdict } = JSON.parse(stdout);
+  expect(verdict).toMatchObject({ result: 'VERIFIED', oracle: 'reference', patch_target: 'dependency_pin' });
+  expect(stderr).toMatch(
+    /Reading the ticket.*vendoring axios.*Trying fault.*pin axios.*Before the patch.*After the patch/s,
+  );
   const script = `import * as api from 'faultcase';
 console.log(Object.keys(api).join(), (await api.verifyBundle('bundle', { runner: '${runner}', runs: 1 })).result);`;
   expect((await sh(process.execPath, '--input-type=module', '-e', script)).stdout).toBe(

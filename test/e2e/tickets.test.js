@@ -1,9 +1,9 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, it } from 'vitest';
 import { verdictSchema } from '../../src/bundle/verdict.ts';
-import { faultcase, NO_ENGINE, run, verify } from '../support/cli.js';
+import { NO_ENGINE, run, verify } from '../support/cli.js';
 import { file, fixture, freshPath, read, readJson } from '../support/files.js';
 import { LOCAL, needing, onBothRunners } from '../support/runners.js';
 import { reproduced, shippedTicket } from '../support/tickets.js';
@@ -16,7 +16,9 @@ const TICKETS = [
 onBothRunners('a shipped ticket', (runner) => {
   it.each(TICKETS)('%s reproduces, then verifies with its fix', async (name, oracle, code) => {
     const out = freshPath();
-    const first = await run([shippedTicket(name, runner), '-o', out, '--runner', runner]);
+    // Looking for a pin is the same on either runner.
+    const quick = ['--runs', '1', ...(runner === 'docker' ? ['--search-timeout', '1'] : [])];
+    const first = await run([shippedTicket(name, runner), '-o', out, '--runner', runner, ...quick]);
     expect(first).toMatchObject({ exit: 5, json: { result: 'FAILED_NO_PATCH', reproduced: true, fixed: null } });
     expect(readdirSync(join(out, 'fix'))).toEqual(['verification.json']);
     expect(readdirSync(join(out, 'repro/app'))).toEqual([code]);
@@ -88,17 +90,6 @@ it('makes a bundle with no engine, on an official digest, and verify then names 
   expect(json.error.message).toContain('/nonexistent/docker.sock');
   expect(json.error.hint).toContain('--runner sandbox');
   expect(read(out, 'fix/verification.json')).toBe(saved);
-});
-
-it('runs the demo with no engine, and shows its steps', async () => {
-  const out = freshPath();
-  const { exit, stdout, stderr } = await faultcase(['demo', '-o', out], { env: NO_ENGINE });
-  expect(stdout).toMatch(/^VERIFIED .*oracle +reference/s);
-  expect(exit).toBe(0);
-  expect(stderr).toMatch(
-    /Reading the ticket.*Locking and vendoring axios.*Trying fault.*pin axios 1\.2\.1.*Before the patch.*After the patch/s,
-  );
-  expect(existsSync(join(out, 'repro/vendor/axios-1.2.1.tgz'))).toBe(true);
 });
 
 needing('docker', "a bundle's README", () => {

@@ -83,12 +83,12 @@ describe('a pin, for Node', () => {
   it('is not looked for past the time that is left, nor at the cost of the reproduction', async () => {
     const draft = await makeDraft(requireSufficient(await readEvidence(ticketFor('lucky', CRASH, ['lucky']), {})), {});
     const reproduction = { scenario: {}, fixture: { routes: [] }, experiments: [] };
-    expect(await searchPins(draft, reproduction, 20, {})).toMatchObject({
+    expect(await searchPins(draft, reproduction, undefined, 20, {})).toMatchObject({
       tried: [],
       stopped: 'The --search-timeout was reached.',
     });
     vi.stubEnv('npm_config_cache', folder());
-    expect(await searchPins(draft, reproduction, 60_000, { offline: true })).toMatchObject({
+    expect(await searchPins(draft, reproduction, undefined, 60_000, { offline: true })).toMatchObject({
       tried: [],
       stopped: 'npm could not list lucky (ENOTCACHED).',
     });

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { run, verify } from '../support/cli.js';
 import { file, freshPath, read, readJson } from '../support/files.js';
-import { LOCAL, onBothRunners } from '../support/runners.js';
+import { LOCAL, works } from '../support/runners.js';
 import { har, ticket, trace } from '../support/tickets.js';
 
 /** Makes a bundle from these files with this corrected snippet, and resolves to the verdict and the bundle. */
@@ -231,12 +231,15 @@ console.warn(new RangeError('no metrics sink'));
     ]);
     expect(routes.sort()).toEqual([
       ['api.shop.example', 307],
+      ['eu.shop.example', 200],
       ['eu.shop.example', 401],
     ]);
   });
 });
 
-onBothRunners('TypeScript', (runner) => {
+describe('TypeScript', () => {
+  // The image is where a compiler with a binary of its own is likeliest to break.
+  const runner = works.docker ? 'docker' : LOCAL;
   it('runs, and its patch is measured by source line', async () => {
     const { verdict, out } = await fix(
       {

@@ -46,8 +46,8 @@ export function trace(headline, ...frames) {
 /** Makes a bundle that reproduces and has no fix yet, and resolves to its folder. */
 export async function reproduced(input, runner = LOCAL, flags = []) {
   const out = freshPath();
-  const { exit, stdout } = await run([input, '-o', out, '--runner', runner, '--runs', '1', ...flags]);
-  expect(exit, stdout).toBe(5);
+  const { exit, stdout } = await run([input, '-o', out, '--runner', runner, '--runs', '1', '--repro-only', ...flags]);
+  expect(exit, stdout).toBe(0);
   return out;
 }
 

@@ -4,13 +4,31 @@ import { weakOracleGuards } from '../../src/verify/run-guards.ts';
 
 const ask = (target, more = {}) => {
   const [method, path] = target.split(' ');
-  return { method, url: `https://api.shop.example${path}`, route: 0, fault: null, source: 'observed', body: '', ...more };
+  return {
+    method,
+    url: `https://api.shop.example${path}`,
+    route: 0,
+    fault: null,
+    source: 'observed',
+    body: '',
+    ...more,
+  };
 };
-const report = (requests, more = {}) => ({ oracle: 'reference', requests, stdout: '', files: {}, logged: [], ran: [['app/job', 'load']], exited_at: null, ...more });
+const report = (requests, more = {}) => ({
+  oracle: 'reference',
+  requests,
+  stdout: '',
+  files: {},
+  logged: [],
+  ran: [['app/job', 'load']],
+  exited_at: null,
+  ...more,
+});
 const lines = (...texts) => texts.map((text, i) => ({ path: 'repro/app/job.js', line: i + 1, text }));
 const PATCH = { added: lines('retry();'), removed: [] };
 const FAILURE = { exception_type: 'Error', message: 'it went wrong', frames: [] };
-const unpassed = (guards) => guards.filter(({ status }) => status !== 'passed').map(({ name, status }) => `${name} ${status}`);
+const unpassed = (guards) =>
+  guards.filter(({ status }) => status !== 'passed').map(({ name, status }) => `${name} ${status}`);
 
 describe('what became of the request that met the fault', () => {
   const [order, note] = [ask('POST /orders', { body: '{}' }), ask('POST /notes', { body: '{}' })];
@@ -27,16 +45,26 @@ describe('what became of the request that met the fault', () => {
     ['a failed connection is made again', [refused], [refused, order], []],
     ['a failed connection is shrugged off', [refused], [refused], ['fault_handled failed']],
     ['a slow answer is waited for', [slow], [{ ...slow, taken: true }], []],
-    ['a new address is asked too', [busy], [busy, ask('GET /health', { route: 1, source: 'inferred' }), order], ['guessed_answer flagged']],
+    [
+      'a new address is asked too',
+      [busy],
+      [busy, ask('GET /health', { route: 1, source: 'inferred' }), order],
+      ['guessed_answer flagged'],
+    ],
   ])('%s', (_, before, after, expected) => {
     const control = report([note, order], { stdout: 'other values' });
-    expect(unpassed(requestGuards({ patch: PATCH, failure: FAILURE, before: report(before), after: [report(after)], control }))).toEqual(expected);
+    expect(
+      unpassed(
+        requestGuards({ patch: PATCH, failure: FAILURE, before: report(before), after: [report(after)], control }),
+      ),
+    ).toEqual(expected);
   });
 });
 
 describe('under the weakest oracle', () => {
   const weak = (more) => report([], { oracle: 'no_failure', ...more });
-  const judge = (patch, before, after) => unpassed(weakOracleGuards({ patch, failure: FAILURE, before: weak(before), after: [weak(after)] }));
+  const judge = (patch, before, after) =>
+    unpassed(weakOracleGuards({ patch, failure: FAILURE, before: weak(before), after: [weak(after)] }));
 
   it('a patch that only logs the error more quietly is no fix', () => {
     const quieter = { added: lines('count += 1;'), removed: lines('console.error(error);') };
@@ -46,6 +74,9 @@ describe('under the weakest oracle', () => {
   it("the customer's own exit may move, if the work gets done", () => {
     const moved = { added: lines('process.exit(0);'), removed: lines('  process.exit(0);') };
     const exited_at = { file: 'app/job.js', line: 1 };
-    expect([judge(moved, {}, { exited_at, stdout: 'done\n' }), judge(moved, {}, { exited_at })]).toEqual([[], ['early_exit failed']]);
+    expect([judge(moved, {}, { exited_at, stdout: 'done\n' }), judge(moved, {}, { exited_at })]).toEqual([
+      [],
+      ['early_exit failed'],
+    ]);
   });
 });

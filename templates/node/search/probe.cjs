@@ -26,10 +26,8 @@
   }
 
   function isByProgram() {
-    const reader = new Error().stack
-      .split('\n')
-      .find((line) => /[\\/]|node:/.test(line) && !/[\\/]harness[\\/]/.test(line));
-    return reader !== undefined && !/node_modules|node:/.test(reader);
+    const reader = new Error().stack.split('\n').find((line) => /[\\/]|node:/.test(line) && !line.includes(__filename));
+    return reader !== undefined && !/node_modules|node:|[\\/]harness[\\/]/.test(reader);
   }
 
   /** What stands for a field that the body lacks. A library is given one only where it has shown that it needs it. */

@@ -75,7 +75,7 @@ async function attempt(
     { ...plan, repeatAs: asLastPage },
   ).routes;
   const delivered = sender && (await searchDeliveries(lab, world, sender, scenario, sound));
-  const plain = delivered ?? (exchanges.length > 0 ? await asStated() : undefined);
+  const plain = delivered ?? (exchanges.length > 0 || !(sender || mayCall(draft)) ? await asStated() : undefined);
   if (plain) return plain;
   if (first && isIdle(draft, first)) return { run: first };
 
@@ -105,6 +105,13 @@ async function attempt(
   const searched = await searchFaults(lab, world.vendor, scenario, server, trial);
   if ('fixture' in searched) return searched;
   return (first || !lab.hasTime ? undefined : await asStated()) ?? { run: trial.run, searched };
+}
+
+/** Code that names no client is run as it is first, which saves a probe. */
+function mayCall({ app }: Draft): boolean {
+  return app.files.some(
+    ({ program, source }) => program.packages.length > 0 || /http|fetch|urllib|socket/i.test(source.text),
+  );
 }
 
 async function finish(lab: Lab, { caller, assumption }: Setup, reproduction: Reproduction): Promise<Reproduction> {

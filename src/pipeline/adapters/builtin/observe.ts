@@ -27,13 +27,13 @@ export async function observe(
   // Code that runs only after a fault cannot be required here.
   const trial = await lab.try(setting, { ...scenario, mustRun: [] }, server);
   const isEndless = /^the program made more than/.test(trial.run.failure?.message ?? '');
-  return { observed: await observeMore(trial, server), isEndless };
+  return { observed: await observeMore(lab, trial, server), isEndless };
 }
 
 /** The same, from a first run that is already made. */
-export async function observeMore({ id, run, repeat }: Trial, server: Server): Promise<Observed | undefined> {
+export async function observeMore(lab: Lab, { id, run, repeat }: Trial, server: Server): Promise<Observed | undefined> {
   if (run.exit !== 0) return undefined;
-  const runs = [run, ...(await repeat(MORE_RUNS))];
+  const runs = [run, ...(await repeat(Math.min(MORE_RUNS, lab.options.runs ?? MORE_RUNS)))];
   const reports = runs.flatMap(({ exit, report }): RunReport[] => (exit === 0 && report ? [report] : []));
   // Code that shrugs off our "no route" answer passes, but not as it would against the real server.
   const unanswered = reports.some(({ requests }) => requests.some(({ source }) => source === 'unscripted'));

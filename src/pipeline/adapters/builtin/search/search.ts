@@ -36,7 +36,7 @@ export async function searchFaults(
 ): Promise<Reproduction | Miss> {
   const { draft, options } = lab;
   const clues = cluesIn(draft);
-  const healthy = await observeMore(trial, server);
+  const healthy = await observeMore(lab, trial, server);
   const tester = new Tester(lab, scenario, server, clues);
   const positions = positionsIn((healthy?.reports ?? [trial.run.report]) as [RunReport], server.routes, clues);
   const candidates = candidatesAt(positions, clues, vendor).filter((candidate) => tester.applies(candidate));
