@@ -113,7 +113,7 @@ async function readSettingsFile(cwd: string): Promise<Map<string, unknown>> {
   let content: unknown;
   try {
     const text = decodeText(await readFile(join(cwd, FILE)));
-    content = (await import('yaml')).parse(text) ?? {};
+    content = (await import('yaml')).default.parse(text) ?? {};
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return new Map();
     throw usageError(`${FILE} cannot be read: ${messageOf(error).split('\n')[0]}`);

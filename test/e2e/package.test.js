@@ -28,6 +28,7 @@ it('the packed tarball installs elsewhere, where the demo and the library work',
   const env = {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^npm_config_(local_)?prefix$/i.test(name))),
     ...NO_ENGINE,
+    FAULTCASE_RUNS: '1',
   };
   const sh = (...command) => execa(command[0], command.slice(1), { cwd, env, extendEnv: false, preferLocal: true });
   await sh('npm', 'pack', copy);

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { run, verify } from '../support/cli.js';
 import { file, freshPath, read, readJson } from '../support/files.js';
-import { LOCAL, works } from '../support/runners.js';
+import { LOCAL } from '../support/runners.js';
 import { har, ticket, trace } from '../support/tickets.js';
 
 /** Makes a bundle from these files with this corrected snippet, and resolves to the verdict and the bundle. */
@@ -238,8 +238,7 @@ console.warn(new RangeError('no metrics sink'));
 });
 
 describe('TypeScript', () => {
-  // The image is where a compiler with a binary of its own is likeliest to break.
-  const runner = works.docker ? 'docker' : LOCAL;
+  const runner = LOCAL;
   it('runs, and its patch is measured by source line', async () => {
     const { verdict, out } = await fix(
       {

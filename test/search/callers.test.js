@@ -125,6 +125,14 @@ main();
     ).toContain('before the place where it hung');
   });
 
+  it('is refused where the code is only still polling for a value that we never give', async () => {
+    const polls = `while ((await (await fetch('${API}/jobs/1')).json()).left > 0) await new Promise((done) => setTimeout(done, 200));\n`;
+    const { missing } = await refuse(ticket({ 'note.md': 'It hangs.', 'code_snippet.mjs': polls }), {
+      timeoutMs: 4000,
+    });
+    expect(missing.map(({ kind }) => kind)).toEqual(['no_matching_fault', 'error_traceback']);
+  });
+
   it('gets a stall where the code hangs somewhere else without one', async () => {
     expect((await reproduce(ticket(files(1)))).faults).toEqual(['stall']);
   });

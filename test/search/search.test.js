@@ -129,19 +129,13 @@ console.log('order', await send(3));
     expect(read(out, 'repro/failing_test.mjs')).toContain('10115 EXPRESS 1999');
   });
 
-  it("takes them from the vendor's fixture, and names what is wrong with a bad one", async () => {
+  it("takes them from the vendor's fixture, and gains a route for a fix that does not walk away from the fault", async () => {
     const input = await ticketFrom(QUOTES, { routes: [route('/rates', BAD_GATEWAY)] });
-    const { out } = await reproduce(input, {
-      fixture: file('ours.json', { format_version: 1, routes: [route('/rates', RATES)] }),
-    });
+    const given = (more) => ({ fixture: file('ours.json', { format_version: 1, ...more }) });
+    await expect(reproduce(input, given({}))).rejects.toThrow(/--fixture ours\.json: routes/);
+    const { out } = await reproduce(input, given({ routes: [route('/rates', RATES)] }));
     expect(read(out, 'repro/failing_test.mjs')).toContain('10115 GROUND 855');
-    await expect(reproduce(input, { fixture: file('ours.json', { format_version: 1 }) })).rejects.toThrow(
-      /--fixture ours\.json: routes/,
-    );
-  });
 
-  it('gains a route that only the fix asks for, unless the fix walks away from the fault', async () => {
-    const { out } = await reproduce(await ticketFrom(QUOTES, { routes: [route('/rates', BAD_GATEWAY)] }));
     const resume = async (bundle, code) =>
       (
         await faultcase(['run', '-o', bundle, '--resume', '--patch', file('main.mjs', code), '--runs', '1', '--json'], {

@@ -1,5 +1,6 @@
 import { createGunzip } from 'node:zlib';
 import semver from 'semver';
+import tar from 'tar-stream';
 import { z } from 'zod';
 import { streamOf, type TreeFile } from '../../bundle/tree.ts';
 import { ContentError } from '../../core/errors.ts';
@@ -16,7 +17,7 @@ interface Identity {
 
 /** From the archive's own manifest. Undefined for what is not a whole npm archive. */
 export async function identityOf(archive: TreeFile): Promise<Identity | undefined> {
-  const extract = (await import('tar-stream')).extract();
+  const extract = tar.extract();
   const source = streamOf(archive);
   source
     .pipe(createGunzip())

@@ -23,7 +23,7 @@ export async function runProgram(spec, { root, mock, deliveries, deadlineSeconds
   const workspace = createWorkspace(root);
   const preload = (name) => join(root, 'harness', name);
   const command = ['--require', preload('recorder.cjs'), ...loaderFor(entry), join(workspace.root, entry), ...args];
-  const child = spawn(process.execPath, ['--trace-sigint', ...command], {
+  const child = spawn(process.execPath, ['--trace-sigint', '--use-openssl-ca', ...command], {
     cwd: workspace.app,
     stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
     env: {
@@ -32,6 +32,9 @@ export async function runProgram(spec, { root, mock, deliveries, deadlineSeconds
       TMPDIR: workspace.home,
       TZ: 'UTC',
       ...env,
+      // Only the mock can be reached, so the public authorities are not worth loading.
+      SSL_CERT_FILE: join(root, 'tls', 'ca.pem'),
+      SSL_CERT_DIR: workspace.home,
       NODE_EXTRA_CA_CERTS: join(root, 'tls', 'ca.pem'),
       NODE_OPTIONS: `${env.NODE_OPTIONS ?? ''} --require ${JSON.stringify(preload('redirect.cjs'))}`,
       FAULTCASE_MOCK: JSON.stringify({ ports, hosts, gated, clock: clock && resolveClock(clock), seed }),

@@ -24,6 +24,8 @@ function record({ appFolder, watchesTimers, getsDeliveries }) {
   if (getsDeliveries) awaitDeliveries();
   const sendPulse = require('./pulse.cjs').start(send, watchesTimers);
   const takeCoverage = require('./coverage.cjs').start(appFolder);
+  // Optimising the HTTP parser of `fetch` would take longer than most scenarios do.
+  require('node:v8').setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
   // The customer's ten frames must be among ours, whatever their caller was.
   Error.stackTraceLimit = 50;
   process.on('uncaughtExceptionMonitor', (error) => send({ thrown: describe(error) }));

@@ -81,7 +81,7 @@ async function attempt(
 
   const healthy = await world.learn(inLab(lab, scenario), sound);
   if (isIdle(draft, healthy.run)) return { run: healthy.run };
-  const failsAnyway = fittingSignature(draft, healthy.run) !== undefined;
+  const failsAnyway = !healthy.ranOut && fittingSignature(draft, healthy.run) !== undefined;
   if (failsAnyway && sender?.isUnsure) return { run: healthy.run };
   const isOffline = healthy.run.report?.requests.length === 0;
   const isUnanswered = (first as ScenarioRun | undefined)?.report?.requests.some(

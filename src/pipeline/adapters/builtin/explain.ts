@@ -3,9 +3,11 @@ import { plural } from '../../../core/text.ts';
 import { compareFailure, describeDifferences } from '../../../signature/compare.ts';
 import { CHECK_FAILED, HANG } from '../../../signature/trace.ts';
 import type { ScenarioRun } from '../../../trials/scenario-runs.ts';
+import { codeOf } from '../../draft/app.ts';
 import type { Draft } from '../../draft/draft.ts';
 import { COLLECT_CODE } from '../../gate/gate.ts';
 import { Refused } from '../../gate/refusal.ts';
+import { isServer } from './callers/sender.ts';
 import { COLLECT_TRAFFIC } from './collect.ts';
 import type { Lab } from './lab.ts';
 import type { Miss } from './search/search.ts';
@@ -22,7 +24,8 @@ export interface Missed {
 /** Whether the code ended, or waited for a request, without coming to what failed for the customer. */
 export function isIdle(draft: Draft, { exit, failure, report }: ScenarioRun): boolean {
   const named = failingFunction(draft);
-  const isWaiting = failure?.exception_type === HANG && draft.signature.exception_type !== HANG;
+  const isWaiting =
+    failure?.exception_type === HANG && draft.signature.exception_type !== HANG && isServer(codeOf(draft.app));
   const isQuiet = exit === 0 || failure?.exception_type === CHECK_FAILED || isWaiting;
   if (!isQuiet || report?.requests.length !== 0) return false;
   return named ? !report.ran.some(([, name]) => name === named) : report.stdout === '' || isWaiting;

@@ -7,6 +7,7 @@ import { ContentError } from '../../../core/errors.ts';
 import { DEFAULT_SEARCH_TIMEOUT_MS } from '../../../core/limits.ts';
 import type { ExecutionOptions } from '../../../core/options.ts';
 import type { Prepared, Runner } from '../../../runner/runner.ts';
+import { HANG } from '../../../signature/trace.ts';
 import { limitsFor, runScenario, type ScenarioRun } from '../../../trials/scenario-runs.ts';
 import { assemble, type Draft } from '../../draft/draft.ts';
 import { Refused } from '../../gate/refusal.ts';
@@ -24,6 +25,8 @@ export interface Experiment {
 export interface Trial {
   id: string;
   run: ScenarioRun;
+  /** It was stopped at its deadline, and might have ended otherwise with more time. */
+  ranOut?: boolean;
   repeat(count: number): Promise<ScenarioRun[]>;
 }
 
@@ -84,9 +87,10 @@ export class Lab {
       runScenario(prepared, { count, limits, overlay }, { ...this.options, signal });
     const run = earlier?.run ?? ((await repeat(1, settings.signal))[0] as ScenarioRun);
     experiment.ending = run.ending;
-    // One that ran out of time might end otherwise with more.
-    if (run.durationMs < 0.75 * limits.timeoutMs) this.#ended.set(key, { id: experiment.id, run });
-    return { id: experiment.id, run, repeat };
+    const wasStopped = run.stopped === 'timeout' || run.failure?.exception_type === HANG;
+    const ranOut = !earlier && wasStopped && run.durationMs >= 0.75 * limits.timeoutMs;
+    if (!ranOut) this.#ended.set(key, { id: experiment.id, run });
+    return { id: experiment.id, run, ranOut, repeat };
   }
 
   /** Takes in the hosts whose certificate a run turned down. False where there is no new one. */

@@ -37,6 +37,8 @@ export async function tryToMatch(
   const signature = fittingSignature(draft, run);
   // A failure that follows a request which we could not answer is our doing, even if it looks the same.
   if (!signature || !run.report || run.report.requests.at(-1)?.source === 'unscripted') return { trial };
+  // Code that is still busy, as when it polls for a value that we never give, has not hung.
+  if (trial.ranOut) return { trial };
   const mustRequest = run.report.requests.some(({ route }) => route !== null);
   const judged = { ...scenario, mustRun: run.report.ran, mustRequest };
   return { trial, match: { runId: id, scenario: judged, signature, report: run.report, repeat } };

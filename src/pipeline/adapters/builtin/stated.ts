@@ -34,6 +34,11 @@ export async function concludeStated(
       'The code passed with none of the stated responses, so a fix that needs a healthy one cannot pass until repro/fixture.json has it.',
     );
   }
+  const served = found.report.requests.some(({ source }) => source === 'inferred');
+  if (!healthy && faults.length === 0 && served && world.routes.length > 0)
+    lab.draft.ledger.infer(
+      'The code fails against responses that we made up, and passed against none. They may be the cause.',
+    );
   const bound = await bindRejection(exchanges, plan, found);
   if (bound)
     lab.draft.ledger.infer(

@@ -1,6 +1,7 @@
 import type { MockResponse, Route, Server } from '../../../../bundle/fixture.ts';
 import type { Scenario } from '../../../../bundle/scenario.ts';
 import { step } from '../../../../core/options.ts';
+import { codeSpan } from '../../../../core/text.ts';
 import type { Lab } from '../lab.ts';
 import { tryToMatch } from '../match.ts';
 import { judgedBy, type Observed, observe } from '../observe.ts';
@@ -44,14 +45,15 @@ export async function searchDeliveries(
     if (!lab.hasTime) break;
     step(lab.options, `Trying a request: ${what}`);
     const server = serverFor(sending, healthy ? guarded !== undefined : true);
-    const { match } = await tryToMatch(lab, `when ${what}`, scenario, server, { isSearch: true });
+    const { match } = await tryToMatch(lab, `when ${codeSpan(what)}`, scenario, server, { isSearch: true });
     if (!match) continue;
+    const failsAtStart = match.report.unmet.some((each) => each.includes('never listened'));
     return {
       ...fromMatch(lab, match),
       scenario: judgedBy(match, isSame ? healthy : undefined, healthy),
       fixture: { ...server, control: healthy?.server },
       healthyRun: healthy?.runId,
-      found: { what: healthy ? what : 'it is sent a sound request', others: [] },
+      found: failsAtStart ? undefined : { what: healthy ? what : 'it is sent a sound request', others: [] },
     };
   }
   lab.deliveries = healthy?.server.deliveries ?? lab.deliveries;

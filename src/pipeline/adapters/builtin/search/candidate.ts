@@ -1,6 +1,7 @@
 import type { Server } from '../../../../bundle/fixture.ts';
 import type { JournalEntry, RunReport } from '../../../../bundle/run-report.ts';
 import type { Scenario } from '../../../../bundle/scenario.ts';
+import { codeSpan } from '../../../../core/text.ts';
 import type { ScenarioRun } from '../../../../trials/scenario-runs.ts';
 import type { Lab } from '../lab.ts';
 import { causesAgree, type Match, tryToMatch } from '../match.ts';
@@ -86,7 +87,7 @@ export class Tester {
     const settings = { isSearch: true, extraMs: 3 * waitMs + (weight >= 4 ? PATIENCE_MS : 0), signal };
     const { trial, match } = await tryToMatch(
       this.#lab,
-      `when ${describe(fault, position, times)}`,
+      `when ${codeSpan(describe(fault, position, times))}`,
       this.#scenario,
       server,
       settings,
