@@ -50,6 +50,11 @@ export function isAnswered({ route, fault, taken }: JournalEntry): boolean {
   return route !== null && (!fault || taken === true);
 }
 
+/** `METHOD /path`, without the host and the query. */
+export function methodAndPath({ method, url }: JournalEntry): string {
+  return `${method} ${new URL(url).pathname}`;
+}
+
 export function describeUnscripted({ method, url, nearest_route }: JournalEntry): string {
   return `${method} ${url} matches no route (${nearest_route ? `nearest: ${nearest_route}` : 'the fixture has none'})`;
 }

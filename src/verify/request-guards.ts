@@ -1,6 +1,6 @@
 import { isTransient } from '../bundle/faults/catalogue.ts';
 import { PATHS } from '../bundle/layout.ts';
-import { isAnswered, type JournalEntry, READ_ONLY, type RunReport } from '../bundle/run-report.ts';
+import { isAnswered, type JournalEntry, methodAndPath, READ_ONLY, type RunReport } from '../bundle/run-report.ts';
 import type { Guard } from '../bundle/verdict.ts';
 import { plural } from '../core/text.ts';
 import { HANG } from '../signature/trace.ts';
@@ -15,16 +15,11 @@ export function requestGuards(seen: Seen): Guard[] {
 
 /** Nothing but the patch says that the server has such an address. */
 function guessedAnswers({ before, control, after }: Seen): Guard[] {
-  const known = new Set(
-    [...before.requests, ...(control?.requests ?? [])].map(({ method, url }) => `${method} ${new URL(url).pathname}`),
-  );
+  const known = new Set([...before.requests, ...(control?.requests ?? [])].map(methodAndPath));
   const routes = new Set(before.requests.map(({ route }) => route));
   const guessed = after
     .flatMap(({ requests }) => requests)
-    .find(
-      ({ source, route, method, url }) =>
-        source === 'inferred' && !routes.has(route) && !known.has(`${method} ${new URL(url).pathname}`),
-    );
+    .find((each) => each.source === 'inferred' && !routes.has(each.route) && !known.has(methodAndPath(each)));
   return guessed
     ? [
         guard(

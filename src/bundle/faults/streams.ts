@@ -1,8 +1,7 @@
 import type { MockResponse, Step } from '../fixture.ts';
 import { bytes, CLOSE, contentTypeOf, head, type ReplyFault, withBody } from './fault.ts';
-import { chunk } from './wire.ts';
+import { CHUNKED, chunk } from './wire.ts';
 
-const CHUNKED = { 'transfer-encoding': 'chunked' };
 const BAD_JSON = /JSON|Unexpected (token|end)|Unterminated string|Expecting/;
 const EVENT_KILOBYTES = 2048;
 

@@ -1,6 +1,7 @@
+import type { Step } from '../fixture.ts';
 import { bytes, CLOSE, FOR_EVER, firstHalf, head, type ReplyFault, withBody } from './fault.ts';
 
-const CHUNKED = { 'transfer-encoding': 'chunked' };
+export const CHUNKED = { 'transfer-encoding': 'chunked' };
 const HUNG_UP =
   /socket hang up|other side closed|UND_ERR_SOCKET|RemoteDisconnected|(closed|disconnected).{0,30}without|Server ?Disconnected/i;
 const CUT =
@@ -11,6 +12,11 @@ const DRIPS = 10;
 
 export function chunk(body: Buffer | string): Buffer {
   return Buffer.concat([`${Buffer.byteLength(body).toString(16)}\r\n`, body, '\r\n'].map((part) => Buffer.from(part)));
+}
+
+/** Promises the whole body, sends half of it, and ends with this step. */
+function halfThen(last: Step): ReplyFault['steps'] {
+  return withBody((body, healthy) => [head(healthy, { 'content-length': body.length }), bytes(firstHalf(body)), last]);
 }
 
 /** Faults of the connection and of HTTP's framing. */
@@ -36,11 +42,7 @@ export const WIRE_FAULTS: ReplyFault[] = [
     family: 'dropped',
     says: 'sends fewer bytes than its Content-Length and closes',
     signs: CUT,
-    steps: withBody((body, healthy) => [
-      head(healthy, { 'content-length': body.length }),
-      bytes(firstHalf(body)),
-      CLOSE,
-    ]),
+    steps: halfThen(CLOSE),
   },
   {
     name: 'truncated_chunked',
@@ -113,11 +115,7 @@ export const WIRE_FAULTS: ReplyFault[] = [
     family: 'slow',
     says: 'stops in the middle of the body and keeps the connection open',
     signs: SLOW,
-    steps: withBody((body, healthy) => [
-      head(healthy, { 'content-length': body.length }),
-      bytes(firstHalf(body)),
-      FOR_EVER,
-    ]),
+    steps: halfThen(FOR_EVER),
   },
 ];
 

@@ -1,5 +1,5 @@
 import { hostname } from 'node:os';
-import { isAnswered, READ_ONLY, type RunReport } from '../../../bundle/run-report.ts';
+import { isAnswered, methodAndPath, READ_ONLY, type RunReport } from '../../../bundle/run-report.ts';
 import { ANY_TEXT, type Behaviour } from '../../../bundle/scenario.ts';
 import { escapeRegex } from '../../../core/text.ts';
 
@@ -56,7 +56,7 @@ export function tellsApart({ prints, sends, writes }: Behaviour, failing: RunRep
 
 function changesSent({ requests }: RunReport): string {
   const changes = requests.filter((request) => isAnswered(request) && !READ_ONLY.includes(request.method));
-  return changes.map(({ method, url }) => `${method} ${new URL(url).pathname}`).join('\n');
+  return changes.map(methodAndPath).join('\n');
 }
 
 /** Lines that every text has; then, of the rest, those that pair up word by word. */

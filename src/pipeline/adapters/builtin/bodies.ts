@@ -28,8 +28,13 @@ export function routeWithOtherValues(route: Route, printed: string): Route {
     }),
   }));
   if (JSON.stringify(script) === JSON.stringify(route.script)) return route;
+  return markedAsVaried({ ...route, script });
+}
+
+/** With a source that says that its values are no longer the ones it started from. */
+export function markedAsVaried(route: Route): Route {
   const from = route.source.kind === 'observed' ? `gives ${route.source.evidence.join(', ')}` : route.source.why;
-  return { ...route, script, source: { kind: 'inferred', why: `${from}, with other values` } };
+  return { ...route, source: { kind: 'inferred', why: `${from}, with other values` } };
 }
 
 function otherValue(printed: string): Change {

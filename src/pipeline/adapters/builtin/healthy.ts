@@ -3,7 +3,7 @@ import type { Route, Server } from '../../../bundle/fixture.ts';
 import type { Scenario } from '../../../bundle/scenario.ts';
 import { faultOf, type RoutePlan, scriptRoutes } from '../../draft/routes.ts';
 import type { Exchange } from '../../intake/har.ts';
-import { asEmptyPage, asLastPage, isJson, routeWithOtherValues, withOtherValues } from './bodies.ts';
+import { asEmptyPage, asLastPage, isJson, markedAsVaried, routeWithOtherValues, withOtherValues } from './bodies.ts';
 import type { Lab } from './lab.ts';
 import { type Observed, observe, printedBy } from './observe.ts';
 import type { Reproduced } from './reproduce.ts';
@@ -95,10 +95,7 @@ async function varied(
   if (others.every((exchange, i) => exchange === rest[i]) && more.every((route, i) => route === inferred[i]))
     return undefined;
   const evidenceId = (exchange: Exchange): string => plan.evidenceId(rest[others.indexOf(exchange)] as Exchange);
-  const routes = scriptRoutes(others, { ...plan, evidenceId }).routes.map((route): Route => {
-    const from = route.source.kind === 'observed' ? `gives ${route.source.evidence.join(', ')}` : route.source.why;
-    return { ...route, source: { kind: 'inferred', why: `${from}, with other values` } };
-  });
+  const routes = scriptRoutes(others, { ...plan, evidenceId }).routes.map(markedAsVaried);
   return (await observe(lab, 'against a healthy server with other values', scenario, { routes: [...routes, ...more] }))
     .observed;
 }

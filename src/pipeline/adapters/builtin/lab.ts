@@ -1,5 +1,5 @@
 import { issueCertificates } from '../../../bundle/certificates.ts';
-import { CERTIFICATE_FAULTS, type Delivery, hostsOf, type Server } from '../../../bundle/fixture.ts';
+import { certificateFaultsOf, type Delivery, hostsOf, type Server } from '../../../bundle/fixture.ts';
 import type { RunReport } from '../../../bundle/run-report.ts';
 import type { Scenario } from '../../../bundle/scenario.ts';
 import { filterTree, hashTree, mergeTrees, type Tree, underFolder } from '../../../bundle/tree.ts';
@@ -104,7 +104,7 @@ export class Lab {
   /** `tls/`, for every host that is known and every bad certificate that this server shows. */
   async certificatesFor(server: Server): Promise<Tree> {
     const hosts = [...new Set([...this.#hosts, ...hostsOf(server)])];
-    const faults = CERTIFICATE_FAULTS.filter((name) => server.connections?.some(({ fault }) => fault === name));
+    const faults = certificateFaultsOf(server);
     const key = JSON.stringify([hosts, faults]);
     const issued = this.#certificates.get(key) ?? issueCertificates(hosts, faults);
     this.#certificates.set(key, issued);
