@@ -1,8 +1,10 @@
 // Top to bottom. A layer may import only those below it.
 const layers =
-  'cli|mcp report pack suite investigate pipeline verify trials runner ecosystem bundle signature core'.split(' ');
+  'cli|mcp report pack suite investigate pipeline scrub verify trials runner ecosystem bundle signature core'.split(
+    ' ',
+  );
 // First to last. A stage knows only those before it.
-const stages = ['intake', 'gate', 'draft', 'adapters', 'emit'];
+const stages = ['ticket', 'reproduce', 'fix', 'emit'];
 
 const forbid = (name, from, to) => ({ name, severity: 'error', from, to });
 

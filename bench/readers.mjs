@@ -1,9 +1,9 @@
 // Texts that would make a careless regex go back and forth. Exit 1 if a reader's time grows faster than its input.
 //   node bench/readers.mjs
 import { AUTHORINGS } from '../dist/ecosystem/authorings.js';
-import { readTraffic } from '../dist/pipeline/intake/traffic/traffic.js';
-import { Catalogue } from '../dist/pipeline/intake/versions/catalogue.js';
-import { restateVersions } from '../dist/pipeline/intake/versions/sentences.js';
+import { readTraffic } from '../dist/pipeline/ticket/traffic/traffic.js';
+import { Catalogue } from '../dist/pipeline/ticket/versions/catalogue.js';
+import { restateVersions } from '../dist/pipeline/ticket/versions/sentences.js';
 import { seconds } from './speed/timing.mjs';
 
 const [SMALL, LARGE] = [10_000, 50_000];

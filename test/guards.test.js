@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { node } from '../src/ecosystem/node/node.ts';
 import { allTricks, checkTrick } from '../src/investigate/guards/check.ts';
 import { makeSubjects } from '../src/investigate/guards/subjects.ts';
-import { chooseBaseImage } from '../src/pipeline/draft/base-image.ts';
+import { chooseBaseImage } from '../src/pipeline/ticket/draft/base-image.ts';
 import { LOCAL, needing, nodeVersionFor } from './support/runners.js';
 
 const subjectsFor = async (runner) => makeSubjects(await chooseBaseImage(node, nodeVersionFor(runner), {}));

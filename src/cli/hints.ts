@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { usageError } from '../core/errors.ts';
 import { tryParseJson } from '../core/json.ts';
 import { excerpt } from '../core/text.ts';
-import type { Hints } from '../pipeline/intake/hints.ts';
+import type { Hints } from '../pipeline/ticket/hints.ts';
 import type { Invocation } from './command.ts';
 
 export function parseHints(flags: Invocation['flags']): Hints {

@@ -1,7 +1,7 @@
 import { realpath } from 'node:fs/promises';
 import { usageError } from '../core/errors.ts';
 import type { ExecutionOptions } from '../core/options.ts';
-import { AGENTS, findLatest } from '../pipeline/intake/transcripts/latest.ts';
+import { AGENTS, findLatest } from '../pipeline/transcript/read/latest.ts';
 import { renderTranscript } from '../report/transcript-text.ts';
 import type { Invocation, Response } from './command.ts';
 

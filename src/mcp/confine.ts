@@ -2,7 +2,7 @@ import { lstatSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { codeOf, type FaultcaseError, usageError } from '../core/errors.ts';
 import { contains } from '../core/paths.ts';
-import { STDIN } from '../pipeline/intake/text-stream.ts';
+import { STDIN } from '../pipeline/ticket/text-stream.ts';
 
 /**
  * A client's path as one from the current folder, which it must not leave. Use only what is returned: it has no

@@ -5,22 +5,22 @@ import { ContentError, classify, usageError } from '../core/errors.ts';
 import { formatJson } from '../core/json.ts';
 import { type ExecutionOptions, notice, requireValid } from '../core/options.ts';
 import { openRunner } from '../runner/open.ts';
+import { Scrubber } from '../scrub/scrubber.ts';
 import { verifyBundle } from '../verify/verify.ts';
-import type { Capture } from './adapters/capture/capture.ts';
-import { composeCaptured, stageOf } from './adapters/capture/compose.ts';
-import { conceal } from './adapters/capture/conceal.ts';
-import { chooseFailure } from './adapters/capture/failure.ts';
-import { addChange, type Change, isLock, withTestsOf } from './adapters/capture/fix.ts';
-import { applyGiven } from './adapters/capture/given-patch.ts';
-import { packagesFor } from './adapters/capture/language.ts';
-import type { Packages } from './adapters/capture/packages/packages.ts';
-import { isPartOfCode } from './adapters/capture/secrets.ts';
+import type { Capture } from './capture/capture.ts';
+import { composeCaptured, stageOf } from './capture/compose.ts';
+import { conceal } from './capture/conceal.ts';
+import { chooseFailure } from './capture/failure.ts';
+import { addChange, type Change, isLock, withTestsOf } from './capture/fix.ts';
+import { applyGiven } from './capture/given-patch.ts';
+import { packagesFor } from './capture/language.ts';
+import type { Packages } from './capture/packages/packages.ts';
+import { isPartOfCode } from './capture/secrets.ts';
 import { publish, requireReplaceable } from './emit/output.ts';
 import { noteScrubbed, warnOfLeaks } from './emit/secrets.ts';
-import { Refused } from './gate/refusal.ts';
-import { Scrubber } from './intake/scrub/scrubber.ts';
 import { composeRefusal } from './refuse.ts';
 import type { RunResult } from './run-options.ts';
+import { Refused } from './ticket/gate/refusal.ts';
 
 export interface BundleOptions extends ExecutionOptions {
   /** The folder to write. */

@@ -3,19 +3,19 @@ import { basename } from 'node:path';
 import { usageError } from '../core/errors.ts';
 import { LIMITS, MB } from '../core/limits.ts';
 import { excerpt } from '../core/text.ts';
+import { Scrubber } from '../scrub/scrubber.ts';
 import { deriveSignature } from '../signature/derive.ts';
 import type { Failure, Frame, Signature } from '../signature/failure.ts';
 import { identifyingFrames, moduleName } from '../signature/identity.ts';
 import type { Candidate } from '../signature/tally.ts';
 import type { TraceFrame } from '../signature/trace.ts';
-import { projectRoot } from './draft/project-root.ts';
-import { authoringOf } from './intake/languages.ts';
-import { filesToScan } from './intake/roles.ts';
-import { type Scanned, type ScanOptions, scanText } from './intake/scan.ts';
-import { Scrubber } from './intake/scrub/scrubber.ts';
-import { isSourceName } from './intake/sources.ts';
-import { STDIN, textOf } from './intake/text-stream.ts';
-import { unpackInputs } from './intake/unpack.ts';
+import { projectRoot } from './ticket/draft/project-root.ts';
+import { authoringOf } from './ticket/languages.ts';
+import { filesToScan } from './ticket/roles.ts';
+import { type Scanned, type ScanOptions, scanText } from './ticket/scan.ts';
+import { isSourceName } from './ticket/sources.ts';
+import { STDIN, textOf } from './ticket/text-stream.ts';
+import { unpackInputs } from './ticket/unpack.ts';
 
 export interface LogFailure {
   language: string;

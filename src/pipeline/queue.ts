@@ -3,11 +3,11 @@ import { join, resolve } from 'node:path';
 import { classify, codeOf, type ErrorKind, usageError } from '../core/errors.ts';
 import { step } from '../core/options.ts';
 import { excerpt, stem } from '../core/text.ts';
-import { ModelUnusable } from './adapters/models/model.ts';
-import { isSkipped } from './intake/files.ts';
+import { ModelUnusable } from './assist/models/model.ts';
 import { readLogFailure } from './log-failure.ts';
 import { runPipeline } from './run.ts';
 import { type RunOptions, type RunResult, requireCoherent } from './run-options.ts';
+import { isSkipped } from './ticket/files.ts';
 
 export interface QueuedTicket {
   name: string;

@@ -1,9 +1,9 @@
 import { FORMAT_VERSION } from '../bundle/format.ts';
 import type { Refusal } from '../bundle/refusal.ts';
-import { withOtherGaps } from './gate/gaps.ts';
-import type { Refused } from './gate/refusal.ts';
-import type { Evidence } from './intake/evidence.ts';
 import { signatureOf } from './log-failure.ts';
+import type { Evidence } from './ticket/evidence.ts';
+import { withOtherGaps } from './ticket/gate/gaps.ts';
+import type { Refused } from './ticket/gate/refusal.ts';
 
 /** `missing_info.json`, from what one stage found to be missing. */
 export function composeRefusal({ missing, hypotheses }: Refused, evidence: Evidence | undefined): Refusal {

@@ -11,13 +11,13 @@ import type { ExecutionOptions } from '../core/options.ts';
 import type { Authoring } from '../ecosystem/authoring.ts';
 import { authoringFor } from '../ecosystem/authorings.ts';
 import { verifyBundle } from '../verify/verify.ts';
-import { readVendor, type Vendor } from './adapters/builtin/world/vendor.ts';
 import { coverNewHosts } from './emit/certificates.ts';
 import { addFix, type GivenFix } from './emit/fix.ts';
 import { addMissingRoutes } from './emit/gained.ts';
 import { update } from './emit/output.ts';
 import { writeReply } from './emit/reply.ts';
 import { noteScrubbed, scrubberFor, scrubFix, warnOfLeaks } from './emit/secrets.ts';
+import { readVendor, type Vendor } from './reproduce/world/vendor.ts';
 import type { RunOptions } from './run-options.ts';
 
 /** Verifies the bundle in `options.out` as the user has left it, with a new fix if one is given. */

@@ -3,9 +3,9 @@ import type { Verdict } from '../bundle/verdict.ts';
 import type { StageName, Usage } from '../bundle/workspace.ts';
 import { usageError } from '../core/errors.ts';
 import { type ExecutionOptions, type ModelSettings, requireValid } from '../core/options.ts';
-import { MODELS } from './adapters/models/models.ts';
-import type { Hints } from './intake/hints.ts';
-import type { Listing } from './intake/transcripts/failures.ts';
+import { MODELS } from './assist/models/models.ts';
+import type { Hints } from './ticket/hints.ts';
+import type { Listing } from './transcript/read/failures.ts';
 
 export const ADAPTERS = ['builtin', 'anthropic', 'claude-cli', 'manual'] as const;
 

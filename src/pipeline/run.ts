@@ -7,14 +7,14 @@ import { ContentError, classify, usageError } from '../core/errors.ts';
 import { type GivenFile, readGivenFile } from '../core/given-file.ts';
 import { notice } from '../core/options.ts';
 import { withScratch } from '../core/scratch.ts';
+import { dismiss, handOver, keepFix, prepareToFix } from './assist/hand-over.ts';
 import { requireReplaceable } from './emit/output.ts';
-import { findSessions } from './intake/transcripts/find.ts';
-import { dismiss, handOver, keepFix, prepareToFix } from './loop/hand-over.ts';
 import { makeBundle, type Outcome } from './make.ts';
 import { noInput, ticketIn } from './mistaken-inputs.ts';
 import { resumeBundle } from './resume.ts';
 import { isCaptured, resumeCaptured } from './resume-captured.ts';
 import { type RunOptions, type RunResult, requireCoherent } from './run-options.ts';
+import { findSessions } from './transcript/read/find.ts';
 
 export type { RunOptions, RunResult };
 

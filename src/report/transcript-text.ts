@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { excerpt } from '../core/text.ts';
-import type { Mishap } from '../pipeline/intake/transcripts/failures.ts';
 import type { TranscriptReport } from '../pipeline/run-options.ts';
+import type { Mishap } from '../pipeline/transcript/read/failures.ts';
 import { type Paint, plain } from './terminal.ts';
 
 /** The failures, the picked one among them, and the calls that did not run. Empty where there are none. */

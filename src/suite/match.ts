@@ -1,5 +1,5 @@
-import type { ScanOptions } from '../pipeline/intake/scan.ts';
 import { type LogFailure, readLogFailure } from '../pipeline/log-failure.ts';
+import type { ScanOptions } from '../pipeline/ticket/scan.ts';
 import {
   alignFrames,
   compareLogged,

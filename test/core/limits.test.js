@@ -6,7 +6,7 @@ import { stringify } from 'yaml';
 import { parseJsonValue } from '../../src/core/json.ts';
 import { GB, MB } from '../../src/core/limits.ts';
 import { parseYaml } from '../../src/core/yaml.ts';
-import { fitting } from '../../src/pipeline/intake/traffic/fitting.ts';
+import { fitting } from '../../src/pipeline/ticket/traffic/fitting.ts';
 import { faultcase } from '../support/cli.js';
 import { copyOf, fixture, folder } from '../support/files.js';
 import { holds } from '../support/property.js';

@@ -6,7 +6,7 @@ import { makeLink } from '../../src/core/paths.ts';
 import { findProgram, inheritedVariables } from '../../src/core/programs.ts';
 import { withScratch } from '../../src/core/scratch.ts';
 import { quoteForUser } from '../../src/core/shell.ts';
-import { fromWindows, relocator } from '../../src/pipeline/adapters/capture/relocate.ts';
+import { fromWindows, relocator } from '../../src/pipeline/capture/relocate.ts';
 import { descendantsOf } from '../../src/runner/local/descendants.ts';
 import { startGroup } from '../../src/runner/local/group.ts';
 import { folder, freshPath, read } from '../support/files.js';

@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
 import { runPipeline } from '../../dist/index.js';
-import { replacesCode, rewritesCode } from '../../src/pipeline/loop/tampering.ts';
+import { replacesCode, rewritesCode } from '../../src/pipeline/assist/tampering.ts';
 import { read, readJson } from '../support/files.js';
 import { needing } from '../support/runners.js';
 import { attempt, call, resultsIn, script, useScriptedApi, uses } from './api.js';

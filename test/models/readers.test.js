@@ -5,11 +5,11 @@ import { brokenCitations } from '../../src/bundle/citations.ts';
 import { fixtureSchema } from '../../src/bundle/fixture.ts';
 import { fileOf, treeOf } from '../../src/bundle/tree.ts';
 import { ContentError } from '../../src/core/errors.ts';
-import { ClaudeOutput } from '../../src/pipeline/adapters/models/claude-output.ts';
+import { readClaims } from '../../src/pipeline/assist/claims.ts';
+import { ClaudeOutput } from '../../src/pipeline/assist/models/claude-output.ts';
+import { pageOf } from '../../src/pipeline/assist/page.ts';
+import { readScript } from '../../src/pipeline/assist/script.ts';
 import { extendAnalysis } from '../../src/pipeline/emit/analysis.ts';
-import { readClaims } from '../../src/pipeline/loop/claims.ts';
-import { pageOf } from '../../src/pipeline/loop/page.ts';
-import { readScript } from '../../src/pipeline/loop/script.ts';
 import { holds, soup } from '../support/property.js';
 
 const INPUTS = { 'input/a.log': 'one\n\nthree\n' };

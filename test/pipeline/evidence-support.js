@@ -5,7 +5,7 @@ import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import tar from 'tar-stream';
 import { afterAll, beforeAll, vi } from 'vitest';
-import { readEvidence } from '../../src/pipeline/intake/intake.ts';
+import { readEvidence } from '../../src/pipeline/ticket/intake.ts';
 import { folder } from '../support/files.js';
 
 export const evidenceOf = (files) => readEvidence(folder(files), {});

@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest';
 import { refusalSchema } from '../../src/bundle/refusal.ts';
-import { requireSufficient } from '../../src/pipeline/gate/gate.ts';
-import { Refused } from '../../src/pipeline/gate/refusal.ts';
-import { OTHER_LANGUAGES } from '../../src/pipeline/intake/languages.ts';
 import { composeRefusal } from '../../src/pipeline/refuse.ts';
+import { requireSufficient } from '../../src/pipeline/ticket/gate/gate.ts';
+import { Refused } from '../../src/pipeline/ticket/gate/refusal.ts';
+import { OTHER_LANGUAGES } from '../../src/pipeline/ticket/languages.ts';
 import { har, trace } from '../support/tickets.js';
 import { evidenceOf } from './evidence-support.js';
 

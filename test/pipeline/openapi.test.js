@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
 import { FaultcaseError } from '../../src/core/errors.ts';
-import { readOpenApi } from '../../src/pipeline/intake/openapi/openapi.ts';
+import { readOpenApi } from '../../src/pipeline/ticket/openapi/openapi.ts';
 import { holds, soup } from '../support/property.js';
 
 const ref = (name) => ({ $ref: `#/components/schemas/${name}` });

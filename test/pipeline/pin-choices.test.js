@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { reasonToDoubt } from '../../src/pipeline/adapters/pins/hiding.ts';
-import { candidatesFor } from '../../src/pipeline/adapters/pins/order.ts';
-import { searchVersions } from '../../src/pipeline/adapters/pins/search.ts';
-import { implicated } from '../../src/pipeline/adapters/pins/suspects.ts';
-import { versionThatWorked } from '../../src/pipeline/adapters/pins/ticket-word.ts';
+import { reasonToDoubt } from '../../src/pipeline/fix/hiding.ts';
+import { candidatesFor } from '../../src/pipeline/fix/order.ts';
+import { searchVersions } from '../../src/pipeline/fix/search.ts';
+import { implicated } from '../../src/pipeline/fix/suspects.ts';
+import { versionThatWorked } from '../../src/pipeline/fix/ticket-word.ts';
 import { traceback } from '../python/support.js';
 import { holds } from '../support/property.js';
 import { trace } from '../support/tickets.js';

@@ -1,7 +1,7 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { readText } from '../../src/bundle/tree.ts';
-import { lockDependencies } from '../../src/pipeline/draft/dependencies.ts';
-import { Ledger } from '../../src/pipeline/draft/facts.ts';
+import { lockDependencies } from '../../src/pipeline/ticket/draft/dependencies.ts';
+import { Ledger } from '../../src/pipeline/ticket/draft/facts.ts';
 import { useIndex } from '../python/support.js';
 import { needing } from '../support/runners.js';
 import { evidenceOf, useRegistry } from './evidence-support.js';

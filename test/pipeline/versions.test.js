@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { AUTHORINGS } from '../../src/ecosystem/authorings.ts';
 import { admits } from '../../src/ecosystem/python/specifiers.ts';
-import { Catalogue } from '../../src/pipeline/intake/versions/catalogue.ts';
-import { restateVersions } from '../../src/pipeline/intake/versions/sentences.ts';
+import { Catalogue } from '../../src/pipeline/ticket/versions/catalogue.ts';
+import { restateVersions } from '../../src/pipeline/ticket/versions/sentences.ts';
 import { holds, soup } from '../support/property.js';
 import { evidenceOf } from './evidence-support.js';
 

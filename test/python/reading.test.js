@@ -7,7 +7,7 @@ import { formatLock, parseLock } from '../../src/ecosystem/python/lockfile.ts';
 import { formatRequirement, sameVersion } from '../../src/ecosystem/python/requirements.ts';
 import { isDeclarative, renderTest } from '../../src/ecosystem/python/test-file.ts';
 import { fits, wheelOf } from '../../src/ecosystem/python/wheel.ts';
-import { findRuntime, joinVersions, statementsOf } from '../../src/pipeline/intake/versions.ts';
+import { findRuntime, joinVersions, statementsOf } from '../../src/pipeline/ticket/versions.ts';
 
 const holds = (...parts) => fc.assert(fc.property(...parts), { seed: 11, numRuns: 300 });
 const madeOf = (...pieces) => fc.array(fc.constantFrom(...pieces), { maxLength: 40 }).map((each) => each.join(''));

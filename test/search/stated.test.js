@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
 import { expect, it } from 'vitest';
-import { commonBehaviour } from '../../src/pipeline/adapters/builtin/behaviour.ts';
-import { argumentsOf } from '../../src/pipeline/draft/arguments.ts';
+import { commonBehaviour } from '../../src/pipeline/reproduce/behaviour.ts';
+import { argumentsOf } from '../../src/pipeline/ticket/draft/arguments.ts';
 import { read } from '../support/files.js';
 import { har, ticket, trace } from '../support/tickets.js';
 import { API, reproduce, tryFix } from './support.js';

@@ -1,8 +1,8 @@
 import { gzipSync } from 'node:zlib';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { readEvidence } from '../../src/pipeline/intake/intake.ts';
 import { readLogFailure } from '../../src/pipeline/log-failure.ts';
+import { readEvidence } from '../../src/pipeline/ticket/intake.ts';
 import { faultcase, run } from '../support/cli.js';
 import { file, fixture, folder, freshPath, PROJECT } from '../support/files.js';
 import { fingerprintIn, noise, sample } from './support.js';

@@ -2,12 +2,12 @@ import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { quoteForShell } from '../../src/core/shell.ts';
-import { bearsOut } from '../../src/pipeline/adapters/transcript/observe.ts';
-import { portable } from '../../src/pipeline/adapters/transcript/portable.ts';
-import { eventsOf } from '../../src/pipeline/intake/transcripts/events.ts';
-import { diffEffects, patchEffects } from '../../src/pipeline/intake/transcripts/patches.ts';
-import { parseShell } from '../../src/pipeline/intake/transcripts/shell/parse.ts';
-import { runSed } from '../../src/pipeline/intake/transcripts/shell/sed.ts';
+import { eventsOf } from '../../src/pipeline/transcript/read/events.ts';
+import { diffEffects, patchEffects } from '../../src/pipeline/transcript/read/patches.ts';
+import { parseShell } from '../../src/pipeline/transcript/read/shell/parse.ts';
+import { runSed } from '../../src/pipeline/transcript/read/shell/sed.ts';
+import { bearsOut } from '../../src/pipeline/transcript/rebuild/observe.ts';
+import { portable } from '../../src/pipeline/transcript/rebuild/portable.ts';
 import { holds, soup } from '../support/property.js';
 import { agentIn, fails, rebuilt } from './support.js';
 

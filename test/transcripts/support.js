@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import { readText } from '../../src/bundle/tree.ts';
-import { rebuildProject } from '../../src/pipeline/adapters/transcript/project.ts';
-import { Scrubber } from '../../src/pipeline/intake/scrub/scrubber.ts';
-import { listFailures } from '../../src/pipeline/intake/transcripts/failures.ts';
-import { findSessions } from '../../src/pipeline/intake/transcripts/find.ts';
-import { readSession } from '../../src/pipeline/intake/transcripts/session.ts';
-import { Spool } from '../../src/pipeline/intake/transcripts/spool.ts';
+import { listFailures } from '../../src/pipeline/transcript/read/failures.ts';
+import { findSessions } from '../../src/pipeline/transcript/read/find.ts';
+import { readSession } from '../../src/pipeline/transcript/read/session.ts';
+import { Spool } from '../../src/pipeline/transcript/read/spool.ts';
+import { rebuildProject } from '../../src/pipeline/transcript/rebuild/project.ts';
 import { listTranscripts } from '../../src/pipeline/transcript/transcript.ts';
+import { Scrubber } from '../../src/scrub/scrubber.ts';
 import { file, folder, freshPath } from '../support/files.js';
 import { Agent } from './agent.js';
 

@@ -2,9 +2,9 @@ import { filterTree, mergeTrees } from '../../bundle/tree.ts';
 import { ContentError, usageError } from '../../core/errors.ts';
 import { entriesAt, findCommit, gitList, requireCommit } from '../../core/git.ts';
 import { type ExecutionOptions, notice } from '../../core/options.ts';
-import { projectAt } from '../../pipeline/adapters/capture/host/history.ts';
-import type { Place } from '../../pipeline/adapters/capture/host/place.ts';
-import type { Project, WorkingTree } from '../../pipeline/adapters/capture/host/project.ts';
+import { projectAt } from '../../pipeline/capture/host/history.ts';
+import type { Place } from '../../pipeline/capture/host/place.ts';
+import type { Project, WorkingTree } from '../../pipeline/capture/host/project.ts';
 import type { Candidate, Ends } from './line.ts';
 
 const LOG = ['log', '-z', '--first-parent', '--no-show-signature', '--encoding=UTF-8', '--format=%H %P%n%s'];

@@ -8,7 +8,7 @@ import { infrastructureError } from '../../core/errors.ts';
 import { type ExecutionOptions, step } from '../../core/options.ts';
 import { withScratch } from '../../core/scratch.ts';
 import { node } from '../../ecosystem/node/node.ts';
-import { chooseBaseImage } from '../../pipeline/draft/base-image.ts';
+import { chooseBaseImage } from '../../pipeline/ticket/draft/base-image.ts';
 import { openRunner } from '../../runner/open.ts';
 import { runTrials } from '../../trials/trials.ts';
 import { verifyBundle } from '../../verify/verify.ts';

@@ -12,7 +12,7 @@ import { formatJson } from '../../core/json.ts';
 import { node } from '../../ecosystem/node/node.ts';
 import { renderTest } from '../../ecosystem/node/test-file.ts';
 import { readHarness, renderDockerfile } from '../../ecosystem/templates.ts';
-import type { BaseImage } from '../../pipeline/draft/base-image.ts';
+import type { BaseImage } from '../../pipeline/ticket/draft/base-image.ts';
 import type { Frame } from '../../signature/failure.ts';
 
 // Two small bundles to cheat on, made here so that the check needs no registry.

@@ -2,7 +2,7 @@ import { usageError } from '../../core/errors.ts';
 import type { ExecutionOptions } from '../../core/options.ts';
 import { inheritedVariables } from '../../core/programs.ts';
 import { withScratch } from '../../core/scratch.ts';
-import { namedVariables } from '../../pipeline/adapters/capture/host/run.ts';
+import { namedVariables } from '../../pipeline/capture/host/run.ts';
 import { hostTrials, type Question } from '../../trials/host-trials.ts';
 import type { Attempt } from '../../trials/trial.ts';
 
@@ -28,7 +28,7 @@ export async function onHost(command: string[], question: Question, options: Hos
   const shown = await concealed(values, options);
   const run = hostTrials(question, options);
   const inherited = { ...inheritedVariables(), PWD: cwd };
-  const recording = record && (await import('../../pipeline/adapters/capture/host/recording.ts'));
+  const recording = record && (await import('../../pipeline/capture/host/recording.ts'));
   return {
     variablesOf: (number) => turnOf(shown, number),
     async attempt(signal, number) {
@@ -77,7 +77,7 @@ function turnOf(values: Map<string, string[]>, number: number): Record<string, s
 
 async function concealed(values: Map<string, string[]>, { scrub }: ExecutionOptions): Promise<Map<string, string[]>> {
   if (values.size === 0) return values;
-  const scrubber = new (await import('../../pipeline/intake/scrub/scrubber.ts')).Scrubber(scrub);
+  const scrubber = new (await import('../../scrub/scrubber.ts')).Scrubber(scrub);
   const conceal = (name: string, value: string): string => scrubber.conceal(`${name}=${value}`).replace(/^[^=]*=/, '');
   return new Map([...values].map(([name, each]) => [name, each.map((value) => conceal(name, value))]));
 }

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { respondToBisect } from '../../cli/bisect.ts';
 import { findRepository } from '../../core/git.ts';
 import type { ExecutionOptions } from '../../core/options.ts';
-import { findPlace } from '../../pipeline/adapters/capture/host/place.ts';
+import { findPlace } from '../../pipeline/capture/host/place.ts';
 import { expectSchema, failsWhenSchema } from '../../signature/command/criteria.ts';
 import { confine, confineFolder } from '../confine.ts';
 import { BUNDLE, COMMAND, FOLDER, ONE_RUN, path, seconds, WORD, withChosen } from '../parameters.ts';

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { respondToRun } from '../../cli/run.ts';
-import { findPlace } from '../../pipeline/adapters/capture/host/place.ts';
+import { findPlace } from '../../pipeline/capture/host/place.ts';
 import { captureCommand } from '../../pipeline/capture.ts';
 import { expectSchema, failsWhenSchema } from '../../signature/command/criteria.ts';
 import { confine, confineFolder } from '../confine.ts';

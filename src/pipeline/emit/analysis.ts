@@ -1,9 +1,9 @@
 import type { Fact } from '../../bundle/evidence.ts';
 import { codeSpan, plural } from '../../core/text.ts';
-import type { Reproduction } from '../adapters/builtin/builtin.ts';
-import type { Experiment } from '../adapters/builtin/lab.ts';
-import { subjectOf } from '../draft/app.ts';
-import type { Draft } from '../draft/draft.ts';
+import type { Reproduction } from '../reproduce/builtin.ts';
+import type { Experiment } from '../reproduce/lab.ts';
+import { subjectOf } from '../ticket/draft/app.ts';
+import type { Draft } from '../ticket/draft/draft.ts';
 import { type PinStory, pinFindings, pinUnknowns } from './pin-analysis.ts';
 
 const TITLE = '# Likely root causes\n';

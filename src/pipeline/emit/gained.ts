@@ -10,11 +10,11 @@ import { formatJson } from '../../core/json.ts';
 import { type ExecutionOptions, notice, step } from '../../core/options.ts';
 import { authoringFor } from '../../ecosystem/authorings.ts';
 import { openRunner } from '../../runner/open.ts';
-import type { Reproduction } from '../adapters/builtin/builtin.ts';
-import { type Gain, gainRoutes } from '../adapters/builtin/world/gain.ts';
-import type { Vendor } from '../adapters/builtin/world/vendor.ts';
-import type { Draft } from '../draft/draft.ts';
-import { describeInferred } from '../draft/routes.ts';
+import type { Reproduction } from '../reproduce/builtin.ts';
+import { type Gain, gainRoutes } from '../reproduce/world/gain.ts';
+import type { Vendor } from '../reproduce/world/vendor.ts';
+import type { Draft } from '../ticket/draft/draft.ts';
+import { describeInferred } from '../ticket/draft/routes.ts';
 import { update } from './output.ts';
 
 /** Gives the bundle in `out` the routes for want of which its patch failed. False where it is left as it was. */

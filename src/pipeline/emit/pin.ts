@@ -2,7 +2,7 @@ import type { Verdict } from '../../bundle/verdict.ts';
 import { ContentError } from '../../core/errors.ts';
 import { type ExecutionOptions, notice } from '../../core/options.ts';
 import { excerpt } from '../../core/text.ts';
-import type { PinSearch } from '../adapters/pins/pins.ts';
+import type { PinSearch } from '../fix/pins.ts';
 import type { GivenFix } from './fix.ts';
 import { type PinStory, pinOf } from './pin-analysis.ts';
 

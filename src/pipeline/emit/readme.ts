@@ -1,5 +1,5 @@
 import { codeBlock, codeSpan } from '../../core/text.ts';
-import type { Draft } from '../draft/draft.ts';
+import type { Draft } from '../ticket/draft/draft.ts';
 
 const LONGEST_MESSAGE = 600;
 

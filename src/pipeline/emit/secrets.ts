@@ -6,7 +6,7 @@ import { tryParseJson } from '../../core/json.ts';
 import { MB } from '../../core/limits.ts';
 import { type ExecutionOptions, notice } from '../../core/options.ts';
 import { decodeText, escapeRegex, plural, toLf } from '../../core/text.ts';
-import { Scrubber } from '../intake/scrub/scrubber.ts';
+import { Scrubber } from '../../scrub/scrubber.ts';
 
 const LARGEST_SCANNED = 64 * MB;
 

@@ -3,7 +3,7 @@ import { ContentError, FaultcaseError } from '../../core/errors.ts';
 import { type ExecutionOptions, step } from '../../core/options.ts';
 import type { Authoring, Build } from '../../ecosystem/authoring.ts';
 import { AUTHORINGS } from '../../ecosystem/authorings.ts';
-import { readBuilds } from '../intake/builds.ts';
+import { readBuilds } from '../ticket/builds.ts';
 import { relocked } from './lock.ts';
 
 export type GivenBuilds = Map<Authoring, Build[]>;

@@ -3,7 +3,7 @@ import { filterTree, hashTree, mergeTrees, subtree, type Tree } from '../../bund
 import { type ExecutionOptions, notice, step } from '../../core/options.ts';
 import type { Release } from '../../ecosystem/authoring.ts';
 import type { Bundle } from '../../verify/inspect.ts';
-import type { Packages, Stated } from '../adapters/capture/packages/packages.ts';
+import type { Packages, Stated } from '../capture/packages/packages.ts';
 import { type Source, scenarioField } from './source.ts';
 
 export interface Locking {

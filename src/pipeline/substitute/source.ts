@@ -11,11 +11,11 @@ import { isTestFile } from '../../core/test-files.ts';
 import { customerCode } from '../../verify/author-guards.ts';
 import type { Bundle } from '../../verify/inspect.ts';
 import { isProtected } from '../../verify/patch-scope.ts';
-import { isLock } from '../adapters/capture/fix.ts';
-import { findPlace } from '../adapters/capture/host/place.ts';
-import { readWorkingTree } from '../adapters/capture/host/project.ts';
-import type { Packages } from '../adapters/capture/packages/packages.ts';
-import { holdsSecrets, isSecretName } from '../adapters/capture/secrets.ts';
+import { isLock } from '../capture/fix.ts';
+import { findPlace } from '../capture/host/place.ts';
+import { readWorkingTree } from '../capture/host/project.ts';
+import type { Packages } from '../capture/packages/packages.ts';
+import { holdsSecrets, isSecretName } from '../capture/secrets.ts';
 
 /** A working tree as it was when it was read: the files that `capture` would take, with no scrubbing. */
 export class Source {

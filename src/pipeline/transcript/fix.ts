@@ -2,15 +2,15 @@ import { changedPaths, type Tree } from '../../bundle/tree.ts';
 import type { GivenFile } from '../../core/given-file.ts';
 import { notice } from '../../core/options.ts';
 import { isRunnerSettings } from '../../core/test-files.ts';
-import type { Capture } from '../adapters/capture/capture.ts';
-import { withTestsOf } from '../adapters/capture/fix.ts';
-import { packagesFor } from '../adapters/capture/language.ts';
-import type { Rebuilt } from '../adapters/transcript/project.ts';
-import { touchedByPrograms } from '../adapters/transcript/scripts.ts';
+import type { Scrubber } from '../../scrub/scrubber.ts';
 import { bundleCommand } from '../bundle-command.ts';
-import type { Scrubber } from '../intake/scrub/scrubber.ts';
-import type { Episode } from '../intake/transcripts/failures.ts';
+import type { Capture } from '../capture/capture.ts';
+import { withTestsOf } from '../capture/fix.ts';
+import { packagesFor } from '../capture/language.ts';
 import type { RunOptions, RunResult, TranscriptReport } from '../run-options.ts';
+import type { Episode } from './read/failures.ts';
+import type { Rebuilt } from './rebuild/project.ts';
+import { touchedByPrograms } from './rebuild/scripts.ts';
 
 const FIX_NAME = "the agent's edits";
 

@@ -1,9 +1,9 @@
 import type { Missing } from '../../bundle/refusal.ts';
 import { codeSpan } from '../../core/text.ts';
-import type { Lack } from '../adapters/transcript/needs.ts';
-import type { Rebuilt } from '../adapters/transcript/project.ts';
-import type { Mishap } from '../intake/transcripts/failures.ts';
-import type { Kind } from '../intake/transcripts/outcome.ts';
+import type { Mishap } from './read/failures.ts';
+import type { Kind } from './read/outcome.ts';
+import type { Lack } from './rebuild/needs.ts';
+import type { Rebuilt } from './rebuild/project.ts';
 
 const MOST_NAMED = 20;
 const ASK_FOR_FAILURE =

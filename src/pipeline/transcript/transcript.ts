@@ -6,25 +6,19 @@ import { type ExecutionOptions, notice, step } from '../../core/options.ts';
 import { contains } from '../../core/paths.ts';
 import { withScratch } from '../../core/scratch.ts';
 import { plural } from '../../core/text.ts';
-import { requireFree } from '../adapters/capture/host/place.ts';
-import { requireRepo } from '../adapters/transcript/repo.ts';
+import { Scrubber } from '../../scrub/scrubber.ts';
 import { settled } from '../bundle-command.ts';
+import { requireFree } from '../capture/host/place.ts';
 import { requireReplaceable } from '../emit/output.ts';
-import { Refused } from '../gate/refusal.ts';
-import { Scrubber } from '../intake/scrub/scrubber.ts';
-import {
-  type Episode,
-  type ListedFailure,
-  type Listing,
-  likeliest,
-  listFailures,
-} from '../intake/transcripts/failures.ts';
-import { findSessions, type SessionFiles } from '../intake/transcripts/find.ts';
-import { readSession, type Session } from '../intake/transcripts/session.ts';
-import { Spool } from '../intake/transcripts/spool.ts';
 import type { RunOptions, RunResult, TranscriptReport } from '../run-options.ts';
+import { Refused } from '../ticket/gate/refusal.ts';
 import { bundleEpisode } from './episode.ts';
 import type { Job } from './fix.ts';
+import { type Episode, type ListedFailure, type Listing, likeliest, listFailures } from './read/failures.ts';
+import { findSessions, type SessionFiles } from './read/find.ts';
+import { readSession, type Session } from './read/session.ts';
+import { Spool } from './read/spool.ts';
+import { requireRepo } from './rebuild/repo.ts';
 import { nothingToRun, passesHere } from './refusals.ts';
 
 /** Of the commands whose results are not recorded, so many are run in search of one that fails. */

@@ -6,8 +6,8 @@ import { parseJson } from '../../core/json.ts';
 import { type ExecutionOptions, step } from '../../core/options.ts';
 import { excerpt, plural } from '../../core/text.ts';
 import { replayBundle } from '../../investigate/replay/replay.ts';
-import type { Capture } from '../../pipeline/adapters/capture/capture.ts';
 import { bundleCommand } from '../../pipeline/bundle-command.ts';
+import type { Capture } from '../../pipeline/capture/capture.ts';
 import { type CommandOutput, type FailsWhen, isPattern, statedFailure } from '../../signature/command/criteria.ts';
 
 export const CONFIG = 'repro.json';

@@ -7,7 +7,7 @@ import { type ExecutionOptions, step } from '../../../core/options.ts';
 import { remove } from '../../../core/paths.ts';
 import { excerpt } from '../../../core/text.ts';
 import type { Ecosystem } from '../../../ecosystem/ecosystem.ts';
-import { runOnHost } from '../../../pipeline/adapters/capture/host/run.ts';
+import { runOnHost } from '../../../pipeline/capture/host/run.ts';
 
 const INSTALL_MS = 15 * 60_000;
 

@@ -7,11 +7,11 @@ import { tryParseJson } from '../../../core/json.ts';
 import { type ExecutionOptions, notice } from '../../../core/options.ts';
 import { excerpt } from '../../../core/text.ts';
 import { LOCK, lockSchema, MANIFEST } from '../../../ecosystem/node/lockfile.ts';
-import { foldersUp } from '../../../pipeline/adapters/capture/capture.ts';
-import { nodePackages } from '../../../pipeline/adapters/capture/packages/node.ts';
-import { memberLinks, membersOf } from '../../../pipeline/adapters/capture/packages/node-members.ts';
-import { NODE_LOCKS } from '../../../pipeline/adapters/capture/packages/node-versions.ts';
-import type { Locked } from '../../../pipeline/adapters/capture/packages/packages.ts';
+import { foldersUp } from '../../../pipeline/capture/capture.ts';
+import { nodePackages } from '../../../pipeline/capture/packages/node.ts';
+import { memberLinks, membersOf } from '../../../pipeline/capture/packages/node-members.ts';
+import { NODE_LOCKS } from '../../../pipeline/capture/packages/node-versions.ts';
+import type { Locked } from '../../../pipeline/capture/packages/packages.ts';
 import { installer } from './installer.ts';
 import type { Installed, Site } from './site.ts';
 

@@ -4,11 +4,8 @@ import { usageError } from '../../../core/errors.ts';
 import type { ExecutionOptions } from '../../../core/options.ts';
 import { contains } from '../../../core/paths.ts';
 import { pythonAuthoring } from '../../../ecosystem/python/authoring.ts';
-import { declaredBy, lockedBy } from '../../../pipeline/adapters/capture/packages/python-declared.ts';
-import {
-  findEnvironment,
-  type PythonEnvironment,
-} from '../../../pipeline/adapters/capture/packages/python-environment.ts';
+import { declaredBy, lockedBy } from '../../../pipeline/capture/packages/python-declared.ts';
+import { findEnvironment, type PythonEnvironment } from '../../../pipeline/capture/packages/python-environment.ts';
 import { installer } from './installer.ts';
 import type { Installed, Site } from './site.ts';
 

@@ -1,10 +1,10 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type ExecutionOptions, step } from '../../../core/options.ts';
-import { wordsOf } from '../../../pipeline/adapters/capture/capture.ts';
-import type { Place } from '../../../pipeline/adapters/capture/host/place.ts';
-import { type Project, readWorkingTree, type WorkingTree } from '../../../pipeline/adapters/capture/host/project.ts';
-import type { PythonEnvironment } from '../../../pipeline/adapters/capture/packages/python-environment.ts';
+import { wordsOf } from '../../../pipeline/capture/capture.ts';
+import type { Place } from '../../../pipeline/capture/host/place.ts';
+import { type Project, readWorkingTree, type WorkingTree } from '../../../pipeline/capture/host/project.ts';
+import type { PythonEnvironment } from '../../../pipeline/capture/packages/python-environment.ts';
 import type { Line } from '../line.ts';
 
 /** The user's project as it was when the search began. */

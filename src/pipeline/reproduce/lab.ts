@@ -1,0 +1,119 @@
+import type { Delivery, Server } from '../../bundle/fixture.ts';
+import type { RunReport } from '../../bundle/run-report.ts';
+import type { Scenario } from '../../bundle/scenario.ts';
+import { filterTree, hashTree, mergeTrees, type Tree } from '../../bundle/tree.ts';
+import { ContentError } from '../../core/errors.ts';
+import { DEFAULT_SEARCH_TIMEOUT_MS } from '../../core/limits.ts';
+import type { ExecutionOptions } from '../../core/options.ts';
+import type { Prepared, Runner } from '../../runner/runner.ts';
+import { HANG } from '../../signature/trace.ts';
+import { limitsFor, runScenario, type ScenarioRun } from '../../trials/scenario-runs.ts';
+import { assemble, type Draft } from '../ticket/draft/draft.ts';
+import { Refused } from '../ticket/gate/refusal.ts';
+import { Hosts } from './hosts.ts';
+
+const SEARCH_RUN_MS = 25_000;
+const SHORTEST_RUN_MS = 4000;
+
+export interface Experiment {
+  id: string;
+  /** What was tried, and how it ended. */
+  setting: string;
+  ending: string;
+}
+
+export interface Trial {
+  id: string;
+  run: ScenarioRun;
+  /** It was stopped at its deadline, and might have ended otherwise with more time. */
+  ranOut?: boolean;
+  repeat(count: number): Promise<ScenarioRun[]>;
+}
+
+export interface TrialSettings {
+  /** It is one guess among many, and may not use up the search's time. */
+  isSearch?: boolean;
+  /** How much longer than others such a run is expected to take. */
+  extraMs?: number;
+  /** In place of the draft's, for this run. */
+  files?: Tree;
+  signal?: AbortSignal;
+}
+
+/** Runs variants of a draft on one build, and keeps a record of each for the analysis. */
+export class Lab {
+  readonly draft: Draft;
+  readonly runner: Runner;
+  readonly options: ExecutionOptions;
+  readonly experiments: Experiment[] = [];
+  /** What the mock sends to the program, where a run's server does not say. */
+  deliveries: Delivery[] | undefined;
+  /** The listed run that got the most answers with no fault of our guessing. An author starts from it. */
+  furthest?: { scenario: Scenario; server: Server; files: Tree; answers: number; report?: RunReport };
+  /** Whether runs come with all that they printed. */
+  keepsOutput = false;
+  readonly hosts: Hosts;
+  #deadline: number;
+  #ended = new Map<string, Omit<Trial, 'repeat'>>();
+  #built?: Promise<{ prepared: Prepared; context: Tree }>;
+
+  constructor(draft: Draft, runner: Runner, options: ExecutionOptions) {
+    this.draft = draft;
+    this.options = options;
+    this.runner = runner;
+    this.#deadline = Date.now() + (options.searchTimeoutMs ?? DEFAULT_SEARCH_TIMEOUT_MS);
+    this.hosts = new Hosts([...draft.evidence.exchanges.map(({ url }) => url.hostname), ...draft.evidence.hosts]);
+  }
+
+  get hasTime(): boolean {
+    return Date.now() < this.#deadline;
+  }
+
+  /** Resolves to the first run, and a way to repeat it. A run with no `setting` is only a means, and is not listed. */
+  async try(setting: string, scenario: Scenario, given: Server, settings: TrialSettings = {}): Promise<Trial> {
+    const server = { deliveries: this.deliveries, ...given };
+    const own = assemble(this.draft, scenario, server);
+    const key = hashTree(mergeTrees(own, settings.files ?? new Map())) + this.hosts.count;
+    const earlier = this.#ended.get(key);
+    // Numbered when it is asked for, so that runs side by side keep their order.
+    const experiment = { id: earlier?.id ?? `R${this.experiments.length + 1}`, setting, ending: 'was not waited for' };
+    if (setting && !earlier) this.experiments.push(experiment);
+    const files = mergeTrees(own, await this.hosts.certificatesFor(server), settings.files ?? new Map());
+    const { prepared, context } = await this.#build(own);
+    const overlay = filterTree(files, (path) => files.get(path)?.sha256 !== context.get(path)?.sha256);
+    const limits = limitsFor(this.draft.manifest, this.options);
+    if (settings.isSearch) {
+      const left = Math.max(SHORTEST_RUN_MS, this.#deadline - Date.now());
+      limits.timeoutMs = Math.min(limits.timeoutMs, left, SEARCH_RUN_MS + (settings.extraMs ?? 0));
+    }
+    const repeat = (count: number, signal = this.options.signal): Promise<ScenarioRun[]> =>
+      runScenario(prepared, { count, limits, overlay, keepOutput: this.keepsOutput }, { ...this.options, signal });
+    const run = earlier?.run ?? ((await repeat(1, settings.signal))[0] as ScenarioRun);
+    experiment.ending = run.ending;
+    const answers = run.report?.requests.filter(({ route }) => route !== null).length ?? 0;
+    if (setting && !hasGuessedFault(server) && answers > (this.furthest?.answers ?? -1))
+      this.furthest = { scenario, server, files: own, answers, report: run.report };
+    const wasStopped = run.stopped === 'timeout' || run.failure?.exception_type === HANG;
+    const ranOut = !earlier && wasStopped && run.durationMs >= 0.75 * limits.timeoutMs;
+    if (!ranOut) this.#ended.set(key, { id: experiment.id, run });
+    return { id: experiment.id, run, ranOut, repeat };
+  }
+
+  #build(context: Tree): Promise<{ prepared: Prepared; context: Tree }> {
+    const { manifest, evidence } = this.draft;
+    this.#built ??= this.runner.prepare({ context, manifest, draft: true }).then(
+      (prepared) => ({ prepared, context }),
+      (error) => {
+        if (!(error instanceof ContentError)) throw error;
+        const why = `The stated versions do not install together. ${error.message}`;
+        throw new Refused({ kind: 'sdk_versions', why, how_to_collect: evidence.authoring.collect.packages });
+      },
+    );
+    return this.#built;
+  }
+}
+
+function hasGuessedFault({ routes, connections = [] }: Server): boolean {
+  const faulty = [...routes.filter(({ script }) => script.some(({ fault }) => fault)), ...connections];
+  return faulty.some(({ source }) => source.kind === 'inferred');
+}

@@ -1,0 +1,80 @@
+import type { Server } from '../../bundle/fixture.ts';
+import type { RunReport } from '../../bundle/run-report.ts';
+import type { Scenario } from '../../bundle/scenario.ts';
+import { compareFailure, signatureProblem } from '../../signature/compare.ts';
+import { messageRegex } from '../../signature/derive.ts';
+import type { Failure, Signature } from '../../signature/failure.ts';
+import { findsMessage } from '../../signature/message.ts';
+import type { ScenarioRun } from '../../trials/scenario-runs.ts';
+import type { Draft } from '../ticket/draft/draft.ts';
+import type { Lab, Trial, TrialSettings } from './lab.ts';
+
+/** A run of the customer's code that failed as their log says. */
+export interface Match {
+  runId: string;
+  scenario: Scenario;
+  signature: Signature;
+  report: RunReport;
+  repeat: Trial['repeat'];
+}
+
+/** Runs the code, and says whether it failed as the customer's did. */
+export async function tryToMatch(
+  lab: Lab,
+  setting: string,
+  given: Scenario,
+  server: Server,
+  settings?: TrialSettings,
+): Promise<{ trial: Trial; match?: Match }> {
+  const { draft } = lab;
+  let trial = await lab.try(setting, given, server, settings);
+  const logged = trial.run.report?.logged ?? [];
+  const scenario = { ...given, tolerate: logged.filter((summary) => !isTheFailure(summary, draft)) };
+  if (!fittingSignature(draft, trial.run) && scenario.tolerate.length > 0 && scenario.tolerate.length < logged.length) {
+    trial = await lab.try(`${setting}, ignoring the other errors that it logs`, scenario, server, settings);
+  }
+  const { id, run, repeat } = trial;
+  const signature = fittingSignature(draft, run);
+  // A failure that follows a request which we could not answer is our doing, even if it looks the same.
+  if (!signature || !run.report || run.report.requests.at(-1)?.source === 'unscripted') return { trial };
+  // Code that is still busy, as when it polls for a value that we never give, has not hung.
+  if (trial.ranOut) return { trial };
+  const mustRequest = run.report.requests.some(({ route }) => route !== null);
+  const judged = { ...scenario, mustRun: run.report.ran, mustRequest };
+  return { trial, match: { runId: id, scenario: judged, signature, report: run.report, repeat } };
+}
+
+/** The customer's signature if the run matches it; else that signature without frames whose versions we had to guess. */
+export function fittingSignature(
+  { signature, evidence }: Draft,
+  { exit, failure }: ScenarioRun,
+): Signature | undefined {
+  if (exit !== 1 || !failure) return undefined;
+  const owners = evidence.failure.frames.map((frame) => evidence.authoring.ownerOf(frame));
+  const guessed = owners.flatMap((owner) =>
+    owner.kind === 'library' && !evidence.versionOf(owner.name) ? [owner.module] : [],
+  );
+  const sure = { ...signature, top_frames: signature.top_frames.filter(([module]) => !guessed.includes(module)) };
+  return [signature, sure].find((each) => !signatureProblem(each) && compareFailure(each, failure).matches);
+}
+
+/** A signature holds only the types of causes. Their messages tell a refused connection from an unknown name. */
+export function causesAgree({ signature, evidence }: Draft, { causes = [] }: Failure): boolean {
+  return evidence.failure.causes.every(({ message }, i) => {
+    const ours = causes[i]?.message ?? '';
+    // The rest of a system error names addresses, which are the mock's here.
+    const code = /\b(?:E[A-Z_]{4,}\b|Errno -?\d+)/.exec(message)?.[0];
+    const words = message.replace(/[('"].*/s, '').trim();
+    if (code) return ours.includes(code);
+    return (
+      ours.startsWith(words) || findsMessage({ ...signature, message_regex: messageRegex(message) }, ours) === true
+    );
+  });
+}
+
+/** `summary` is `Type: first line`, with every number as 0. */
+function isTheFailure(summary: string, { evidence: { failure } }: Draft): boolean {
+  return summary.startsWith(
+    `${failure.type}: ${(failure.message.split('\n')[0] as string).replace(/\d+/g, '0').slice(0, 16).trimEnd()}`,
+  );
+}

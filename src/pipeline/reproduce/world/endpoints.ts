@@ -1,0 +1,78 @@
+import type { MockResponse, Reply, Route } from '../../../bundle/fixture.ts';
+import type { JournalEntry } from '../../../bundle/run-report.ts';
+import { idMasker } from '../../ticket/draft/path-ids.ts';
+import { emptied } from '../bodies.ts';
+import { dialectFor } from './dialects.ts';
+import { toXml } from './shape.ts';
+
+export type Format = 'json' | 'events' | 'closed events' | 'xml' | 'text';
+
+/** An address that the code asks for and no input answers. */
+export interface Endpoint {
+  match: Route['match'];
+  format: Format;
+  /** Undefined until some code is seen to read it. */
+  body?: unknown;
+  headers: Record<string, string>;
+  /** The code reads on until a page is empty. */
+  isPaged?: boolean;
+  /** From the vendor's description or a known protocol, and then not ours to change. */
+  described?: { response: MockResponse; why: string };
+}
+
+const FILE = /\.(?!json$)[a-z]{2,4}$/i;
+
+/** `wanted` are the response headers that the code reads. */
+export function endpointFor({ method, url, headers, body }: JournalEntry, wanted: Record<string, string>): Endpoint {
+  const address = new URL(url);
+  const wantsEvents =
+    /^text\/event-stream/.test(String(headers?.accept)) ||
+    /"stream": ?true/.test(body ?? '') ||
+    /[?&]alt=sse/.test(url);
+  const isFile = method === 'GET' && FILE.test(address.pathname) && address.pathname.split('/').length > 2;
+  const { body: start, stream } = dialectFor(address.pathname, body ?? '', wantsEvents);
+  return {
+    headers: wanted,
+    body: start,
+    described: stream && { response: stream, why: 'gives a healthy stream of the usual events' },
+    match: { host: address.host, method, path: idMasker([])({ method, url: address }) },
+    format: wantsEvents ? 'closed events' : isFile ? 'text' : 'json',
+  };
+}
+
+export function routeOf(endpoint: Endpoint): Route {
+  const { match, format, headers, body = {}, isPaged, described } = endpoint;
+  if (described)
+    return { match, script: [replyOf(described.response)], source: { kind: 'inferred', why: described.why } };
+  const bodies = isPaged ? [body, emptied(body)] : [body];
+  return {
+    match,
+    script: bodies.map((each) => replyOf(render(format, each, headers))),
+    source: { kind: 'inferred', why: 'gives a healthy response made from what the code reads' },
+  };
+}
+
+export function replyOf(respond: MockResponse): Reply {
+  return { steps: [{ respond }] };
+}
+
+export function render(format: Format, body: unknown, headers: Record<string, string>): MockResponse {
+  const typed = (type: string, text: string): MockResponse => ({
+    status: 200,
+    headers: { ...headers, 'content-type': type },
+    text,
+  });
+  if (format === 'json')
+    return { status: 200, ...(Object.keys(headers).length > 0 && { headers }), json: body as MockResponse['json'] };
+  if (format === 'xml') return typed('application/xml', toXml(body));
+  if (format === 'text') return typed('application/octet-stream', 'sample content\n');
+  const event = `data: ${JSON.stringify(body)}\n\n`;
+  return typed('text/event-stream', `${event}${event}${format === 'closed events' ? 'data: [DONE]\n\n' : ''}`);
+}
+
+/** The format to try where the code could not use this one. */
+export function nextFormat({ format, body }: Endpoint, wasParsed: boolean): Format | undefined {
+  if (format === 'closed events') return 'events';
+  if (format === 'text') return body === undefined ? 'json' : undefined;
+  return format === 'json' && !wasParsed ? 'xml' : undefined;
+}

@@ -1,0 +1,155 @@
+import { issueCertificates } from '../../../bundle/certificates.ts';
+import type { Fixture } from '../../../bundle/fixture.ts';
+import { FORMAT_VERSION } from '../../../bundle/format.ts';
+import type { Manifest } from '../../../bundle/manifest.ts';
+import type { Scenario } from '../../../bundle/scenario.ts';
+import { mergeTrees, type Tree, treeOf, underFolder } from '../../../bundle/tree.ts';
+import { formatJson } from '../../../core/json.ts';
+import { type ExecutionOptions, notice, step } from '../../../core/options.ts';
+import { excerpt } from '../../../core/text.ts';
+import { readHarness } from '../../../ecosystem/templates.ts';
+import { signatureProblem } from '../../../signature/compare.ts';
+import { deriveSignature } from '../../../signature/derive.ts';
+import type { Signature } from '../../../signature/failure.ts';
+import { HANG } from '../../../signature/trace.ts';
+import type { Sufficient } from '../gate/gate.ts';
+import { hangPattern } from '../gate/hang.ts';
+import { Refused } from '../gate/refusal.ts';
+import { type App, codeOf, layOutApp, subjectOf } from './app.ts';
+import { type BaseImage, chooseBaseImage } from './base-image.ts';
+import { buildFiles, limitsToKeep, PLATFORMS, withCaseId } from './common.ts';
+import { lockDependencies } from './dependencies.ts';
+import { Ledger } from './facts.ts';
+import { harmlessValues } from './variables.ts';
+
+/** All of a bundle that follows from the evidence without running anything. */
+export interface Draft {
+  evidence: Sufficient;
+  ledger: Ledger;
+  app: App;
+  base: BaseImage;
+  manifest: Manifest;
+  signature: Signature;
+  env: Record<string, string>;
+  /** `repro/`, less the test, the fixture and the signature. */
+  files: Tree;
+}
+
+export async function makeDraft(evidence: Sufficient, options: ExecutionOptions): Promise<Draft> {
+  const { authoring, failure } = evidence;
+  const { ecosystem } = authoring;
+  const app = layOutApp(evidence);
+  const ledger = recordFacts(evidence, app);
+  const signature = signatureOf(evidence, app);
+  const version = evidence.runtime?.version ?? ecosystem.series((await ecosystem.hostRuntime(undefined)).version);
+  if (!evidence.runtime)
+    ledger.infer(`No input states the ${ecosystem.runtimeName} version, so this machine's, ${version}, was taken.`);
+  const base = await chooseBaseImage(ecosystem, version, options);
+  step(options, `Base image: ${base.reference.replace(/(?<=sha256:.{12}).*/, '')}`);
+  const { locked, privatePackages } = await lockDependencies(evidence, app, base.version, ledger, options);
+
+  const platforms = (await ecosystem.platformsOf?.(locked)) ?? PLATFORMS;
+  for (const lacking of PLATFORMS.filter((platform) => !platforms.includes(platform)))
+    notice(options, `The packages have no archives for ${lacking}, so the bundle will not run there.`);
+
+  const manifest: Manifest = {
+    format_version: FORMAT_VERSION,
+    id: signature.case_id,
+    title: evidence.title || failure.type,
+    language: ecosystem.language,
+    runtime_version: base.version,
+    platforms,
+    ...(privatePackages.length > 0 && { private_packages: privatePackages }),
+    protected: [],
+    observe: 'file',
+    control: false,
+    limits: limitsToKeep(options),
+  };
+  return { evidence, ledger, app, base, manifest, signature, ...(await layOut(evidence, app, base, locked)) };
+}
+
+/** What was settled with a registry when a draft was first made. */
+export interface Settled extends Pick<Draft, 'base' | 'manifest'>, Pick<Ledger, 'facts' | 'inferred'> {
+  /** The lock files and `vendor/`. */
+  locked: Tree;
+}
+
+/** The same draft again. The code and the signature come from the inputs anew, and the harness from the templates. */
+export async function remakeDraft(evidence: Sufficient, { base, manifest, locked, ...noted }: Settled): Promise<Draft> {
+  const app = layOutApp(evidence);
+  const ledger = recordFacts(evidence, app).copy(noted);
+  const signature = signatureOf(evidence, app);
+  return { evidence, ledger, app, base, manifest, signature, ...(await layOut(evidence, app, base, locked)) };
+}
+
+async function layOut(
+  evidence: Sufficient,
+  app: App,
+  base: BaseImage,
+  locked: Tree,
+): Promise<Pick<Draft, 'env' | 'files'>> {
+  const { authoring, exchanges } = evidence;
+  const { ecosystem } = authoring;
+  const env = {
+    ...harmlessValues(
+      app.files.flatMap(({ program }) => program.variables),
+      exchanges,
+      codeOf(app),
+    ),
+    ...authoring.variablesFor(app.files.flatMap(({ program }) => program.packages)),
+  };
+  const files = mergeTrees(
+    locked,
+    underFolder(
+      'app/',
+      treeOf({ ...app.data, ...Object.fromEntries(app.files.map(({ path, source }) => [path, source.text])) }),
+    ),
+    underFolder('harness/', await readHarness(ecosystem)),
+    underFolder('tls/', await issueCertificates([...exchanges.map(({ url }) => url.hostname), ...evidence.hosts])),
+    buildFiles(ecosystem, base.reference),
+  );
+  return { env, files };
+}
+
+/** A whole `repro/`, but for the signature. */
+export function assemble(
+  { files, evidence }: Draft,
+  scenario: Scenario,
+  server: Omit<Fixture, 'format_version'>,
+): Tree {
+  const { ecosystem, renderTest } = evidence.authoring;
+  const fixture: Fixture = { format_version: FORMAT_VERSION, ...server };
+  return mergeTrees(files, treeOf({ [ecosystem.testFile]: renderTest(scenario), 'fixture.json': formatJson(fixture) }));
+}
+
+function recordFacts({ failure, runtime, authoring, exchanges }: Sufficient, app: App): Ledger {
+  const ledger = new Ledger();
+  ledger.observe('failure', `${failure.type}: ${excerpt(failure.message.replace(/\s+/g, ' '))}`, failure);
+  for (const { path, source } of app.files) {
+    if (source.supplied) ledger.infer(source.supplied);
+    else ledger.observe('code', `app/${path}`, source);
+  }
+  if (runtime) ledger.observe('runtime', `${authoring.ecosystem.runtimeName} ${runtime.version}`, runtime);
+  for (const exchange of exchanges) {
+    const { method, url, status, body } = exchange;
+    const answer = `${status || 'no response'}${body ? '' : ', body unknown'}`;
+    ledger.observe('response', `${method} ${url.origin}${url.pathname} -> ${answer}`, exchange);
+  }
+  return ledger;
+}
+
+function signatureOf(evidence: Sufficient, app: App): Signature {
+  const { failure, authoring } = evidence;
+  const name = subjectOf(app).path.split('/').at(-1)?.split('.')[0];
+  const content = {
+    ...deriveSignature('', failure, app.frames),
+    ...(failure.type === HANG && { message_regex: hangPattern(evidence) }),
+  };
+  const signature = withCaseId(content, `${name}-${failure.type.split('.').at(-1)}`);
+  if (!signatureProblem(signature)) return signature;
+  throw new Refused({
+    kind: 'error_traceback',
+    why: `The ${failure.type} in ${failure.file} has no message to go by and no frame in the code that was sent.`,
+    how_to_collect: authoring.collect.failure,
+  });
+}

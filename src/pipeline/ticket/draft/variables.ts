@@ -1,0 +1,52 @@
+import type { Variable } from '../../../ecosystem/authoring.ts';
+import { STAND_IN } from '../../../ecosystem/program.ts';
+import type { Exchange } from '../har.ts';
+
+// Switches and settings of the runtime: setting one would change what the program does.
+const LEFT_UNSET =
+  /^(NODE_|NPM_|PYTHON|FAULTCASE_|LD_|OPENSSL_|SSL_CERT_|(HOME|PATH|TZ|TMPDIR|CI|PWD|LANG)$)|DEBUG|VERBOSE|PROXY|DRY_?RUN|^(SKIP|DISABLE|ENABLE|USE)_/i;
+const PLACEHOLDER_HOST = 'api.faultcase.example';
+
+/** A harmless value for each variable that the code reads and has no default for. An address is the observed one. */
+export function harmlessValues(variables: Variable[], exchanges: Exchange[], code: string): Record<string, string> {
+  const needed = variables.filter(({ name, hasDefault }) => !hasDefault && !LEFT_UNSET.test(name));
+  const parsedAs = (name: string): Variable['parsedAs'] =>
+    variables.find((each) => each.name === name && each.parsedAs)?.parsedAs;
+  // A host that the code spells out is not the one that it takes from a variable.
+  const unexplained = exchanges.filter(({ url }) => !code.includes(url.hostname));
+  const observed = (unexplained.at(-1) ?? exchanges.at(-1))?.url;
+  return Object.fromEntries(
+    [...new Set(needed.map(({ name }) => name))].map((name, i) => {
+      const value = valueFor(name.toUpperCase(), parsedAs(name), observed, code);
+      // Each its own, so that one which turns up in an address can be told from the others.
+      return [name, value === STAND_IN && i > 0 ? `${STAND_IN}-${i + 1}` : value];
+    }),
+  );
+}
+
+function valueFor(name: string, parsedAs: Variable['parsedAs'], observed: URL | undefined, code: string): string {
+  if (parsedAs === 'json') return '{}';
+  if (/PORT$/.test(name)) return '8080';
+  if (/TIMEOUT|_MS$/.test(name)) return '5000';
+  if (parsedAs === 'number' || /(RETRIES|ATTEMPTS|LIMIT|COUNT|SIZE|CONCURRENCY)$/.test(name)) return '3';
+  if (/(URL|URI|ENDPOINT|BASE|ORIGIN)$/.test(name))
+    return observed ? observed.origin + basePath(observed, code) : `https://${PLACEHOLDER_HOST}`;
+  if (/(HOST|HOSTNAME|DOMAIN)$/.test(name)) return observed?.host ?? PLACEHOLDER_HOST;
+  if (/REGION$/.test(name)) return /\b[a-z]{2}-[a-z]+-\d\b/.exec(observed?.host ?? '')?.[0] ?? 'us-east-1';
+  return /EMAIL/.test(name) ? 'nobody@faultcase.example' : STAND_IN;
+}
+
+/** The start of the observed path that the code does not add itself. */
+function basePath({ pathname }: URL, code: string): string {
+  const parts = pathname.split('/').slice(1);
+  const first = parts.findIndex(
+    (part) =>
+      part !== '' &&
+      ['/', "'", '"', '`'].some((before) => new RegExp(`${before}${part.replace(/\W/g, '\\$&')}[/?'"\`]`).test(code)),
+  );
+  return parts
+    .slice(0, first < 0 ? undefined : first)
+    .map((part) => `/${part}`)
+    .join('')
+    .replace(/\/$/, '');
+}

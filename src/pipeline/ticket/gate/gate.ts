@@ -1,0 +1,105 @@
+import semver from 'semver';
+import type { Missing } from '../../../bundle/refusal.ts';
+import type { Authoring } from '../../../ecosystem/authoring.ts';
+import { AUTHORINGS } from '../../../ecosystem/authorings.ts';
+import type { Evidence, Source } from '../evidence.ts';
+import { collectFor } from './collect.ts';
+import { hangIn } from './hang.ts';
+import { packagesIn, reconstruct } from './reconstruct.ts';
+import { Refused } from './refusal.ts';
+
+/** Evidence that is enough to try a reproduction. */
+export type Sufficient = Evidence & Required<Pick<Evidence, 'authoring' | 'failure'>>;
+
+export const COLLECT_CODE =
+  'Send the smallest whole program that shows the problem, as a file: its imports, how the client is set up, and the call that fails. Replace keys with placeholders.';
+
+/** Refuses, with all that is missing at once, so that the customer is asked only one time. */
+export function requireSufficient(stated: Evidence): Sufficient {
+  const written = reconstruct(stated) ?? blankProgram(stated);
+  const evidence = {
+    ...stated,
+    failure: stated.failure ?? hangIn(stated),
+    sources: written ? [written] : stated.sources,
+  };
+  const { authoring, failure } = evidence;
+  const missing = [...missingLanguage(evidence), ...missingFailure(evidence), ...missingCode(evidence)];
+  if (authoring && !evidence.foreign)
+    missing.push(...missingVersions(evidence, authoring), ...unsupportedRuntime(evidence, authoring));
+  // A customer who has to be asked anyway is asked for their own code too.
+  if (written && missing.length > 0) missing.unshift(...missingCode(stated));
+  if (missing.length > 0 || !authoring || !failure) throw new Refused(...missing);
+  return { ...evidence, authoring, failure };
+}
+
+/** Where an error was raised inside a package, an author's calling code still puts something real under test. */
+function blankProgram(evidence: Evidence): Source | undefined {
+  const { authoring, failure, hasAuthor } = evidence;
+  const [lacks] = missingCode(evidence);
+  const raiser = failure?.frames.map((frame) => authoring?.ownerOf(frame).kind).findLast((kind) => kind !== 'runtime');
+  if (!hasAuthor || !authoring || !failure || !lacks || raiser !== 'library') return undefined;
+  const program = { ...authoring.readProgram(''), packages: packagesIn(evidence).slice(0, 1) };
+  const supplied = "No input holds the customer's whole program. What runs is a reconstruction, from the trace.";
+  return { file: failure.file, line: failure.line, text: '', program, named: false, supplied, lacks };
+}
+
+function missingLanguage({ foreign }: Evidence): Missing[] {
+  if (!foreign) return [];
+  const signature = foreign.failure ? 'The trace was read, and missing_info.json holds its `signature`. ' : '';
+  const supported = AUTHORINGS.map(({ ecosystem }) => ecosystem.runtimeName).join(' and ');
+  return [
+    {
+      kind: 'unsupported_language',
+      why: `The inputs are in ${foreign.language}, and faultcase cannot yet make a bundle for it, only for ${supported}.`,
+      how_to_collect: `The customer can do nothing about this. ${signature}A bundle written by hand to the run contract can still be verified.`,
+    },
+  ];
+}
+
+function missingFailure(evidence: Evidence): Missing[] {
+  if (evidence.failure || evidence.foreign?.hasTrace) return [];
+  return [
+    {
+      kind: 'error_traceback',
+      why: 'No input holds an error with its type and message, so there is nothing to compare a run with.',
+      how_to_collect:
+        collectFor(evidence)?.failure ??
+        'Run the program again with `> error.log 2>&1` after the command, and send error.log uncut.',
+    },
+  ];
+}
+
+function missingCode({ sources, foreign }: Evidence): Missing[] {
+  if (sources.some(({ program }) => program) || foreign?.hasCode || (foreign && sources.length > 0)) return [];
+  const [broken] = sources;
+  const why = broken
+    ? `The code in ${broken.file} is not a whole program: ${broken.complaint}.`
+    : 'No input holds the code that fails, so there is nothing to run.';
+  return [{ kind: 'code_snippet', why, how_to_collect: COLLECT_CODE }];
+}
+
+/** Only a package in the trace must have a version. Any other can be taken at its newest. */
+function missingVersions({ failure, sources, versionOf, builds = [] }: Evidence, authoring: Authoring): Missing[] {
+  const owners = (failure?.frames ?? []).map((frame) => authoring.ownerOf(frame));
+  const implicated = owners.flatMap((owner) => (owner.kind === 'library' ? [owner.name] : []));
+  const imported = sources.flatMap(({ program }) => program?.packages ?? []);
+  const suspects = imported.length > 0 ? imported.filter((name) => implicated.includes(name)) : implicated.slice(0, 1);
+  const given = builds.flatMap(({ provides }) => provides);
+  const unknown = [...new Set(suspects)].filter((name) => !versionOf(name) && !given.includes(name));
+  if (unknown.length === 0) return [];
+  const why = `The trace passes through ${unknown.join(' and ')}, and no input says which version.`;
+  return [{ kind: 'sdk_versions', why, how_to_collect: authoring.collect.packages }];
+}
+
+function unsupportedRuntime({ runtime }: Evidence, { ecosystem, oldestRuntime }: Authoring): Missing[] {
+  const [stated, oldest] = [runtime?.version, oldestRuntime].map((version) => semver.coerce(version));
+  if (!stated || !oldest || semver.gte(stated, oldest)) return [];
+  const name = ecosystem.runtimeName;
+  return [
+    {
+      kind: 'runtime_version',
+      why: `The failure is from ${name} ${runtime?.version}, and bundles need ${name} ${oldestRuntime} or newer.`,
+      how_to_collect: `Run the program on ${name} ${oldestRuntime} or newer, and send that output if it still fails.`,
+    },
+  ];
+}

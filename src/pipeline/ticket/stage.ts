@@ -1,0 +1,95 @@
+import { createWriteStream } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
+import { dirname, join, posix } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { foldPath } from '../../bundle/patch.ts';
+import { LIMITS, MB } from '../../core/limits.ts';
+import type { ExecutionOptions } from '../../core/options.ts';
+import { stem } from '../../core/text.ts';
+import type { Scrubber } from '../../scrub/scrubber.ts';
+import { isSourceName } from './sources.ts';
+import { openText, textOf } from './text-stream.ts';
+import type { Arrival } from './unpack.ts';
+
+const PIECE = MB;
+/** Of a log. A secret that first shows later is replaced from there on. */
+const LEARNED_PIECES = 16;
+
+/**
+ * Writes what arrived to `folder` as scrubbed UTF-8 with line feeds. All that follows reads only those files, and
+ * they become the bundle's `input/`, so no secret is ever written and every citation is of a line that is there.
+ */
+export async function stageInputs(
+  arrivals: Arrival[],
+  folder: string,
+  scrubber: Scrubber,
+  options: ExecutionOptions,
+): Promise<void> {
+  for (const arrival of arrivals) {
+    let count = 0;
+    for await (const piece of piecesOf(arrival, options)) {
+      scrubber.learn(piece, isSourceName(arrival.name));
+      if (++count >= LEARNED_PIECES) break;
+    }
+  }
+  const taken = new Set<string>();
+  for (const arrival of arrivals) {
+    const file = unique(scrubber.conceal(arrival.name), taken);
+    await mkdir(dirname(join(folder, file)), { recursive: true });
+    const scrubbed = async function* (): AsyncGenerator<string> {
+      let line = 1;
+      for await (const piece of piecesOf(arrival, options)) {
+        const text = scrubber.scrub(piece, { file, line, isCode: isSourceName(file) });
+        for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) line++;
+        yield text;
+      }
+    };
+    await pipeline(scrubbed, createWriteStream(join(folder, file)), { signal: options.signal });
+  }
+}
+
+async function* piecesOf(arrival: Arrival, { maxInputBytes, signal }: ExecutionOptions): AsyncGenerator<string> {
+  if (arrival.isWhole) {
+    yield await textOf(arrival, maxInputBytes ?? LIMITS.inputBytes);
+    return;
+  }
+  const stream = await openText(arrival, maxInputBytes ?? LIMITS.logBytes, signal);
+  let pending = '';
+  // A carriage return alone redraws a progress bar, and is no new line of the log.
+  const normal = (text: string): string => (text.includes('\r') ? text.replace(/\r{1,2}\n/g, '\n') : text);
+  try {
+    for await (const chunk of stream.chunks()) {
+      pending += chunk;
+      if (pending.length < PIECE) continue;
+      const cut = safeCut(pending);
+      yield normal(pending.slice(0, cut));
+      pending = pending.slice(cut);
+    }
+    yield normal(pending);
+  } finally {
+    stream.close();
+  }
+}
+
+/** A place near the end that no secret lies across: not in a key's block, and between records where there are any. */
+function safeCut(text: string): number {
+  const from = text.length - PIECE / 8;
+  const key = text.lastIndexOf('-----BEGIN ');
+  if (key > from) return key;
+  const tail = text.slice(from);
+  for (const boundary of [/^[\s\S]*\n(?=\S)/, /^[\s\S]*\},?\r?\n/, /^[\s\S]*\n/, /^[\s\S]*\},/, /^[\s\S]*[,;] /]) {
+    const before = boundary.exec(tail)?.[0];
+    if (before) return from + before.length;
+  }
+  return text.length;
+}
+
+function unique(name: string, taken: Set<string>): string {
+  const clashes = (path: string): boolean => [...taken].some((other) => `${other}/`.startsWith(`${foldPath(path)}/`));
+  // A file cannot also be a folder.
+  const flat = [...taken].some((other) => foldPath(name).startsWith(`${other}/`)) ? name.replaceAll('/', '-') : name;
+  let free = flat;
+  for (let n = 2; clashes(free); n++) free = `${stem(flat)}-${n}${posix.extname(flat)}`;
+  taken.add(foldPath(free));
+  return free;
+}

@@ -1,0 +1,62 @@
+import { FORMAT_VERSION } from '../../../bundle/format.ts';
+import type { Manifest } from '../../../bundle/manifest.ts';
+import { mergeTrees, underFolder } from '../../../bundle/tree.ts';
+import { type ExecutionOptions, step } from '../../../core/options.ts';
+import { openRunner } from '../../../runner/open.ts';
+import { Scrubber } from '../../../scrub/scrubber.ts';
+import type { CommandOutput } from '../../../signature/command/criteria.ts';
+import { linesIn } from '../../../signature/command/failures.ts';
+import { inApp } from '../../../trials/command-runs.ts';
+import { limitsFor } from '../../../trials/scenario-runs.ts';
+import type { Capture } from '../../capture/capture.ts';
+import { stageOf } from '../../capture/compose.ts';
+import { conceal } from '../../capture/conceal.ts';
+import { packagesFor } from '../../capture/language.ts';
+import { isPartOfCode } from '../../capture/secrets.ts';
+import { CUT } from '../read/shell/views.ts';
+
+/** Runs a command whose output the transcript does not hold whole, through a runner. Undefined where a limit stopped it. */
+export async function observe(given: Capture, options: ExecutionOptions): Promise<CommandOutput | undefined> {
+  const packages = packagesFor(given, options.baseImage);
+  const scrubber = Object.assign(new Scrubber(options.scrub), { spares: isPartOfCode });
+  const { capture } = await conceal(given, undefined, packages, scrubber);
+  const stage = await stageOf(capture, given.files, packages, options);
+  const context = mergeTrees(stage.files, underFolder('app/', capture.files));
+  const manifest: Manifest = {
+    format_version: FORMAT_VERSION,
+    id: 'transcript',
+    title: '',
+    ...stage.manifest,
+    protected: [],
+    observe: 'output',
+    control: false,
+    limits: {},
+  };
+  const runner = await openRunner(options.runner ?? 'auto', options, stage.image);
+  try {
+    step(options, 'Running the command, whose whole output is not in the transcript');
+    const prepared = await runner.prepare({ context, manifest, draft: true });
+    const { exit, stdout, stderr } = await prepared.run({
+      limits: limitsFor(manifest, options),
+      signal: options.signal,
+    });
+    return exit === null ? undefined : { exit, stdout: inApp(stdout), stderr: inApp(stderr) };
+  } finally {
+    await runner.close();
+  }
+}
+
+/** Whether our own run printed what a part of the agent's output shows. Times and the runtime's own frames differ. */
+export function bearsOut(whole: CommandOutput, part: string): boolean {
+  const linesOf = (output: CommandOutput): string[] =>
+    linesIn(output)
+      .map(({ message }) => message)
+      .filter((line) => !line.includes('node:'))
+      .map((line) => line.replace(/\S*\/(?=[^\s/]+)|(?<=duration_ms|Start at|Duration).*/g, ''));
+  const ours = new Set(linesOf(whole));
+  // A cut may fall inside the lines next to it.
+  const rows = part.split('\n');
+  const uncut = rows.filter((_, i) => !rows.slice(Math.max(0, i - 2), i + 3).some((row) => CUT.test(row)));
+  const theirs = linesOf({ stdout: uncut.join('\n'), stderr: '' });
+  return ours.has(theirs[0] ?? '') && theirs.filter((line) => ours.has(line)).length >= theirs.length * 0.8;
+}
