@@ -52,6 +52,7 @@ export async function bundleCommands(cwd) {
     ...bundled,
     entryPoints: ['src/cli/main.ts'],
     outdir: OUT,
+    external: ['web-tree-sitter'],
     splitting: true,
     format: 'esm',
     plugins: [trimming(cwd)],

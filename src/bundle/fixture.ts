@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { formatVersion } from './format.ts';
 
-const headerName = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, 'not a valid header name');
-const headerValue = z.string().regex(/^[\t\x20-\x7e\x80-\xff]*$/, 'not a valid header value');
+export const headerName = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, 'not a valid header name');
+export const headerValue = z.string().regex(/^[\t\x20-\x7e\x80-\xff]*$/, 'not a valid header value');
 
 /** It comes from `JSON.parse`, so walking it again would only cost: most of the time, for a large recording. */
 export const jsonValue = z.unknown() as z.ZodType<z.core.util.JSONType>;
@@ -32,7 +32,7 @@ const bytesSchema = z
 const STEPS = ['respond', 'bytes', 'wait', 'close', 'reset'] as const;
 
 /** All that a harness has to interpret. */
-const stepSchema = z
+export const stepSchema = z
   .strictObject({
     respond: responseSchema.optional(),
     bytes: bytesSchema.optional().describe('Written to the connection as they are'),
@@ -64,10 +64,11 @@ const hostSchema = z
 
 const sourceSchema = z.discriminatedUnion('kind', [
   z.strictObject({ kind: z.literal('observed'), evidence: z.array(z.string()) }),
+  z.strictObject({ kind: z.literal('stated'), by: z.string() }),
   z.strictObject({ kind: z.literal('inferred'), why: z.string() }),
 ]);
 
-const routeSchema = z.strictObject({
+export const routeSchema = z.strictObject({
   match: z.strictObject({
     host: hostSchema.optional(),
     method: z.string().min(1).optional(),
@@ -77,13 +78,18 @@ const routeSchema = z.strictObject({
       .optional()
       .describe('Parameters that the request must have; it may have more'),
     headers: z.record(headerName, z.string().nullable()).optional().describe('* for any value, null for none'),
-    body: z.string().optional().describe('The whole body, of at most 64 KB'),
+    only_headers: z.boolean().optional().describe('It has no headers but those'),
+    body: z.string().optional().describe('The whole body, of at most 64 KB. {*} is any one value, as in a header.'),
     body_contains: z.string().optional().describe('Text in the first 64 KB of the body'),
     state: z.record(z.string(), z.string().nullable()).optional().describe('Null for one that no reply has set'),
     reused: z.boolean().optional().describe('Whether its connection has carried a request before'),
   }),
   script: z.array(replySchema).min(1),
-  repeat: z.boolean().optional().describe('Past its script it repeats its last reply, even a fault'),
+  after: z.int().min(0).optional().describe('How many matching requests it first leaves to later routes'),
+  repeat: z
+    .boolean()
+    .optional()
+    .describe('Past its script it repeats its last reply, even a fault; or, if false, leaves requests to later routes'),
   source: sourceSchema,
 });
 export type Route = z.infer<typeof routeSchema>;
@@ -114,7 +120,7 @@ const connectionSchema = z.strictObject({
 export type Connection = z.infer<typeof connectionSchema>;
 
 /** A request that the mock sends to the program, once that listens. */
-const deliverySchema = z.strictObject({
+export const deliverySchema = z.strictObject({
   method: z.string().regex(/^[A-Z]+$/),
   path: z.string().regex(/^\/[!-~]*$/, 'expected a path, with its query'),
   headers: z.record(headerName, headerValue).optional(),

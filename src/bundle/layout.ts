@@ -2,6 +2,7 @@
 export const PATHS = {
   manifest: 'bundle.json',
   readme: 'README.md',
+  case: 'case.yaml',
   input: 'input/',
   repro: 'repro/',
   app: 'repro/app/',
@@ -12,6 +13,7 @@ export const PATHS = {
   fixture: 'repro/fixture.json',
   signature: 'repro/failure_signature.json',
   evidence: 'analysis/evidence.json',
+  compiled: 'analysis/compiled_case.json',
   analysis: 'analysis/likely_root_causes.md',
   patch: 'fix/candidate.patch',
   patchTarget: 'fix/patch_target',

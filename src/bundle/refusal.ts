@@ -16,6 +16,7 @@ export const MISSING_KINDS = [
   'credentials_scope',
   'source_file',
   'unsupported_language',
+  'unsupported_protocol',
   'no_matching_fault',
 ] as const;
 

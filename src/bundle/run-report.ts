@@ -14,7 +14,7 @@ const requestSchema = z.object({
   fault: z.string().nullable(),
   /** The reply was a usable fault, and the client took it to its end. */
   taken: z.boolean().optional(),
-  source: z.enum(['observed', 'inferred', 'unscripted']),
+  source: z.enum(['observed', 'stated', 'inferred', 'unscripted']),
   nearest_route: z.string().optional(),
   /** Both are left out of a large request, and of all but the first few hundred. */
   headers: z.record(z.string(), z.union([z.string(), z.array(z.string())])).optional(),

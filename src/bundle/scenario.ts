@@ -19,6 +19,7 @@ export interface Scenario {
   entry: string;
   args?: string[];
   env: Record<string, string>;
+  stdin?: string;
   mustRun: Frame[];
   mustRequest: boolean;
   tolerate: string[];

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { failureSchema, signatureSchema } from '../signature/failure.ts';
 import { indexSchema } from './archive/format.ts';
+import { reproductionCaseSchema } from './case.ts';
 import { evidenceSchema } from './evidence.ts';
 import { fixtureSchema } from './fixture.ts';
 import { manifestSchema } from './manifest.ts';
@@ -13,6 +14,7 @@ import { workspaceSchema } from './workspace.ts';
 
 const SCHEMAS = {
   bundle: manifestSchema,
+  case: reproductionCaseSchema,
   fixture: fixtureSchema,
   signature: signatureSchema,
   failure: failureSchema,

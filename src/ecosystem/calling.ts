@@ -1,4 +1,7 @@
+import type { Case } from '../bundle/case.ts';
 import type { Trace } from '../signature/trace.ts';
+import type { Callable } from './outline/callables.ts';
+import type { Outline } from './outline/outline.ts';
 import type { Program } from './program.ts';
 
 /** The code that faultcase writes around a customer's, in one language. */
@@ -6,14 +9,23 @@ export interface Calling {
   /** The harness file that the search adds its probe to, and that probe's name in the templates. */
   preload: string;
   probe: string;
-  /** What a file defines at its top level and can be called, in order. */
-  callables(text: string, program: Program): Callable[];
-  /** A program that makes the call and prints its result. */
-  caller(call: Call): Written;
-  /** A server for a file that has routes or a handler and never listens. `route` is a guess at its path. */
-  server(file: SentFile, given: { handler?: string; route: string; prose: string }): Written | undefined;
-  /** A module that was not sent, where all that `importer` takes from it is the client of one of these packages. */
-  clientModule(importer: SentFile, specifier: string, packages: string[]): Written | undefined;
+  /** The program, among the templates, that finds names among the exports of the installed packages. */
+  inspector: string;
+  outline(text: string): Promise<Outline>;
+  /** An expression for a value. */
+  write(value: Value): Code;
+  /** A statement that gives a name its value. */
+  define(name: string, expression: string): string;
+  /** An expression that makes the call. */
+  invoke(call: Invocation): string;
+  /** An expression that makes these calls one after another. */
+  inTurn(calls: string[]): string;
+  /** A program that runs `setup`, then the file, then `call`, and prints the result. */
+  caller(file: SentFile, start: Start): Promise<Written>;
+  /** What starts a file whose routes or handler came without their server. */
+  serving(file: SentFile, hints: ServerHints): Serving | undefined;
+  /** A module that was not sent. It hands on the names that `setup` defines. */
+  standIn(importer: SentFile, specifier: string): Written & { names: string[] };
   /** Code that makes the call which a trace shows. Undefined where it shows none that we know. */
   callingCode(trace: Traced): { text: string; extension: string; client: string } | undefined;
 }
@@ -23,6 +35,7 @@ export interface SentFile {
   path: string;
   text: string;
   program: Program;
+  outline: Outline;
 }
 
 export interface Written {
@@ -31,34 +44,46 @@ export interface Written {
   text: string;
 }
 
-export interface Callable {
-  name: string;
-  /** The class of a method. */
-  owner?: { name: string; parameters: Parameter[] };
-  /** The name by which other files get it, or its class. Empty where it is all that a CommonJS file exports. */
-  exportedAs?: string;
-  parameters: Parameter[];
-  /** Its own source. */
+/** An expression, and the statements that must come before it. */
+export interface Code {
   text: string;
+  imports: string[];
 }
 
-export interface Parameter {
-  /** As written: a name, or a pattern such as `{ id, name }`. */
-  name: string;
-  type?: string;
-  isOptional: boolean;
-  byKeyword?: boolean;
-}
+/** Something to put in the place of a name that the ticket does not define. */
+export type Value =
+  | { kind: 'data'; json: unknown }
+  | ({ kind: 'code' } & Code)
+  | { kind: 'object'; members: [string, Value][]; isMapping: boolean }
+  | { kind: 'list'; item: Value }
+  | { kind: 'function'; result?: Value; isAsync: boolean }
+  | { kind: 'class' | 'decorator' | 'logger' | 'sleep' | 'bytes' | 'stream' };
 
-/** As an argument, a function that does nothing. */
-export const CALLBACK = Symbol('callback');
-
-export interface Call {
-  file: SentFile;
+export interface Invocation {
   callable: Callable;
-  args: unknown[];
-  ownerArgs: unknown[];
+  args: string[];
+  /** Its class's constructor, where the file has one, with the arguments for it. */
+  maker?: { callable: Callable; args: string[] };
+  /** `setup` defines `self`, with members that its object needs. */
+  hasSelf: boolean;
+}
+
+export interface Start extends Pick<Case, 'setup' | 'call' | 'module'> {
   failure: Trace;
+}
+
+export interface ServerHints {
+  /** The outermost of the customer's functions in the trace. */
+  handler?: string;
+  /** A guess at its path. */
+  route: string;
+  prose: string;
+}
+
+/** Either a file of its own, which a fix may change, or a part of the case. */
+export interface Serving extends Pick<Case, 'setup' | 'call'> {
+  file?: Written;
+  packages: string[];
 }
 
 /** What a log shows of a call whose code was not sent. */
@@ -74,4 +99,8 @@ export interface Traced {
   url: string;
   /** Where the error names one. */
   timeoutMs?: number;
+}
+
+export function joinCode(parts: Code[], join: (texts: string[]) => string): Code {
+  return { text: join(parts.map(({ text }) => text)), imports: parts.flatMap(({ imports }) => imports) };
 }

@@ -5,6 +5,8 @@ export interface Program {
   substantial: boolean;
   /** Whether it needs the runtime's module mode. Undefined where either would do. */
   isModule?: boolean;
+  /** It is a piece of a file, which runs only through a caller. */
+  isFragment?: boolean;
   packages: string[];
   /** Packages that it imports and can do without. */
   optionalPackages?: string[];

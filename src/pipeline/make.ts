@@ -22,7 +22,7 @@ import { searchPins } from './fix/pins.ts';
 import { composeRefusal } from './refuse.ts';
 import { type Reproduction, runBuiltin } from './reproduce/builtin.ts';
 import { Lab } from './reproduce/lab.ts';
-import { readVendor } from './reproduce/world/vendor.ts';
+import { readVendor } from './reproduce/baseline/vendor.ts';
 import { verified, withFix } from './resume.ts';
 import type { RunOptions, RunResult } from './run-options.ts';
 import { readBuilds } from './ticket/builds.ts';

@@ -17,7 +17,7 @@ import { addMissingRoutes } from './emit/gained.ts';
 import { update } from './emit/output.ts';
 import { writeReply } from './emit/reply.ts';
 import { noteScrubbed, scrubberFor, scrubFix, warnOfLeaks } from './emit/secrets.ts';
-import { readVendor, type Vendor } from './reproduce/world/vendor.ts';
+import { readVendor, type Vendor } from './reproduce/baseline/vendor.ts';
 import type { RunOptions } from './run-options.ts';
 
 /** Verifies the bundle in `options.out` as the user has left it, with a new fix if one is given. */

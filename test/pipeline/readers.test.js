@@ -5,7 +5,7 @@ import { ContentError } from '../../src/core/errors.ts';
 import { nodeAuthoring } from '../../src/ecosystem/node/authoring.ts';
 import { node } from '../../src/ecosystem/node/node.ts';
 import { isDeclarative, renderTest } from '../../src/ecosystem/node/test-file.ts';
-import { commonBehaviour } from '../../src/pipeline/reproduce/behaviour.ts';
+import { commonBehaviour } from '../../src/pipeline/reproduce/judge/behaviour.ts';
 import { findBlocks } from '../../src/pipeline/ticket/blocks.ts';
 import { pinBaseImage } from '../../src/pipeline/ticket/draft/base-image.ts';
 import { scriptRoutes } from '../../src/pipeline/ticket/draft/routes.ts';

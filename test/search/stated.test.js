@@ -1,6 +1,6 @@
 import { hostname } from 'node:os';
 import { expect, it } from 'vitest';
-import { commonBehaviour } from '../../src/pipeline/reproduce/behaviour.ts';
+import { commonBehaviour } from '../../src/pipeline/reproduce/judge/behaviour.ts';
 import { argumentsOf } from '../../src/pipeline/ticket/draft/arguments.ts';
 import { read } from '../support/files.js';
 import { har, ticket, trace } from '../support/tickets.js';

@@ -154,16 +154,8 @@ export const ANSWER_FAULTS: ReplyFault[] = [
     'content-encoding': 'gzip',
   }),
   redirect('redirect_loop', 'redirects a request to itself', /redirect/i, (url) => url.pathname + url.search),
+  redirect('redirect_unescaped', 'redirects to an address that is not escaped', /unescaped|invalid ur[il]|malformed/i, (url) =>
+    Buffer.from(`${url.origin}/r\u00e9sum\u00e9 \u2713`).toString('latin1'),
+  ),
   redirect('redirect_without_location', 'redirects and does not say where', /location|\b30[78]\b/i, () => undefined),
 ];
-
-/** Where the other host is one that the fixture answers too. */
-export function redirectTo(host: string): ReplyFault {
-  const location = (url: URL): string | undefined => `${url.protocol}//${host}${url.pathname}${url.search}`;
-  const fault = redirect('redirect', `redirects to ${host}`, /redirect/i, location);
-  return {
-    ...fault,
-    usable: true,
-    steps: (healthy, url) => (url.host === host ? undefined : fault.steps(healthy, url)),
-  };
-}

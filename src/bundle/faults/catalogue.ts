@@ -14,6 +14,9 @@ export const FAULTS: Fault[] = [
   ...CONNECTION_FAULTS,
 ];
 
+/** What `case.yaml` may name. The last three take something from their rule. */
+export const FAULT_NAMES = [...FAULTS.map(({ name }) => name), 'delay', 'slow_drip', 'error_event'];
+
 const PASSING = new Set([
   ...FAULTS.flatMap(({ name, lasting }) => (lasting ? [] : [name])),
   ...['no_response', 'unreadable_response', 'delay', 'slow_drip', 'error_event'],

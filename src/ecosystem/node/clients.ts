@@ -1,8 +1,7 @@
-import { posix } from 'node:path';
-import { escapeRegex, stem } from '../../core/text.ts';
+import { stem } from '../../core/text.ts';
 import type { Calling, Traced } from '../calling.ts';
 import { STAND_IN } from '../program.ts';
-import { reporting } from './callers.ts';
+import { reporting } from './caller.ts';
 
 const KEY = `'${STAND_IN}'`;
 const MESSAGES = "messages: [{ role: 'user', content: 'Hello' }]";
@@ -89,30 +88,6 @@ function fetching(url: string, method: string, timeout?: number): string[] {
   return [`const response = await fetch(${url}, { method: '${method}'${signal} });`, 'return await response.json();'];
 }
 
-export const clientModule: Calling['clientModule'] = ({ path, text, program }, specifier, packages) => {
-  const name = packages.find((each) => SDKS.has(each));
-  const from = `['"]${escapeRegex(specifier)}['"]`;
-  const binding = String.raw`(?:\{\s*([\w$]+)\s*\}|([\w$]+))`;
-  const [, ...taken] =
-    new RegExp(String.raw`${binding} = require\(${from}\)|import ${binding} from ${from}`).exec(text) ?? [];
-  const named = taken[0] ?? taken[2];
-  if (!name || !specifier.startsWith('.') || !taken.some(Boolean)) return undefined;
-  const { make } = SDKS.get(name) as Sdk;
-  const [asModule, asScript] = named
-    ? [`export const ${named}`, `exports.${named}`]
-    : ['export default', 'module.exports'];
-  const lines = [
-    `// Written by faultcase in place of a file that the customer did not send: ${name}, with every default.`,
-    loading(name, program.isModule === true),
-    '',
-    `${program.isModule ? asModule : asScript}${program.isModule && !named ? '' : ' ='} ${make};`,
-  ];
-  const target = posix.join(posix.dirname(path), specifier);
-  const isCompiled = program.extension.includes('ts');
-  const file = /\.[cm]?[jt]s$/.test(target) && !isCompiled ? target : stem(target) + posix.extname(path);
-  return { path: file, text: `${lines.join('\n')}\n` };
-};
-
 export const callingCode: Calling['callingCode'] = (traced) => {
   const { functions, packages, text, url, method, timeoutMs, failure } = traced;
   const client =
@@ -120,7 +95,7 @@ export const callingCode: Calling['callingCode'] = (traced) => {
   if (!client) return undefined;
   const sdk = SDKS.get(client);
   const top = sdk
-    ? [loading(client, true), '', `const client = ${sdk.make};`, '']
+    ? [loading(client), '', `const client = ${sdk.make};`, '']
     : client === 'fetch'
       ? []
       : [`import ${client === 'node-fetch' ? 'fetch' : client} from '${client}';`, ''];
@@ -141,10 +116,9 @@ export const callingCode: Calling['callingCode'] = (traced) => {
   return { text: `${lines.join('\n')}\n`, extension: '.mjs', client };
 };
 
-function loading(name: string, isModule: boolean): string {
+function loading(name: string): string {
   const { exported } = SDKS.get(name) as Sdk;
-  if (isModule) return `import ${exported ? `{ ${exported} as Sdk }` : 'Sdk'} from '${name}';`;
-  return `const ${exported ? `{ ${exported}: Sdk }` : 'Sdk'} = require('${name}');`;
+  return `import ${exported ? `{ ${exported} as Sdk }` : 'Sdk'} from '${name}';`;
 }
 
 /** SDKs keep a resource's methods in a file named after it, and some errors quote the method. */

@@ -1,8 +1,9 @@
-import { isBuiltin } from 'node:module';
-import { type AnyNode, parse, type Program as Root } from 'acorn';
+import { createRequire, isBuiltin } from 'node:module';
+import { type AnyNode, type FunctionDeclaration, parse, type Program as Root } from 'acorn';
 import { fullAncestor } from 'acorn-walk';
 import { transform } from 'sucrase';
 import { messageOf } from '../../core/errors.ts';
+import { packagePath } from '../../core/paths.ts';
 import { packageName } from '../../signature/node-frames.ts';
 import type { Program, Variable } from '../authoring.ts';
 import { isPackageName } from './lockfile.ts';
@@ -13,12 +14,44 @@ export function needsCompiler(extension: string): boolean {
 
 /** Reads what a snippet needs in order to run, without running it. TypeScript in a .js file is taken as TypeScript. */
 export function readProgram(text: string, given = '.js'): Program {
-  const { root, extension } = parseProgram(text, given);
-  return describe(root, extension, root.sourceType);
+  try {
+    const { root, extension } = parseProgram(text, given);
+    return describe(root, extension, root.sourceType);
+  } catch (complaint) {
+    try {
+      const { root, extension } = parseProgram(`async function piece() {${asBody(text)}\n}`, given);
+      const { body } = root.body[0] as FunctionDeclaration;
+      return { ...describe(body, extension, 'script'), isModule: undefined, isFragment: true };
+    } catch {
+      throw complaint;
+    }
+  }
 }
 
-/** `code` is what the tree's offsets are in: the text without its types. */
-export function parseProgram(text: string, given: string): { root: Root; code: string; extension: string } {
+/** The text itself where it parses; else as the harness will run it. */
+export function parsableText(text: string): string {
+  try {
+    parseProgram(text, '.js');
+    return text;
+  } catch {
+    return asBody(text).replace(/^Object\.assign\(this, \{.*?\}\); /, '');
+  }
+}
+
+/** Whether it runs as CommonJS: it neither imports nor awaits at its top level. */
+export function isScript(text: string): boolean {
+  try {
+    return parseProgram(text, '.js').root.sourceType === 'script';
+  } catch {
+    return true;
+  }
+}
+
+function asBody(text: string): string {
+  return createRequire(import.meta.url)(packagePath('templates/node/harness/fragment-text.cjs')).asBody(text, 'import');
+}
+
+function parseProgram(text: string, given: string): { root: Root; extension: string } {
   const typed = needsCompiler(given) ? given : given.replace('js', 'ts');
   let complaint: string | undefined;
   for (const extension of new Set([given, typed])) {
@@ -30,7 +63,7 @@ export function parseProgram(text: string, given: string): { root: Root; code: s
           allowReturnOutsideFunction: sourceType === 'script',
         } as const;
         const code = needsCompiler(extension) ? stripTypes(text, extension) : text;
-        return { root: parse(code, options), code, extension };
+        return { root: parse(code, options), extension };
       } catch (error) {
         if (extension === given && (complaint === undefined || /sourceType|await/.test(complaint)))
           complaint = messageOf(error);

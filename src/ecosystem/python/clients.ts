@@ -1,5 +1,3 @@
-import { posix } from 'node:path';
-import { escapeRegex } from '../../core/text.ts';
 import type { Calling } from '../calling.ts';
 import { STAND_IN } from '../program.ts';
 
@@ -80,24 +78,6 @@ const HTTP_CLIENTS = new Map<string, (request: Request) => string[]>([
     ],
   ],
 ]);
-
-export const clientModule: Calling['clientModule'] = ({ path, text }, specifier, packages) => {
-  const name = packages.find((each) => SDKS.has(each) || SESSIONS.has(each));
-  const client = name && (SDKS.get(name) ?? SESSIONS.get(name));
-  const taken = new RegExp(
-    String.raw`^from [\w.]*\b${escapeRegex(posix.basename(specifier))} import ([a-z_]\w*)\s*$`,
-    'm',
-  ).exec(text)?.[1];
-  // A name that is called is a function of the customer's, and no client.
-  if (!client || !taken || new RegExp(String.raw`\b${taken}\(`).test(text)) return undefined;
-  const lines = [
-    `# Written by faultcase in place of a file that the customer did not send: ${name}, with every default.`,
-    `import ${client.module}`,
-    '',
-    `${taken} = ${client.make}`,
-  ];
-  return { path: `${posix.join(posix.dirname(path), specifier)}.py`, text: `${lines.join('\n')}\n` };
-};
 
 export const callingCode: Calling['callingCode'] = ({
   functions,

@@ -11,9 +11,13 @@ import { variablesIn } from './variables.ts';
 const OWN_MODULE =
   /^(api|app|client|common|conf|config|constants|core|db|helpers?|lib|main|models|services|settings|src|utils?)$/;
 
+const PROMPT = /^ *(?:>>>|\.\.\.:?|In \[[\d ]*\]:)(?: (.*))?$/;
+const ELISION = /(?<=[,({[])(\s*)(?:\.\.\.|…),?(?=\s*[\w"')}\]])/g;
+
 /** Reads what a file needs in order to run, without running it. Only its project shows which imports are its own. */
 export function readProgram(text: string, project: Project = { from: 'main.py', paths: [] }): Program {
-  const statements = tokenize(text);
+  const parsable = parsableText(text);
+  const statements = tokenize(parsable);
   checkSyntax(statements);
   const [packages, optional, local] = [new Set<string>(), new Set<string>(), new Set<string>()];
   for (const each of importsOf(statements)) {
@@ -32,11 +36,53 @@ export function readProgram(text: string, project: Project = { from: 'main.py', 
   return {
     extension: '.py',
     substantial: statements.some(doesSomething),
+    ...((parsable !== text || leavesOrAwaits(statements)) && { isFragment: true }),
     packages: [...packages],
     optionalPackages: [...optional],
     localImports: [...local],
     variables: statements.flatMap(({ tokens }) => variablesIn(tokens)),
   };
+}
+
+/** The text as the harness will run it: with no prompts, notebook commands, elisions or stray margins. */
+export function parsableText(text: string): string {
+  const isSession = /^ *(>>> |In \[[\d ]*\]: )/m.test(text);
+  const typed = isSession ? text.replace(/^.*$/gm, (line) => PROMPT.exec(line)?.[1] ?? '') : text;
+  const code = typed.replace(/^([ \t]*)(?:!|%%?)[a-z].*/gm, '$1pass').replace(ELISION, '$1');
+  try {
+    return withoutMargins(code);
+  } catch {
+    return code;
+  }
+}
+
+/** A piece that is indented where no block opens goes to the margin, with all that is under it. */
+function withoutMargins(text: string): string {
+  const lines = text.split('\n');
+  let indents = [0];
+  let opensBlock = false;
+  let margin = 0;
+  for (const { tokens, indent, line } of tokenize(text)) {
+    indents = indents.filter((each) => each <= indent);
+    if (!opensBlock && indents.at(-1) !== indent) indents = [];
+    if (indents.length === 0) margin = indent;
+    indents.push(indent);
+    if (margin > 0) lines[line - 1] = ' '.repeat(indent - margin) + (lines[line - 1] as string).trimStart();
+    opensBlock = tokens.at(-1)?.text === ':';
+  }
+  return lines.join('\n');
+}
+
+/** Whether it returns, awaits or leaves a loop outside the function or loop that would allow that. */
+function leavesOrAwaits(statements: Statement[]): boolean {
+  let blocks: Statement[] = [];
+  return statements.some((statement) => {
+    blocks = [...blocks.filter(({ indent }) => indent < statement.indent), statement];
+    const heads = blocks.flatMap(({ tokens }) => tokens.slice(0, 2).map(({ text }) => text));
+    const has = (pattern: RegExp): boolean => statement.tokens.some(({ kind, text }) => kind !== 'string' && pattern.test(text));
+    if (heads.includes('def')) return false;
+    return has(/^(return|await|async)$/) || (has(/^(break|continue)$/) && !heads.includes('for') && !heads.includes('while'));
+  });
 }
 
 /** The file that a path with no extension means. A folder with no `__init__.py` is a package too. */

@@ -1,6 +1,6 @@
 import type { Server } from '../../bundle/fixture.ts';
 import { tryToMatch } from '../reproduce/match.ts';
-import { judgedBy, type Observed, observeControl, observeMore } from '../reproduce/observe.ts';
+import { judgedBy, type Observed, observeControl, observeMore } from '../reproduce/judge/observe.ts';
 import { fromMatch, type Reproduction } from '../reproduce/reproduction.ts';
 import type { Desk } from './desk.ts';
 import type { Matched } from './experiment.ts';

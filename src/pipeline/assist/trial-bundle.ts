@@ -9,7 +9,7 @@ import { Scrubber } from '../../scrub/scrubber.ts';
 import { update } from '../emit/output.ts';
 import { writeReply } from '../emit/reply.ts';
 import { warnOfLeaks } from '../emit/secrets.ts';
-import { readVendor } from '../reproduce/world/vendor.ts';
+import { readVendor } from '../reproduce/baseline/vendor.ts';
 import { verified } from '../resume.ts';
 import type { Desk } from './desk.ts';
 

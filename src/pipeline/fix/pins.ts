@@ -6,7 +6,7 @@ import type { Release } from '../../ecosystem/authoring.ts';
 import { openRunner } from '../../runner/open.ts';
 import type { Reproduction } from '../reproduce/builtin.ts';
 import type { Experiment } from '../reproduce/lab.ts';
-import type { Vendor } from '../reproduce/world/vendor.ts';
+import type { Vendor } from '../reproduce/baseline/vendor.ts';
 import type { Draft } from '../ticket/draft/draft.ts';
 import { readInput } from '../ticket/files.ts';
 import { roleOf } from '../ticket/roles.ts';

@@ -1,65 +1,126 @@
-import type { Route } from '../../bundle/fixture.ts';
-import type { Scenario } from '../../bundle/scenario.ts';
-import type { ScenarioRun } from '../../trials/scenario-runs.ts';
-import { plainFaults, type RoutePlan, scriptRoutes } from '../ticket/draft/routes.ts';
-import type { Exchange } from '../ticket/har.ts';
-import { type Attempt, furtherAttempts } from './attempts.ts';
+import type { Case } from '../../bundle/case.ts';
+import { step } from '../../core/options.ts';
+import { HANG } from '../../signature/trace.ts';
+import { progressIn } from '../ticket/gate/hang.ts';
+import { Refused } from '../ticket/gate/refusal.ts';
+import type { Hints } from '../ticket/hints.ts';
+import type { Vendor } from './baseline/vendor.ts';
+import { isPlainFault } from './compile/replies.ts';
+import { complete } from './complete/complete.ts';
+import { repaired } from './complete/repairs.ts';
+import { sum } from './distance.ts';
+import { isGuess, without } from './entries.ts';
+import { endsWell, Experiment, type Outcome, reproduces, requestsOf } from './experiment.ts';
+import { startingCase } from './given.ts';
+import { judge } from './judge/judge.ts';
+import { tieToRequests } from './judge/tie.ts';
 import type { Lab } from './lab.ts';
-import { type Match, tryToMatch } from './match.ts';
+import type { Match } from './match.ts';
+import { nativeClient, otherProtocol, upgrades } from './protocols.ts';
+import { explainMiss, isIdle, undecided, unspokenProtocol } from './refusal.ts';
+import { conclude, type Reproduced } from './reproduction.ts';
+import { familyOf, findRivals } from './search/rivals.ts';
+import { type Searched, search } from './search/search.ts';
+import { shrink } from './shrink.ts';
+import { senderOf } from './webhooks/deliveries.ts';
 
-export interface Reproduced extends Match {
-  plan: RoutePlan;
-  /** The exchanges whose responses it was given, in order. */
-  served: Exchange[];
-}
+const MOST_REPAIRS = 6;
 
-export function planFor(lab: Lab, exchanges: Exchange[]): RoutePlan {
-  return {
-    faults: plainFaults(exchanges),
-    known: exchanges,
-    evidenceId: (exchange) => lab.draft.ledger.idOf(exchange),
-  };
-}
+/** No case was found. `furthest` is the best start for whoever goes on. */
+export class NotReproduced extends Refused {
+  readonly furthest: Case;
 
-/** Runs the code against the responses that the inputs state, with `inferred` for the rest, and no other fault. */
-export async function reproduce(
-  lab: Lab,
-  base: Scenario,
-  exchanges: Exchange[],
-  inferred: Route[],
-): Promise<{ found?: Reproduced; first: ScenarioRun }> {
-  const { draft } = lab;
-  let first: ScenarioRun | undefined;
-  const healthy = inferred.length > 0 ? 'against a healthy server' : 'with no server';
-  const attempts: Attempt[] = [{ setting: exchanges.length > 0 ? 'with the stated responses' : healthy, changes: {} }];
-  for (const { setting, assumption, inOrder, changes } of attempts) {
-    const plan = { ...planFor(lab, exchanges), inOrder };
-    const { routes, origins } = scriptRoutes(exchanges, plan);
-    // A healthy twin would cure a stated fault at the client's first retry.
-    const others = inferred.filter((route) => !routes.some((stated) => isTwin(stated, route)));
-    const { trial, match } = await tryToMatch(
-      lab,
-      setting,
-      { ...base, ...changes },
-      { routes: [...routes, ...others] },
-    );
-    if (!first) attempts.push(...furtherAttempts(draft, base, exchanges, trial.run.report));
-    first ??= trial.run;
-    if (!match) continue;
-    if (assumption) draft.ledger.infer(assumption);
-    const served = match.report.requests.flatMap(({ route, reply }) => origins[route ?? -1]?.[reply ?? -1] ?? []);
-    return { first, found: { ...match, plan, served } };
+  constructor({ missing, hypotheses }: Refused, furthest: Case) {
+    super(...missing);
+    this.hypotheses = hypotheses;
+    this.furthest = furthest;
   }
-  return { first: first as ScenarioRun };
 }
 
-/** Whether an inferred route would answer the requests of a stated one that has nothing but faults. */
-export function isTwin({ match, script }: Route, { match: other }: Route): boolean {
-  const [parts, pattern] = [match.path?.split('/') ?? [], other.path?.split('/')];
-  return (
-    script.every(({ fault }) => fault) &&
-    (other.host ?? match.host) === match.host &&
-    (!match.method || !other.method || match.method === other.method) &&
-    (!pattern || (pattern.length === parts.length && pattern.every((part, i) => part === '*' || part === parts[i])))
-  );
+/**
+ * Finds a case in which the customer's code, unchanged, fails as their log says, and settles what a fix must do.
+ * `stated` is what is known already, and only what it leaves out is searched for.
+ */
+export async function reproduce(lab: Lab, stated: Case, vendor: Vendor, hints: Hints = {}): Promise<Reproduced> {
+  const { draft, options } = lab;
+  const experiment = await Experiment.open(lab, vendor);
+  const given = startingCase(experiment, stated, vendor);
+  const lacking = draft.app.files.flatMap(({ source }) => source.lacks ?? []);
+  if (lacking.length > 0 && !given.setup && !given.call) throw new NotReproduced(new Refused(...lacking), given);
+
+  step(options, `Running the customer's code on the ${lab.runner.name} runner`);
+  const start = await bestStart(experiment, await complete(lab, given, hints));
+  const refuse = (refused: Refused): NotReproduced => new NotReproduced(refused, experiment.completed(start.case));
+  const searched = await searchFrom(experiment, start);
+  const found = searched.found?.outcome as (Outcome & { match: Match }) | undefined;
+  if (!found) {
+    const protocol = upgrades(start.trial.run.report) ?? nativeClient(draft.evidence);
+    throw refuse(protocol ? unspokenProtocol(protocol) : explainMiss(lab, start, searched));
+  }
+  const native = requestsOf(found).length === 0 && /connect|server|socket|host|rpc/i.test(experiment.clues.error) && nativeClient(draft.evidence);
+  if (native) throw refuse(unspokenProtocol(native));
+
+  const best = searched.found as NonNullable<Searched['found']>;
+  const rivals = await findRivals(experiment, searched);
+  const isClientOurs = draft.app.absent.length > 0 && !stated.setup;
+  if (isClientOurs && rivals.some((rival) => familyOf(rival) !== familyOf(best) && rival.weight >= best.weight - 1))
+    throw refuse(undecided(draft, [best, ...rivals]));
+  step(options, 'Reproduced. Working out what a fix must do');
+  const tied = await tieToRequests(experiment, await shrink(experiment, found));
+  return conclude(experiment, await judge(experiment, tied as typeof found), best, rivals);
+}
+
+/** The first way to start the code that does its work; else the one that comes nearest to the log. */
+async function bestStart(experiment: Experiment, starts: Case[]): Promise<Outcome> {
+  const outcomes: Outcome[] = [];
+  for (const start of starts) {
+    const outcome = await settle(experiment, start);
+    const isWorking = !isIdle(experiment.lab.draft, outcome);
+    if (isWorking && (outcome.match || endsWell(outcome.trial.run) || requestsOf(outcome).length > 0)) return outcome;
+    outcomes.push(outcome);
+    if (!experiment.lab.hasTime) break;
+  }
+  const rank = (outcome: Outcome): number => sum(outcome.distance) + (isIdle(experiment.lab.draft, outcome) ? 100 : 0);
+  return outcomes.sort((a, b) => rank(a) - rank(b))[0] as Outcome;
+}
+
+/** Runs one start against a healthy server, and supplies on the way what its errors say that it lacks. */
+async function settle(experiment: Experiment, start: Case): Promise<Outcome> {
+  const isTold = Boolean(start.server?.length);
+  const setting = isTold ? 'with the stated responses' : 'against a healthy server';
+  // What the inputs state may be all that it takes.
+  const told = isTold || start.healthy?.length ? await experiment.run(start, setting) : undefined;
+  if (told?.match && !requestsOf(told).some(({ source }) => source === 'unscripted') && requestsOf(told).length > 0) return told;
+
+  let current = start;
+  for (let round = 0; round < MOST_REPAIRS; round++) {
+    const given = current;
+    const repair = ({ failure }: Outcome['trial']['run']): Case | undefined => failure && repaired(given, failure);
+    const { trial, connected } = await experiment.learn(without(given, given.server?.filter(isPlainFault) ?? []), (run) => repair(run) !== undefined);
+    const protocol = endsWell(trial.run) ? undefined : otherProtocol(connected, trial.run.report);
+    if (protocol) throw new NotReproduced(unspokenProtocol(protocol), given);
+    const next = experiment.isTheFailure(trial.run) ? undefined : repair(trial.run);
+    if (!next) break;
+    current = next;
+  }
+  const outcome = await experiment.run(current, setting, { isSearch: true });
+  if (!requestsOf(outcome).some(({ source }) => source === 'unscripted')) return outcome;
+  // Some requests are made only after a fault.
+  await experiment.learn(current);
+  return experiment.run(current, setting, { isSearch: true });
+}
+
+async function searchFrom(experiment: Experiment, start: Outcome): Promise<Searched> {
+  const { signature, evidence } = experiment.lab.draft;
+  const nothing = { tried: [], untried: [] };
+  // Where nothing passes, a signature that we guessed may be all that is wrong.
+  if (start.match && senderOf(experiment, start.case)?.isUnsure) return nothing;
+  const asIs = { ...nothing, found: { case: start.case, weight: 0, outcome: start } };
+  if (reproduces(start)) return asIs;
+  // With no marker of progress, any server that stalls would do.
+  if (signature.exception_type === HANG && signature.top_frames.length === 0 && !progressIn(evidence)) return nothing;
+  if (isIdle(experiment.lab.draft, start)) return nothing;
+  const searched = await search(experiment, start);
+  // Nothing was guessed, so the log's other lines are from runs or code that the ticket does not hold.
+  return !searched.found && start.match && !start.case.server?.some(isGuess) ? asIs : searched;
 }

@@ -1,27 +1,37 @@
+import type { Case, Origin, Rule } from '../../bundle/case.ts';
+import { isSound } from '../../bundle/faults/fault.ts';
 import type { Fixture } from '../../bundle/fixture.ts';
+import { PATHS } from '../../bundle/layout.ts';
 import type { RunReport } from '../../bundle/run-report.ts';
 import type { Scenario } from '../../bundle/scenario.ts';
 import { filterTree, mergeTrees } from '../../bundle/tree.ts';
 import type { Signature } from '../../signature/failure.ts';
 import { HANG } from '../../signature/trace.ts';
+import type { Draft } from '../ticket/draft/draft.ts';
 import { describeInferred } from '../ticket/draft/routes.ts';
 import type { Exchange } from '../ticket/har.ts';
-import type { Setup } from './callers/setups.ts';
-import type { Experiment, Lab } from './lab.ts';
-import type { Match } from './match.ts';
+import { faultIn } from './compile/replies.ts';
+import { describeRule } from './describe.ts';
+import type { Experiment } from './experiment.ts';
+import type { Judged } from './judge/judge.ts';
+import { judgedBy } from './judge/observe.ts';
+import { refuses } from './judge/tie.ts';
+import type { ListedRun } from './lab.ts';
+import { describe, type Tried } from './search/search.ts';
 
-/** What an adapter adds to a draft. */
+/** What running the code adds to a draft. */
 export interface Reproduction {
+  case: Case;
   scenario: Scenario;
   fixture: Omit<Fixture, 'format_version'>;
   signature: Signature;
-  experiments: Experiment[];
-  /** The experiments in which the code failed as the customer's did, and in which it passed without the fault. */
+  experiments: ListedRun[];
+  /** The runs in which the code failed as the customer's did, and in which it passed without the fault. */
   failingRun: string;
   healthyRun?: string;
   /** The faulty responses that the inputs state and the failing run was given. */
   faults: Exchange[];
-  /** The fault that a search found, where the inputs state none. */
+  /** The cause, where no recording holds it. */
   found?: Finding;
   /** The server refused the request for what it held. */
   isRejection: boolean;
@@ -34,54 +44,92 @@ export interface Reproduction {
 export interface Finding {
   /** Completes "when ...". */
   what: string;
+  origin: Origin;
   /** What the server sent was within the rules. */
   isSound?: boolean;
   /** Who thought of it, where no search did. */
   proposedBy?: string;
-  /** Other faults with which the code failed in the same way. */
+  /** Other causes with which the code failed in the same way. */
   others: { what: string; runId: string }[];
 }
 
-/** The parts of a reproduction that follow from its failing run. */
-export function fromMatch(lab: Lab, { scenario, signature, runId, report }: Match): Omit<Reproduction, 'fixture'> {
-  return {
-    scenario,
-    signature,
+export interface Reproduced {
+  /** With the files that the case adds, and all that it assumes. */
+  draft: Draft;
+  reproduction: Reproduction;
+}
+
+const ENTRIES: Record<string, (given: Case) => string> = {
+  prelude: () => 'The names that the code lacks are defined by us, under prelude in case.yaml.',
+  setup: () => 'The code that the ticket left out is ours, under setup in case.yaml.',
+  call: ({ call }) => `No input starts the code, so we call ${call}.`,
+  module: () => 'Its imports load the CommonJS builds of its packages, as the trace shows.',
+  stdin: () => 'What is typed to it is a sample.',
+  files: ({ files = {} }) => `No input holds ${Object.keys(files).join(' or ')}, so ours stands in.`,
+  clock: ({ clock }) => `The program's clock starts at ${clock?.start}.`,
+  seed: () => 'Its random numbers are fixed.',
+};
+
+export async function conclude(experiment: Experiment, judged: Judged, change: Tried, rivals: Tried[]): Promise<Reproduced> {
+  const { lab, recorded } = experiment;
+  const { outcome, causes, healthy, reference, control } = judged;
+  const { match, server, files } = outcome;
+  const settled = { ...outcome.case, healthy: outcome.healthy };
+  const ledger = lab.draft.ledger.copy();
+  for (const assumption of assumptionsOf(settled, judged)) ledger.infer(assumption);
+  if (match.signature !== lab.draft.signature && match.signature.top_frames.length < lab.draft.signature.top_frames.length)
+    ledger.infer('The signature leaves out the frames of packages whose versions no input states, since ours differ.');
+  const draft = {
+    ...lab.draft,
+    ledger,
+    manifest: { ...lab.draft.manifest, protected: [...files.keys()].map((path) => PATHS.repro + path) },
+    files: mergeTrees(filterTree(lab.draft.files, (path) => !path.startsWith('tls/')), files, await lab.hosts.certificatesFor({ ...server, control: control?.server })),
+  };
+  // A fix may take its time, so only a hang is watched for so closely.
+  const stallSeconds = match.signature.exception_type === HANG ? match.scenario.stallSeconds : undefined;
+  const others = rivals.map((rival) => ({ what: describe(rival), runId: rival.outcome.trial.id }));
+  const finding = findingOf(causes.filter((rule) => !rule.recorded), change);
+  const reproduction = {
+    case: settled,
+    scenario: { ...judgedBy(match, reference, control), stallSeconds },
+    fixture: { ...server, control: control?.server },
+    signature: match.signature,
     experiments: lab.experiments,
-    failingRun: runId,
-    faults: [],
-    isRejection: false,
-    report,
-    requestCount: report.requests.length,
-    runtimeVersion: report.runtime_version,
+    failingRun: match.runId,
+    healthyRun: healthy?.runId,
+    faults: [...new Set(causes.flatMap((rule) => recorded.get(rule.recorded ?? '') ?? []))],
+    found: finding && { ...finding, others },
+    isRejection: causes.some((rule) => refuses(rule) && (rule.when !== undefined || !rule.recorded)),
+    report: match.report,
+    requestCount: match.report.requests.length,
+    runtimeVersion: match.report.runtime_version,
+  };
+  return { draft, reproduction };
+}
+
+function findingOf(rules: Rule[], { says, rule, case: given }: Tried): Omit<Finding, 'others'> | undefined {
+  if (rules.length === 0) return says && !rule && given.deliveries ? { what: says, origin: 'inferred' } : undefined;
+  return {
+    what: rules.map(describeRule).join(', and '),
+    origin: rules.every(({ source }) => source === 'stated') ? 'stated' : 'inferred',
+    isSound: rules.map(faultIn).every((fault) => fault !== undefined && isSound(fault)),
   };
 }
 
-/** Notes in the draft what the reproduction assumes, and gives it the certificates that it needs. */
-export async function finish(
-  lab: Lab,
-  { caller, assumption }: Omit<Setup, 'scenario'>,
-  reproduction: Reproduction,
-): Promise<Reproduction> {
-  const { draft, deliveries } = lab;
-  const { ledger, manifest } = draft;
-  const { control, ...server } = { deliveries, ...reproduction.fixture };
-  if (assumption) ledger.infer(assumption);
-  if (caller) manifest.protected.push(`repro/app/${caller.path}`);
-  if (reproduction.signature !== draft.signature)
-    ledger.infer('The signature leaves out the frames of packages whose versions no input states, since ours differ.');
-  for (const inferred of server.routes.flatMap(describeInferred)) ledger.infer(inferred);
-  for (const { host, source } of server.connections ?? [])
-    if (source.kind === 'inferred') ledger.infer(`${host} ${source.why}.`);
-  draft.files = mergeTrees(
-    filterTree(draft.files, (path) => !path.startsWith('tls/')),
-    await lab.hosts.certificatesFor(server),
-  );
-  // A fix may take its time, so only a hang is watched for so closely.
-  const stallSeconds = draft.signature.exception_type === HANG ? reproduction.scenario.stallSeconds : undefined;
-  return {
-    ...reproduction,
-    scenario: { ...reproduction.scenario, stallSeconds },
-    fixture: { ...server, control: control && { deliveries, ...control } },
-  };
+function assumptionsOf(settled: Case, { outcome: { server }, causes, healthy }: Judged): string[] {
+  const isInferred = (key: string): boolean => settled.source?.[key] === 'inferred';
+  const unset = Object.keys(settled.env ?? {}).filter((name) => settled.env?.[name] === null && isInferred(`env.${name}`));
+  const [delivery] = settled.deliveries?.filter(({ source }) => source === 'inferred') ?? [];
+  const isMadeUp = server.routes.some(({ source }) => source.kind === 'inferred');
+  const played = settled.server?.filter(({ recorded }) => recorded) ?? [];
+  return [
+    ...Object.keys(ENTRIES).filter(isInferred).map((key) => ENTRIES[key]?.(settled) as string),
+    ...(unset.length > 0 ? [`The failure appears only with ${unset.join(', ')} unset, so the scenario leaves that so.`] : []),
+    ...(delivery ? [`The mock sends ${delivery.method} ${delivery.path} to the customer's server.`] : []),
+    ...(played.some(({ when }) => when) ? ['The server rejects the very request that the failing code sends, every time, and no other.'] : []),
+    ...(!healthy && causes.some(({ recorded }) => recorded) ? ['The code passed with none of the stated responses, so a fix that needs a healthy one cannot pass until case.yaml has it.'] : []),
+    ...(!healthy && causes.length === 0 && isMadeUp && played.length === 0 ? ['The code fails against responses that we made up, and passed against none. They may be the cause.'] : []),
+    ...server.routes.flatMap(describeInferred),
+    ...(server.connections ?? []).flatMap(({ host, source }) => (source.kind === 'inferred' ? `${host} ${source.why}.` : [])),
+  ];
 }

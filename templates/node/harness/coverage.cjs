@@ -32,7 +32,8 @@ exports.start = (appFolder) => {
       file.called.push(...called.map(({ functionName }) => functionName));
       if (!isApp) continue;
       // What V8 ran is not the file where a loader compiled it.
-      const compiled = process.execArgv.includes('tsx') ? sourceOf(scriptId) : undefined;
+      const isCompiled = process.execArgv.includes('tsx') || require('./fragment.cjs').hasRun;
+      const compiled = isCompiled ? sourceOf(scriptId) : undefined;
       file.lines = file.lines.concat(
         executedLines(compiled ?? readFileSync(path, 'utf8'), functions, compiled !== undefined),
       );

@@ -15,11 +15,11 @@ export async function judge(expected, run, journal) {
   };
   const unmet = [
     ...(run.coverage ? [] : ['the program was cut short before it could finish']),
+    ...(stated.still_printed ?? []).map((text) => wrongOutput(text, expect)),
     ...unmetDeliveries(deliveries, run),
     ...(reference ? unmetReference(reference, run, journal) : []),
     ...unmetMustRun(expected, ran, run, journal),
     ...(stated.unmet_expect ?? []),
-    ...(stated.still_printed ?? []).map((text) => `it still prints ${JSON.stringify(text)}`),
     ...(check ? await unmetCheck(check, run, journal) : []),
   ];
   const logged = loggedErrors(run, expected.plainErrors);
@@ -31,6 +31,11 @@ export async function judge(expected, run, journal) {
     oracle !== 'no_failure' || recovered(journal),
   );
   return { oracle, failure, unmet, ran, logged: [...new Set(logged.map(summarise))], stated };
+}
+
+function wrongOutput(text, { prints = [] } = {}) {
+  const [wrong, right] = [text, prints[0]].map((line) => JSON.stringify(line));
+  return prints.length === 1 ? `It prints ${wrong} for ${right}` : `it still prints ${wrong}`;
 }
 
 function failureOf(run, logged, unmet, mayLog) {

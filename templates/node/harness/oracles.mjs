@@ -44,10 +44,9 @@ export function unmetMustRun({ mustRun = [], mustRequest = false }, ran, { works
     Object.entries(coverage).some(([path, { called }]) => called.length > 0 && moduleOf(path, workspace) === module);
   const renamed = ([module, name]) =>
     /^[\w$]+$/.test(name) && !defines(workspace.sourceOf(module) ?? '', name) && (callHappens || stillWorks(module));
-  // Another version of a package may lay its files out differently, but some of it must still run.
+  // A fix may call another part of a package, but some of it must still run.
   const moved = ([module, name]) =>
     name === '*' &&
-    !workspace.hasLibrary(module) &&
     Object.entries(coverage).some(
       ([path, { called }]) =>
         called.length > 0 && path.includes(`/node_modules/${/^(@[^/]+\/)?[^/]+/.exec(module)[0]}/`),

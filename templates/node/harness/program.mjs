@@ -13,11 +13,12 @@ import { createWorkspace } from './workspace.mjs';
 const OUTPUT_KEPT = 2 * 1024 * 1024;
 const ERRORS_KEPT = 100;
 const DRAIN_MS = 1000;
+const TYPING_MS = 600;
 const UNSETTLED_AWAIT = 13;
 
 /** Resolves, once the program has ended or been stopped, to all that was seen of it. */
 export async function runProgram(spec, { root, mock, deliveries, deadlineSeconds }) {
-  const { entry, args = [], env = {}, clock, seed, stallSeconds, heartbeats } = spec;
+  const { entry, args = [], env = {}, stdin, clock, seed, stallSeconds, heartbeats } = spec;
   const { ports, hosts, gated } = mock;
   const getsDeliveries = deliveries.length > 0;
   const workspace = createWorkspace(root);
@@ -25,7 +26,7 @@ export async function runProgram(spec, { root, mock, deliveries, deadlineSeconds
   const command = ['--require', preload('recorder.cjs'), ...loaderFor(entry), join(workspace.root, entry), ...args];
   const child = spawn(process.execPath, ['--trace-sigint', '--use-openssl-ca', ...command], {
     cwd: workspace.app,
-    stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
+    stdio: [stdin === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe', 'pipe'],
     env: {
       PATH: process.env.PATH,
       HOME: workspace.home,
@@ -45,6 +46,7 @@ export async function runProgram(spec, { root, mock, deliveries, deadlineSeconds
       }),
     },
   });
+  if (stdin !== undefined) type(child, stdin);
   const watchdog = new Watchdog(child.pid, mock.traffic, { deadlineSeconds, stallSeconds, heartbeats });
   // `judged` is the output, less what was printed about a delivery that ought to be rejected.
   const judged = { stdout: '', stderr: '' };
@@ -72,6 +74,17 @@ export async function runProgram(spec, { root, mock, deliveries, deadlineSeconds
   run.executed = executedRanges(run);
   workspace.remove();
   return run;
+}
+
+/** A line at a time, as a person types, since `readline` drops the lines that come before it asks. */
+async function type({ stdin, stdout }, text) {
+  stdin.on('error', () => {});
+  for (const line of text.split(/(?<=\n)/)) {
+    await Promise.race([once(stdout, 'data'), sleep(TYPING_MS, undefined, { ref: false })]);
+    await sleep(TYPING_MS / 2, undefined, { ref: false });
+    stdin.write(line);
+  }
+  stdin.end();
 }
 
 /** Worked out once, so that every process that the program starts has the same time. */

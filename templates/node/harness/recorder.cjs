@@ -21,6 +21,7 @@ if (settings && isMainThread) {
 function record({ appFolder, watchesTimers, getsDeliveries }) {
   // The flag is ours, and a worker that was given it would refuse to start.
   process.execArgv = process.execArgv.filter((flag) => flag !== '--trace-sigint');
+  Object.defineProperty(globalThis, 'faultcase', { value: require('./fragment.cjs') });
   if (getsDeliveries) awaitDeliveries();
   const sendPulse = require('./pulse.cjs').start(send, watchesTimers);
   const takeCoverage = require('./coverage.cjs').start(appFolder);

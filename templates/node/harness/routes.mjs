@@ -5,17 +5,21 @@ const WEIGHTS = { path: 4, host: 3, method: 2, query: 1, headers: 1, body: 1, st
 /** `choose` gives `{ route, reply, source }`, or undefined where no route matches; `nearest` then says why. */
 export function createRouter(routes) {
   const used = routes.map(() => 0);
+  const passed = routes.map(() => 0);
   const state = new Map();
 
   function pick(request) {
     let stillFailing;
-    for (const [index, { match, script, repeat, source }] of routes.entries()) {
+    for (const [index, { match, script, after = 0, repeat, source }] of routes.entries()) {
       if (differences(match, request, state).length > 0) continue;
+      if (passed[index]++ < after) continue;
       if (used[index] < script.length) return { route: index, reply: used[index]++, source: source.kind };
-      if (repeat) return { route: index, reply: script.length - 1, source: 'inferred' };
+      const again = source.kind === 'stated' ? 'stated' : 'inferred';
+      if (repeat) return { route: index, reply: script.length - 1, source: again };
+      if (repeat === false) continue;
       // Past its script, a route repeats its last healthy reply. With none, a later route gets its turn.
       const healthy = script.map((reply) => !reply.fault).lastIndexOf(true);
-      if (healthy >= 0) return { route: index, reply: healthy, source: 'inferred' };
+      if (healthy >= 0) return { route: index, reply: healthy, source: again };
       stillFailing = stillFailing ?? { route: index, reply: script.length - 1, source: 'inferred' };
     }
     return stillFailing;
@@ -52,18 +56,36 @@ function differences(match, request, current) {
     JSON.stringify(url.searchParams.getAll(name)) === JSON.stringify([value].flat());
   const sameHeader = ([name, value]) => {
     const given = request.headers[name.toLowerCase()] ?? null;
-    return value === '*' ? given !== null : given === value;
+    return value === '*' ? given !== null : given === value || fits(value, given);
   };
+  const listed = Object.keys(headers).map((name) => name.toLowerCase());
+  const hasOthers = match.only_headers && Object.keys(request.headers).some((name) => !listed.includes(name));
   return [
     host !== undefined && host.toLowerCase() !== url.host && 'host',
     method !== undefined && method.toUpperCase() !== request.method && 'method',
     path !== undefined && !samePath(path, url.pathname) && 'path',
     !Object.entries(query).every(sameValues) && 'query',
-    !Object.entries(headers).every(sameHeader) && 'headers',
-    ((body !== undefined && body !== request.body) || !request.body.includes(body_contains)) && 'body',
+    (hasOthers || !Object.entries(headers).every(sameHeader)) && 'headers',
+    ((body !== undefined && !fits(body, request.body)) || !request.body.includes(body_contains)) && 'body',
     Object.entries(state).some(([name, value]) => (current.get(name) ?? null) !== value) && 'state',
     reused !== undefined && reused !== Boolean(request.reused) && 'connection',
   ].filter(Boolean);
+}
+
+/** `{*}` stands for one value that differs from run to run, such as a nonce. */
+function fits(pattern, text) {
+  if (typeof pattern !== 'string' || typeof text !== 'string') return false;
+  const [first, ...rest] = pattern.split('{*}');
+  let ends = text.startsWith(first) ? [first.length] : [];
+  for (const part of rest) {
+    const starts = new Set();
+    for (let at of ends) {
+      starts.add(at);
+      while (at < text.length && !/["&\s]/.test(text[at])) starts.add(++at);
+    }
+    ends = [...starts].filter((at) => text.startsWith(part, at)).map((at) => at + part.length);
+  }
+  return ends.includes(text.length);
 }
 
 function samePath(pattern, path) {

@@ -30,8 +30,6 @@ export function createWorkspace(source) {
     /** The text of an app module, given without its extension. */
     sourceOf: (module) =>
       [...originals].find(([path]) => `app/${path}`.replace(/\.\w+$/, '') === module)?.[1].toString(),
-    hasLibrary: (module) =>
-      ['js', 'cjs', 'mjs'].some((end) => fs.existsSync(join(source, 'node_modules', `${module}.${end}`))),
     writtenFiles() {
       const written = [];
       try {

@@ -93,6 +93,23 @@
   };
   Array.isArray = (value) => (open.has(value) ? isByProgram() && open.get(value)('list', true) : isArray(value));
 
+  // Where it connects shows a local server to take over, and a protocol that the mock does not speak.
+  const net = require('node:net');
+  const { connect } = net.Socket.prototype;
+  const listening = new Set();
+  net.Socket.prototype.connect = function probedConnect(...args) {
+    const [first, second] = Array.isArray(args[0]) ? args[0] : args;
+    const { host, port, path } = typeof first === 'object' ? first : { port: first, host: second };
+    if (!path && Number(port) > 0 && !listening.has(Number(port)))
+      note({ host: (typeof host === 'string' && host) || 'localhost', port: Number(port) });
+    return connect.apply(this, args);
+  };
+  const { emit: emitOnServer } = net.Server.prototype;
+  net.Server.prototype.emit = function probedEmit(event, ...args) {
+    if (event === 'listening') listening.add(this.address().port);
+    return emitOnServer.call(this, event, ...args);
+  };
+
   // The host is in the journal by now, and a client may go on retrying for minutes.
   const { emit } = TLSSocket.prototype;
   TLSSocket.prototype.emit = function probedEmit(event, ...args) {

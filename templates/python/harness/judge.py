@@ -47,11 +47,11 @@ def judge(expected: Expected, deliveries: list[dict[str, Any]], run: Run, journa
         stated["still_printed"] = [text for text in expected.absent if text in run.stdout or text in run.stderr]
     unmet = [
         *([] if run.finished else ["the program was cut short before it could finish"]),
+        *(wrong_output(text, expected.expect or {}) for text in stated.get("still_printed", [])),
         *unmet_deliveries(deliveries, run),
         *unmet_reference(expected.reference or {}, run, journal),
         *unmet_must_run(expected.must_run, expected.must_request, ran, run, journal),
         *stated.get("unmet_expect", []),
-        *(f"it still prints {quoted(text)}" for text in stated.get("still_printed", [])),
         *(unmet_check(expected.check, run, journal) if expected.check else []),
     ]
     logged = logged_errors(run, expected.plain_errors)
@@ -66,6 +66,13 @@ def judge(expected: Expected, deliveries: list[dict[str, Any]], run: Run, journa
     failure = to_failure(errors[-1], run) if errors else failure_of_ours(run, unmet)
     summaries = dict.fromkeys(map(summarise, [*logged, *run.errors["stray"]]))
     return Judgement(oracle, failure, unmet, ran, list(summaries), stated)
+
+
+def wrong_output(text: str, expect: dict[str, Any]) -> str:
+    prints = expect.get("prints", [])
+    if len(prints) == 1:
+        return f"It prints {quoted(text)} for {quoted(prints[0])}"
+    return f"it still prints {quoted(text)}"
 
 
 def failure_of_ours(run: Run, unmet: list[str]) -> dict[str, Any] | None:

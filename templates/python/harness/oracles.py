@@ -57,9 +57,9 @@ def unmet_must_run(
     call_happens = (must_request and requested) or any(name == "*" for _, name in ran)
 
     def is_excused(module: str, name: str) -> bool:
-        # Another version of a package may lay its files out differently.
+        # A fix may call another part of a package, but some of it must still run.
         if name == "*":
-            return not run.workspace.has_library(module) and any(
+            return any(
                 names and str(run.workspace.module_of(path)).split("/")[0] == module.split("/")[0]
                 for path, names in run.called.items()
             )

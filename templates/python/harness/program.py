@@ -33,6 +33,7 @@ class Program(NamedTuple):
     entry: str
     args: Sequence[str] = ()
     env: Mapping[str, str] = {}
+    stdin: str = ""
     clock: dict[str, Any] | None = None
     seed: int | None = None
     stall_seconds: float | None = None
@@ -51,12 +52,14 @@ def run_program(root: Path, program: Program, mock: Mock, deliveries: list[dict[
         "watches_timers": bool(deliveries or program.stall_seconds),
         "gets_deliveries": bool(deliveries),
     }
-    with theirs:
+    typed = workspace.root / "stdin"
+    typed.write_text(program.stdin, encoding="utf-8")
+    with theirs, typed.open("rb") as stdin:
         child = subprocess.Popen(
             [sys.executable, *start_of(program.entry, workspace), *program.args],
             cwd=workspace.app,
             env={**variables(root, workspace, program, mock), "FAULTCASE_RECORD": json.dumps(recording)},
-            stdin=subprocess.DEVNULL,
+            stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             pass_fds=[theirs.fileno()],

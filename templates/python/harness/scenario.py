@@ -29,6 +29,7 @@ def scenario(**spec: Any) -> NoReturn:
 
     entry         the file to run
     args, env     its arguments and variables
+    stdin         what is typed to it
     reference     what the unpatched code does with the fault removed: {prints, sends, writes}
     control       the same, against the fixture's control routes
     expect        what its author says that a fixed program does, in the same form

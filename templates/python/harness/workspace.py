@@ -45,9 +45,6 @@ class Workspace:
         """The text of an app module, given without its extension."""
         return self.originals.get(f"{module.removeprefix('app/')}.py", b"")
 
-    def has_library(self, module: str) -> bool:
-        return (self.libraries / f"{module}.py").exists()
-
     def written_files(self) -> dict[str, str]:
         written: dict[str, str] = {}
         for path in list_files(self.app):

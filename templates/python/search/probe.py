@@ -4,6 +4,7 @@ def probe() -> None:
     import json
     import os
     import re
+    import socket
     import sys
     from collections.abc import Iterator
     from typing import Any
@@ -106,6 +107,21 @@ def probe() -> None:
             return [known(body, [*path, 0], item) for item in value]
         return Value(body, path, value) if isinstance(value, dict) else value
 
+    # Where it connects shows a local server to take over, and a protocol that the mock does not speak.
+    connect, listen = socket.socket.connect, socket.socket.listen
+    listening: set[int] = set()
+
+    def probed_connect(self: socket.socket, address: Any) -> None:
+        if isinstance(address, tuple) and self.type == socket.SOCK_STREAM and address[1] not in listening:
+            note(host=str(address[0]), port=address[1])
+        connect(self, address)
+
+    def probed_listen(self: socket.socket, *args: Any) -> None:
+        listen(self, *args)
+        listening.add(self.getsockname()[1] if self.family != socket.AF_UNIX else 0)
+
+    setattr(socket.socket, "connect", probed_connect)  # noqa: B010
+    setattr(socket.socket, "listen", probed_listen)  # noqa: B010
     decode = json.JSONDecoder.decode
 
     def probed_decode(self: Any, *args: Any, **kwargs: Any) -> Any:

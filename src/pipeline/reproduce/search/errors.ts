@@ -1,136 +1,114 @@
 import { STATUS_CODES } from 'node:http';
-import { z } from 'zod';
-import type { MockResponse } from '../../../bundle/fixture.ts';
-import { tryParseJson } from '../../../core/json.ts';
-import { toXml } from '../world/shape.ts';
-import type { Clues } from './clues.ts';
+import type { Rule } from '../../../bundle/case.ts';
+import { errorPage } from '../../../bundle/faults/answers.ts';
+import { isRecord } from '../../../core/json.ts';
+import { toResponse } from '../../ticket/draft/responses.ts';
+import { wordsOf } from '../baseline/samples.ts';
+import { toXml } from '../baseline/shape.ts';
+import type { Vendor } from '../baseline/vendor.ts';
+import type { Clues } from '../clues.ts';
+import { isStream } from '../compile/replies.ts';
+import type { Answer } from './change.ts';
+import type { Position } from './positions.ts';
+import { objectsIn } from './quoted.ts';
+import { isRejection, statusesIn } from './statuses.ts';
 
-const BY_NAME: [name: RegExp, status: number][] = [
-  [/rate.?limit|too.?many.?requests|throttl|slow.?down|quota/i, 429],
-  [/not.?found|no.?such|does not exist/i, 404],
-  [/authenticat|unauthori[sz]ed|bad credentials|(invalid|incorrect|expired).{0,12}(key|token|auth)/i, 401],
-  [/permission|forbidden|access.?denied/i, 403],
-  [/card.?error|payment.?required|declined/i, 402],
-  [/conflict|already.?exists/i, 409],
-  [/unprocessable|validation failed/i, 422],
-  [/too large/i, 413],
-  [/bad.?request|invalid.?request|validation.?exception/i, 400],
-  [/overloaded/i, 529],
-  [/bad.?gateway/i, 502],
-  [/unavailable/i, 503],
-  [/gateway.?time/i, 504],
-  [/internal.?(server)?.?error/i, 500],
-];
-const LABELLED = /\b(?:status(?:_?code)?|httpStatusCode|HTTP(?:\/[\d.]+)?|response code)['"]?[ :=]{1,3}([45]\d\d)\b/gi;
-const BARE = /(?<![\w./:-])(40[0-9]|41[0-5]|42[2-9]|50[0-4]|52\d)(?![\w/%-]|\.\d| ?(?:ms|[KMG]B)\b)/g;
-const MOVED = /\b(?:status|response)(?: code)?:? (30[12378])\b/gi;
-const PASSING = [503, 429];
-const LASTING = [400, 404, 401];
-const COMES_AND_GOES =
-  /intermittent|sporadic|sometimes|occasion|random|flaky|now and (then|again)|once in|re-?r[au]n|\bagain\b|retr(y|ied)|\blater\b|busy|\bload\b|last night|this morning/i;
+const MOVED = 'https://files.faultcase.example/moved';
+const MOST_FIELDS = 30;
 
-/** The error statuses to try, each with how strongly the inputs point to it. */
-export function statusesIn({ symptoms, error, near, prose }: Clues): [status: number, weight: number][] {
-  if (symptoms.status && symptoms.status >= 400) return [[symptoms.status, 8]];
-  const numbers = (text: string, pattern: RegExp): number[] =>
-    [...text.matchAll(pattern)].map(([, status]) => Number(status));
-  const named = (text: string): number[] => BY_NAME.filter(([name]) => name.test(text)).map(([, status]) => status);
-  const weights = new Map(
-    (COMES_AND_GOES.test(prose) ? [...PASSING, ...LASTING] : [...LASTING, ...PASSING]).map((status) => [status, 0]),
+type Body = Pick<Rule, 'headers' | 'json' | 'text'>;
+
+/** Answers in which the server says that something is wrong. Their texts are samples, which the error's own words replace. */
+export function errorAnswers({ request, healthy }: Position, clues: Clues, vendor: Vendor): Answer[] {
+  const quoted = quotedBodies(clues);
+  const envelopes = envelopesFor(clues, /xml/.test(String(healthy?.headers?.['content-type'])));
+  const described = vendor.responsesFor(request.method, new URL(request.url)).map(({ response }) => response);
+  const told = /retry.?after\W{1,4}(\d{1,2})\b/i.exec(clues.error)?.[1] ?? '1';
+  const answer = (status: number, body: Body, weight: number): Answer => {
+    const headers = { ...(status === 429 && { 'retry-after': told }), ...(status > 300 && status < 400 && { location: MOVED }), ...body.headers };
+    const isPermanent = isRejection(status) || status < 400;
+    return { rule: { ...body, status, ...(Object.keys(headers).length > 0 && { headers }) } as Answer['rule'], weight, isPermanent };
+  };
+  const errors = statusesIn(clues).flatMap(([status, weight]) => {
+    if (status < 400) return [answer(status, {}, weight)];
+    // With no status to go by, one is enough to find the shape of the body.
+    const bodies = weight > 0 || status === 400
+      ? [...quoted, ...described.filter((each) => each.status === status), ...envelopes, errorPage(status), {}]
+      : [quoted[0] ?? envelopes[0] ?? {}];
+    return bodies.map((body, rank) => answer(status, body, weight - rank / 2));
+  });
+  const heard = clues.quoted.map((each): Answer => ({
+    rule: toResponse(each),
+    weight: 9,
+    // A success that the customer can call up from a terminal is what the server always does.
+    isPermanent: each.status < 400 || isRejection(each.status),
+  }));
+  const isOfStream = healthy !== undefined && isStream(healthy);
+  const events = [...quoted, ...envelopes.slice(0, 1)].flatMap(({ json }, rank) =>
+    isOfStream && json ? { rule: { fault: 'error_event', json }, weight: (/stream|sse/i.test(clues.source) ? 9 : 3) - rank } : [],
   );
-  const found: [number[], number][] = [
-    [numbers(error, MOVED), 8],
-    [numbers(near, LABELLED), 5],
-    // A failed connection's message has a port in it, and "not found".
-    [symptoms.isConnection ? [] : [...numbers(error, BARE), ...named(error)], 4],
-    [[...numbers(prose, BARE), ...named(prose)], 1],
-  ];
-  for (const [statuses, weight] of found)
-    for (const status of new Set(statuses)) weights.set(status, (weights.get(status) ?? 0) + weight);
-  return [...weights].sort((a, b) => b[1] - a[1]).slice(0, 8);
+  if (clues.symptoms.isConnection || clues.symptoms.status) return [...heard, ...errors, ...events, ...excerptAnswers(clues)];
+  const isTold = /\b(ok|success)['"]?: false|graphql|\berrors\b/i.test(`${clues.near}\n${clues.error}\n${clues.code}`) || /['".](ok|success|errors)\b/.test(clues.source);
+  const asSuccess = [...quoted, ...envelopes].filter(({ json }) => json).map((body, rank) => answer(200, body, (isTold ? 5 : 0) - rank / 2));
+  return [...heard, ...excerptAnswers(clues), ...errors, ...asSuccess, ...events];
 }
 
-/** One way in which APIs wrap the text of an error. */
-export interface Envelope {
-  name: string;
-  wrap(text: string): Omit<MockResponse, 'status'>;
-  /** Some APIs send it with status 200. */
-  alsoAsSuccess?: boolean;
+/** A client may print the whole body, or only its `error`. */
+function quotedBodies({ message, near, prose }: Clues): Body[] {
+  const inError = objectsIn(message).filter((each) => !isHeaders(each));
+  const elsewhere = objectsIn(`${near}\n${prose}`).filter((each) => /"(error|message|code|detail)/i.test(JSON.stringify(each)));
+  const headers = objectsIn(message).find(isHeaders) as Rule['headers'];
+  const wrapped = inError.filter((each) => !(isRecord(each) && 'error' in each)).map((error) => ({ error }));
+  return [...inError.slice(0, 2), ...wrapped.slice(0, 1), ...elsewhere.slice(0, 1)].map((json) => ({ json, ...(headers && { headers }) }) as Body);
 }
 
-/** Likeliest first. Each holds the type and the code that the log shows beside the message. */
-export function envelopesFor({ type, near, error, code: source }: Clues): Envelope[] {
-  const property = (name: string): string | undefined =>
-    new RegExp(String.raw`\b${name}['"]?: ['"]([\w.-]{1,80})['"]`).exec(`${error}\n${near}`)?.[1];
-  const kind = property('rawType') ?? [property('type')].find((each) => each && each === each.toLowerCase());
+function isHeaders(value: unknown): boolean {
+  const isField = ([name, text]: [string, unknown]): boolean => /^[\w-]+$/.test(name) && typeof text === 'string' && /^[ -~]*$/.test(text);
+  return isRecord(value) && Object.keys(value).some((name) => /^content-type$/i.test(name)) && Object.entries(value).every(isField);
+}
+
+/** The usual shapes of an error, each with every field that clients are known, or seen in their source, to read. */
+function envelopesFor({ type, near, error, code: program, source, symptoms }: Clues, isXml: boolean): Body[] {
+  const property = (name: string): string | undefined => new RegExp(String.raw`\b${name}['"]?: ['"]([\w.-]{1,80})['"]`).exec(`${error}\n${near}`)?.[1];
   const named = /An error occurred \((\w+)\)/.exec(error)?.[1] ?? (type.split('.').at(-1) as string);
-  const code = [property('code')].find((each) => each && !each.startsWith('ERR_'));
-  const details = { ...(kind && { type: kind }), ...(code && { code }) };
-  const usual: Envelope[] = [
-    { name: 'an error object', wrap: (message) => ({ json: { error: { message, ...details } } }) },
-    { name: 'a message', wrap: (message) => ({ json: { message, ...details } }) },
-    { name: 'an error field', alsoAsSuccess: true, wrap: (error) => ({ json: { ok: false, error } }) },
-    {
-      name: 'a list of errors',
-      alsoAsSuccess: true,
-      wrap: (message) => ({ json: { errors: [{ message, ...details }] } }),
-    },
-    { name: 'plain text', wrap: (text) => ({ headers: { 'content-type': 'text/plain' }, text }) },
+  const stated = error.split('\n')[0] || property('code');
+  const code = stated && !/^(ERR_|E[A-Z]+$)/.test(stated) ? stated : 'sample-code';
+  // A client often names its error's class after the type that the server gave.
+  const fromClass = wordsOf(named).split(' ').map((_, at, words) => words.slice(at).join('_')).find((each) => each.includes('_') && source.includes(each));
+  const kind = property('rawType') ?? [property('type')].find((each) => each === each?.toLowerCase()) ?? fromClass ?? 'sample-type';
+  // A server could be made to say that its connection failed, and that would show nothing.
+  const message = symptoms.isConnection ? 'Error' : 'sample-message';
+  const read = [...source.matchAll(/(?:\[|\.get\()['"](\w{3,30})['"]|\b(?:body|data|json|err|error)\??\.(\w{3,30})\b(?!\()/g)].map(([, key, member]) => (key ?? member) as string);
+  const fields = Object.fromEntries([...new Set(read)].slice(0, MOST_FIELDS).filter((key) => !/^(errors?|data|body|headers|details|response|length)$/.test(key)).map((key) => [key, `sample-${wordsOf(key).replaceAll(' ', '-')}`]));
+  const details = { ...fields, message, code, type: kind };
+  const top = { ...details, ok: false, success: false, detail: message, errors: [details] };
+  const usual: Body[] = [
+    { json: { ...top, error: details } },
+    { json: { ...top, error: 'sample-error', error_description: message } },
+    { headers: { 'content-type': 'text/plain' }, text: message },
   ];
-  const typed: Envelope[] = [
-    {
-      name: 'an XML error',
-      wrap: (Message) => ({
-        headers: { 'content-type': 'application/xml' },
-        text: toXml({ Code: named, Message }, 'Error'),
-      }),
-    },
-    {
-      name: 'a typed error',
-      wrap: (message) => ({ headers: { 'x-amzn-errortype': named }, json: { __type: named, message } }),
-    },
+  const typed: Body[] = [
+    { headers: { 'content-type': 'application/xml', 'x-ms-error-code': named }, text: toXml({ Code: code === 'sample-code' ? named : code, Message: message }, 'Error') },
+    { headers: { 'x-amzn-errortype': named }, json: { __type: named, message } },
+    { headers: { 'content-type': 'application/xml' }, text: toXml({ Error: { Code: named, Message: message } }, 'ErrorResponse') },
   ];
-  const isListed = ({ name }: Envelope): number =>
-    Number(name === 'a list of errors' && /graphql|\berrors\b/i.test(source));
-  return /aws|boto|\bxml/i.test(source) ? [...typed, ...usual] : usual.sort((a, b) => isListed(b) - isListed(a));
+  return isXml || /aws|boto|smithy|\bxml|azure/i.test(`${program}\n${type}\n${source}`) ? [...typed, ...usual] : usual;
 }
 
-/** The part of the customer's message that the server is likeliest to have written. */
-export function serverText({ message, symptoms }: Clues, status: number): string {
-  const text = (message.split('\n')[0] as string).replace(/^[45]\d\d:? /, '').trim();
-  // Such a message is all the client's own.
-  const isBare = symptoms.isConnection || /status code \d|^(Client|Server) [Ee]rror|^HTTP Error/.test(text);
-  return (!isBare && text.slice(0, 1000)) || (STATUS_CODES[status] ?? 'Error');
-}
-
-/**
- * A client puts words of its own around the server's. Where a run shows which, this is the customer's message
- * without them.
- */
-export function withoutWrapping(sent: string, observed: string, wanted: string): string | undefined {
-  const at = observed.indexOf(sent);
-  if (at < 0) return undefined;
-  const [prefix, suffix] = [observed.slice(0, at), observed.slice(at + sent.length)];
-  if (!wanted.startsWith(prefix) || !wanted.endsWith(suffix)) return undefined;
-  const inner = wanted.slice(prefix.length, wanted.length - suffix.length);
-  return inner !== '' && inner !== sent ? inner : undefined;
-}
-
-/** The JSON objects that a text quotes, also as Python prints them. */
-export function jsonIn(text: string): MockResponse['json'][] {
-  return (text.match(/\{\s*['"].{1,4000}\}/g) ?? []).slice(0, 5).flatMap((quoted) => {
-    const fromPython = quoted.replace(
-      /'((?:[^'\\]|\\.)*)'|"(?:[^"\\]|\\.)*"|\b(None|True|False)\b/g,
-      (whole, inner, word) =>
-        word
-          ? word === 'None'
-            ? 'null'
-            : word.toLowerCase()
-          : inner === undefined
-            ? whole
-            : JSON.stringify(inner.replace(/\\'/g, "'")),
-    );
-    const schema = z.record(z.string(), z.json());
-    return tryParseJson(quoted, schema) ?? tryParseJson(fromPython, schema) ?? [];
+/** Node quotes the start of what it could not parse. */
+function excerptAnswers(clues: Clues): Answer[] {
+  const [, start, isCut] = /(?:^|', )"(.{1,60})"(\.\.\.)? is not valid JSON/s.exec(clues.message) ?? [];
+  const first = start ?? /Unexpected token (\S) in JSON at position 0/.exec(clues.message)?.[1];
+  if (first === undefined) return [];
+  const phrase = Object.entries(STATUS_CODES).find(([status, words]) => Number(status) >= 400 && first.length > 1 && words?.startsWith(first));
+  const [[likeliest, weight] = [502, 0]] = statusesIn(clues);
+  const status = Number(phrase?.[0] ?? (weight > 0 ? likeliest : clues.frequency === 'always' ? 404 : 502));
+  const page = errorPage(status).text as string;
+  // A log may have lost the carriage returns.
+  return [...new Set([first.replace(/\r?\n/g, '\r\n'), first])].map((begun) => {
+    const known = [page, `<!DOCTYPE html>\n${page}`, `<!doctype html>\n${page}`, phrase?.[1]].find((each) => each?.startsWith(begun));
+    const text = known ?? (isCut ? `${begun} (the rest of this body is not known)` : begun);
+    const headers = { 'content-type': first.startsWith('<') ? 'text/html' : 'text/plain' };
+    return { rule: { status, headers, text }, weight: 8, isPermanent: isRejection(status) };
   });
 }

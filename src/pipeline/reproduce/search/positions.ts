@@ -1,81 +1,96 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Rule } from '../../../bundle/case.ts';
 import type { MockResponse, Route } from '../../../bundle/fixture.ts';
-import type { JournalEntry, RunReport } from '../../../bundle/run-report.ts';
-import type { Clues } from './clues.ts';
+import type { JournalEntry } from '../../../bundle/run-report.ts';
+import type { Clues } from '../clues.ts';
+import { faultIn } from '../compile/replies.ts';
+import { isGuess, replacing } from '../entries.ts';
+import { type Outcome, requestsOf, ruleFor } from '../experiment.ts';
+import type { Answer, Change } from './change.ts';
 
-const MOST_POSITIONS = 8;
+const MOST_POSITIONS = 6;
 
-/** One request of the run that met no fault. */
+/** One request of a run, which got a healthy answer. */
 export interface Position {
-  index: number;
   request: JournalEntry;
   route: Route;
   healthy: MockResponse | undefined;
-  /** The requests that the same route answered, this one among them. */
+  /** The requests to the same address, this one among them. */
   siblings: JournalEntry[];
-  /** A run with the same settings makes the very same request. */
-  isSteady: boolean;
 }
 
-/** The requests at which to try faults: where the customer's log stops, then the first to each address. */
-export function positionsIn(
-  [report, ...again]: [RunReport, ...RunReport[]],
-  routes: Route[],
-  clues: Clues,
-): Position[] {
-  const { requests } = report;
-  const firsts = requests.flatMap(({ route }, i) =>
-    requests.findIndex((other) => other.route === route) === i ? [i] : [],
-  );
-  const isNamed = (i: number): boolean => {
-    const name = new URL(requests[i]?.url as string).pathname.split('/').findLast((part) => /^[\w.-]{4,}$/.test(part));
-    return name !== undefined && clues.error.includes(name);
-  };
-  const reached = reachedBy(clues.before, report);
-  const order = [...(reached === undefined ? [] : [reached]), ...firsts];
-  // An error that quotes an address may match at that very request only.
-  const quoted = requests.findIndex(({ url }) => clues.error.includes(url.replace(/^\w+:\/\/[^/]+\/(?=.{4})/, '/')));
-  // A fault that needs an earlier request, such as a token that expires, shows at the second.
-  const ranked = [...order.filter(isNamed).slice(0, 1), quoted, ...order.filter(isNamed), ...order, 1];
-  return [...new Set(ranked)].slice(0, MOST_POSITIONS).flatMap((index) => {
-    const request = requests[index];
-    const route = routes[request?.route ?? -1];
-    if (!request || !route) return [];
-    return {
-      index,
-      request,
-      route,
-      healthy: route.script[request.reply ?? 0]?.steps.find(({ respond }) => respond)?.respond,
-      siblings: requests.filter((other) => other.route === request.route),
-      isSteady: again.every((other) => other.requests.some((each) => isSameRequest(each, request))),
-    };
-  });
+export function positionAt(outcome: Outcome, index: number): Position | undefined {
+  const requests = requestsOf(outcome);
+  const request = requests[index];
+  const route = outcome.server.routes[request?.route ?? -1];
+  if (!request || !route) return undefined;
+  const healthy = route.script[request.reply ?? 0]?.steps.find(({ respond }) => respond)?.respond;
+  return { request, route, healthy, siblings: requests.filter((other) => isAt(other, request, route)) };
+}
+
+/** The request at which the customer's log stops, if it shows any of the program's output. */
+export function reachedIndex(outcome: Outcome): number | undefined {
+  const { length } = requestsOf(outcome);
+  const { printed, extra } = outcome.explained;
+  if (printed === 0) return outcome.case.source?.stdin === 'observed' ? length - 1 : undefined;
+  return Math.min(length - 1, Math.floor((length * (printed - extra)) / printed));
+}
+
+/** Where to try faults: at the request that the error speaks of, where the log stops, then the first to each address. */
+export function positionsIn(outcome: Outcome, clues: Clues): Position[] {
+  const requests = requestsOf(outcome).slice(0, 200);
+  const said = new Set(wordsOf(clues.error));
+  const sent = requests.map(({ url, body = '' }) => new Set(wordsOf(`${new URL(url).pathname} ${new URL(url).search} ${body.match(/"[^" ]*"/g)?.join(' ')}`)));
+  const named = sent.map((words) => [...words].filter((word) => said.has(word) && !sent.every((other) => other.has(word))).length);
+  const firsts = requests.flatMap(({ route }, at) => (requests.findIndex((other) => other.route === route) === at ? at : []));
+  // A failing run shows its last request, and credentials that expire show at the second.
+  const order = [reachedIndex(outcome) ?? [], firsts.filter((at) => !isSigningIn(requests[at])), firsts, requests.length - 1, 1].flat();
+  const best = Math.max(0, ...named);
+  const mostNamed = best > 0 ? [order.find((at) => named[at] === best) ?? named.indexOf(best)] : [];
+  const indexes = [...new Set([...mostNamed, ...order])].filter((at) => !requests[at]?.fault || ruleFor(outcome, requests[at])?.set);
+  return indexes.flatMap((at) => positionAt(outcome, at) ?? []).slice(0, MOST_POSITIONS);
+}
+
+/** The outcome's case with this answer at this request. */
+export function place(outcome: Outcome, position: Position, { rule: answer, isPermanent, ...rest }: Answer): Change {
+  const { request, route, siblings } = position;
+  const { server = [] } = outcome.case;
+  const { origin, pathname } = new URL(request.url);
+  const changesFields = answer.set !== undefined || answer.unset !== undefined;
+  const earlier = ruleFor(outcome, request);
+  if (changesFields && earlier?.set && isGuess(earlier)) {
+    const rule = { ...earlier, ...answer, set: { ...earlier.set, ...answer.set } };
+    return { ...rest, rule, case: replacing(outcome.case, earlier, rule) };
+  }
+  // After what is stated, before what is recorded; and a changed field after any fault that comes in its place.
+  const isAhead = (rule: Rule): boolean => !rule.recorded && (!isGuess(rule) || changesFields);
+  const at = server.findLastIndex(isAhead) + 1;
+  const reaches = (other: JournalEntry): boolean => !server.slice(0, at).includes(ruleFor(outcome, other) as Rule);
+  const fault = faultIn({ request: '', ...answer });
+  const isOfHost = fault !== undefined && !('steps' in fault);
+  const query = new URLSearchParams(Object.entries(route.match.query ?? {}).flatMap(([name, values]) => [values].flat().map((value): [string, string] => [name, value])));
+  const address = `${request.method} ${origin}${route.match.path ?? pathname}${query.size > 0 ? `?${query}` : ''}`;
+  const after = isOfHost || (fault && 'match' in fault) ? 0 : siblings.slice(0, siblings.indexOf(request)).filter(reaches).length;
+  const rule: Rule = { request: isOfHost ? `* ${origin}` : address, ...(after > 0 && { after }), ...(!isPermanent && { times: 1 }), ...answer, source: 'inferred' };
+  return { ...rest, rule, case: { ...outcome.case, server: server.toSpliced(at, 0, rule) } };
 }
 
 export function isSameRequest(a: JournalEntry, b: JournalEntry): boolean {
   return a.method === b.method && a.url === b.url && a.body === b.body;
 }
 
-/** The request that the customer's program was at, going by how much of our output their log has. */
-function reachedBy(log: string[], { stdout, requests }: RunReport): number | undefined {
-  const wordsOf = (line: string): string[] =>
-    line.replace(/\S*\d\d:\d\d:\d\d\S*/g, '').match(/[\p{L}\d][\p{L}\d_-]*/gu) ?? [];
-  const ours = stdout
-    .split('\n')
-    .map(wordsOf)
-    .filter((words) => words.length > 0)
-    .slice(0, 500);
-  const theirs = log.map(wordsOf);
-  // The words that tell a line from the others come from the code. The rest may be our own sample values.
-  const isShown = (words: string[]): boolean => {
-    const own = words.filter(
-      (word) => ours.filter((other) => other.includes(word)).length === 1 && !/^sample-|^42$/.test(word),
-    );
-    return own.length > 0 && theirs.some((line) => own.every((word) => line.includes(word)));
-  };
-  const shown = ours.findLastIndex(isShown) + 1;
-  if (shown === 0 || requests.length === 0) return undefined;
-  // A line or two after the loop goes with no request.
-  const perLine =
-    ours.length > requests.length && ours.length < 2 * requests.length ? 1 : requests.length / ours.length;
-  return Math.min(requests.length - 1, Math.round(shown * perLine));
+function isAt(other: JournalEntry, request: JournalEntry, { match }: Route): boolean {
+  const [url, own] = [new URL(other.url), new URL(request.url)];
+  const [parts, pattern] = [url.pathname.split('/'), (match.path ?? own.pathname).split('/')];
+  const samePath = parts.length === pattern.length && pattern.every((part, at) => part === '*' || part === parts[at]);
+  const sameQuery = Object.entries(match.query ?? {}).every(([name, value]) => isDeepStrictEqual(url.searchParams.getAll(name), [value].flat()));
+  return other.method === request.method && url.host === own.host && samePath && sameQuery;
+}
+
+function isSigningIn(request: JournalEntry | undefined): boolean {
+  return /grant_type/.test(request?.body ?? '');
+}
+
+function wordsOf(text: string): string[] {
+  return text.match(/[\p{L}\d][\p{L}\d_-]{2,}/gu) ?? [];
 }

@@ -1,52 +1,38 @@
 import type { Family } from '../../../bundle/faults/fault.ts';
-import type { Draft } from '../../ticket/draft/draft.ts';
-import { Refused } from '../../ticket/gate/refusal.ts';
-import { COLLECT_TRAFFIC } from '../collect.ts';
-import type { Candidate, Hit } from './candidate.ts';
-import { keepsWaiting } from './guesses.ts';
-import { describe, isOfConnection } from './place.ts';
+import { step } from '../../../core/options.ts';
+import { plural } from '../../../core/text.ts';
+import { faultIn, faultName } from '../compile/replies.ts';
+import { isGuess } from '../entries.ts';
+import { type Experiment, reproduces } from '../experiment.ts';
+import type { Change } from './change.ts';
+import { type Searched, type Tried, tryChanges } from './search.ts';
 
-const MOST_HINTED = 3;
+const MOST_HINTED = 2;
 /** The fault that stands for its family, where the inputs point to none in it. */
-const PLAINEST: Record<Family, string> = {
-  answer: 'http_503',
-  dropped: 'reset',
-  slow: 'delay',
-  unreachable: 'refused',
-  certificate: 'expired_certificate',
-};
+const PLAINEST = ['http_503', 'reset', 'refused', 'expired_certificate'];
 
-/** What else to try once a fault has matched: the next likeliest, and one of each other family. */
-export function rivalsOf(best: Hit, untried: Candidate[], tried: Candidate[]): Candidate[] {
-  const near = untried.filter(
-    ({ position, fault }) => position === best.position || isOfConnection(fault) || isOfConnection(best.fault),
-  );
-  const isNew = (candidate: Candidate, i: number): boolean =>
-    ![...tried, ...near.slice(0, i)].some(({ fault }) => fault.name === candidate.fault.name);
-  // One that keeps a run waiting is tried only where it could change the outcome.
-  const fresh = near.filter((each, i) => isNew(each, i) && (!keepsWaiting(each) || isRival(each, best)));
-  const families = Object.entries(PLAINEST).flatMap(([family, plainest]) => {
-    const own = fresh.filter(({ fault }) => fault.family === family && family !== best.fault.family);
-    return own.find(({ weight }) => weight > 0) ?? own.find(({ fault }) => fault.name === plainest) ?? [];
-  });
-  return [...new Set([...fresh.filter(({ weight }) => weight > 0).slice(0, MOST_HINTED), ...families])];
+/** Other causes that explain the log as well as the one that was found. */
+export async function findRivals(experiment: Experiment, { found, tried, untried }: Searched): Promise<Tried[]> {
+  const { rule } = found ?? {};
+  if (!found || !rule || !isGuess(rule)) return [];
+  const matched = tried.filter((each) => each !== found && reproduces(each.outcome) && nameOf(each) !== nameOf(found));
+  // An error that states the status, or quotes the server, leaves no doubt of the kind.
+  const { symptoms, message } = experiment.clues;
+  if (symptoms.status || JSON.stringify(rule).includes(JSON.stringify(message).slice(-21, -1))) return matched;
+  const known = new Set(tried.map(nameOf));
+  const fresh = untried.filter((change) => change.rule && !change.waitMs && !/stall/.test(nameOf(change)) && known.size < known.add(nameOf(change)).size);
+  const hinted = fresh.filter(({ weight }) => weight > 1).slice(0, MOST_HINTED);
+  // An error about a field's value comes from no failed connection.
+  const unrelated = rule.set || rule.unset ? [] : fresh.filter((change) => PLAINEST.includes(nameOf(change)) && familyOf(change) !== familyOf(found));
+  const changes = [...new Set([...hinted, ...unrelated])];
+  if (changes.length > 0) step(experiment.lab.options, `Trying ${plural(changes.length, 'other fault')}, to see whether they match too`);
+  return [...matched, ...(await tryChanges(experiment, changes)).filter(({ outcome }) => reproduces(outcome))];
 }
 
-/** Refuses where an unrelated fault matches too, and the inputs point to it no less. */
-export function requireSingledOut(best: Hit, others: Hit[], { evidence, app }: Draft): void {
-  if (!others.some((other) => isRival(other, best))) return;
-  const hypotheses = [best, ...others].map(
-    ({ fault, position }) => `The failure appears when ${describe(fault, position)}.`,
-  );
-  const why = `${hypotheses.length} faults, not all of one kind, each give this ${evidence.failure.type}, and no input singles one out.`;
-  // Where we set the client up ourselves, the customer's own settings are the first thing to ask for.
-  const isOurs = app.files.some(({ source }) => source.supplied);
-  const how_to_collect = isOurs
-    ? 'Send the code that sets the client up, and log the whole error object, with its cause, when it next happens.'
-    : `Log the whole error object, with its cause, when it next happens. ${COLLECT_TRAFFIC}`;
-  throw new Refused({ kind: isOurs ? 'code_snippet' : 'response_body', why, how_to_collect }).suspecting(hypotheses);
+export function familyOf({ rule }: Change): Family {
+  return (rule && faultIn(rule)?.family) ?? 'answer';
 }
 
-function isRival({ fault, weight }: Candidate, best: Hit): boolean {
-  return fault.family !== best.fault.family && weight >= best.weight;
+function nameOf({ rule, says = '' }: Change): string {
+  return rule ? faultName({ ...rule, times: undefined }) : says;
 }

@@ -1,92 +1,153 @@
-import { isSound } from '../../../bundle/faults/fault.ts';
-import type { Server } from '../../../bundle/fixture.ts';
-import type { RunReport } from '../../../bundle/run-report.ts';
-import type { Scenario } from '../../../bundle/scenario.ts';
+import type { Rule } from '../../../bundle/case.ts';
+import { DEFAULT_SEARCH_TIMEOUT_MS } from '../../../core/limits.ts';
 import { step } from '../../../core/options.ts';
-import { plural } from '../../../core/text.ts';
-import { defaultJobs, runTrials } from '../../../trials/trials.ts';
-import type { Lab, Trial } from '../lab.ts';
-import { judgedBy, observeControl, observeMore } from '../observe.ts';
-import { REJECTIONS } from '../rejections.ts';
-import { fromMatch, type Reproduction } from '../reproduction.ts';
-import type { Vendor } from '../world/vendor.ts';
-import { type Candidate, type Hit, Tester } from './candidate.ts';
-import { type Clues, cluesIn } from './clues.ts';
-import { guessesAt } from './guesses.ts';
-import { describe, isOfConnection } from './place.ts';
-import { type Position, positionsIn } from './positions.ts';
-import { requireSingledOut, rivalsOf } from './rivals.ts';
+import { codeSpan } from '../../../core/text.ts';
+import { runTrials } from '../../../trials/trials.ts';
+import { faultName } from '../compile/replies.ts';
+import { describeRule } from '../describe.ts';
+import { sum } from '../distance.ts';
+import { replacing } from '../entries.ts';
+import { endsWell, type Experiment, type Outcome, reproduces, requestsOf } from '../experiment.ts';
+import type { Change } from './change.ts';
+import { changesTo } from './changes.ts';
+import { goingOn, setbacks } from './progress.ts';
+import { attemptsAt, refinementsOf } from './refinements.ts';
 
-// A guess that nothing points to is tried at this many requests only.
-const BLIND_POSITIONS = 2;
+// The bounds are counts, and a batch has the same size on any machine, so that a ticket always gives the same bundle.
+const MOST_RUNS = 45;
+const BATCH = 3;
+const MOST_ADVANCES = 5;
+const DEEPEST = 6;
+// A timeout or a backoff that the error itself speaks of is worth waiting for.
+const PATIENCE_MS = 45_000;
 
-/** What a search that found nothing went through. */
-export interface Miss {
-  tried: Candidate[];
-  untried: number;
+/** A change that has been run. */
+export interface Tried extends Change {
+  outcome: Outcome;
 }
 
-/** Tries faults until the code fails as the customer's did. `trial` is its run against `server`, which has none. */
-export async function searchFaults(
-  lab: Lab,
-  vendor: Vendor,
-  scenario: Scenario,
-  server: Server,
-  trial: Trial,
-): Promise<Reproduction | Miss> {
-  const { draft, options } = lab;
-  const clues = cluesIn(draft);
-  const healthy = await observeMore(lab, trial, server);
-  const tester = new Tester(lab, scenario, server, clues);
-  const positions = positionsIn((healthy?.reports ?? [trial.run.report]) as [RunReport], server.routes, clues);
-  const candidates = candidatesAt(positions, clues, vendor).filter((candidate) => tester.applies(candidate));
+export interface Searched {
+  found?: Tried;
+  tried: Tried[];
+  /** Likeliest first. */
+  untried: Change[];
+}
 
-  const tried: Candidate[] = [];
-  const test = async (batch: Candidate[]): Promise<Hit[]> => {
-    tried.push(...batch);
-    const trials = batch.map((candidate) => (signal: AbortSignal) => tester.test(candidate, signal));
-    return (await runTrials({ trials, jobs: options.jobs, signal: options.signal })).flatMap((hit) => hit ?? []);
+interface Queued extends Change {
+  parent: Outcome;
+  depth: number;
+}
+
+/** Changes the case, best first, until its run is the customer's. A change that comes nearer is built upon. */
+export async function search(experiment: Experiment, start: Outcome): Promise<Searched> {
+  const { lab, clues } = experiment;
+  const mostRuns = MOST_RUNS * Math.max(1, (lab.options.searchTimeoutMs ?? 0) / DEFAULT_SEARCH_TIMEOUT_MS);
+  const tried: Tried[] = [];
+  const seen = new Set<string>();
+  const retried = new Set<string>();
+  let queue: Queued[] = [];
+  const enqueue = (changes: Change[], parent: Outcome, depth: number): void => {
+    const fresh = changes.filter((change) => seen.size < seen.add(JSON.stringify(change.case)).size);
+    queue = [...queue, ...fresh.map((change) => ({ ...change, parent, depth }))].sort((a, b) => b.weight - a.weight);
   };
-  let hits: Hit[] = [];
-  while (hits.length === 0 && tried.length < candidates.length && lab.hasTime) {
-    const batch = candidates.slice(tried.length, tried.length + (options.jobs ?? defaultJobs()));
-    const [next] = batch as [Candidate];
-    step(options, `Trying fault ${tried.length + 1} of ${candidates.length}: ${describe(next.fault, next.position)}`);
-    hits = await test(batch);
+  const refine = ({ outcome, rule, weight, waitMs }: Tried, bonus: number, depth: number): void =>
+    enqueue(refinementsOf(outcome, rule, clues).map((each) => ({ ...each, waitMs, weight: weight + bonus })), outcome, depth);
+
+  const roots = await advance(experiment, start, tried);
+  const early = tried.find(({ outcome }) => reproduces(outcome));
+  if (early) return { found: early, tried, untried: [] };
+  for (const [rank, root] of roots.entries()) {
+    refine({ case: root.case, outcome: root, weight: 0 }, root.distance.type === 0 ? 15 : 5, 0);
+    enqueue(changesTo(experiment, root).map((change) => ({ ...change, weight: change.weight - rank / 4 })), root, 0);
   }
-  const [best] = hits;
-  if (!best) return { tried, untried: candidates.length - tried.length };
-
-  const rivals = rivalsOf(best, candidates.slice(tried.length), tried);
-  // A batch is announced by its first fault, which need not be the one that matched.
-  step(options, `Reproduced: ${describe(best.fault, best.position)}`);
-  step(options, `Trying ${plural(rivals.length, 'other fault')}, to see whether they match too`);
-  const others = [...hits.slice(1), ...(await test(rivals))];
-  requireSingledOut(best, others, draft);
-  const { fault, position, times, match, server: faulty } = await tester.recovering(best);
-  const control = healthy && (await observeControl(lab, scenario, healthy));
-  const isCurable = times !== 'always' || (!isOfConnection(fault) && Boolean(fault.usable || fault.match));
-  return {
-    ...fromMatch(lab, match),
-    scenario: judgedBy(match, isCurable ? healthy : undefined, control),
-    fixture: { ...faulty, control: control?.server },
-    healthyRun: healthy?.runId,
-    found: {
-      what: describe(fault, position, times),
-      isSound: isSound(fault),
-      others: others.map((other) => ({ what: describe(other.fault, other.position), runId: other.match.runId })),
-    },
-    isRejection: REJECTIONS.some((status) => fault.name === `http_${status}`),
-  };
+  while (queue.length > 0 && tried.length < mostRuns && lab.hasTime) {
+    const batch = queue.splice(0, BATCH).map((change) => outlasting(change, retried));
+    step(lab.options, `Trying change ${tried.length + 1}: ${describe(batch[0] as Change)}`);
+    const results = await tryChanges(experiment, batch);
+    tried.push(...results);
+    const found = results.find(({ outcome }) => reproduces(outcome));
+    if (found) return { found, tried, untried: queue };
+    for (const [at, result] of results.entries()) {
+      const { parent, depth } = batch[at] as Queued;
+      const { outcome, rule, weight } = result;
+      if (rule?.times && attemptsAt(outcome, rule) > 1) retried.add(faultName(rule));
+      if (depth >= DEEPEST) continue;
+      const gain = sum(parent.distance) - sum(outcome.distance);
+      refine(result, gain > 0 ? 1 + gain : 0, depth + 1);
+      const more = isFootholdFrom(parent, result) ? changesTo(experiment, outcome) : isOtherBuild(outcome) ? changesTo(experiment, outcome).filter((each) => each.case.module !== outcome.case.module) : [];
+      enqueue(more.map((change) => ({ ...change, weight: change.weight + Math.min(1, weight / 4) })), outcome, depth + 1);
+    }
+  }
+  return { tried, untried: queue };
 }
 
-function candidatesAt(positions: Position[], clues: Clues, vendor: Vendor): Candidate[] {
-  const hostOf = ({ request }: Position): string => new URL(request.url).host;
-  const candidates = positions.flatMap((position, rank) => {
-    const isFirstToHost = positions.find((other) => hostOf(other) === hostOf(position)) === position;
-    return guessesAt(position, clues, vendor)
-      .filter(({ fault, weight }) => (isOfConnection(fault) ? isFirstToHost : weight > 0 || rank < BLIND_POSITIONS))
-      .map((guess) => ({ ...guess, position }));
-  });
-  return candidates.sort((a, b) => b.weight - a.weight);
+/** Runs the changes side by side. One that makes the program ask for something new gets healthy answers to that. */
+export async function tryChanges(experiment: Experiment, changes: Change[]): Promise<Tried[]> {
+  const { jobs, signal } = experiment.lab.options;
+  const run = (change: Change, stop?: AbortSignal): Promise<Outcome> => {
+    const extraMs = 3 * (change.waitMs ?? 0) + (change.weight >= 4 ? PATIENCE_MS : 0);
+    return experiment.run(change.case, `when ${codeSpan(describe(change))}`, { isSearch: true, extraMs, signal: stop });
+  };
+  const trials = changes.map((change) => (stop: AbortSignal) => run(change, stop));
+  const outcomes = await runTrials({ trials, jobs, signal });
+  const results: Tried[] = [];
+  for (const [at, change] of changes.entries()) {
+    let outcome = outcomes[at] as Outcome;
+    if (!reproduces(outcome) && requestsOf(outcome).some(({ source }) => source === 'unscripted') && !results.some((each) => reproduces(each.outcome))) {
+      await experiment.learn(change.case, ({ report }) => report?.requests.at(-1)?.fault != null);
+      outcome = await run(change);
+    }
+    results.push({ ...change, outcome });
+  }
+  return results;
+}
+
+export function describe({ rule, says }: Change): string {
+  return rule ? describeRule(rule) : (says ?? 'nothing is changed');
+}
+
+/**
+ * Takes the program as far as the log shows that the customer's got. Resolves to the runs to build on: that one, and
+ * those that go one record, page or call further, where the failure may lie.
+ */
+async function advance(experiment: Experiment, start: Outcome, tried: Tried[]): Promise<Outcome[]> {
+  const attempt = async (changes: Change[]): Promise<Outcome[]> => {
+    const results = await tryChanges(experiment, changes);
+    tried.push(...results);
+    return results.map(({ outcome }) => outcome).filter((outcome) => outcome.match || endsWell(outcome.trial.run));
+  };
+  let best = start;
+  for (let round = 0; round < MOST_ADVANCES && best.explained.missing.length > 0 && !reproduces(best); round++) {
+    const { goesOn, printed } = best.explained;
+    const changes = [...(printed > 0 ? goingOn(experiment, best, Math.max(1, goesOn)) : []), ...setbacks(best)];
+    const [nearest] = (await attempt(changes)).sort((a, b) => a.distance.log - b.distance.log);
+    if (!nearest || nearest.distance.log >= best.distance.log) break;
+    best = nearest;
+  }
+  const { printed, extra } = best.explained;
+  const isAllPrinted = printed > 0 && extra === 0 && !reproduces(best);
+  const further = isAllPrinted ? await attempt(goingOn(experiment, best, 1)) : [];
+  const asksMore = further.filter((outcome) => requestsOf(outcome).length > requestsOf(best).length);
+  const hasSetback = best.case.server?.some((rule) => !start.case.server?.includes(rule) && rule.status);
+  return [...asksMore, best, ...(hasSetback ? [start] : [])];
+}
+
+/** A change that is no fault, and after which the program gets further, is one to put faults on top of. */
+function isFootholdFrom(parent: Outcome, { rule, outcome }: Tried): boolean {
+  if (rule && !rule.recorded) return false;
+  const getsFurther = requestsOf(outcome).length > requestsOf(parent).length || (endsWell(outcome.trial.run) && !endsWell(parent.trial.run));
+  const meetsMore = requestsOf(outcome).filter(({ source }) => source === 'observed').length > requestsOf(parent).filter(({ source }) => source === 'observed').length;
+  return getsFurther || meetsMore || sum(outcome.distance) < sum(parent.distance) - 1;
+}
+
+function isOtherBuild({ distance }: Outcome): boolean {
+  return distance.message === 0 && distance.frames > 0;
+}
+
+/** A fault that this client is known to retry is given for as long as it asks. */
+function outlasting(change: Queued, retried: Set<string>): Queued {
+  const { rule } = change;
+  if (rule?.times !== 1 || rule.source === 'stated' || !retried.has(faultName(rule))) return change;
+  const lasting: Rule = { ...rule, times: undefined };
+  return { ...change, rule: lasting, case: replacing(change.case, rule, lasting) };
 }

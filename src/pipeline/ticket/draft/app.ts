@@ -2,27 +2,30 @@ import { posix } from 'node:path';
 import { isPlainPath } from '../../../bundle/patch-parse.ts';
 import { escapeRegex, stem } from '../../../core/text.ts';
 import type { Program } from '../../../ecosystem/authoring.ts';
+import type { Serving } from '../../../ecosystem/calling.ts';
 import { ANONYMOUS, type Frame } from '../../../signature/failure.ts';
 import type { TraceFrame } from '../../../signature/trace.ts';
 import type { Source } from '../evidence.ts';
-import { missingFiles } from '../gate/gaps.ts';
 import type { Sufficient } from '../gate/gate.ts';
-import { Refused } from '../gate/refusal.ts';
 import { sourceExtension } from '../sources.ts';
 import { abovePackages, projectRoot } from './project-root.ts';
-import { type AppFile, supplyBlank, supplyClient, supplyServer } from './supplied.ts';
+import { type AppFile, supplyServer } from './supplied.ts';
 
 export interface App {
   files: AppFile[];
   /** Settings and data that the code names, by path from `app/`. */
   data: Record<string, string>;
   entry: AppFile;
+  /** The imports of files that were not sent. */
+  absent: { importer: AppFile; specifier: string }[];
+  /** What starts the entry, where it is a part of a server. */
+  serving?: Serving;
   /** The frames of the customer's trace that this app and its packages can show, outermost first. */
   frames: Frame[];
 }
 
 /** Gives the customer's code back the names and places that the trace shows. */
-export function layOutApp(evidence: Sufficient): App {
+export async function layOutApp(evidence: Sufficient): Promise<App> {
   const { authoring, failure } = evidence;
   const own = failure.frames.filter((frame) => authoring.ownerOf(frame).kind === 'app');
   const root = abovePackages(projectRoot(own, failure.frames), evidence);
@@ -42,6 +45,8 @@ export function layOutApp(evidence: Sufficient): App {
     const sent = source.named ? source.file.replace(/\.txt$/i, '') : `code_snippet${program.extension}`;
     const file = {
       path: withExtension(!keepsPlace && traced && isPlainPath(traced) ? traced : sent, program),
+      text: source.text,
+      outline: await authoring.calling.outline(source.text),
       source,
       program,
     };
@@ -50,21 +55,22 @@ export function layOutApp(evidence: Sufficient): App {
     if (tracePath) inTrace.set(tracePath, file);
   }
   const traced = tracePaths.filter((path) => path.startsWith(root)).map((path) => path.slice(root.length));
-  const data = placeImports(evidence, files, traced);
+  const { data, absent } = placeImports(evidence, files, traced);
   const frames = failure.frames.flatMap((frame): Frame[] => {
     const owner = authoring.ownerOf(frame);
     const file = inTrace.get(frame.path);
     if (owner.kind === 'library') return [[owner.module, frame.name]];
     // A snippet is often an excerpt, and a function that was cut from it cannot be on our stack.
-    return file && (frame.name.startsWith('<') ? !file.source.supplied : mentions(file.source.text, frame.name))
+    return file && (frame.name.startsWith('<') ? !file.source.supplied : file.outline.callables.some(({ name }) => name === frame.name) || defines(file.outline.code, frame.name))
       ? [[`app/${stem(file.path)}`, frame.name]]
       : [];
   });
   const outermost = own.map(({ path }) => inTrace.get(path)).find(Boolean);
   const entry = chooseEntry(evidence, files, outermost);
-  const server = supplyServer(evidence, entry);
+  const { serving, server } = await supplyServer(evidence, entry);
+  const app = { files, data, absent, entry, frames, serving };
   const isFree = server && !files.some(({ path }) => path === server.path);
-  return isFree ? { files: [...files, server], data, entry: server, frames } : { files, data, entry, frames };
+  return isFree ? { ...app, files: [...files, server], entry: server } : app;
 }
 
 /** The file that the ticket is about, also where one of ours starts it. */
@@ -72,8 +78,9 @@ export function subjectOf({ entry, files }: App): AppFile {
   return [entry, ...files].find(({ source }) => !source.supplied) ?? entry;
 }
 
+/** Without comments, which must not change what is made of it. */
 export function codeOf({ files }: App): string {
-  return files.map(({ source }) => source.text).join('\n');
+  return files.map(({ outline }) => outline.code).join('\n');
 }
 
 /** Every file that was sent; of the blocks in a ticket, the one that the trace is about. */
@@ -104,18 +111,15 @@ function identify(source: Source, paths: string[], frames: TraceFrame[]): string
 
 function likeness({ text }: Source, frames: TraceFrame[]): number {
   const lines = text.split('\n');
-  const defines = (name: string): boolean =>
-    new RegExp(String.raw`\b(function\*?|def|class)\s+${name}\b|(?<![\w$])${name}\s*(=[^=]|:|\([^()]*\)\s*[{:])`).test(
-      text,
-    );
   return frames.reduce((score, { name, line }) => {
     const named = name !== ANONYMOUS && !name.startsWith('<');
-    return score + (named ? (defines(escapeRegex(name)) ? 4 : 0) : 1) + (lines[line - 1]?.includes('(') ? 0.5 : 0);
+    return score + (named ? (defines(text, name) ? 4 : 0) : 1) + (lines[line - 1]?.includes('(') ? 0.5 : 0);
   }, 0);
 }
 
-function mentions(text: string, name: string): boolean {
-  return new RegExp(String.raw`(?<![\w$])${escapeRegex(name)}(?![\w$])`).test(text);
+function defines(text: string, name: string): boolean {
+  const word = escapeRegex(name);
+  return new RegExp(String.raw`\b(function\*?|def|class)\s+${word}\b|(?<![\w$])${word}\s*(=[^=]|:|\([^()]*\)\s*[{:])`).test(text);
 }
 
 /** Attachments arrive side by side, and where imports name folders, the trace knows better. */
@@ -131,11 +135,11 @@ function withExtension(path: string, { extension, isModule }: Program): string {
   return agrees ? path : stem(path) + extension;
 }
 
-/** Puts each file that the code imports where the import looks for it, and refuses where one was not sent. */
-function placeImports(evidence: Sufficient, files: AppFile[], traced: string[]): Record<string, string> {
+/** Puts each file that the code imports where the import looks for it, and lists those that were not sent. */
+function placeImports(evidence: Sufficient, files: AppFile[], traced: string[]): Pick<App, 'data' | 'absent'> {
   const { authoring, data } = evidence;
   const placed: Record<string, string> = {};
-  const absent: string[] = [];
+  const absent: App['absent'] = [];
   for (const file of files) {
     if (file.source.lacks) continue;
     const folder = posix.dirname(file.path);
@@ -157,15 +161,10 @@ function placeImports(evidence: Sufficient, files: AppFile[], traced: string[]):
       ];
       if (sent) sent.path = posix.join(posix.dirname(target), posix.basename(sent.path));
       else if (datum) placed[posix.join(posix.dirname(target), posix.basename(datum.file))] = datum.text;
-      else {
-        const client = supplyClient(evidence, file, specifier) ?? supplyBlank(evidence, file, specifier);
-        if (client) files.push(client);
-        else absent.push(specifier);
-      }
+      else absent.push({ importer: file, specifier });
     }
   }
-  if (absent.length === 0) return placed;
-  throw new Refused(missingFiles(absent));
+  return { data: placed, absent };
 }
 
 function chooseEntry({ authoring }: Sufficient, files: AppFile[], outermost: AppFile | undefined): AppFile {

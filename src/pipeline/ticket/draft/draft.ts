@@ -38,7 +38,7 @@ export interface Draft {
 export async function makeDraft(evidence: Sufficient, options: ExecutionOptions): Promise<Draft> {
   const { authoring, failure } = evidence;
   const { ecosystem } = authoring;
-  const app = layOutApp(evidence);
+  const app = await layOutApp(evidence);
   const ledger = recordFacts(evidence, app);
   const signature = signatureOf(evidence, app);
   const version = evidence.runtime?.version ?? ecosystem.series((await ecosystem.hostRuntime(undefined)).version);
@@ -76,7 +76,7 @@ export interface Settled extends Pick<Draft, 'base' | 'manifest'>, Pick<Ledger, 
 
 /** The same draft again. The code and the signature come from the inputs anew, and the harness from the templates. */
 export async function remakeDraft(evidence: Sufficient, { base, manifest, locked, ...noted }: Settled): Promise<Draft> {
-  const app = layOutApp(evidence);
+  const app = await layOutApp(evidence);
   const ledger = recordFacts(evidence, app).copy(noted);
   const signature = signatureOf(evidence, app);
   return { evidence, ledger, app, base, manifest, signature, ...(await layOut(evidence, app, base, locked)) };

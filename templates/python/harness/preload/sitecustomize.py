@@ -22,8 +22,10 @@ def preload() -> None:
     # Subprocesses inherit this preload, but not the descriptor.
     recording = os.environ.pop("FAULTCASE_RECORD", None)
     if recording:
+        import faultcase_fragment
         import faultcase_recorder
 
+        vars(sys.modules["builtins"])["faultcase"] = faultcase_fragment
         faultcase_recorder.install(settings["app"], settings["libraries"], **json.loads(recording))
 
     # Only the lock's packages can be imported, whatever else this machine or image has.

@@ -1,0 +1,128 @@
+import type { Case, Rule } from '../../bundle/case.ts';
+import type { JournalEntry } from '../../bundle/run-report.ts';
+import { mergeTrees } from '../../bundle/tree.ts';
+import { CHECK_FAILED } from '../../signature/trace.ts';
+import type { ScenarioRun } from '../../trials/scenario-runs.ts';
+import { Baseline } from './baseline/baseline.ts';
+import { type Connected, probeFiles } from './baseline/probe.ts';
+import type { Vendor } from './baseline/vendor.ts';
+import { type Clues, readClues } from './clues.ts';
+import { type CompiledProgram, compileProgram, STALL_SECONDS } from './compile/program.ts';
+import { type CompiledServer, compileServer, type Recorded } from './compile/server.ts';
+import { type Distance, distanceOf, ranFailingLine } from './distance.ts';
+import type { Lab, Trial, TrialSettings } from './lab.ts';
+import { type Explained, Log } from './log.ts';
+import { causesAgree, fittingSignature, type Match, tryToMatch } from './match.ts';
+import { isServer } from './webhooks/sender.ts';
+
+/** What became of one case. */
+export interface Outcome extends CompiledServer, CompiledProgram {
+  case: Case;
+  trial: Trial;
+  /** It ended in the customer's error. */
+  match?: Match;
+  explained: Explained;
+  distance: Distance;
+}
+
+export interface RunSettings extends TrialSettings {
+  /** The rules that count as faults, once that is known. */
+  faults?: Rule[];
+}
+
+/** Runs cases on one ticket's code, and measures each against its log. */
+export class Experiment {
+  readonly lab: Lab;
+  readonly clues: Clues;
+  readonly recorded: Recorded;
+  readonly baseline: Baseline;
+  #log: Log;
+  #healthy?: ScenarioRun;
+
+  private constructor(lab: Lab, clues: Clues, vendor: Vendor) {
+    const { app, evidence, ledger } = lab.draft;
+    this.lab = lab;
+    this.clues = clues;
+    this.recorded = new Map(evidence.exchanges.map((exchange) => [ledger.idOf(exchange), exchange]));
+    this.baseline = new Baseline(app.files.map(({ outline }) => outline), vendor);
+    this.#log = new Log(app, clues);
+  }
+
+  static async open(lab: Lab, vendor: Vendor): Promise<Experiment> {
+    return new Experiment(lab, await readClues(lab.draft), vendor);
+  }
+
+  /** The case with the healthy answers that have been worked out. */
+  completed(given: Case): Case {
+    return { ...given, healthy: [...(given.healthy ?? []), ...this.baseline.rules] };
+  }
+
+  compileServer(given: Case, faults?: Rule[]): CompiledServer {
+    return compileServer(this.completed(given), this.recorded, faults);
+  }
+
+  /** `setting` completes "the code ..." in the analysis. */
+  async run(given: Case, setting: string, settings: RunSettings = {}): Promise<Outcome> {
+    const { lab, clues } = this;
+    const compiled = this.compileServer(given, settings.faults);
+    const program = await this.#compileProgram(given);
+    const { trial, match } = await tryToMatch(lab, setting, program.scenario, compiled.server, { ...settings, files: program.files });
+    const { run } = trial;
+    const isGenuine = match && run.failure && causesAgree(lab.draft, run.failure) && ranFailingLine(run, clues);
+    const explained = this.#log.explainedBy(run, this.#healthy);
+    const distance = distanceOf(run, lab.draft.signature, clues, explained);
+    return { ...compiled, ...program, case: given, trial, match: isGenuine ? match : undefined, explained, distance };
+  }
+
+  /** Works out healthy answers for what the code asks in this case. `isHopeless` says that no answer will help. */
+  async learn(given: Case, isHopeless = (_: ScenarioRun) => false): Promise<{ trial: Trial; connected: Connected[] }> {
+    const { lab } = this;
+    const { scenario, files } = await this.#compileProgram(given);
+    const learned = this.baseline.rules;
+    const { server, rules } = compileServer({ ...given, healthy: [...(given.healthy ?? []), ...learned] }, this.recorded);
+    const stated = server.routes.filter((_, at) => !learned.includes(rules[at]?.[0] as Rule));
+    // Whether the code passes is all that matters here.
+    const plain = { ...scenario, mustRun: [], expect: undefined, absent: undefined };
+    const result = await this.baseline.learn(
+      {
+        hasTime: () => lab.hasTime,
+        async run(routes, probe) {
+          const probing = probe ? await probeFiles(lab.draft.evidence.authoring, lab.draft.files, probe) : new Map();
+          return lab.try('', plain, { ...server, routes }, { isSearch: true, files: mergeTrees(files, probing) });
+        },
+        learnHosts: (report) => lab.hosts.learn(report),
+        isTheFailure: (run) => fittingSignature(lab.draft, run) !== undefined,
+        isHopeless,
+      },
+      stated,
+    );
+    if (result.trial.run.exit === 0) this.#healthy ??= result.trial.run;
+    return result;
+  }
+
+  async #compileProgram(given: Case): Promise<CompiledProgram> {
+    const { scenario, files } = await compileProgram(this.lab.draft, given);
+    // A server that nobody calls would run until it is stopped.
+    const waits = !given.deliveries && isServer(this.lab.draft.app);
+    return { scenario: waits ? { ...scenario, stallSeconds: STALL_SECONDS } : scenario, files };
+  }
+}
+
+/** The rule that answered a request of this run. */
+export function ruleFor({ rules }: CompiledServer, { route, reply }: JournalEntry): Rule | undefined {
+  return rules[route ?? -1]?.[reply ?? -1];
+}
+
+export function requestsOf({ trial }: Outcome): JournalEntry[] {
+  return trial.run.report?.requests ?? [];
+}
+
+/** It ended in the customer's error, after all that their log shows. */
+export function reproduces(outcome: Outcome): outcome is Outcome & { match: Match } {
+  return outcome.match !== undefined && outcome.explained.missing.length === 0;
+}
+
+/** The program itself had no complaint, whatever the scenario wanted of it. */
+export function endsWell({ exit, failure }: ScenarioRun): boolean {
+  return exit === 0 || failure?.exception_type === CHECK_FAILED;
+}

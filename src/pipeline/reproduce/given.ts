@@ -1,0 +1,48 @@
+import type { Case } from '../../bundle/case.ts';
+import { argumentsOf } from '../ticket/draft/arguments.ts';
+import type { Vendor } from './baseline/vendor.ts';
+import { isPlainFault } from './compile/replies.ts';
+import { recordedRules, rulesOf } from './compile/rules.ts';
+import { withEntries } from './entries.ts';
+import type { Experiment } from './experiment.ts';
+
+const MOST_TYPED_LINES = 20;
+
+/** What a person states, and under it all that the ticket shows without a run. */
+export function startingCase({ lab, clues, recorded }: Experiment, stated: Case, vendor: Vendor): Case {
+  const { app, evidence, env } = lab.draft;
+  const argv = argumentsOf(app.entry.path, evidence.commands);
+  const { wrongOutput } = evidence;
+  const observed: Case = {
+    argv: argv.length > 0 ? argv : undefined,
+    stdin: typedLines(clues.before, app.files.flatMap(({ outline }) => outline.calls)),
+    expect: wrongOutput && { prints: wrongOutput.expected ? [wrongOutput.expected] : undefined, absent: [wrongOutput.printed] },
+  };
+  const inferred: Case = {
+    env,
+    seed: /Math\.random\(|\brandom\.\w+\(/.test(clues.code) ? 1 : undefined,
+    stdin: app.files.some(({ outline }) => outline.readsInput) ? 'sample-line\n\n' : undefined,
+  };
+  const { source, env: variables, server = [], healthy = [], ...entries } = stated;
+  const defaults = withEntries(withEntries({}, inferred), observed, 'observed');
+  const given = vendor.routes.map((route) => rulesOf(route, 'stated'));
+  const isFaulty = (rules: Case['server'] = []): boolean => rules.some(isPlainFault);
+  // A case that lists recorded responses is one of ours, from which its editor may have taken some out.
+  const played = server.some((rule) => rule.recorded) ? [] : recordedRules(recorded);
+  return {
+    ...defaults,
+    ...Object.fromEntries(Object.entries(entries).filter(([, value]) => value !== undefined)),
+    ...(wrongOutput && { expect: { ...observed.expect, ...stated.expect, absent: [...new Set([wrongOutput.printed, ...(stated.expect?.absent ?? [])])] } }),
+    env: { ...env, ...variables },
+    server: [...server, ...played, ...given.filter(isFaulty).flat()],
+    healthy: [...given.filter((rules) => !isFaulty(rules)).flat(), ...healthy],
+    source: { ...defaults.source, ...source },
+  };
+}
+
+/** What the log shows after the program's prompts, and an empty line to end a loop. */
+function typedLines(log: string[], calls: { callee: string; first?: string }[]): string | undefined {
+  const prompts = calls.flatMap(({ callee, first }) => (/(^input|\.question)$/.test(callee) && first?.trim() ? first.replace(/^(\\n)+/, '') : []));
+  const typed = log.flatMap((line) => prompts.filter((prompt) => line.startsWith(prompt)).slice(0, 1).map((prompt) => line.slice(prompt.length)));
+  return typed.length > 0 ? `${typed.slice(-MOST_TYPED_LINES).join('\n')}\n\n` : undefined;
+}

@@ -1,0 +1,106 @@
+import type { Case, Rule } from '../../../bundle/case.ts';
+import { isTransient } from '../../../bundle/faults/catalogue.ts';
+import type { ReplyFault } from '../../../bundle/faults/fault.ts';
+import { faultIn, faultName, isPlainFault, jsonOf, statusOf } from '../compile/replies.ts';
+import { isOfConnection } from '../compile/server.ts';
+import { isGuess, replacing, without } from '../entries.ts';
+import { type Experiment, type Outcome, reproduces, requestsOf, ruleFor } from '../experiment.ts';
+import type { Match } from '../match.ts';
+import { positionAt } from '../search/positions.ts';
+import { judgeDeliveries } from '../webhooks/deliveries.ts';
+import { type Observed, observeCase, observeControl } from './observe.ts';
+import { refuses } from './tie.ts';
+
+/** A reproduction, and what a fix is held to. */
+export interface Judged {
+  outcome: Outcome & { match: Match };
+  /** The rules that bring the failure on. */
+  causes: Rule[];
+  /** What the unpatched code does without them. */
+  healthy?: Observed;
+  /** The same, where a fix must do as much in spite of them. */
+  reference?: Observed;
+  control?: Observed;
+}
+
+/** Finds which of the server's rules cause the failure, by taking them away, and so what a fix must do. */
+export async function judge(experiment: Experiment, found: Outcome & { match: Match }): Promise<Judged> {
+  const delivered = found.case.deliveries && (await judgeDeliveries(experiment, found));
+  if (delivered) return delivered;
+  const served = servedRules(found);
+  const suspects = suspectsAmong(found, served);
+  for (const faults of suspects) {
+    const { observed: healthy, case: working } = await observeWithout(experiment, found.case, faults);
+    if (!healthy) continue;
+    const causes = faults.filter((rule) => served.includes(rule));
+    const usual = asUsualAnswer(experiment, found, causes);
+    if (usual) return { outcome: await labelled(experiment, found, usual, []), causes };
+    const outcome = await labelled(experiment, found, { ...found.case, last_page: working.last_page }, faults);
+    // No server would take a request that it refuses, so a run against one that does is no measure of a fix.
+    const isMadeUp = causes.some((rule) => rule.times === undefined && (rule.when ? refuses(rule) : isOfConnection(rule) && faultIn(rule)?.family === 'unreachable')) && !healthy.server.routes.some(({ source }) => source.kind === 'observed');
+    const control = isMadeUp ? undefined : await observeControl(experiment.lab, outcome.scenario, outcome.files, healthy);
+    return { outcome, causes, healthy, reference: causes.every(isCurable) ? healthy : undefined, control };
+  }
+  // With no healthy run to go by, only what is plainly an error, or was guessed for the purpose, is called a fault.
+  const faults = suspects.find((rules) => rules.every((rule) => isPlainFault(rule) || isGuess(rule))) ?? [];
+  return { outcome: await labelled(experiment, found, found.case, faults), causes: faults.filter((rule) => served.includes(rule)) };
+}
+
+function servedRules(outcome: Outcome): Rule[] {
+  const { server = [] } = outcome.case;
+  const requests = requestsOf(outcome);
+  const answered = requests.map((request) => ruleFor(outcome, request) as Rule).filter((rule) => server.includes(rule));
+  return [...answered, ...(requests.some(({ method, fault }) => method === 'CONNECT' && fault) ? server.filter(isOfConnection) : [])];
+}
+
+/** A 404 that the code expects is no fault, and a 200 can be one, so the last answers before the failure are tried. */
+function suspectsAmong({ case: { server = [] } }: Outcome, served: Rule[]): Rule[][] {
+  const [last, lastBad] = [served.at(-1), served.findLast(isPlainFault)];
+  const passing = server.filter((rule) => isPlainFault(rule) && (isTransient(faultName(rule)) || (rule.recorded !== undefined && rule.status === undefined)));
+  const pathOf = (rule: Rule): string => rule.request.replace(/\?.*/, '');
+  const alike = server.filter((rule) => lastBad && isPlainFault(rule) && statusOf(rule) === statusOf(lastBad) && pathOf(rule) === pathOf(lastBad));
+  const errors = lastBad ? [[...new Set([...passing, ...alike])]] : [];
+  const odd = last && !isPlainFault(last) ? [[...passing, last]] : [];
+  return last?.recorded ? [...errors, ...odd] : [...odd, ...errors];
+}
+
+async function observeWithout(experiment: Experiment, given: Case, faults: Rule[]): Promise<{ observed?: Observed; case: Case }> {
+  const setting = `without ${[...new Set(faults.map((rule) => faultName({ ...rule, times: undefined })))].join(' and ')}`;
+  const healthy = without(given, faults);
+  const first = await observeCase(experiment, healthy, setting);
+  // Other code reads on until a page is empty.
+  if (first.isEndless) {
+    const paged = { ...healthy, last_page: 'empty' as const };
+    return { observed: (await observeCase(experiment, paged, `${setting}, and with an empty last page`)).observed, case: paged };
+  }
+  // A success of our own making is put only in the place of a plain error, or of a guess.
+  if (first.observed || !first.isUnanswered || faults.some((rule) => rule.recorded && !isPlainFault(rule) && rule.status)) return { ...first, case: healthy };
+  await experiment.learn(healthy);
+  return { ...(await observeCase(experiment, healthy, setting)), case: healthy };
+}
+
+/**
+ * Where the only answer lacks a field, and nothing says that it ever had one, the field is the code's mistake and our
+ * healthy answer was made in its image. This gives the case in which the server simply answers so.
+ */
+function asUsualAnswer(experiment: Experiment, found: Outcome, [cause, ...others]: Rule[]): Case | undefined {
+  const isOfShape = cause?.unset || Object.values(cause?.set ?? {}).some((value) => value !== null && !/^(string|boolean|\[\])$/.test(Array.isArray(value) ? JSON.stringify(value) : typeof value));
+  if (!cause || others.length > 0 || !isGuess(cause) || !isOfShape || experiment.clues.frequency === 'sometimes' || found.explained.printed > 0) return undefined;
+  const position = positionAt(found, requestsOf(found).findIndex((request) => ruleFor(found, request) === cause));
+  if (position?.siblings.length !== 1 || !position.healthy?.json || !experiment.baseline.isMadeUp(position.route)) return undefined;
+  const usual = { request: cause.request, json: jsonOf(position.healthy), why: 'gives an answer without what the code expects of it', source: 'inferred' };
+  return replacing(found.case, cause, usual as Rule);
+}
+
+/** The failing run again, now that the fixture can say which replies are faults. */
+async function labelled(experiment: Experiment, found: Outcome & { match: Match }, given: Case, faults: Rule[]): Promise<Outcome & { match: Match }> {
+  const outcome = await experiment.run(given, 'with the case as it stands', { faults });
+  return reproduces(outcome) || outcome.match ? (outcome as typeof found) : found;
+}
+
+/** After a lasting answer such as a 404, a right fix skips or falls back, and so need not end as a healthy run does. */
+function isCurable(rule: Rule): boolean {
+  const fault = faultIn(rule) as ReplyFault | undefined;
+  if (!rule.recorded) return rule.times !== undefined || Boolean(fault?.usable || fault?.match);
+  return rule.times !== undefined && (rule.status === undefined || isTransient(faultName(rule)) === isPlainFault(rule) && isPlainFault(rule));
+}

@@ -1,0 +1,41 @@
+import { isOfConnection } from '../compile/server.ts';
+import { jsonOf } from '../compile/replies.ts';
+import { endsWell, type Experiment, type Outcome } from '../experiment.ts';
+import { deliveryChanges } from '../webhooks/deliveries.ts';
+import type { Change } from './change.ts';
+import { errorAnswers } from './errors.ts';
+import { catalogueAnswers } from './faults.ts';
+import { fieldAnswers } from './fields.ts';
+import { place, positionsIn } from './positions.ts';
+import { otherValues, surroundingChanges } from './surroundings.ts';
+
+const LATER_POSITION = 1.25;
+
+/** Every change that could bring a run nearer to the customer's log. */
+export function changesTo(experiment: Experiment, outcome: Outcome): Change[] {
+  const { run } = outcome.trial;
+  // A value of ours may be what stops the program short.
+  const complaint = !endsWell(run) && run.failure ? `${run.failure.exception_type}: ${run.failure.message}` : '';
+  return [
+    ...serverChanges(experiment, outcome),
+    ...deliveryChanges(experiment, outcome),
+    ...surroundingChanges(experiment, outcome),
+    ...otherValues(experiment, outcome.case, complaint, 4),
+  ];
+}
+
+function serverChanges({ clues, baseline }: Experiment, outcome: Outcome): Change[] {
+  const { total, extra } = outcome.explained;
+  // Where the log shows every record that ours has, the bad one is the next.
+  const item = ({ length }: unknown[]): number => (total > 0 && extra === 0 ? length : length - 1);
+  const hosts = new Set<string>();
+  return positionsIn(outcome, clues).flatMap((position, rank) => {
+    const shape = { json: jsonOf(position.healthy), item, absent: baseline.absentFields(position.route), compared: baseline.compared };
+    const answers = [...errorAnswers(position, clues, baseline.vendor), ...catalogueAnswers(position, clues), ...fieldAnswers(shape, clues)];
+    const { host } = new URL(position.request.url);
+    const changes = answers.map((answer) => place(outcome, position, { ...answer, weight: answer.weight - rank * LATER_POSITION }));
+    const isFirstToHost = !hosts.has(host);
+    hosts.add(host);
+    return changes.filter(({ rule }) => isFirstToHost || !(rule && isOfConnection(rule)));
+  });
+}

@@ -1,0 +1,74 @@
+import type { Case, Rule } from '../../bundle/case.ts';
+import { isTransient } from '../../bundle/faults/catalogue.ts';
+import { isRecord } from '../../core/json.ts';
+import { codeSpan } from '../../core/text.ts';
+import { faultIn, faultName, statusOf } from './compile/replies.ts';
+import { isOfConnection } from './compile/server.ts';
+import { describeRule } from './describe.ts';
+import { isGuess, replacing } from './entries.ts';
+import { type Experiment, type Outcome, reproduces, requestsOf, ruleFor } from './experiment.ts';
+import { attemptsAt } from './search/refinements.ts';
+
+const MOST_MOVES = 3;
+
+/** Each gives simpler versions of a rule, of which the first that explains the log as well is taken. Undefined drops it. */
+type Simplifier = (rule: Rule, outcome: Outcome, experiment: Experiment) => (Rule | undefined)[];
+
+const SIMPLIFIERS: Simplifier[] = [dropped, ...Array(MOST_MOVES).fill(earlier), withoutSamples, recovering];
+
+/** Takes out of the server every guess that the match does not need. */
+export async function shrink(experiment: Experiment, found: Outcome): Promise<Outcome> {
+  let best = found;
+  for (const simplify of SIMPLIFIERS) {
+    for (const rule of best.case.server?.filter(({ source }) => source !== 'stated') ?? []) {
+      for (const simpler of simplify(rule, best, experiment)) {
+        const outcome = await tryCase(experiment, replacing(best.case, rule, simpler), simpler, rule);
+        if (!reproduces(outcome) || outcome.distance.log > best.distance.log) continue;
+        best = outcome;
+        break;
+      }
+    }
+  }
+  return best;
+}
+
+function tryCase(experiment: Experiment, given: Case, simpler: Rule | undefined, rule: Rule): Promise<Outcome> {
+  return experiment.run(given, simpler ? `when ${codeSpan(describeRule(simpler))}` : `unless ${codeSpan(describeRule(rule))}`);
+}
+
+function dropped(rule: Rule, { case: { server = [] } }: Outcome): undefined[] {
+  return isGuess(rule) && server.length > 1 ? [undefined] : [];
+}
+
+/** The run printed more than the log shows. */
+function earlier(rule: Rule, { explained }: Outcome): Rule[] {
+  return isGuess(rule) && rule.after && explained.extra > 0 ? [{ ...rule, after: rule.after - 1 || undefined }] : [];
+}
+
+/** An error's body starts with every field that a client might read. Those that are still samples were not shown. */
+function withoutSamples(rule: Rule): Rule[] {
+  if (!isGuess(rule) || !isRecord(rule.json) || !JSON.stringify(rule.json).includes('"sample-')) return [];
+  const pruned = (value: unknown): unknown => {
+    if (Array.isArray(value)) return value.map(pruned);
+    const entries = isRecord(value) ? Object.entries(value).filter(([, item]) => !String(item).startsWith('sample-')) : undefined;
+    return entries ? Object.fromEntries(entries.map(([key, item]) => [key, pruned(item)])) : value;
+  };
+  const { errors, detail, error_description, success, ok, error, ...rest } = pruned(rule.json) as Record<string, unknown>;
+  const hasText = (body: object): boolean => JSON.stringify(body).includes('"message"');
+  const bodies = hasText(rest) ? [{ error }, rest, pruned(rule.json)] : [{}, pruned(rule.json)];
+  return bodies.filter((json) => JSON.stringify(json) !== '{}' || !hasText(rest)).map((json) => ({ ...rule, json: json as Rule['json'] }));
+}
+
+/** A fault that passes is given only as often as the failure needs, so that a right fix can outlast it. */
+function recovering(rule: Rule, outcome: Outcome, { clues }: Experiment): Rule[] {
+  const requests = requestsOf(outcome);
+  const met = requests.filter((request) => (isOfConnection(rule) ? request.method === 'CONNECT' : ruleFor(outcome, request) === rule));
+  // Credentials that worked for an earlier request have expired, and new ones will work.
+  const hasExpired = statusOf(rule) === 401 && rule.after !== undefined;
+  const passes = hasExpired || (isTransient(faultName(rule)) && !faultIn(rule)?.lasting);
+  const isOnce = met.length === 1 && !hasExpired;
+  const stays = clues.frequency === 'always' && (rule.delay !== undefined || isOfConnection(rule) || statusOf(rule) === 500);
+  if (rule.times !== undefined || !passes || stays || (isOnce && isOfConnection(rule))) return [];
+  // Requests that are made side by side share the faults between them.
+  return [...new Set([Math.min(attemptsAt(outcome, rule), met.length), met.length])].filter(Boolean).map((times) => ({ ...rule, times }));
+}
