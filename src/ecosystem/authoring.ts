@@ -62,6 +62,12 @@ export interface Authoring {
   otherVersions(release: Release, runtimeVersion: string, options: FetchOptions): Promise<OtherVersions>;
   /** Oldest first, also those that are withdrawn or would not install. Empty where there is no such package. */
   publishedVersions(name: string, runtimeVersion: string, options: FetchOptions): Promise<Published[]>;
+  /** Where a package may be imported by another name: what `packageOf` gives for the modules of each of these. */
+  providedBy?(
+    requirements: Record<string, string>,
+    runtimeVersion: string,
+    options: FetchOptions,
+  ): Promise<Map<string, string[]>>;
   /** Those that the user's settings take from a registry of their own. */
   privateAmong?(names: string[], options: FetchOptions): Promise<string[]>;
   renderTest(scenario: Scenario): string;
@@ -76,6 +82,8 @@ export interface Release {
   isDirect: boolean;
   /** The range that it asks of each package that it needs. */
   needs: Record<string, string>;
+  /** What `packageOf` gives for its modules, where that may differ from its name. */
+  provides?: string[];
   /** The range of runtimes that it allows, where the installer does not enforce that. */
   runtimes?: string;
 }

@@ -39,7 +39,7 @@ describe('--with, for Node', () => {
     });
     expect(verdict).toMatchObject({ result: 'VERIFIED', patch_target: 'dependency_pin' });
     expect(readFileSync(join(out, 'repro/vendor/acme+sdk-0.3.0-beta.1.tgz'))).toEqual(archive);
-    expect(readJson(out, 'repro/package.json').dependencies).toEqual({ '@acme/sdk': '0.3.0-beta.1' });
+    expect(readJson(out, 'repro/package.json').dependencies).toEqual({ '@acme/sdk': '0.3.0-beta.1', wire: '1.0.0' });
     expect(read(out, 'analysis/likely_root_causes.md')).toContain('was named with --with, and is my build.tgz');
     expect(readJson(out, 'bundle.json').private_packages).toBeUndefined();
     expect([existsSync(marker), registry.asked.includes('@acme/sdk')]).toEqual([false, false]);
@@ -111,7 +111,6 @@ needing('python', '--with, for Python', () => {
     await expect(run(input(), { with: [mislabelled] })).rejects.toThrow('holds other 2.0, not acme-sdk 1.0');
     await expect(run(input(), { with: [file('sdk.tar.gz', 'x')] })).rejects.toThrow('is not a wheel');
     const windows = await wheelOf({ ...sdk, files: { 'acme.py': '' }, tag: 'py3-none-win_amd64' });
-    const { refusal } = await run(input(), { with: [windows] });
-    expect(refusal.missing[0].why).toMatch(/win_amd64.whl is not for Python 3.\d+ on linux/);
+    await expect(run(input(), { with: [windows] })).rejects.toThrow(/win_amd64.whl is not for Python 3.\d+ on linux/);
   });
 });

@@ -39,16 +39,10 @@ it.each([
     './clients',
   ],
   [
-    'an SDK with no version',
+    'an import that no registry has',
     { 'error.log': IN_SDK, 'code_snippet.js': "require('faultcase-no-such-package').sign();" },
-    'sdk_versions',
-    'no input says which version',
-  ],
-  [
-    'a version that does not exist',
-    { 'error.log': LOG, 'code_snippet.js': "require('ms')(1);", 'sdk_version.txt': 'ms@99.0.0' },
-    'sdk_versions',
-    'ms@99.0.0',
+    'source_file',
+    'neither a published package',
   ],
   [
     'a runtime that is too old',

@@ -1,18 +1,24 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { readText } from '../../src/bundle/tree.ts';
+import { providerOf } from '../../src/ecosystem/providers.ts';
 import { lockDependencies } from '../../src/pipeline/ticket/draft/dependencies.ts';
 import { Ledger } from '../../src/pipeline/ticket/draft/facts.ts';
-import { useIndex } from '../python/support.js';
+import { traceback, useIndex } from '../python/support.js';
 import { needing } from '../support/runners.js';
+import { trace } from '../support/tickets.js';
 import { evidenceOf, useRegistry } from './evidence-support.js';
 
-async function locking(files) {
-  const evidence = await evidenceOf(files);
+async function locking(files, builds = []) {
+  const evidence = await evidenceOf({ 'error.log': 'TypeError: the order is lost\n', ...files });
   const [ledger, notices] = [new Ledger(), []];
   const options = { onProgress: ({ kind, message }) => kind === 'notice' && notices.push(message) };
-  const result = await lockDependencies(evidence, { files: evidence.sources }, '3.12.4', ledger, options);
+  evidence.builds = builds;
+  const app = { files: evidence.sources.map((source) => ({ source, program: source.program })) };
+  const result = await lockDependencies(evidence, app, '3.12.4', ledger, options);
   const packages = await evidence.authoring.lockedPackages(result.locked);
-  return { ...result, ...ledger, notices, releases: packages.map(({ name, version }) => `${name} ${version}`).sort() };
+  const list = (releases) => releases.map(({ name, version }) => `${name} ${version}`).sort();
+  const direct = list(packages.filter(({ isDirect }) => isDirect));
+  return { ...result, ...ledger, notices, packages, direct, releases: list(packages) };
 }
 
 describe('npm packages', () => {
@@ -92,8 +98,38 @@ describe('npm packages', () => {
 
   it('are not asked for again where a stated one is in no registry', async () => {
     await expect(locking({ ...code, 'ticket.md': 'With shop 9.9.9.' })).rejects.toMatchObject({
-      missing: [{ kind: 'sdk_versions', how_to_collect: expect.stringContaining('`npm config list`') }],
+      kind: 'infrastructure',
+      message: expect.stringContaining('shop@9.9.9'),
     });
+  });
+
+  it('are those that the ticket names, imported or not, less any that cannot be had', async () => {
+    const versions = 'shop 1.1.0\nunpublished 2.0.0\n';
+    const { direct, inferred } = await locking({ 'app.js': 'client.buy();\n', 'versions.txt': versions });
+    expect(direct).toEqual(['shop 1.1.0']);
+    expect(inferred).toContainEqual(expect.stringMatching(/left out: unpublished\.$/));
+  });
+
+  it('include one that --with names and nothing imports', async () => {
+    const builds = [{ name: 'shop', version: '1.0.0', provides: ['shop'] }];
+    expect((await locking({ 'app.js': 'client.buy();\n' }, builds)).direct).toEqual(['shop 1.0.0']);
+  });
+
+  it('include the outermost of the trace, as of the date where no version is stated', async () => {
+    const { direct } = await locking({
+      'app.js': 'client.buy();\n',
+      'ticket.md': 'Date: 2024-06-01\n\nBroken.\n',
+      'error.log': trace('Error: no', 'send node_modules/wire/a.js:1', 'buy node_modules/shop/a.js:1', 'app.js:1'),
+    });
+    expect(direct).toEqual(['shop 1.1.0']);
+  });
+
+  it('leave a package of the trace to the one that brings it, unless the code calls it', async () => {
+    const files = { ...code, 'versions.txt': 'shop@1.2.0\n' };
+    const inside = await locking({ ...files, 'error.log': trace('Error: no', 'send node_modules/wire/a.js:1') });
+    const log = trace('Error: no', 'send node_modules/wire/a.js:1', 'app.js:1');
+    const called = await locking({ ...files, 'error.log': log });
+    expect([inside.direct, called.direct]).toEqual([['shop 1.2.0'], ['shop 1.2.0', 'wire 1.2.0']]);
   });
 
   it('are refused with the reason where a local one is in no registry', async () => {
@@ -115,6 +151,8 @@ needing('python', 'Python packages', () => {
     ['1.0', '2.0', '3.0'].flatMap((version) => [
       { name: 'shop', version, requires: ['wire'] },
       { name: 'wire', version },
+      { name: 'harbour-client', version, files: { 'quay/__init__.py': '' } },
+      { name: 'quay', version, files: { 'quay.py': '' } },
     ]),
   );
   const files = { 'app.py': 'import shop\nshop.go()\n', 'ticket.md': 'Date: 2022-06-01\n\nWith shop==3.0\n' };
@@ -123,6 +161,21 @@ needing('python', 'Python packages', () => {
     index.uploaded = (file) => `202${file.split('-')[1][0]}-01-01T00:00:00Z`;
     const { releases, inferred } = await locking(files);
     expect([releases, inferred]).toEqual([['shop 3.0', 'wire 2.0'], [expect.stringMatching(/as of 2022-06-01: wire/)]]);
+  });
+
+  it.each([
+    ['a few', 0],
+    ['many', 30],
+  ])('are found by what their wheels hold, among %s that are stated', async (_, more) => {
+    index.asked.length = 0;
+    const others = Array.from({ length: more }, (_, i) => `other${i}==1.0\n`).join('');
+    const { direct, packages } = await locking({
+      'app.py': 'import quay\nquay.go()\n',
+      'requirements.txt': `${others}harbour-client==2.0\n`,
+      'error.log': traceback('ValueError: no', 'app.py:2 <module>', '/quay/__init__.py:1 go'),
+    });
+    expect([direct, providerOf(packages, 'quay').name]).toEqual([['harbour-client 2.0'], 'harbour-client']);
+    expect(index.asked).not.toContain('quay');
   });
 
   it('are the newest where the index has no times, and say so', async () => {

@@ -93,15 +93,12 @@ needing('python', 'a Python ticket', () => {
     expect(index.asked).toEqual([]);
   });
 
-  it.each([
-    ['source_file', 'import billing\nbilling.charge()\n', 'billing.py:4 charge'],
-    ['sdk_versions', 'import yaml\nyaml.load("")\n', '/yaml/__init__.py:2 load'],
-  ])('is refused for want of %s', async (kind, code, frame) => {
+  it('is refused for want of a module that the trace shows', async () => {
     index.asked.length = 0;
     const { exit, json } = await runOn({
-      'job.py': code,
-      'error.log': traceback('ValueError: no', 'job.py:2 <module>', frame),
+      'job.py': 'import billing\nbilling.charge()\n',
+      'error.log': traceback('ValueError: no', 'job.py:2 <module>', 'billing.py:4 charge'),
     });
-    expect([exit, json.missing.map((each) => each.kind), index.asked]).toEqual([3, [kind], []]);
+    expect([exit, json.missing.map((each) => each.kind), index.asked]).toEqual([3, ['source_file'], []]);
   });
 });

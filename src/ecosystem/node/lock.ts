@@ -8,6 +8,7 @@ import { formatJson, parseJson } from '../../core/json.ts';
 import { withScratch } from '../../core/scratch.ts';
 import { cacheArchive, cachedArchive, type Digest, digestOf } from '../archive-cache.ts';
 import type { Build } from '../authoring.ts';
+import { Unresolvable } from '../unresolvable.ts';
 import {
   archiveName,
   installsInImage,
@@ -34,6 +35,7 @@ const NOT_IN_REGISTRY = [
   'EINVALIDTAGNAME',
   'EINVALIDPACKAGENAME',
   'EUNSUPPORTEDPROTOCOL',
+  'EBADPLATFORM',
 ];
 
 interface LockOptions extends ResolveOptions {
@@ -148,9 +150,9 @@ function requireDigest({ name, entry }: LockedPackage): Digest {
 function explain({ code, message }: NpmError, { offline }: LockOptions): Error {
   if (NOT_IN_REGISTRY.includes(code) || code === 'ERESOLVE' || message.includes('faultcase-runs-no-git')) {
     // The message goes into files that are shared, and the registry's address must not.
-    return new ContentError(
-      `npm could not resolve the packages (${code}): ${message.replace(/\bhttps?:\/\/\S*\//g, '')}`,
-    );
+    const plain = message.replace(/\bhttps?:\/\/\S*\//g, '').replace(/%2f/i, '/');
+    const blamed = /(?: for| GET) (@?[^@\s]+)/.exec(plain)?.slice(1) ?? [];
+    return new Unresolvable(`npm could not resolve the packages (${code}): ${plain}`, blamed, code === 'E404');
   }
   const hint = offline
     ? 'Run once without --offline, so that the packages are cached.'

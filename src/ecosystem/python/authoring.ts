@@ -10,6 +10,7 @@ import { readLock } from './lockfile.ts';
 import { canonicalName, distributionOf } from './names.ts';
 import { natureOf } from './nature.ts';
 import { findModule, readProgram } from './program.ts';
+import { providedBy } from './providers.ts';
 import { python } from './python.ts';
 import { lockedPackages, otherVersions, publishedVersions } from './releases.ts';
 import { isExact, NAME, requirementIn, versionIn } from './requirements.ts';
@@ -78,5 +79,6 @@ export const pythonAuthoring: Authoring = {
   filesOf,
   otherVersions,
   publishedVersions,
+  providedBy,
   renderTest,
 };

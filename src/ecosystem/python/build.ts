@@ -1,9 +1,8 @@
 import type { TreeFile } from '../../bundle/tree.ts';
 import { ContentError } from '../../core/errors.ts';
-import { stem } from '../../core/text.ts';
 import type { Build } from '../authoring.ts';
 import { wrongIdentity } from './check.ts';
-import { distributionOf } from './names.ts';
+import { packagesProvidedBy } from './providers.ts';
 import { installedFiles, wheelOf } from './wheel.ts';
 
 export async function readBuild(filename: string, file: TreeFile): Promise<Build> {
@@ -13,7 +12,7 @@ export async function readBuild(filename: string, file: TreeFile): Promise<Build
   const problem = wrongIdentity(wheel);
   if (problem) throw new ContentError(problem);
   // `import acme` must get this wheel whatever it is called, and not a stranger's "acme" from the index.
-  const modules = installedFiles(wheel).map((path) => distributionOf(stem(path).replaceAll('/', '.')));
+  const modules = packagesProvidedBy(installedFiles(wheel));
   const { name, version } = wheel;
   return { name, version, provides: [...new Set([name, ...modules])], archive: { filename, file } };
 }

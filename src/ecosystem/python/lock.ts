@@ -4,11 +4,12 @@ import { mergeTrees, type Tree, treeOf } from '../../bundle/tree.ts';
 import { ContentError, infrastructureError } from '../../core/errors.ts';
 import { withScratch } from '../../core/scratch.ts';
 import type { Build, FetchOptions, LockRequest } from '../authoring.ts';
+import { Unresolvable } from '../unresolvable.ts';
 import { platformsOf, wheelsOf } from './check.ts';
 import { Cutoff } from './cutoff.ts';
 import { formatLock, LOCK, type Locked, readLock, VERSION_FILE } from './lockfile.ts';
-import { Unresolvable } from './pip.ts';
 import { PLATFORMS, type Platform } from './platforms.ts';
+import { lockedPackages } from './releases.ts';
 import { extrasOf } from './requirements.ts';
 import { type Resolution, resolveAll } from './resolve.ts';
 import { VENDOR, vendoredWheels, type Wheel, wheelOf } from './wheel.ts';
@@ -45,9 +46,15 @@ export async function relock(
   builds: Build[] = [],
 ): Promise<Tree> {
   const { entries, version } = await readLock(repro);
+  const releases = await lockedPackages(repro);
   const requirements = { ...changes };
+  const movable: string[] = [];
   for (const { name, extras, version: locked, isDirect } of entries) {
-    if (isDirect && !Object.hasOwn(changes, name)) requirements[name] = `${extras}==${locked}`;
+    if (!isDirect || Object.hasOwn(changes, name)) continue;
+    // One that another package needs may have to move with it, as botocore does with boto3.
+    const isNeeded = releases.some(({ needs }) => Object.hasOwn(needs, name));
+    if (isNeeded) movable.push(name);
+    requirements[name] = isNeeded ? extras || '*' : `${extras}==${locked}`;
   }
   const preferred = (name: string): string | undefined => entries.find((entry) => entry.name === name)?.version;
   const covered = await platformsOf(repro);
@@ -57,7 +64,9 @@ export async function relock(
     .filter(({ name }) => !built.some((wheel) => wheel.name === name))
     .flatMap((entry) => wheelsOf(entry, vendoredWheels(repro)));
   // The index may never have had these.
-  const given = earlier.filter(({ name }) => Object.hasOwn(requirements, name) && !Object.hasOwn(changes, name));
+  const given = earlier.filter(
+    ({ name }) => Object.hasOwn(requirements, name) && !Object.hasOwn(changes, name) && !movable.includes(name),
+  );
   const request = { requirements, given: [...given, ...built], runtimeVersion: version, preferred };
   const resolved = await resolve(request, platforms, [...earlier, ...built], options);
   // A build may be for one machine only.

@@ -53,7 +53,7 @@ const DISTRIBUTIONS = new Map(
 );
 /** Namespaces that many distributions share, each named for the first parts of its modules. */
 const NAMESPACED =
-  /^(google\.cloud\.[a-z_]+?(?=_v\d|\.|$)|azure\.(storage|keyvault|mgmt|ai|data)\.\w+|(azure|zope)\.\w+)/;
+  /^(google\.cloud\.[a-z_]+?(?=_v\d|\.|$)|azure\.(storage|keyvault|mgmt|ai|data)\.\w+|(azure|google|zope)\.\w+)/;
 
 /** A distribution's name as an index compares it (PEP 503). */
 export function canonicalName(name: string): string {

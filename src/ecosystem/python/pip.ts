@@ -1,10 +1,11 @@
 import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { ContentError, infrastructureError } from '../../core/errors.ts';
+import { infrastructureError } from '../../core/errors.ts';
 import { packagePath } from '../../core/paths.ts';
 import { withScratch } from '../../core/scratch.ts';
 import { excerpt } from '../../core/text.ts';
 import type { FetchOptions } from '../authoring.ts';
+import { Unresolvable } from '../unresolvable.ts';
 import { findInterpreter, pipFolder } from './interpreters.ts';
 import { canonicalName } from './names.ts';
 import { markersOf, type Platform, platformTags, seriesOf } from './platforms.ts';
@@ -18,20 +19,19 @@ import json
 sys.path.append(sys.argv[1])
 from pip._internal.commands import create_command
 command = create_command("download")`;
+/** For a script whose arguments are pip's flags and then its own `words`. */
+export const FINDER = `
+from pip._internal.cli.cmdoptions import make_target_python
+options, words = command.parse_args(["--no-input", *sys.argv[2:]])
+session = command._build_session(options)
+session.auth.prompting = False
+finder = command._build_package_finder(
+    options, session, target_python=make_target_python(options), ignore_requires_python=options.ignore_requires_python
+)
+`;
 const NOT_IN_INDEX =
   /^ERROR: (No matching distribution|Cannot install|ResolutionImpossible|Package .* requires a different Python|Invalid requirement)/m;
 const BUILD_REFUSED = /faultcase-builds-nothing/;
-
-/** The index was reached, and has no wheels that fit together. */
-export class Unresolvable extends ContentError {
-  /** The packages that pip blames. */
-  readonly blamed: string[];
-
-  constructor(message: string, blamed: string[]) {
-    super(message);
-    this.blamed = blamed;
-  }
-}
 
 export interface Download {
   requirements: string[];
@@ -134,11 +134,12 @@ function explain(output: string, { runtimeVersion, platform }: Download): Error 
   const [refusal] = NOT_IN_INDEX.exec(text) ? (text.slice(text.search(NOT_IN_INDEX) + 7).split('\n') as [string]) : [];
   if (refusal && !unreachable) {
     const named = text.matchAll(
-      /^(?:The user requested \(constraint\)|ERROR: No matching distribution found for) ([\w.-]+)/gm,
+      /^(?:The user requested(?: \(constraint\))?|ERROR: No matching distribution found for) ([\w.-]+)/gm,
     );
     return new Unresolvable(
       `pip found no wheels for Python ${seriesOf(runtimeVersion)} on ${platform.name}: ${excerpt(refusal, 300)}`,
       [...named].map(([, name = '']) => canonicalName(name)),
+      /^Could not fetch URL \S+ 404 /m.test(text),
     );
   }
   const detail = unreachable ?? /^ERROR: (.*)/m.exec(text)?.[1] ?? (text.trim().split('\n').at(-1) as string);

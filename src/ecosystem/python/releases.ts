@@ -5,21 +5,15 @@ import { tryParseJson } from '../../core/json.ts';
 import type { FetchOptions, OtherVersions, Published, Release } from '../authoring.ts';
 import { wheelsOf } from './check.ts';
 import { readLock } from './lockfile.ts';
-import { askPip, imageFlags } from './pip.ts';
+import { askPip, FINDER, imageFlags } from './pip.ts';
 import { PLATFORMS, type Platform } from './platforms.ts';
+import { packagesProvidedBy } from './providers.ts';
 import { requirementIn } from './requirements.ts';
-import { metadataOf, vendoredWheels } from './wheel.ts';
+import { installedFiles, metadataOf, vendoredWheels } from './wheel.ts';
 
-const FIND = `
-from pip._internal.cli.cmdoptions import make_target_python
+const FIND = `${FINDER}
 from pip._vendor.packaging.version import parse
-options, words = command.parse_args(["--no-input", *sys.argv[3:]])
-session = command._build_session(options)
-session.auth.prompting = False
-finder = command._build_package_finder(
-    options, session, target_python=make_target_python(options), ignore_requires_python=options.ignore_requires_python
-)
-found = finder.find_all_candidates(sys.argv[2])
+found = finder.find_all_candidates(words.pop(0))
 `;
 // pip's own finder leaves out what has no wheel for the image or requires another Python, and knows the order.
 const OTHERS = `
@@ -66,6 +60,7 @@ export async function lockedPackages(repro: Tree): Promise<Release[]> {
       return name && !marker?.includes('extra') ? [[name, marker ? '*' : range]] : [];
     });
     const { name, version, isDirect } = entry;
-    return { name, version, isTop: true, isDirect, needs: Object.fromEntries(needs) };
+    const provides = wheel && packagesProvidedBy(installedFiles(wheel));
+    return { name, version, isTop: true, isDirect, provides, needs: Object.fromEntries(needs) };
   });
 }

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import type { FetchOptions } from '../authoring.ts';
+import { Unresolvable } from '../unresolvable.ts';
 import type { Cutoff } from './cutoff.ts';
-import { type Download, downloadWheels, Unresolvable } from './pip.ts';
+import { type Download, downloadWheels } from './pip.ts';
 import { type Platform, seriesOf } from './platforms.ts';
 import { extrasOf, formatRequirement, isExact, sameVersion } from './requirements.ts';
 import { fits, isPure, metadataOf, type Wheel } from './wheel.ts';
@@ -56,7 +57,10 @@ async function resolveOn(
 ): Promise<Wheel[]> {
   const requirements = Object.keys(resolution.requirements).map((name) => requirementFor(name, platform, resolution));
   const wishes = new Map<string, string>();
-  const settled = new Set([...Object.keys(resolution.requirements), ...fixed.map(({ name }) => name)]);
+  const stated = Object.keys(resolution.requirements).filter((name) =>
+    /\d/.test(resolution.requirements[name] as string),
+  );
+  const settled = new Set([...stated, ...fixed.map(({ name }) => name)]);
   const { cutoff } = resolution;
   // The packages that are held to the date, and all that this was tried for.
   const [held, tried] = [new Set<string>(), new Set(fixed.map(({ name }) => name))];

@@ -58,7 +58,12 @@ export function metadataOf({ file }: Wheel): (field: string) => string[] {
 
 /** The files that it installs, by their paths from site-packages. */
 export function installedFiles({ file }: Wheel): string[] {
-  const paths = [...(readZip(file)?.keys() ?? [])].map((path) => path.replace(/^[^/]+\.data\/(pure|plat)lib\//, ''));
+  return installedPaths([...(readZip(file)?.keys() ?? [])]);
+}
+
+/** The same, from the names in its archive. */
+export function installedPaths(names: string[]): string[] {
+  const paths = names.map((path) => path.replace(/^[^/]+\.data\/(pure|plat)lib\//, ''));
   return paths.filter((path) => !/^[^/]+\.(dist-info|data)\/|\/$/.test(path));
 }
 

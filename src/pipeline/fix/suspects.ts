@@ -1,4 +1,5 @@
 import type { Release } from '../../ecosystem/authoring.ts';
+import { providerOf } from '../../ecosystem/providers.ts';
 import type { Sufficient } from '../ticket/gate/gate.ts';
 
 /**
@@ -13,7 +14,7 @@ export function implicated({ failure, authoring }: Sufficient, locked: Release[]
   const text = [failure.type, failure.message, ...failure.causes.map(({ message }) => message)].join('\n');
   const words = (pattern: RegExp): string[] => text.slice(0, 10_000).replaceAll('\\', '/').match(pattern) ?? [];
   const direct = locked.filter(({ isDirect }) => isDirect).map(({ name }) => name);
-  const names = new Set([
+  const guesses = new Set([
     ...failure.frames.toReversed().flatMap(({ path }) => owner(path)),
     ...words(/[^\s'"()]+/g).flatMap(owner),
     ...words(/(?<=['"])[\w@/.-]+(?=['"])/g).map(authoring.packageOf),
@@ -22,8 +23,10 @@ export function implicated({ failure, authoring }: Sufficient, locked: Release[]
       .map(authoring.packageOf)
       .filter((name) => direct.includes(name)),
   ]);
+  const real = [...guesses].map((name) => providerOf(locked, name)?.name ?? name);
+  const names = new Set(real.filter((name) => locked.some((each) => each.name === name)));
   // A set's iterator also visits what is added on the way.
-  const chain = new Set([...names].filter((name) => locked.some((each) => each.name === name)));
+  const chain = new Set(names);
   for (const name of chain) for (const each of locked) if (Object.hasOwn(each.needs, name)) chain.add(each.name);
   const tops = [...chain].flatMap((name) => locked.filter((each) => each.name === name && each.isTop));
   return [...tops.filter(({ isDirect }) => isDirect), ...tops.filter((each) => !each.isDirect && names.has(each.name))];

@@ -6,7 +6,7 @@ import type { Ledger } from './facts.ts';
 
 interface Outcome {
   packages: Release[];
-  imported: string[];
+  direct: string[];
   /** The packages that the ticket's date could not be applied to. */
   undated: Set<string>;
 }
@@ -14,7 +14,7 @@ interface Outcome {
 /** Says of every locked package whether an input states its version, or how it was chosen. */
 export function recordVersions(
   { authoring, versions, runtime }: Sufficient,
-  { packages, imported, undated }: Outcome,
+  { packages, direct, undated }: Outcome,
   ledger: Ledger,
   options: ExecutionOptions,
 ): void {
@@ -36,7 +36,7 @@ export function recordVersions(
   const unstated = new Map<string, string[]>();
   for (const { name, version, isTop } of packages) {
     const inLock = versions.locked.get(name)?.find((each) => each.version === version);
-    const stated = isTop && imported.includes(name) ? versions.versionOf(name) : (inLock ?? versions.versionOf(name));
+    const stated = isTop && direct.includes(name) ? versions.versionOf(name) : (inLock ?? versions.versionOf(name));
     if (!stated) {
       unstated.set(when(name), [...(unstated.get(when(name)) ?? []), `${name} ${version}`]);
       continue;

@@ -26,9 +26,9 @@ const OURS: Record<string, Omit<Collect, 'failure' | 'packages'>> = {
   },
 };
 
-const PACKAGING: Record<string, { pack: string; registry: string }> = {
-  node: { pack: 'npm pack', registry: 'npm config list' },
-  python: { pack: 'python -m pip wheel --no-deps .', registry: 'python -m pip config list' },
+const PACKAGING: Record<string, string> = {
+  node: 'npm pack',
+  python: 'python -m pip wheel --no-deps .',
 };
 
 const inProject = (command: string, other?: string): string =>
@@ -90,10 +90,5 @@ export function collectFor({ foreign, authoring }: Pick<Evidence, 'foreign' | 'a
 
 /** For packages that no registry of ours has. */
 export function collectArchives(names: string[], { ecosystem }: Authoring): string {
-  return `If you may share ${names.join(' and ')}, run \`${PACKAGING[ecosystem.language]?.pack}\` in the package's own folder, and send the file that it writes.`;
-}
-
-/** For versions that are stated, and cannot be had. */
-export function collectRegistry({ ecosystem }: Authoring): string {
-  return `Check that these are the versions that are installed, and send what \`${PACKAGING[ecosystem.language]?.registry}\` prints, so that we can see where they come from.`;
+  return `If you may share ${names.join(' and ')}, run \`${PACKAGING[ecosystem.language]}\` in the package's own folder, and send the file that it writes.`;
 }

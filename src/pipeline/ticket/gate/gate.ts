@@ -24,8 +24,7 @@ export function requireSufficient(stated: Evidence): Sufficient {
   };
   const { authoring, failure } = evidence;
   const missing = [...missingLanguage(evidence), ...missingFailure(evidence), ...missingCode(evidence)];
-  if (authoring && !evidence.foreign)
-    missing.push(...missingVersions(evidence, authoring), ...unsupportedRuntime(evidence, authoring));
+  if (authoring && !evidence.foreign) missing.push(...unsupportedRuntime(evidence, authoring));
   // A customer who has to be asked anyway is asked for their own code too.
   if (written && missing.length > 0) missing.unshift(...missingCode(stated));
   if (missing.length > 0 || !authoring || !failure) throw new Refused(...missing);
@@ -76,19 +75,6 @@ function missingCode({ sources, foreign }: Evidence): Missing[] {
     ? `The code in ${broken.file} is not a whole program: ${broken.complaint}.`
     : 'No input holds the code that fails, so there is nothing to run.';
   return [{ kind: 'code_snippet', why, how_to_collect: COLLECT_CODE }];
-}
-
-/** Only a package in the trace must have a version. Any other can be taken at its newest. */
-function missingVersions({ failure, sources, versionOf, builds = [] }: Evidence, authoring: Authoring): Missing[] {
-  const owners = (failure?.frames ?? []).map((frame) => authoring.ownerOf(frame));
-  const implicated = owners.flatMap((owner) => (owner.kind === 'library' ? [owner.name] : []));
-  const imported = sources.flatMap(({ program }) => program?.packages ?? []);
-  const suspects = imported.length > 0 ? imported.filter((name) => implicated.includes(name)) : implicated.slice(0, 1);
-  const given = builds.flatMap(({ provides }) => provides);
-  const unknown = [...new Set(suspects)].filter((name) => !versionOf(name) && !given.includes(name));
-  if (unknown.length === 0) return [];
-  const why = `The trace passes through ${unknown.join(' and ')}, and no input says which version.`;
-  return [{ kind: 'sdk_versions', why, how_to_collect: authoring.collect.packages }];
 }
 
 function unsupportedRuntime({ runtime }: Evidence, { ecosystem, oldestRuntime }: Authoring): Missing[] {

@@ -67,6 +67,16 @@ export class Catalogue {
     this.#lines = this.#lines.concat(sent);
   }
 
+  /** The lines that may state a version, most trusted first. Those of locks are not among them. */
+  get lines(): Line[] {
+    return this.#lines;
+  }
+
+  /** What the paths of a trace and User-Agent headers give a version for. */
+  get tracedNames(): string[] {
+    return [...this.#traced.keys()];
+  }
+
   /** The lock's version; else an exact one from a listing or a sentence, or from a run; else a range. */
   versionOf(name: string): Stated | undefined {
     const stated = this.#statementsOf(name);

@@ -1,0 +1,51 @@
+import type { FetchOptions } from '../../../../ecosystem/authoring.ts';
+import type { Sufficient } from '../../gate/gate.ts';
+import type { App } from '../app.ts';
+import { namedPackages } from './named.ts';
+import { findRenamed } from './renamed.ts';
+import { tracedPackages } from './traced.ts';
+
+const NOT_FOUND = /(?:No module named|Cannot find (?:module|package)) '([^']+)'/;
+
+/** The packages to install, by name. */
+export interface Wanted {
+  /** Those that the code imports, and those that the user names. */
+  needed: string[];
+  /** Those that the ticket names. The reproduction is tried without any that cannot be had. */
+  named: string[];
+  /** The outermost ones of the trace, which another package may already bring; and those of them that the code calls. */
+  traced: string[];
+  called: string[];
+  /** The one that the failure says was not installed. */
+  absent?: string;
+}
+
+export async function wantedPackages(
+  evidence: Sufficient,
+  { files }: Pick<App, 'files'>,
+  runtimeVersion: string,
+  options: FetchOptions,
+): Promise<Wanted> {
+  const { authoring, failure, versionOf, builds = [] } = evidence;
+  const isOpen = (name: string): boolean => !builds.some(({ provides }) => provides.includes(name));
+  const imported = files.flatMap(({ program }) => program.packages).filter(isOpen);
+  const { called, outermost } = tracedPackages(evidence);
+  const named = namedPackages(evidence, files.map(({ source }) => source.text).join('\n'));
+  const guessed = [...new Set([...imported, ...outermost.filter(isOpen)])];
+  const renamed = await findRenamed(evidence, guessed, named, runtimeVersion, options);
+  const real = (names: string[]): string[] => [...new Set(names.map((name) => renamed.get(name) ?? name))];
+
+  const needed = real([...imported.sort(), ...builds.map(({ name }) => name)]);
+  const missingModule = NOT_FOUND.exec(failure.message)?.[1];
+  const absent = missingModule && authoring.packageOf(missingModule);
+  const isExtra = (name: string): boolean => isOpen(name) && !needed.includes(name);
+  const traced = real(outermost).filter(isExtra);
+  const stated = real([...traced.filter((name) => versionOf(name)), ...named.chosen]);
+  return {
+    needed,
+    named: stated.filter((name) => isExtra(name) && (name !== absent || traced.includes(name))),
+    traced,
+    called: real(called),
+    absent,
+  };
+}
