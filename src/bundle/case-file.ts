@@ -35,8 +35,12 @@ export function parseCase(file: string, given: string): Case {
 
 export function renderCase(settled: Case): string {
   const keys = Object.keys(reproductionCaseSchema.shape) as (keyof Case)[];
-  const present = keys.filter((key) => settled[key] !== undefined && !/^(\[\]|\{\})$/.test(JSON.stringify(settled[key])));
-  const document = new Document(JSON.parse(JSON.stringify(Object.fromEntries(present.map((key) => [key, settled[key]])))));
+  const present = keys.filter(
+    (key) => settled[key] !== undefined && !/^(\[\]|\{\})$/.test(JSON.stringify(settled[key])),
+  );
+  const document = new Document(
+    JSON.parse(JSON.stringify(Object.fromEntries(present.map((key) => [key, settled[key]])))),
+  );
   visit(document, {
     Collection(_, node, ancestors) {
       node.flow = ancestors.length > 3 && JSON.stringify(node).length < LONGEST_LINE;
@@ -55,8 +59,13 @@ export function marked(given: Case, origin: Origin, before: Case = {}): Case {
       return [key, (isKept && (given.source?.[key] === 'stated' ? origin : before.source?.[key])) || origin];
     }),
   );
-  const mark = <Entry extends { source?: Origin }>(entries: Entry[] | undefined, old: Entry[] = []): Entry[] | undefined =>
-    entries?.map((entry) => (old.some((each) => isDeepStrictEqual(each, entry)) ? entry : { ...entry, source: origin }));
+  const mark = <Entry extends { source?: Origin }>(
+    entries: Entry[] | undefined,
+    old: Entry[] = [],
+  ): Entry[] | undefined =>
+    entries?.map((entry) =>
+      old.some((each) => isDeepStrictEqual(each, entry)) ? entry : { ...entry, source: origin },
+    );
   return {
     ...given,
     server: mark(given.server, before.server),
@@ -106,7 +115,9 @@ function nearest(word: string, valid: string[]): string | undefined {
 
 /** Of the deepest part of the path that the text has. */
 function offsetOf(node: unknown, [key, ...rest]: Path): number | undefined {
-  const pair = isMap(node) ? node.items.find((each) => isScalar(each.key) && String(each.key.value) === key) : undefined;
+  const pair = isMap(node)
+    ? node.items.find((each) => isScalar(each.key) && String(each.key.value) === key)
+    : undefined;
   const inner = isSeq(node) ? node.items[key as number] : rest.length > 0 ? pair?.value : pair?.key;
   return (inner ? offsetOf(inner, rest) : undefined) ?? (isNode(node) ? node.range?.[0] : 0);
 }

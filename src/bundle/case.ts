@@ -43,6 +43,7 @@ const ruleSchema = z
     delay: duration.optional().describe('How long the answer takes'),
     recorded: z.string().optional().describe('The fact in evidence.json whose response this is'),
     steps: z.array(stepSchema).min(1).optional().describe('The reply as fixture.json writes it'),
+    why: z.string().optional().describe('A note on where it comes from'),
     state: z.record(z.string(), z.string()).optional().describe('What a later rule can ask for in when.state'),
     source: originSchema.optional(),
   })
@@ -54,7 +55,8 @@ export type Rule = z.infer<typeof ruleSchema>;
 
 /** `case.yaml`: how the failure is made to happen. Whatever is left out is searched for. */
 export const reproductionCaseSchema = z.strictObject({
-  setup: z.string().optional().describe("Code that the ticket left out. It runs first, and no patch may change it."),
+  prelude: z.string().optional().describe('What setup itself lacks. It runs before that.'),
+  setup: z.string().optional().describe('Code that the ticket left out. It runs first, and no patch may change it.'),
   file: z.string().optional().describe("Which of the customer's files is run, from app/"),
   call: z.string().optional().describe("An expression that starts the code, evaluated in that file's scope"),
   module: z.enum(['commonjs', 'esm']).optional().describe("How Node loads the file's imports"),
@@ -75,6 +77,7 @@ export const reproductionCaseSchema = z.strictObject({
   seed: z.int().min(0).optional(),
   server: z.array(ruleSchema).optional().describe('Tried in order. A request that none takes gets its healthy answer.'),
   healthy: z.array(ruleSchema).optional().describe('The healthy answers'),
+  last_page: z.literal('empty').optional().describe('A recorded list that is asked for again comes back empty'),
   deliveries: z
     .array(deliverySchema.omit({ source: true }).extend({ source: originSchema.optional() }))
     .optional()

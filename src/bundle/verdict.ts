@@ -24,7 +24,7 @@ const seenRequestSchema = z.object({
   url: z.string(),
   status: z.int().nullable(),
   fault: z.string().nullable(),
-  source: z.enum(['observed', 'inferred', 'unscripted']),
+  source: z.enum(['observed', 'stated', 'inferred', 'unscripted']),
 });
 export type SeenRequest = z.infer<typeof seenRequestSchema>;
 

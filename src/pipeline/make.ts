@@ -1,3 +1,5 @@
+import type { Case } from '../bundle/case.ts';
+import { marked, parseCase } from '../bundle/case-file.ts';
 import { brokenCitations } from '../bundle/citations.ts';
 import { PATHS } from '../bundle/layout.ts';
 import { treeOf } from '../bundle/tree.ts';
@@ -19,10 +21,12 @@ import { type PinStory, pinOf } from './emit/pin-analysis.ts';
 import { replyToRefusal } from './emit/reply.ts';
 import { noteScrubbed, scrubFix, warnOfLeaks } from './emit/secrets.ts';
 import { searchPins } from './fix/pins.ts';
+import { asMistake } from './mistaken-inputs.ts';
 import { composeRefusal } from './refuse.ts';
-import { type Reproduction, runBuiltin } from './reproduce/builtin.ts';
-import { Lab } from './reproduce/lab.ts';
 import { readVendor } from './reproduce/baseline/vendor.ts';
+import { Lab } from './reproduce/lab.ts';
+import { NotReproduced, reproduce } from './reproduce/reproduce.ts';
+import type { Reproduced } from './reproduce/reproduction.ts';
 import { verified, withFix } from './resume.ts';
 import type { RunOptions, RunResult } from './run-options.ts';
 import { readBuilds } from './ticket/builds.ts';
@@ -59,21 +63,21 @@ export async function makeBundle(
     evidence = await readEvidence(staged, options);
     evidence.builds = evidence.authoring && (await readBuilds(options.with ?? [], evidence.authoring, options));
     evidence.hasAuthor = (options.adapter ?? 'builtin') !== 'builtin';
-    const draft = await makeDraft(requireSufficient(evidence), options);
-    const runner = await openRunner(options.runner ?? 'auto', options, draft.base.reference);
+    const stated = statedCase(evidence);
+    const first = await makeDraft(requireSufficient(evidence), options);
+    const runner = await openRunner(options.runner ?? 'auto', options, first.base.reference);
     const searchEnds = performance.now() + (options.searchTimeoutMs ?? DEFAULT_SEARCH_TIMEOUT_MS);
-    const lab = new Lab(draft, runner, options);
-    let reproduction: Reproduction;
+    const lab = new Lab(first, runner, options);
+    let reproduced: Reproduced;
     try {
-      reproduction = await runBuiltin(lab, vendor, options).finally(() => runner.close());
+      reproduced = await reproduce(lab, stated, vendor, options).finally(() => runner.close());
     } catch (refused) {
-      // No author can make packages install.
-      if (!(refused instanceof Refused) || !evidence.hasAuthor || refused.missing[0]?.kind === 'sdk_versions')
-        throw refused;
+      if (!(refused instanceof NotReproduced) || !evidence.hasAuthor) throw asMistake(refused);
       notice(options, `builtin stopped. ${excerpt(refused.message, 2 * LONGEST_NOTICE)}`);
       await prepareToReproduce({ lab, refused, scrubbed: scrubber.report, fix }, options);
       return 'unfinished';
     }
+    const { draft, reproduction } = reproduced;
     noteRuntime(draft, reproduction, runner.name === 'docker');
     for (const assumption of draft.ledger.inferred) notice(options, `Inferred: ${excerpt(assumption, LONGEST_NOTICE)}`);
     const settled = { ...options, runner: runner.name, baseImage: undefined };
@@ -101,5 +105,13 @@ export async function makeBundle(
     const refusal = composeRefusal(error, evidence);
     await publish(treeOf({ [PATHS.refusal]: formatJson(refusal), [PATHS.reply]: replyToRefusal(refusal) }), out, force);
     return { outcome: 'refusal', out, refusal };
+  }
+}
+
+function statedCase({ statedCase: given }: Evidence): Case {
+  try {
+    return given ? marked(parseCase(given.file, given.text), 'stated') : {};
+  } catch (error) {
+    throw asMistake(error);
   }
 }

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { isArchive } from '../bundle/archive/open.ts';
 import { PATHS } from '../bundle/layout.ts';
-import { type FaultcaseError, usageError } from '../core/errors.ts';
+import { ContentError, type FaultcaseError, usageError } from '../core/errors.ts';
 import { type ExecutionOptions, notice } from '../core/options.ts';
 
 /** The hint goes by what `out` already holds. */
@@ -13,6 +13,13 @@ export function noInput(out: string): FaultcaseError {
       ? `${out} holds only a refusal. Name the ticket's folder again, with the customer's answers in it.`
       : "Name the folder that holds the ticket's files.";
   return usageError('No input was given.', hint);
+}
+
+/** A mistake in `case.yaml` decides nothing about a bundle or a patch. */
+export function asMistake(error: unknown): unknown {
+  return error instanceof ContentError
+    ? usageError(error.problems.join('\n'), 'Nothing was changed. docs/case.md lists the keys.')
+    : error;
 }
 
 /** A bundle stands for the ticket inside it. Read whole, its harness would pass for the customer's code. */

@@ -11,7 +11,8 @@ export function composeRefusal({ missing, hypotheses }: Refused, evidence: Evide
   return {
     format_version: FORMAT_VERSION,
     reproducible: false,
-    missing: evidence ? withOtherGaps(missing, evidence) : missing,
+    // Where the limit is ours, nothing that the customer could send would help.
+    missing: evidence && missing[0]?.kind !== 'unsupported_protocol' ? withOtherGaps(missing, evidence) : missing,
     hypotheses,
     ...(foreign && { signature: signatureOf(foreign) }),
   };

@@ -78,8 +78,7 @@ async function goOn(inputs: string[], patch: GivenFile | undefined, options: Run
     if (names.filter((name) => name !== PATHS.reply).join() !== PATHS.refusal) nothingToResume(out);
     return start(inputs, patch, { ...options, force: true });
   }
-  for (const hint of ['entry', 'args', 'with'] as const)
-    if (options[hint]) notice(options, `--${hint} has no effect on a bundle that is resumed. --force makes it anew.`);
+  if (options.with) notice(options, '--with has no effect on a bundle that is resumed. --force makes it anew.');
   if (!hasBundle && options.adapter === 'builtin')
     throw usageError(
       `${out} is a workspace in which builtin has done what it can.`,

@@ -1,7 +1,7 @@
 import type { Fixture } from '../bundle/fixture.ts';
 import { PATHS } from '../bundle/layout.ts';
 import type { AppliedPatch, ChangedLine } from '../bundle/patch.ts';
-import type { RunReport } from '../bundle/run-report.ts';
+import { isAnswered, type RunReport } from '../bundle/run-report.ts';
 import type { Guard } from '../bundle/verdict.ts';
 import type { Failure } from '../signature/failure.ts';
 import { guard, guardUnless } from './findings.ts';
@@ -106,7 +106,8 @@ function goesFurther({ before, failure }: Seen, after: RunReport): boolean {
   const lines = ({ stdout, files }: RunReport): string[] =>
     [stdout, ...Object.values(files)].join('\n').split('\n').filter(isWork);
   const requests = (report: RunReport): number => report.requests.filter(({ route }) => route !== null).length;
+  const answers = (report: RunReport): number => report.requests.filter(isAnswered).length;
   const printedTrace = before.stdout.includes(message);
   const done = lines(before).filter((line) => !printedTrace || !/^(\s|\}$|Traceback)/.test(line));
-  return lines(after).length > done.length || requests(after) > requests(before);
+  return lines(after).length > done.length || requests(after) > requests(before) || answers(after) > answers(before);
 }

@@ -3,13 +3,13 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { nodeAuthoring } from '../../src/ecosystem/node/authoring.ts';
 import { pythonAuthoring } from '../../src/ecosystem/python/authoring.ts';
-import { quotedArguments, sampleArguments } from '../../src/pipeline/reproduce/callers/arguments.ts';
-import { schemeIn, secretIn } from '../../src/pipeline/reproduce/webhooks/signing.ts';
-import { jsonIn, withoutWrapping } from '../../src/pipeline/reproduce/search/errors.ts';
-import { readsFromResults } from '../../src/pipeline/reproduce/world/chains.ts';
 import { literalsIn } from '../../src/pipeline/reproduce/baseline/samples.ts';
 import { graft } from '../../src/pipeline/reproduce/baseline/shape.ts';
 import { readsInComplaint } from '../../src/pipeline/reproduce/baseline/validation.ts';
+import { quotedArguments, sampleArguments } from '../../src/pipeline/reproduce/callers/arguments.ts';
+import { jsonIn, withoutWrapping } from '../../src/pipeline/reproduce/search/errors.ts';
+import { schemeIn, secretIn } from '../../src/pipeline/reproduce/webhooks/signing.ts';
+import { readsFromResults } from '../../src/pipeline/reproduce/world/chains.ts';
 import { holds, soup } from '../support/property.js';
 
 const bodyFor = (code) => graft(undefined, readsFromResults(code), literalsIn(code));

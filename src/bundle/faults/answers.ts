@@ -154,8 +154,11 @@ export const ANSWER_FAULTS: ReplyFault[] = [
     'content-encoding': 'gzip',
   }),
   redirect('redirect_loop', 'redirects a request to itself', /redirect/i, (url) => url.pathname + url.search),
-  redirect('redirect_unescaped', 'redirects to an address that is not escaped', /unescaped|invalid ur[il]|malformed/i, (url) =>
-    Buffer.from(`${url.origin}/r\u00e9sum\u00e9 \u2713`).toString('latin1'),
+  redirect(
+    'redirect_unescaped',
+    'redirects to an address that is not escaped',
+    /unescaped|invalid ur[il]|malformed/i,
+    (url) => Buffer.from(`${url.origin}/r\u00e9sum\u00e9 \u2713`).toString('latin1'),
   ),
   redirect('redirect_without_location', 'redirects and does not say where', /location|\b30[78]\b/i, () => undefined),
 ];

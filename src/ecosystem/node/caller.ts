@@ -28,9 +28,13 @@ export async function caller(file: SentFile, { setup = '', call, module, failure
 }
 
 /** How the file's imports load once it is the body of a function. Undefined where it runs as the file that it is. */
-function loaderFor({ program, outline }: SentFile, { call, module }: Pick<Start, 'call' | 'module'>): string | undefined {
+function loaderFor(
+  { program, outline }: SentFile,
+  { call, module }: Pick<Start, 'call' | 'module'>,
+): string | undefined {
   if (module) return module === 'esm' ? 'import' : 'require';
-  const mixes = program.isModule && outline.calls.some(({ callee }) => callee === 'require') && !outline.defined.has('require');
+  const mixes =
+    program.isModule && outline.calls.some(({ callee }) => callee === 'require') && !outline.defined.has('require');
   const needsBody = program.isFragment || outline.hasLooseThis || mixes || /\brequire\.main\b/.test(outline.code);
   return needsBody || call?.includes('module.exports.default') ? 'import' : undefined;
 }
@@ -50,10 +54,14 @@ export const standIn: Calling['standIn'] = ({ path, program, outline }, specifie
   const isModule = /\.m[jt]s$/.test(file) || (program.isModule && !/\.c[jt]s$/.test(file));
   const exporting = ({ name, local }: (typeof taken)[0]): string => {
     const value = `globalThis.${local}`;
-    if (!isModule) return name === '' || name === 'default' ? `module.exports = ${value};` : `exports.${name} = ${value};`;
+    if (!isModule)
+      return name === '' || name === 'default' ? `module.exports = ${value};` : `exports.${name} = ${value};`;
     if (name !== '') return name === 'default' ? `export default ${value};` : `export const ${name} = ${value};`;
     return `export const { ${[...(outline.defined.get(local)?.members.keys() ?? [])].join(', ')} } = ${value};`;
   };
-  const lines = [`// In place of ${stem(posix.basename(file))}, which was not sent. The caller defines these.`, ...taken.map(exporting)];
+  const lines = [
+    `// In place of ${stem(posix.basename(file))}, which was not sent. The caller defines these.`,
+    ...taken.map(exporting),
+  ];
   return { path: file, text: `${lines.join('\n')}\n`, names: taken.map(({ local }) => local) };
 };

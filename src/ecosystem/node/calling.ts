@@ -60,7 +60,8 @@ function invoke({ callable, args, maker, hasSelf }: Invocation): string {
   const list = args.join(', ');
   if (className && isStatic) return `${className}.${name}(${list})`;
   const made = maker?.args.join(', ') ?? '';
-  if (className) return `${hasSelf ? `Object.assign(new ${className}(${made}), self)` : `new ${className}(${made})`}.${name}(${list})`;
+  if (className)
+    return `${hasSelf ? `Object.assign(new ${className}(${made}), self)` : `new ${className}(${made})`}.${name}(${list})`;
   if (!callable.hasSelf) return `${reference}(${list})`;
   const call = `${reference}.call(${['self', ...args].join(', ')})`;
   return maker ? `(self.constructor(${made}), ${call})` : call;

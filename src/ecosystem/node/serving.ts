@@ -15,8 +15,14 @@ export const serving: Calling['serving'] = (file, { handler: wanted, route, pros
   if (owner && free.has(owner)) {
     const made = `const express = require('express');\nconst ${owner} = express();\n`;
     // A route that names a parser of its own was set up without another.
-    const parses = /\b(express|bodyParser)\.(raw|json|text|urlencoded)\(/.test(code) && !/JSON middleware|(express|bodyParser)\.json\(/i.test(prose);
-    return { setup: parses ? made : `${made}${owner}.use(${parser});\n`, call: listens ? undefined : `void ${owner}.listen(3000)`, packages };
+    const parses =
+      /\b(express|bodyParser)\.(raw|json|text|urlencoded)\(/.test(code) &&
+      !/JSON middleware|(express|bodyParser)\.json\(/i.test(prose);
+    return {
+      setup: parses ? made : `${made}${owner}.use(${parser});\n`,
+      call: listens ? undefined : `void ${owner}.listen(3000)`,
+      packages,
+    };
   }
   if (listens) return undefined;
   const [, mounted, isDefault] = /module\.exports = (app|router)\b|export (default) (?:app|router)\b/.exec(code) ?? [];
@@ -26,7 +32,8 @@ export const serving: Calling['serving'] = (file, { handler: wanted, route, pros
     return { file: serverFile(file, 'routes', isDefault ?? '', [...parsing, 'app.use(routes);']), packages };
   }
   const setup = "const express = require('express');\n";
-  if (owner && /\b(express|Router)\(\)/.test(code)) return { setup, call: `void express().use(${owner}).listen(3000)`, packages };
+  if (owner && /\b(express|Router)\(\)/.test(code))
+    return { setup, call: `void express().use(${owner}).listen(3000)`, packages };
   const handlers = callables.filter(
     ({ className, parameters }) => !className && parameters.length > 1 && REQUEST.test(parameters[0]?.name ?? ''),
   );
@@ -48,8 +55,14 @@ function serverFile({ path, program }: SentFile, local: string, exportedAs: stri
   const specifier = JSON.stringify(`./${path}`).replace(/^"([^'\\]*)"$/, "'$1'");
   const renamed = (word: string): string => `{ ${exportedAs}${exportedAs === local ? '' : `${word} ${local}`} }`;
   const loading = program.isModule
-    ? ["import express from 'express';", `import ${exportedAs === 'default' ? local : renamed(' as')} from ${specifier};`]
-    : ["const express = require('express');", `const ${exportedAs === '' ? local : renamed(':')} = require(${specifier});`];
+    ? [
+        "import express from 'express';",
+        `import ${exportedAs === 'default' ? local : renamed(' as')} from ${specifier};`,
+      ]
+    : [
+        "const express = require('express');",
+        `const ${exportedAs === '' ? local : renamed(':')} = require(${specifier});`,
+      ];
   const lines = [
     '// Written by faultcase: the customer sent a handler, and not the server around it. A fix may change this file.',
     ...loading,
@@ -65,6 +78,9 @@ function serverFile({ path, program }: SentFile, local: string, exportedAs: stri
 
 function parserFor(code: string, prose: string): string {
   const text = `${code}\n${prose}`;
-  if (/\.rawBody\b/.test(text)) return 'express.json({ verify: (req, res, bytes) => Object.assign(req, { rawBody: bytes }) })';
-  return /(express|bodyParser)\.raw\b|\.body\.toString\(/.test(text) ? "express.raw({ type: '*/*' })" : 'express.json()';
+  if (/\.rawBody\b/.test(text))
+    return 'express.json({ verify: (req, res, bytes) => Object.assign(req, { rawBody: bytes }) })';
+  return /(express|bodyParser)\.raw\b|\.body\.toString\(/.test(text)
+    ? "express.raw({ type: '*/*' })"
+    : 'express.json()';
 }

@@ -32,7 +32,9 @@ const EXPORTS = /^(?:module\.exports|exports)(?:\.([\w$]+))?$/;
 
 export function callablesIn(root: Node, grammar: Grammar, scopes: Scopes, reader: UsageReader): Callable[] {
   const outermost = root.descendantsOfType(grammar.functions).filter((node) => !enclosing(node, grammar.functions));
-  const members = root.descendantsOfType(['property_identifier', 'identifier']).filter(({ parent }) => /^(member_expression|attribute)$/.test(parent?.type ?? ''));
+  const members = root
+    .descendantsOfType(['property_identifier', 'identifier'])
+    .filter(({ parent }) => /^(member_expression|attribute)$/.test(parent?.type ?? ''));
   return outermost.flatMap((node) => {
     const place = placeOf(node, grammar);
     if (!place) return [];
@@ -59,7 +61,8 @@ type Place = Pick<Callable, 'name' | 'reference' | 'className' | 'exportedAs'> &
 function placeOf(node: Node, grammar: Grammar): Place | undefined {
   const parent = node.parent as Node;
   const own = field(node, 'name');
-  const nameNode = field(parent.type === 'export_statement' ? undefined : parent, 'name') ?? field(parent, 'key') ?? own;
+  const nameNode =
+    field(parent.type === 'export_statement' ? undefined : parent, 'name') ?? field(parent, 'key') ?? own;
   const name = nameNode?.text ?? 'default';
   const className = field(enclosing(node, grammar.classes), 'name')?.text;
   if (className) return { name, reference: className, className };
@@ -91,7 +94,9 @@ function exportOf(use: Node): string | undefined {
 
 function parametersOf(node: Node, reader: UsageReader): Parameter[] {
   const lone = field(node, 'parameter');
-  const all = (lone ? [lone] : (field(node, 'parameters')?.namedChildren ?? [])).filter(({ type }) => type !== 'comment');
+  const all = (lone ? [lone] : (field(node, 'parameters')?.namedChildren ?? [])).filter(
+    ({ type }) => type !== 'comment',
+  );
   const star = all.findIndex(({ text }) => /^\*(?!\*)/.test(text));
   return all.flatMap((parameter, at) => {
     if (/^(\*|\/|\.\.\.)/.test(parameter.text)) return [];

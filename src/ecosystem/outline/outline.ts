@@ -1,5 +1,16 @@
 import { type Callable, callablesIn } from './callables.ts';
-import { argumentsOf, CALLS, calleeOf, enclosing, field, type Grammar, isAt, type Node, stringOf, withTree } from './grammar.ts';
+import {
+  argumentsOf,
+  CALLS,
+  calleeOf,
+  enclosing,
+  field,
+  type Grammar,
+  isAt,
+  type Node,
+  stringOf,
+  withTree,
+} from './grammar.ts';
 import { Scopes } from './scopes.ts';
 import { type Usage, UsageReader } from './usage.ts';
 
@@ -19,6 +30,8 @@ export interface Outline {
   imports: { specifier: string; name: string; local: string }[];
   /** What it does with the results of its calls, all laid over one another. */
   results: Usage;
+  /** What it does with the body of a request that it is sent. */
+  requestBodies: Usage;
   /** The literals with which it compares each field. */
   compared: Map<string, string[]>;
   /** The fixed text of each of its strings, in pieces where values are put in. */
@@ -49,14 +62,32 @@ export function readOutline(grammar: Grammar, text: string): Promise<Outline> {
       code: withoutComments(text, root),
       free,
       defined: new Map(scopes.outermost.map((name) => [name, reader.ofPattern(outermost(name))])),
-      hasLooseThis: selves.some((node) => node.type === 'this' && !enclosing(node, [...grammar.functions.filter((type) => type !== 'arrow_function'), ...grammar.classes])),
+      hasLooseThis: selves.some(
+        (node) =>
+          node.type === 'this' &&
+          !enclosing(node, [...grammar.functions.filter((type) => type !== 'arrow_function'), ...grammar.classes]),
+      ),
       callables: callablesIn(root, grammar, scopes, reader),
       calls: calls.map((call) => ({ callee: calleeOf(call), first: stringOf(argumentsOf(call)[0]), text: call.text })),
       imports: importsIn(root, calls),
-      results: reader.of(calls.filter((call) => call.type !== 'new_expression' && !grammar.builtIns.has(calleeOf(call).split('.')[0] as string))),
+      results: reader.of(
+        calls.filter(
+          (call) => call.type !== 'new_expression' && !grammar.builtIns.has(calleeOf(call).split('.')[0] as string),
+        ),
+      ),
+      requestBodies: reader.of(
+        root
+          .descendantsOfType(['member_expression', 'attribute'])
+          .filter((node) => /^req(uest)?\.(body|json)$/.test(node.text)),
+      ),
       compared: comparisonsIn(root),
       strings: root.descendantsOfType(['string', 'template_string']).map(fixedParts),
-      readsInput: grammar.typedInput.test([...calls.map(calleeOf), ...root.descendantsOfType(['member_expression', 'attribute']).map((node) => node.text)].join('\n')),
+      readsInput: grammar.typedInput.test(
+        [
+          ...calls.map(calleeOf),
+          ...root.descendantsOfType(['member_expression', 'attribute']).map((node) => node.text),
+        ].join('\n'),
+      ),
     };
   });
 }
@@ -82,10 +113,14 @@ function comparisonsIn(root: Node): Map<string, string[]> {
   for (const node of root.descendantsOfType(['binary_expression', 'comparison_operator'])) {
     const [left, right] = node.namedChildren;
     const operator = (field(node, 'operator') ?? field(node, 'operators'))?.text ?? '';
-    if (right && /^([!=]==?|(not )?in)$/.test(operator)) note(left, /^(list|tuple|set)$/.test(right.type) ? right.namedChildren : [right]);
+    if (right && /^([!=]==?|(not )?in)$/.test(operator))
+      note(left, /^(list|tuple|set)$/.test(right.type) ? right.namedChildren : [right]);
   }
   for (const node of root.descendantsOfType('switch_statement'))
-    note(field(node, 'value'), node.descendantsOfType('switch_case').flatMap((each) => field(each, 'value') ?? []));
+    note(
+      field(node, 'value'),
+      node.descendantsOfType('switch_case').flatMap((each) => field(each, 'value') ?? []),
+    );
   return compared;
 }
 
@@ -96,12 +131,16 @@ function importsIn(root: Node, calls: Node[]): Outline['imports'] {
     const from = field(node, 'module_name')?.text ?? stringOf(field(node, 'source') ?? argumentsOf(node)[0]);
     const target = field(node.parent?.type === 'variable_declarator' ? node.parent : undefined, 'name');
     const bound = target?.type === 'object_pattern' ? target.namedChildren : [];
-    const named = [...bound, ...node.childrenForFieldName('name'), ...node.descendantsOfType('import_specifier')].map((part) => {
-      const name = (field(part, 'name') ?? field(part, 'key') ?? part).text;
-      const local = (field(part, 'alias') ?? field(part, 'value'))?.text ?? name;
-      return from === undefined ? { specifier: name, name: '', local } : { specifier: from, name, local };
-    });
-    const wholes = node.descendantsOfType('identifier').filter((each) => isAt(each, ['import_clause.*', 'namespace_import.*']));
+    const named = [...bound, ...node.childrenForFieldName('name'), ...node.descendantsOfType('import_specifier')].map(
+      (part) => {
+        const name = (field(part, 'name') ?? field(part, 'key') ?? part).text;
+        const local = (field(part, 'alias') ?? field(part, 'value'))?.text ?? name;
+        return from === undefined ? { specifier: name, name: '', local } : { specifier: from, name, local };
+      },
+    );
+    const wholes = node
+      .descendantsOfType('identifier')
+      .filter((each) => isAt(each, ['import_clause.*', 'namespace_import.*']));
     const whole = [...wholes, ...(target?.type === 'identifier' ? [target] : [])].map((each) => ({
       specifier: from ?? '',
       name: each.parent?.type === 'import_clause' ? 'default' : '',

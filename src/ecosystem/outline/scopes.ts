@@ -19,7 +19,9 @@ export class Scopes {
     const defining = new Set(names.filter((node) => this.#defines(node)));
     const classes = root.descendantsOfType('type_identifier').filter((node) => isAt(node, grammar.bindings));
     for (const node of [...defining, ...classes]) this.#uses.set(`${this.#scopeOf(node).id} ${node.text}`, []);
-    this.outermost = [...this.#uses.keys()].flatMap((key) => (key.startsWith(`${root.id} `) ? key.split(' ').slice(1) : []));
+    this.outermost = [...this.#uses.keys()].flatMap((key) =>
+      key.startsWith(`${root.id} `) ? key.split(' ').slice(1) : [],
+    );
     // What is left of a dotted name is the module in an import.
     for (const node of names.filter((each) => !defining.has(each) && each.parent?.type !== 'dotted_name')) {
       const name = node.type === 'this' ? 'self' : node.text;
@@ -46,14 +48,24 @@ export class Scopes {
 
   #scopeOf(definition: Node): Node {
     const { functions } = this.#grammar;
-    const isOwnName = isAt(definition, ['function_declaration.name', 'generator_function_declaration.name', 'function_definition.name']);
+    const isOwnName = isAt(definition, [
+      'function_declaration.name',
+      'generator_function_declaration.name',
+      'function_definition.name',
+    ]);
     const scope = enclosing(isOwnName ? (definition.parent as Node) : definition, functions);
-    const isGlobal = scope?.descendantsOfType('global_statement').some(({ namedChildren }) => namedChildren.some(({ text }) => text === definition.text));
+    const isGlobal = scope
+      ?.descendantsOfType('global_statement')
+      .some(({ namedChildren }) => namedChildren.some(({ text }) => text === definition.text));
     return scope && !isGlobal ? scope : this.#root;
   }
 
   #lookUp(use: Node): Node[] | undefined {
-    for (let scope = enclosing(use, this.#grammar.functions); scope; scope = enclosing(scope, this.#grammar.functions)) {
+    for (
+      let scope = enclosing(use, this.#grammar.functions);
+      scope;
+      scope = enclosing(scope, this.#grammar.functions)
+    ) {
       const uses = this.#uses.get(`${scope.id} ${use.text}`);
       if (uses) return uses;
     }

@@ -41,7 +41,12 @@ const FUNCTIONS: [RegExp, Use][] = [
   [/^Object\.(keys|values|entries)$/, 'object'],
 ];
 const TRANSPARENT = ['parenthesized_expression', 'non_null_expression', 'as_expression', 'await_expression', 'await'];
-const ASSIGNMENTS = { variable_declarator: 'name', assignment_expression: 'left', assignment: 'left', named_expression: 'name' };
+const ASSIGNMENTS = {
+  variable_declarator: 'name',
+  assignment_expression: 'left',
+  assignment: 'left',
+  named_expression: 'name',
+};
 const DEEPEST_ALIAS = 5;
 
 export function emptyUsage(): Usage {
@@ -76,7 +81,9 @@ export class UsageReader {
         this.ofPattern(field(part, 'value') ?? part, member(usage, key), depth);
       }
     } else if (/^(this|self)\.\w+$/.test(pattern.text)) {
-      const twins = this.#selves.flatMap(({ parent }) => (parent?.text === pattern.text && parent.id !== pattern.id ? [parent] : []));
+      const twins = this.#selves.flatMap(({ parent }) =>
+        parent?.text === pattern.text && parent.id !== pattern.id ? [parent] : [],
+      );
       for (const twin of twins) this.#follow(twin, usage, depth + 1);
     } else if (pattern.type === 'array_pattern') this.ofPattern(pattern.namedChildren[0], item(usage), depth);
     else if (pattern.type === 'as_pattern_target') this.ofPattern(pattern.namedChildren[0], usage, depth);
@@ -87,7 +94,11 @@ export class UsageReader {
   #follow(node: Node, usage: Usage, depth: number): void {
     const { parent } = node;
     if (!parent) return;
-    if (TRANSPARENT.includes(parent.type) || isAt(node, ['binary_expression.left', 'boolean_operator.left']) && /^(\?\?|\|\||or)$/.test(field(parent, 'operator')?.text ?? '')) {
+    if (
+      TRANSPARENT.includes(parent.type) ||
+      (isAt(node, ['binary_expression.left', 'boolean_operator.left']) &&
+        /^(\?\?|\|\||or)$/.test(field(parent, 'operator')?.text ?? ''))
+    ) {
       usage.isAwaited ||= parent.type.startsWith('await');
       this.#follow(parent, usage, depth);
     } else if (isAt(node, ['member_expression.object', 'attribute.object'])) this.#followMember(parent, usage, depth);
@@ -97,12 +108,20 @@ export class UsageReader {
       usage.isConstructed ||= parent.type === 'new_expression';
       usage.takesPath ||= /^f?['"`]\//.test(argumentsOf(parent)[0]?.text ?? '');
       this.#follow(parent, usage.call, depth);
-    } else if (isAt(node, ['variable_declarator.value', 'assignment_expression.right', 'assignment.right', 'named_expression.value']))
+    } else if (
+      isAt(node, [
+        'variable_declarator.value',
+        'assignment_expression.right',
+        'assignment.right',
+        'named_expression.value',
+      ])
+    )
       this.ofPattern(field(parent, ASSIGNMENTS[parent.type as keyof typeof ASSIGNMENTS]), usage, depth);
     else if (isAt(node, ['for_in_statement.right', 'for_statement.right', 'for_in_clause.right'])) {
       usage.isAwaited ||= /^(async|for await)\b/.test(parent.text);
       this.ofPattern(field(parent, 'left'), item(usage), depth);
-    } else if (parent.type === 'as_pattern' && parent.parent?.type === 'with_item') this.ofPattern(field(parent, 'alias'), usage, depth);
+    } else if (parent.type === 'as_pattern' && parent.parent?.type === 'with_item')
+      this.ofPattern(field(parent, 'alias'), usage, depth);
     else noteRole(node, parent, usage);
   }
 
@@ -144,7 +163,8 @@ function noteRole(node: Node, parent: Node, usage: Usage): void {
   const operator = (field(parent, 'operator') ?? field(parent, 'operators'))?.text ?? '';
   if (call) usage.type ??= FUNCTIONS.find(([pattern]) => pattern.test(calleeOf(call)))?.[1];
   if (/^([*/<>-]=?|\/\/|\+\+|--)$/.test(operator)) usage.type ??= 'number';
-  if (operator === '+=' && parent.namedChildren.some(({ type }) => /number|integer/.test(type))) usage.type ??= 'number';
+  if (operator === '+=' && parent.namedChildren.some(({ type }) => /number|integer/.test(type)))
+    usage.type ??= 'number';
   if (/splat$|^spread_element$/.test(parent.type))
     usage.type ??= parent.type === 'dictionary_splat' || parent.parent?.type === 'object' ? 'object' : 'list';
   if (isAt(node, ['assignment_expression.left', 'assignment.left'])) usage.isAssigned = true;

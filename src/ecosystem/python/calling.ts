@@ -9,8 +9,14 @@ import { parsableText } from './program.ts';
 
 const FIXED: Record<string, Code> = {
   class: { text: 'type("Sample", (Exception,), {"__init__": lambda *args, **kwargs: None})', imports: [] },
-  decorator: { text: 'lambda *args, **kwargs: args[0] if args and callable(args[0]) else lambda decorated: decorated', imports: [] },
-  logger: { text: 'logging.getLogger("app")', imports: ['import logging', 'logging.basicConfig()', 'logging.getLogger("app").setLevel("INFO")'] },
+  decorator: {
+    text: 'lambda *args, **kwargs: args[0] if args and callable(args[0]) else lambda decorated: decorated',
+    imports: [],
+  },
+  logger: {
+    text: 'logging.getLogger("app")',
+    imports: ['import logging', 'logging.basicConfig()', 'logging.getLogger("app").setLevel("INFO")'],
+  },
   sleep: { text: 'time.sleep', imports: ['import time'] },
   bytes: { text: 'b"sample-content"', imports: [] },
   stream: { text: 'io.BytesIO(b"sample-content")', imports: ['import io'] },
@@ -46,10 +52,16 @@ export const calling: Calling = {
     const start = (app: string): string => (isFlask ? `${app}.run(port=3000)` : `uvicorn.run(${app}, port=3000)`);
     const imports = isFlask ? [] : ['import uvicorn'];
     if (free.size > 0) {
-      const app = isFlask ? ['from flask import Flask', `${owner} = Flask("app")`] : ['from fastapi import FastAPI', `${owner} = FastAPI()`];
+      const app = isFlask
+        ? ['from flask import Flask', `${owner} = Flask("app")`]
+        : ['from fastapi import FastAPI', `${owner} = FastAPI()`];
       return { setup: [...imports, ...(free.has(owner) ? app : []), ''].join('\n'), call: start(owner), packages };
     }
-    const module = JSON.stringify(stem(path).replace(/\/__init__$/, '').replaceAll('/', '.'));
+    const module = JSON.stringify(
+      stem(path)
+        .replace(/\/__init__$/, '')
+        .replaceAll('/', '.'),
+    );
     const lines = [
       '# Written by faultcase: the customer sent an app, and not what starts it.',
       'from importlib import import_module',
@@ -63,13 +75,23 @@ export const calling: Calling = {
   },
   standIn({ path, outline }, specifier) {
     const target = posix.join(posix.dirname(path), specifier).replace(/\/$/, '');
-    const isIt = (module: string): boolean => `/${target}`.endsWith(`/${module.replace(/^\.+/, '').replaceAll('.', '/')}`);
+    const isIt = (module: string): boolean =>
+      `/${target}`.endsWith(`/${module.replace(/^\.+/, '').replaceAll('.', '/')}`);
     const taken = outline.imports.filter((each) => isIt(each.specifier) || each.specifier === '.');
     const handing = ({ name, local }: (typeof taken)[0]): string =>
       name ? `${name} = builtins.${local}` : `globals().update(vars(builtins.${local}))`;
-    const lines = ['# In place of a module that was not sent. The caller defines these.', 'import builtins', '', ...taken.map(handing)];
+    const lines = [
+      '# In place of a module that was not sent. The caller defines these.',
+      'import builtins',
+      '',
+      ...taken.map(handing),
+    ];
     const file = target === '.' || specifier.endsWith('/') ? posix.join(target, '__init__.py') : `${target}.py`;
-    return { path: file, text: `${lines.join('\n')}\n`, names: taken.map(({ local }) => local).filter((name) => !name.includes('.')) };
+    return {
+      path: file,
+      text: `${lines.join('\n')}\n`,
+      names: taken.map(({ local }) => local).filter((name) => !name.includes('.')),
+    };
   },
   callingCode,
 };
@@ -85,14 +107,21 @@ function write(value: Value): Code {
     case 'object': {
       const keys = value.members.map(([key]) => key);
       const members = value.members.map(([, member]) => write(member));
-      if (value.isMapping) return joinCode(members, (texts) => `{${keys.map((key, at) => `${literal(key)}: ${texts[at]}`).join(', ')}}`);
-      const { text, imports } = joinCode(members, (texts) => `SimpleNamespace(${keys.map((key, at) => `${key}=${texts[at]}`).join(', ')})`);
+      if (value.isMapping)
+        return joinCode(members, (texts) => `{${keys.map((key, at) => `${literal(key)}: ${texts[at]}`).join(', ')}}`);
+      const { text, imports } = joinCode(
+        members,
+        (texts) => `SimpleNamespace(${keys.map((key, at) => `${key}=${texts[at]}`).join(', ')})`,
+      );
       return { text, imports: [...imports, 'from types import SimpleNamespace'] };
     }
     case 'function': {
       const { text, imports } = write(value.result ?? { kind: 'data', json: null });
       const result = value.isAsync ? `asyncio.sleep(0, ${text})` : text;
-      return { text: `lambda *args, **kwargs: ${result}`, imports: [...imports, ...(value.isAsync ? ['import asyncio'] : [])] };
+      return {
+        text: `lambda *args, **kwargs: ${result}`,
+        imports: [...imports, ...(value.isAsync ? ['import asyncio'] : [])],
+      };
     }
     default:
       return FIXED[value.kind] as Code;
@@ -106,7 +135,8 @@ function invoke({ callable, args, maker, hasSelf }: Invocation): string {
   const call = `${name}(${listed(callable, args)})`;
   const made = maker ? listed(maker.callable, maker.args) : '';
   if (className && isStatic) return `${className}.${call}`;
-  if (className) return hasSelf ? `faultcase.having(${className}(${made}), self).${call}` : `${className}(${made}).${call}`;
+  if (className)
+    return hasSelf ? `faultcase.having(${className}(${made}), self).${call}` : `${className}(${made}).${call}`;
   if (!callable.hasSelf) return call;
   return maker ? `self.__init__(${made}) or self.${call}` : `self.${call}`;
 }

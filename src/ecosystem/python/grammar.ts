@@ -17,7 +17,8 @@ export const grammar: Grammar = {
   builtIns: new Set(BUILT_INS.split(/\s+/)),
   functions: ['function_definition', 'lambda'],
   classes: ['class_definition'],
-  bindings: `assignment.left named_expression.name for_statement.left for_in_clause.left as_pattern_target.* parameters.*
+  bindings:
+    `assignment.left named_expression.name for_statement.left for_in_clause.left as_pattern_target.* parameters.*
     lambda_parameters.* function_definition.name class_definition.name import_statement.name import_from_statement.name
     aliased_import.alias case_pattern.*`.split(/\s+/),
   labels: ['attribute.attribute', 'keyword_argument.name', 'global_statement.*', 'nonlocal_statement.*'],

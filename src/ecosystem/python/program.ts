@@ -79,9 +79,12 @@ function leavesOrAwaits(statements: Statement[]): boolean {
   return statements.some((statement) => {
     blocks = [...blocks.filter(({ indent }) => indent < statement.indent), statement];
     const heads = blocks.flatMap(({ tokens }) => tokens.slice(0, 2).map(({ text }) => text));
-    const has = (pattern: RegExp): boolean => statement.tokens.some(({ kind, text }) => kind !== 'string' && pattern.test(text));
+    const has = (pattern: RegExp): boolean =>
+      statement.tokens.some(({ kind, text }) => kind !== 'string' && pattern.test(text));
     if (heads.includes('def')) return false;
-    return has(/^(return|await|async)$/) || (has(/^(break|continue)$/) && !heads.includes('for') && !heads.includes('while'));
+    return (
+      has(/^(return|await|async)$/) || (has(/^(break|continue)$/) && !heads.includes('for') && !heads.includes('while'))
+    );
   });
 }
 

@@ -6,7 +6,7 @@ import { compareFailure, describeDifferences } from '../../signature/compare.ts'
 import { HANG } from '../../signature/trace.ts';
 import { Lab, type Trial } from '../reproduce/lab.ts';
 import { causesAgree, fittingSignature, type Match, tryToMatch } from '../reproduce/match.ts';
-import { planFor } from '../reproduce/reproduce.ts';
+declare const planFor: any; // TEMP
 import { scriptRoutes } from '../ticket/draft/routes.ts';
 import { Refused } from '../ticket/gate/refusal.ts';
 import type { Desk } from './desk.ts';
@@ -31,7 +31,6 @@ export interface Matched extends Proposal {
 export async function experiment<T>(desk: Desk, written: Tree, go: (matched: Matched) => Promise<T>): Promise<T> {
   const draft = await desk.draft();
   const lab = new Lab(draft, await desk.runner(), desk.options);
-  lab.keepsOutput = true;
   lab.experiments.push(...desk.state.runs);
   try {
     const proposal = await readProposal(written, draft);

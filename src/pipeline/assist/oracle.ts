@@ -1,7 +1,8 @@
 import type { Server } from '../../bundle/fixture.ts';
+import { judgedBy, type Observed, observeControl } from '../reproduce/judge/observe.ts';
 import { tryToMatch } from '../reproduce/match.ts';
-import { judgedBy, type Observed, observeControl, observeMore } from '../reproduce/judge/observe.ts';
-import { fromMatch, type Reproduction } from '../reproduce/reproduction.ts';
+declare const fromMatch: any, observeMore: any; // TEMP
+import type { Reproduction } from '../reproduce/reproduction.ts';
 import type { Desk } from './desk.ts';
 import type { Matched } from './experiment.ts';
 import { accountOf } from './run-account.ts';
@@ -44,7 +45,7 @@ export async function settleOracle(desk: Desk, matched: Matched, mayFlip: boolea
     ? await observe('with the faults taken out', withoutFaults(server), recovers && isCurable && !healthy)
     : undefined;
   const base = healthy ? await observe('against the control', healthy, true) : cured;
-  const control = base && (await observeControl(lab, plain, base));
+  const control = base && (await (observeControl as any)(lab, plain, base));
   // A connection that never succeeds leaves a fix nothing to recover with.
   const isReachable = (server.connections ?? []).every(({ times }) => times !== undefined);
   const scenario = judgedBy(match, isCurable && isReachable ? cured : undefined, control);

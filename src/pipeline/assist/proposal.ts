@@ -5,7 +5,7 @@ import type { Scenario } from '../../bundle/scenario.ts';
 import { readText, type Tree } from '../../bundle/tree.ts';
 import { ContentError } from '../../core/errors.ts';
 import { formatJson } from '../../core/json.ts';
-import { plainScenario } from '../reproduce/callers/setups.ts';
+declare const plainScenario: any; // TEMP
 import type { Lab } from '../reproduce/lab.ts';
 import type { Draft } from '../ticket/draft/draft.ts';
 import { readDraftJson } from './stage.ts';
@@ -62,7 +62,7 @@ export async function readProposal(written: Tree, draft: Draft): Promise<Proposa
 }
 
 /** What an author starts from: the run of `builtin` that got furthest, with the files that are not the customer's. */
-export async function firstDraft({ draft, furthest }: Lab): Promise<Record<string, string>> {
+export async function firstDraft({ draft, furthest }: Lab & { furthest?: any }): Promise<Record<string, string>> {
   const { scenario = plainScenario(draft), server = { routes: [] }, files = draft.files } = furthest ?? {};
   const { entry, args, env, clock, seed, heartbeats } = scenario;
   const texts: Record<string, string> = {

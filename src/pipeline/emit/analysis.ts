@@ -1,7 +1,7 @@
 import type { Fact } from '../../bundle/evidence.ts';
 import { codeSpan, plural } from '../../core/text.ts';
-import type { Reproduction } from '../reproduce/builtin.ts';
-import type { Experiment } from '../reproduce/lab.ts';
+import type { ListedRun } from '../reproduce/lab.ts';
+import type { Reproduction } from '../reproduce/reproduction.ts';
 import { subjectOf } from '../ticket/draft/app.ts';
 import type { Draft } from '../ticket/draft/draft.ts';
 import { type PinStory, pinFindings, pinUnknowns } from './pin-analysis.ts';
@@ -11,7 +11,7 @@ const TITLE = '# Likely root causes\n';
 interface Addition {
   claims: string[];
   facts: Fact[];
-  runs: Experiment[];
+  runs: ListedRun[];
 }
 
 /** `likely_root_causes.md`. Every claim cites a fact, [E1], or a run, [R1], and both are listed below it. */
@@ -55,7 +55,7 @@ export function describeFact({ id, summary, file, line }: Fact): string {
   return `${id}: ${codeSpan(summary)} at ${codeSpan(`${file}:${line}`)}`;
 }
 
-export function describeRun({ id, setting, ending }: Experiment): string {
+export function describeRun({ id, setting, ending }: ListedRun): string {
   return `${id}: ${setting}, the code ${codeSpan(ending)}`;
 }
 
@@ -91,7 +91,9 @@ function findings({ evidence, ledger, app }: Draft, reproduction: Reproduction):
       `Before that, ${codeSpan(`${exchange.method} ${exchange.url.pathname}`)} got ${answer} [${ledger.idOf(exchange)}] ${failing}.`,
     );
   }
-  if (found)
+  if (found?.origin === 'stated')
+    claims.push(`It does so when ${codeSpan(found.what)} ${failing}, as case.yaml states.`);
+  else if (found)
     claims.push(
       `It does so when ${codeSpan(found.what)} ${failing}. No input states that: it was ${found.proposedBy ? `proposed by ${found.proposedBy}` : 'found by trying faults'}.`,
     );
@@ -115,10 +117,10 @@ function findings({ evidence, ledger, app }: Draft, reproduction: Reproduction):
 
 function unknowns({ found, faults, healthyRun, requestCount, scenario }: Reproduction): string[] {
   const judgedBy = scenario.expect
-    ? 'by what the author of the scenario expects'
+    ? 'by what case.yaml expects'
     : 'only by whether the code that failed now runs without failing';
   return [
-    ...(found
+    ...(found?.origin === 'inferred'
       ? ['That this fault is what happened to the customer. A matching failure shows only that it could be.']
       : []),
     ...(faults.length > 0 ? ['Why the server answered as it did.'] : []),

@@ -3,9 +3,10 @@ import { FORMAT_VERSION } from '../../bundle/format.ts';
 import { PATHS } from '../../bundle/layout.ts';
 import { fileAt, mergeTrees, type Tree, treeOf, underFolder } from '../../bundle/tree.ts';
 import { formatJson } from '../../core/json.ts';
-import type { Reproduction } from '../reproduce/builtin.ts';
+import type { Reproduction } from '../reproduce/reproduction.ts';
 import { assemble, type Draft } from '../ticket/draft/draft.ts';
 import { renderAnalysis } from './analysis.ts';
+import { withCase } from './case.ts';
 import type { PinStory } from './pin-analysis.ts';
 import { renderReadme } from './readme.ts';
 
@@ -32,7 +33,7 @@ export async function composeBundle(
 ): Promise<Tree> {
   const { scenario, fixture, signature } = reproduction;
   const manifest = { ...draft.manifest, control: fixture.control !== undefined };
-  return mergeTrees(
+  const bundle = mergeTrees(
     await composeEvidence(draft, scrubbed),
     underFolder(PATHS.repro, assemble(draft, scenario, fixture)),
     treeOf({
@@ -44,6 +45,7 @@ export async function composeBundle(
       '.gitattributes': '* -text\n',
     }),
   );
+  return withCase(bundle, reproduction.case);
 }
 
 /** `input/`, and the facts that were taken from it. */

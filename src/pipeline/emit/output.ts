@@ -62,6 +62,7 @@ export async function publishFolder<T>(out: string, replace: boolean, make: (fre
 export async function update(before: Tree, after: Tree, out: string): Promise<void> {
   const changed = changedPaths(before, after).filter((path) => after.has(path));
   if (changed.length > 0) await remove(join(out, PATHS.verification));
+  for (const path of before.keys()) if (path.startsWith(PATHS.repro) && !after.has(path)) await remove(join(out, path));
   for (const path of changed.sort((a, b) => Number(a === PATHS.patch) - Number(b === PATHS.patch))) {
     await writeAtomically(join(out, path), await readBytes(after, path), 0o644);
   }

@@ -1,6 +1,6 @@
 import { codeSpan } from '../../core/text.ts';
 import type { PinSearch } from '../fix/pins.ts';
-import type { Reproduction } from '../reproduce/builtin.ts';
+import type { Reproduction } from '../reproduce/reproduction.ts';
 
 /** A search for a pin, and why the pin that it found was not kept, if it was not. */
 export type PinStory = PinSearch & { dropped?: string };

@@ -49,9 +49,10 @@ With faultcase installed, \`faultcase-verify .\` does both three times, and chec
 
 | Path | What it is |
 |---|---|
+| \`case.yaml\` | How the failure is made to happen. Edit it, and \`faultcase run --resume\` makes the rest again. |
 | \`repro/app/\` | The customer's code, unchanged but for stand-ins in place of secrets |
 | \`repro/${authoring.ecosystem.testFile}\` | What to run, and what must be true afterwards |
-| \`repro/fixture.json\` | What the server does. Each route is marked observed or inferred. |
+| \`repro/fixture.json\` | What the server does. Each route is marked observed, stated or inferred. |
 | \`repro/failure_signature.json\` | The failure, from the customer's log |
 | \`repro/tls/\` | The mock's certificates. They were made for this bundle, and nothing else trusts them. |
 | \`analysis/\` | The evidence, and what the runs showed |

@@ -31,8 +31,8 @@ const ASKS: Record<string, string> = {
 // `reply.md`: what can be told to the customer. It claims only what a run showed.
 
 export function replyToRefusal({ missing }: Refusal): string {
-  // That one is our gap, and nothing that the customer can send.
-  const asks = missing.filter(({ kind }) => kind !== 'unsupported_language');
+  // Those are our gaps, and nothing that the customer can send.
+  const asks = missing.filter(({ kind }) => !kind.startsWith('unsupported_'));
   if (asks.length === 0) return letter('We have what we need from you, and are looking into it.');
   const items = asks.map(
     ({ kind, why, how_to_collect }, i) =>

@@ -4,9 +4,9 @@ import { type ExecutionOptions, step } from '../../core/options.ts';
 import { codeSpan, excerpt } from '../../core/text.ts';
 import type { Release } from '../../ecosystem/authoring.ts';
 import { openRunner } from '../../runner/open.ts';
-import type { Reproduction } from '../reproduce/builtin.ts';
-import type { Experiment } from '../reproduce/lab.ts';
 import type { Vendor } from '../reproduce/baseline/vendor.ts';
+import type { ListedRun } from '../reproduce/lab.ts';
+import type { Reproduction } from '../reproduce/reproduction.ts';
 import type { Draft } from '../ticket/draft/draft.ts';
 import { readInput } from '../ticket/files.ts';
 import { roleOf } from '../ticket/roles.ts';
@@ -23,7 +23,7 @@ const PATIENCE = { misses: 4, ms: 25_000 };
 export interface PinSearch {
   suspects: Release[];
   /** In order. The last that passed is the pin. */
-  tried: (Experiment & Outcome & Candidate)[];
+  tried: (ListedRun & Outcome & Candidate)[];
   /** Why it ended with versions still to try. */
   stopped?: string;
 }

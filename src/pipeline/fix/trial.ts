@@ -6,10 +6,10 @@ import type { Release } from '../../ecosystem/authoring.ts';
 import type { Prepared, Runner } from '../../runner/runner.ts';
 import { limitsFor, runScenario, type ScenarioRun } from '../../trials/scenario-runs.ts';
 import { passes } from '../../verify/decide.ts';
-import type { Reproduction } from '../reproduce/builtin.ts';
-import { type Gain, gainRoutes } from './added-routes.ts';
 import type { Vendor } from '../reproduce/baseline/vendor.ts';
+import type { Reproduction } from '../reproduce/reproduction.ts';
 import { assemble, type Draft } from '../ticket/draft/draft.ts';
+import { type Gain, gainRoutes } from './added-routes.ts';
 import { reasonToDoubt } from './hiding.ts';
 import type { Candidate } from './order.ts';
 

@@ -6,24 +6,22 @@ import type { Exchange } from '../ticket/har.ts';
 // Code branches on these, and an honest patch may start to.
 const STEERING_KEY =
   /status|state|type|kind|object|code|result|version|count|page|size|limit|offset|next|cursor|expire|retry|currency/i;
-const MORE_PAGES_KEY =
+export const MORE_PAGES_KEY =
   /^(has_?more|has_?next(_?page)?|is_?truncated|more)$|^next(_?(page|cursor|token|url|link|page_?token|offset))?$|^cursor$/i;
 
 type Change = (value: unknown, key: string) => unknown;
 
-/** Numbers, and those texts that the program was seen to print. */
-export function withOtherValues(exchange: Exchange, printed: string): Exchange {
-  return changeBody(exchange, otherValue(printed));
-}
-
-/** The same for a route's JSON bodies. The very same route where nothing changed. */
+/** With other numbers in its JSON, and other texts where the program was seen to print them. The very same route where nothing changed. */
 export function routeWithOtherValues(route: Route, printed: string): Route {
   const script = route.script.map((reply) => ({
     ...reply,
     steps: reply.steps.map(({ respond, ...step }): Step => {
-      if (respond?.json === undefined) return respond ? { respond } : step;
+      const json = respond?.json ?? tryParseJson(respond?.text, z.json());
+      if (!respond || json === undefined) return respond ? { respond } : step;
+      const other = changeJson(json, '', otherValue(printed)) as typeof json;
+      if (JSON.stringify(other) === JSON.stringify(json)) return { respond };
       return {
-        respond: { ...respond, json: changeJson(respond.json, '', otherValue(printed)) as typeof respond.json },
+        respond: respond.text === undefined ? { ...respond, json: other } : { ...respond, text: JSON.stringify(other) },
       };
     }),
   }));
@@ -32,8 +30,10 @@ export function routeWithOtherValues(route: Route, printed: string): Route {
 }
 
 /** With a source that says that its values are no longer the ones it started from. */
-export function markedAsVaried(route: Route): Route {
-  const from = route.source.kind === 'observed' ? `gives ${route.source.evidence.join(', ')}` : route.source.why;
+function markedAsVaried(route: Route): Route {
+  const { source } = route;
+  const given = source.kind === 'observed' ? source.evidence.join(', ') : 'the stated answer';
+  const from = source.kind === 'inferred' ? source.why : `gives ${given}`;
   return { ...route, source: { kind: 'inferred', why: `${from}, with other values` } };
 }
 

@@ -44,9 +44,14 @@ export async function readClues(draft: Draft): Promise<Clues> {
   const { failure, prose, unaddressed, wrongOutput } = draft.evidence;
   const { before, after } = logAround(draft.evidence);
   const message = wrongOutput?.printed ?? failure.message;
-  const errors = [{ exception_type: failure.type, message }, ...failure.causes, ...(failure.member ? [failure.member] : [])];
+  const errors = [
+    { exception_type: failure.type, message },
+    ...failure.causes,
+    ...(failure.member ? [failure.member] : []),
+  ];
   const headlines = errors.map((each) => `${each.exception_type}: ${each.message.slice(0, LONGEST_LINE)}`);
-  const isFrame = (line: string, at: number, all: string[]): boolean => FRAME.test(line) || /^\s+File "/.test(all[at - 1] ?? '');
+  const isFrame = (line: string, at: number, all: string[]): boolean =>
+    FRAME.test(line) || /^\s+File "/.test(all[at - 1] ?? '');
   return {
     type: failure.type,
     message: message.slice(0, 10 * LONGEST_LINE),
@@ -90,7 +95,9 @@ function failingLineIn({ app, evidence }: Draft, trace: string[]): Clues['failin
   const at = trace.findLastIndex((line) => line.includes(`${innermost?.path}", line ${innermost?.line},`));
   const quoted = at < 0 ? '' : (trace[at + 1]?.trim() ?? '');
   const places = app.files.flatMap(({ path, text }) =>
-    text.split('\n').flatMap((line, index) => (quoted && line.trim() === quoted ? { path: `app/${path}`, line: index + 1 } : [])),
+    text
+      .split('\n')
+      .flatMap((line, index) => (quoted && line.trim() === quoted ? { path: `app/${path}`, line: index + 1 } : [])),
   );
   return places.length === 1 ? places[0] : undefined;
 }
@@ -106,11 +113,17 @@ async function sourceAround({ evidence: { failure, authoring }, files }: Draft):
     const wanted = innermost.filter(({ name }) => name === release.name).map(({ frame }) => frame);
     for await (const [path, bytes] of wanted.length > 0 ? authoring.filesOf(files, release) : []) {
       for (const frame of wanted.filter((each) => each.path.endsWith(`/${path}`))) {
-        const lines = bytes.toString().split('\n').slice(Math.max(0, frame.line - SOURCE_LINES.before), frame.line + SOURCE_LINES.after);
+        const lines = bytes
+          .toString()
+          .split('\n')
+          .slice(Math.max(0, frame.line - SOURCE_LINES.before), frame.line + SOURCE_LINES.after);
         excerpts.set(frame, lines.map((line) => line.slice(0, LONGEST_LINE)).join('\n'));
       }
       if (wanted.every((frame) => excerpts.has(frame))) break;
     }
   }
-  return innermost.map(({ frame }) => excerpts.get(frame) ?? '').reverse().join('\n');
+  return innermost
+    .map(({ frame }) => excerpts.get(frame) ?? '')
+    .reverse()
+    .join('\n');
 }

@@ -19,11 +19,15 @@ function actionOf(rule: Rule): string {
   const { set = {}, unset = [], delay, text, json, fault } = rule;
   const named = faultIn(rule)?.says ?? (delay ? `answers after ${secondsOf(delay)} s` : undefined);
   const fields = [
-    ...Object.entries(set).map(([path, value]) => `gives ${excerpt(JSON.stringify(value), 40)} for ${path || 'the whole body'}`),
+    ...Object.entries(set).map(
+      ([path, value]) => `gives ${excerpt(JSON.stringify(value), 40)} for ${path || 'the whole body'}`,
+    ),
     ...unset.map((path) => `leaves out ${path}`),
   ];
   if (named || fields.length > 0) return [named ?? [], fields].flat().join(' and ');
   const page = /^\s*<(!doctype|html)/i.test(text ?? '') ? 'an HTML page' : undefined;
-  const body = page ?? (text ?? JSON.stringify(json));
-  return statusOf(rule) || body ? `answers ${statusOf(rule) ?? 200}${body ? ` with ${excerpt(body, 80)}` : ''}` : `gives ${fault ?? 'no response'}`;
+  const body = page ?? text ?? JSON.stringify(json);
+  return statusOf(rule) || body
+    ? `answers ${statusOf(rule) ?? 200}${body ? ` with ${excerpt(body, 80)}` : ''}`
+    : `gives ${fault ?? 'no response'}`;
 }

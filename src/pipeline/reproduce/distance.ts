@@ -22,8 +22,11 @@ const WEIGHTS: Distance = { reach: 2, frames: 3, type: 2, message: 2, details: 1
 export function distanceOf(run: ScenarioRun, signature: Signature, clues: Clues, explained: Explained): Distance {
   const { failure = { exception_type: '', message: '', frames: [] }, report } = run;
   const { fields } = compareFailure(signature, failure);
-  const differs = (...names: string[]): boolean => fields.some(({ field, matches }) => names.includes(field) && !matches);
-  const entered = signature.top_frames.filter(([module, name]) => report?.ran.some((each) => each[0] === module && [name, '*'].includes(each[1])));
+  const differs = (...names: string[]): boolean =>
+    fields.some(({ field, matches }) => names.includes(field) && !matches);
+  const entered = signature.top_frames.filter(([module, name]) =>
+    report?.ran.some((each) => each[0] === module && [name, '*'].includes(each[1])),
+  );
   const { total, missing, inOrder, extra } = explained;
   return {
     reach: (entered.length > 0 || signature.top_frames.length === 0 ? 0 : 0.5) + (ranFailingLine(run, clues) ? 0 : 0.5),
@@ -31,23 +34,33 @@ export function distanceOf(run: ScenarioRun, signature: Signature, clues: Clues,
     type: Number(differs('exception_type')),
     message: differs('message') ? 1 - 0.9 * likeness(clues.message, messageOf(run, clues)) : 0,
     details: Number(differs('code', 'status', 'causes')),
-    log: total === 0 ? Math.sign(missing.length) : (2 * (total - inOrder) + missing.length + Math.min(extra, total) / 4) / (3.25 * total),
+    log:
+      total === 0
+        ? Math.sign(missing.length)
+        : (2 * (total - inOrder) + missing.length + Math.min(extra, total) / 4) / (3.25 * total),
   };
 }
 
 export function sum(distance: Distance): number {
-  return Object.entries(WEIGHTS).reduce((total, [part, weight]) => total + weight * distance[part as keyof Distance], 0);
+  return Object.entries(WEIGHTS).reduce(
+    (total, [part, weight]) => total + weight * distance[part as keyof Distance],
+    0,
+  );
 }
 
 export function ranFailingLine({ report }: ScenarioRun, { failingLine }: Clues): boolean {
   if (!failingLine) return true;
-  return (report?.executed[failingLine.path] ?? []).some(([first, last]) => first <= failingLine.line && failingLine.line <= last);
+  return (report?.executed[failingLine.path] ?? []).some(
+    ([first, last]) => first <= failingLine.line && failingLine.line <= last,
+  );
 }
 
 /** What a run says in the place of the customer's message: its error's, or else the likest line that it printed. */
 export function messageOf({ failure, output }: ScenarioRun, { message }: Clues): string {
   if (failure && !failure.exception_type.startsWith('faultcase.')) return failure.message;
-  const lines = `${output?.stdout ?? ''}\n${output?.stderr ?? ''}`.split('\n').filter((line) => !line.startsWith('[faultcase]'));
+  const lines = `${output?.stdout ?? ''}\n${output?.stderr ?? ''}`
+    .split('\n')
+    .filter((line) => !line.startsWith('[faultcase]'));
   const score = (line: string): number => likeness(message, line) + (line.includes('sample-') ? 0.1 : 0);
   return lines.slice(-200).toSorted((a, b) => score(b) - score(a))[0] ?? '';
 }

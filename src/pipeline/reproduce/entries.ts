@@ -34,14 +34,20 @@ export function without(given: Case, rules: Rule[]): Case {
 
 /** With one text in the place of another, in every entry that is only a guess. */
 export function substituting(given: Case, from: string, to: string): Case {
-  const inText = (text: string, by = to): string => text.split(new RegExp(`${from.replace(/\W/g, '\\$&')}(?![\\w-])`)).join(by);
+  const inText = (text: string, by = to): string =>
+    text.split(new RegExp(`${from.replace(/\W/g, '\\$&')}(?![\\w-])`)).join(by);
   const quoted = JSON.stringify(to).slice(1, -1);
   const inData = <T>(value: T): T => value && JSON.parse(inText(JSON.stringify(value), quoted));
   const inEntries = <T extends { source?: Origin }>(entries: T[] | undefined): T[] | undefined =>
-    entries?.map((entry) => (entry.source === 'inferred' && JSON.stringify(entry).includes(from) ? inData(entry) : entry));
+    entries?.map((entry) =>
+      entry.source === 'inferred' && JSON.stringify(entry).includes(from) ? inData(entry) : entry,
+    );
   const code = (['prelude', 'setup', 'call'] as const).filter((key) => given[key] && isOpen(given, key));
   const data = (['argv', 'stdin', 'files'] as const).filter((key) => given[key] && isOpen(given, key));
-  const env = Object.entries(given.env ?? {}).map(([name, value]) => [name, value && isOpen(given, `env.${name}`) ? inText(value) : value]);
+  const env = Object.entries(given.env ?? {}).map(([name, value]) => [
+    name,
+    value && isOpen(given, `env.${name}`) ? inText(value) : value,
+  ]);
   return {
     ...given,
     ...Object.fromEntries(code.map((key) => [key, inText(given[key] as string, quoted)])),

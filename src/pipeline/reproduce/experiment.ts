@@ -18,6 +18,8 @@ import { isServer } from './webhooks/sender.ts';
 /** What became of one case. */
 export interface Outcome extends CompiledServer, CompiledProgram {
   case: Case;
+  /** The case's healthy answers, with those that had been worked out by then. */
+  healthy: Case['healthy'];
   trial: Trial;
   /** It ended in the customer's error. */
   match?: Match;
@@ -44,7 +46,10 @@ export class Experiment {
     this.lab = lab;
     this.clues = clues;
     this.recorded = new Map(evidence.exchanges.map((exchange) => [ledger.idOf(exchange), exchange]));
-    this.baseline = new Baseline(app.files.map(({ outline }) => outline), vendor);
+    this.baseline = new Baseline(
+      app.files.map(({ outline }) => outline),
+      vendor,
+    );
     this.#log = new Log(app, clues);
   }
 
@@ -65,13 +70,26 @@ export class Experiment {
   async run(given: Case, setting: string, settings: RunSettings = {}): Promise<Outcome> {
     const { lab, clues } = this;
     const compiled = this.compileServer(given, settings.faults);
+    const { healthy } = this.completed(given);
     const program = await this.#compileProgram(given);
-    const { trial, match } = await tryToMatch(lab, setting, program.scenario, compiled.server, { ...settings, files: program.files });
+    const { trial, match } = await tryToMatch(lab, setting, program.scenario, compiled.server, {
+      ...settings,
+      files: program.files,
+    });
     const { run } = trial;
     const isGenuine = match && run.failure && causesAgree(lab.draft, run.failure) && ranFailingLine(run, clues);
     const explained = this.#log.explainedBy(run, this.#healthy);
     const distance = distanceOf(run, lab.draft.signature, clues, explained);
-    return { ...compiled, ...program, case: given, trial, match: isGenuine ? match : undefined, explained, distance };
+    return {
+      ...compiled,
+      ...program,
+      case: given,
+      healthy,
+      trial,
+      match: isGenuine ? match : undefined,
+      explained,
+      distance,
+    };
   }
 
   /** Works out healthy answers for what the code asks in this case. `isHopeless` says that no answer will help. */
@@ -79,7 +97,10 @@ export class Experiment {
     const { lab } = this;
     const { scenario, files } = await this.#compileProgram(given);
     const learned = this.baseline.rules;
-    const { server, rules } = compileServer({ ...given, healthy: [...(given.healthy ?? []), ...learned] }, this.recorded);
+    const { server, rules } = compileServer(
+      { ...given, healthy: [...(given.healthy ?? []), ...learned] },
+      this.recorded,
+    );
     const stated = server.routes.filter((_, at) => !learned.includes(rules[at]?.[0] as Rule));
     // Whether the code passes is all that matters here.
     const plain = { ...scenario, mustRun: [], expect: undefined, absent: undefined };
@@ -91,13 +112,17 @@ export class Experiment {
           return lab.try('', plain, { ...server, routes }, { isSearch: true, files: mergeTrees(files, probing) });
         },
         learnHosts: (report) => lab.hosts.learn(report),
-        isTheFailure: (run) => fittingSignature(lab.draft, run) !== undefined,
+        isTheFailure: (run) => this.isTheFailure(run),
         isHopeless,
       },
       stated,
     );
     if (result.trial.run.exit === 0) this.#healthy ??= result.trial.run;
     return result;
+  }
+
+  isTheFailure(run: ScenarioRun): boolean {
+    return fittingSignature(this.lab.draft, run) !== undefined;
   }
 
   async #compileProgram(given: Case): Promise<CompiledProgram> {

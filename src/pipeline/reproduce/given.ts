@@ -15,8 +15,14 @@ export function startingCase({ lab, clues, recorded }: Experiment, stated: Case,
   const { wrongOutput } = evidence;
   const observed: Case = {
     argv: argv.length > 0 ? argv : undefined,
-    stdin: typedLines(clues.before, app.files.flatMap(({ outline }) => outline.calls)),
-    expect: wrongOutput && { prints: wrongOutput.expected ? [wrongOutput.expected] : undefined, absent: [wrongOutput.printed] },
+    stdin: typedLines(
+      clues.before,
+      app.files.flatMap(({ outline }) => outline.calls),
+    ),
+    expect: wrongOutput && {
+      prints: wrongOutput.expected ? [wrongOutput.expected] : undefined,
+      absent: [wrongOutput.printed],
+    },
   };
   const inferred: Case = {
     env,
@@ -32,7 +38,13 @@ export function startingCase({ lab, clues, recorded }: Experiment, stated: Case,
   return {
     ...defaults,
     ...Object.fromEntries(Object.entries(entries).filter(([, value]) => value !== undefined)),
-    ...(wrongOutput && { expect: { ...observed.expect, ...stated.expect, absent: [...new Set([wrongOutput.printed, ...(stated.expect?.absent ?? [])])] } }),
+    ...(wrongOutput && {
+      expect: {
+        ...observed.expect,
+        ...stated.expect,
+        absent: [...new Set([wrongOutput.printed, ...(stated.expect?.absent ?? [])])],
+      },
+    }),
     env: { ...env, ...variables },
     server: [...server, ...played, ...given.filter(isFaulty).flat()],
     healthy: [...given.filter((rules) => !isFaulty(rules)).flat(), ...healthy],
@@ -42,7 +54,14 @@ export function startingCase({ lab, clues, recorded }: Experiment, stated: Case,
 
 /** What the log shows after the program's prompts, and an empty line to end a loop. */
 function typedLines(log: string[], calls: { callee: string; first?: string }[]): string | undefined {
-  const prompts = calls.flatMap(({ callee, first }) => (/(^input|\.question)$/.test(callee) && first?.trim() ? first.replace(/^(\\n)+/, '') : []));
-  const typed = log.flatMap((line) => prompts.filter((prompt) => line.startsWith(prompt)).slice(0, 1).map((prompt) => line.slice(prompt.length)));
+  const prompts = calls.flatMap(({ callee, first }) =>
+    /(^input|\.question)$/.test(callee) && first?.trim() ? first.replace(/^(\\n)+/, '') : [],
+  );
+  const typed = log.flatMap((line) =>
+    prompts
+      .filter((prompt) => line.startsWith(prompt))
+      .slice(0, 1)
+      .map((prompt) => line.slice(prompt.length)),
+  );
   return typed.length > 0 ? `${typed.slice(-MOST_TYPED_LINES).join('\n')}\n\n` : undefined;
 }

@@ -25,7 +25,7 @@ export class Hosts {
   }
 
   /** `tls/`, for every host that is known and every bad certificate that this server shows. */
-  async certificatesFor(server: Server): Promise<Tree> {
+  async certificatesFor(server: Server & { control?: Server }): Promise<Tree> {
     const [names, faults] = [[...new Set([...this.#names, ...hostsOf(server)])], certificateFaultsOf(server)];
     const key = JSON.stringify([names, faults]);
     const issued = this.#issued.get(key) ?? issueCertificates(names, faults);

@@ -1,5 +1,4 @@
-import type { Delivery, Server } from '../../bundle/fixture.ts';
-import type { RunReport } from '../../bundle/run-report.ts';
+import type { Server } from '../../bundle/fixture.ts';
 import type { Scenario } from '../../bundle/scenario.ts';
 import { filterTree, hashTree, mergeTrees, type Tree } from '../../bundle/tree.ts';
 import { ContentError } from '../../core/errors.ts';
@@ -15,7 +14,7 @@ import { Hosts } from './hosts.ts';
 const SEARCH_RUN_MS = 25_000;
 const SHORTEST_RUN_MS = 4000;
 
-export interface Experiment {
+export interface ListedRun {
   id: string;
   /** What was tried, and how it ended. */
   setting: string;
@@ -45,13 +44,7 @@ export class Lab {
   readonly draft: Draft;
   readonly runner: Runner;
   readonly options: ExecutionOptions;
-  readonly experiments: Experiment[] = [];
-  /** What the mock sends to the program, where a run's server does not say. */
-  deliveries: Delivery[] | undefined;
-  /** The listed run that got the most answers with no fault of our guessing. An author starts from it. */
-  furthest?: { scenario: Scenario; server: Server; files: Tree; answers: number; report?: RunReport };
-  /** Whether runs come with all that they printed. */
-  keepsOutput = false;
+  readonly experiments: ListedRun[] = [];
   readonly hosts: Hosts;
   #deadline: number;
   #ended = new Map<string, Omit<Trial, 'repeat'>>();
@@ -70,14 +63,17 @@ export class Lab {
   }
 
   /** Resolves to the first run, and a way to repeat it. A run with no `setting` is only a means, and is not listed. */
-  async try(setting: string, scenario: Scenario, given: Server, settings: TrialSettings = {}): Promise<Trial> {
-    const server = { deliveries: this.deliveries, ...given };
+  async try(setting: string, scenario: Scenario, server: Server, settings: TrialSettings = {}): Promise<Trial> {
     const own = assemble(this.draft, scenario, server);
     const key = hashTree(mergeTrees(own, settings.files ?? new Map())) + this.hosts.count;
     const earlier = this.#ended.get(key);
     // Numbered when it is asked for, so that runs side by side keep their order.
-    const experiment = { id: earlier?.id ?? `R${this.experiments.length + 1}`, setting, ending: 'was not waited for' };
-    if (setting && !earlier) this.experiments.push(experiment);
+    const experiment = {
+      id: earlier?.id || (setting && `R${this.experiments.length + 1}`),
+      setting,
+      ending: 'was not waited for',
+    };
+    if (setting && !earlier?.id) this.experiments.push(experiment);
     const files = mergeTrees(own, await this.hosts.certificatesFor(server), settings.files ?? new Map());
     const { prepared, context } = await this.#build(own);
     const overlay = filterTree(files, (path) => files.get(path)?.sha256 !== context.get(path)?.sha256);
@@ -87,12 +83,9 @@ export class Lab {
       limits.timeoutMs = Math.min(limits.timeoutMs, left, SEARCH_RUN_MS + (settings.extraMs ?? 0));
     }
     const repeat = (count: number, signal = this.options.signal): Promise<ScenarioRun[]> =>
-      runScenario(prepared, { count, limits, overlay, keepOutput: this.keepsOutput }, { ...this.options, signal });
+      runScenario(prepared, { count, limits, overlay, keepOutput: true }, { ...this.options, signal });
     const run = earlier?.run ?? ((await repeat(1, settings.signal))[0] as ScenarioRun);
     experiment.ending = run.ending;
-    const answers = run.report?.requests.filter(({ route }) => route !== null).length ?? 0;
-    if (setting && !hasGuessedFault(server) && answers > (this.furthest?.answers ?? -1))
-      this.furthest = { scenario, server, files: own, answers, report: run.report };
     const wasStopped = run.stopped === 'timeout' || run.failure?.exception_type === HANG;
     const ranOut = !earlier && wasStopped && run.durationMs >= 0.75 * limits.timeoutMs;
     if (!ranOut) this.#ended.set(key, { id: experiment.id, run });
@@ -111,9 +104,4 @@ export class Lab {
     );
     return this.#built;
   }
-}
-
-function hasGuessedFault({ routes, connections = [] }: Server): boolean {
-  const faulty = [...routes.filter(({ script }) => script.some(({ fault }) => fault)), ...connections];
-  return faulty.some(({ source }) => source.kind === 'inferred');
 }

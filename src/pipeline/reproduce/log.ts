@@ -42,17 +42,35 @@ export class Log {
     this.#templates = files.flatMap(({ outline: { calls, strings } }) => {
       const printed = calls.filter(({ callee }) => PRINTS.test(callee)).map(({ text }) => text);
       return strings
-        .map((parts) => parts.flatMap((part) => part.split(/%[sdjof]|\{\w*\}|\\[nt]/)).map((part) => part.trim()).filter(Boolean))
+        .map((parts) =>
+          parts
+            .flatMap((part) => part.split(/%[sdjof]|\{\w*\}|\\[nt]/))
+            .map((part) => part.trim())
+            .filter(Boolean),
+        )
         .filter((parts) => parts.join('').length >= LEAST_FIXED_TEXT && printed.some((call) => isInOrder(parts, call)));
     });
-    this.#words = new Set(files.flatMap(({ outline }) => outline.strings.flat().join(' ').match(/\p{L}+/gu) ?? []));
+    this.#words = new Set(
+      files.flatMap(
+        ({ outline }) =>
+          outline.strings
+            .flat()
+            .join(' ')
+            .match(/\p{L}+/gu) ?? [],
+      ),
+    );
     // A trace quotes lines of code, and so does the head of a crash.
-    this.#lines = this.#read(before.filter((line) => !/^\s/.test(line) && !(line.includes('(') && code.includes(line))).join('\n'));
+    this.#lines = this.#read(
+      before.filter((line) => !/^\s/.test(line) && !(line.includes('(') && code.includes(line))).join('\n'),
+    );
   }
 
   /** `healthy` is a run with no fault, whose kinds of line count too. */
   explainedBy(run: ScenarioRun, healthy: ScenarioRun = run): Explained {
-    const [stdout, stderr] = [this.#read(run.report?.stdout ?? ''), this.#read(withoutTraces(run.output?.stderr ?? ''))];
+    const [stdout, stderr] = [
+      this.#read(run.report?.stdout ?? ''),
+      this.#read(withoutTraces(run.output?.stderr ?? '')),
+    ];
     const ours = [...stdout, ...stderr];
     const known = new Set([...ours, ...this.#read(healthy.report?.stdout ?? '')].map(({ kind }) => kind));
     const theirs = this.#lines.filter(({ kind, isFromCode }) => isFromCode || known.has(kind));
@@ -79,11 +97,15 @@ export class Log {
       .slice(-2000)
       .flatMap((whole) => {
         const text = whole.slice(0, 500).replace(STAMP, '').trim();
-        const template = this.#templates.filter((parts) => isInOrder(parts, text)).sort((a, b) => b.join('').length - a.join('').length)[0];
+        const template = this.#templates
+          .filter((parts) => isInOrder(parts, text))
+          .sort((a, b) => b.join('').length - a.join('').length)[0];
         const shape = text.replace(/[\p{L}\p{N}][\p{L}\p{N}_.@/-]*/gu, (word) => (this.#words.has(word) ? word : '*'));
         const kind = template?.join('*') ?? shape;
         // One word of data could be any line at all.
-        return text === '' || kind === '*' || !/[*\p{L}]/u.test(kind) ? [] : { text, kind, isFromCode: template !== undefined };
+        return text === '' || kind === '*' || !/[*\p{L}]/u.test(kind)
+          ? []
+          : { text, kind, isFromCode: template !== undefined };
       });
   }
 }
@@ -100,7 +122,10 @@ function isInOrder(parts: string[], text: string): boolean {
 /** A small number beside the code's own words is a page or a count, and tells how far the program was. */
 function isAlike(theirs: Line, ours: Line | undefined): boolean {
   const counts = ({ text }: Line): string => text.match(/(?<![\w.-])\d\b(?![.-]\d)/g)?.join() ?? '';
-  return theirs.kind === ours?.kind && (!theirs.isFromCode || /sample-|\b42\b/.test(ours.text) || counts(theirs) === counts(ours));
+  return (
+    theirs.kind === ours?.kind &&
+    (!theirs.isFromCode || /sample-|\b42\b/.test(ours.text) || counts(theirs) === counts(ours))
+  );
 }
 
 function withoutTraces(stderr: string): string {

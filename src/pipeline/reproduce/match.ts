@@ -9,6 +9,8 @@ import type { ScenarioRun } from '../../trials/scenario-runs.ts';
 import type { Draft } from '../ticket/draft/draft.ts';
 import type { Lab, Trial, TrialSettings } from './lab.ts';
 
+const LEAST_MESSAGE = 12;
+
 /** A run of the customer's code that failed as their log says. */
 export interface Match {
   runId: string;
@@ -31,7 +33,7 @@ export async function tryToMatch(
   const logged = trial.run.report?.logged ?? [];
   const scenario = { ...given, tolerate: logged.filter((summary) => !isTheFailure(summary, draft)) };
   if (!fittingSignature(draft, trial.run) && scenario.tolerate.length > 0 && scenario.tolerate.length < logged.length) {
-    trial = await lab.try(`${setting}, ignoring the other errors that it logs`, scenario, server, settings);
+    trial = await lab.try(setting && `${setting}, ignoring the other errors that it logs`, scenario, server, settings);
   }
   const { id, run, repeat } = trial;
   const signature = fittingSignature(draft, run);
@@ -50,6 +52,16 @@ export function fittingSignature(
   { exit, failure }: ScenarioRun,
 ): Signature | undefined {
   if (exit !== 1 || !failure) return undefined;
+  // A log that has only a message does not say what was thrown, so the run's own error is taken.
+  const { printed, expected } = evidence.wrongOutput ?? {};
+  const message = failure.message.trim();
+  if (
+    !expected &&
+    message.length >= LEAST_MESSAGE &&
+    printed?.endsWith(message) &&
+    !failure.exception_type.startsWith('faultcase.')
+  )
+    return { ...signature, exception_type: failure.exception_type, message_regex: messageRegex(message) };
   const owners = evidence.failure.frames.map((frame) => evidence.authoring.ownerOf(frame));
   const guessed = owners.flatMap((owner) =>
     owner.kind === 'library' && !evidence.versionOf(owner.name) ? [owner.module] : [],

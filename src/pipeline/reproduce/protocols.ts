@@ -4,7 +4,8 @@ import { packagesIn } from '../ticket/gate/reconstruct.ts';
 import type { Connected } from './baseline/probe.ts';
 
 /** Clients with a network stack of their own, whose connections no run can see. */
-const NATIVE = /^(psycopg2?(-binary)?|grpcio|mysqlclient|pyodbc|oracledb|confluent-kafka|pyzmq|pymssql|pg-native|node-rdkafka)$/;
+const NATIVE =
+  /^(psycopg2?(-binary)?|grpcio|mysqlclient|pyodbc|oracledb|confluent-kafka|pyzmq|pymssql|pg-native|node-rdkafka)$/;
 
 /** What the code does that is not HTTP, to complete "the code ...". */
 export function otherProtocol(connected: Connected[], report: RunReport | undefined): string | undefined {
@@ -16,7 +17,9 @@ export function otherProtocol(connected: Connected[], report: RunReport | undefi
 
 /** The same, for a failure that came out of a client which the mock cannot reach. */
 export function nativeClient(evidence: Sufficient): string | undefined {
-  const named = [...packagesIn(evidence), evidence.authoring.packageOf(evidence.failure.type)].find((name) => NATIVE.test(name));
+  const named = [...packagesIn(evidence), evidence.authoring.packageOf(evidence.failure.type)].find((name) =>
+    NATIVE.test(name),
+  );
   return named && `talks to its server through ${named}`;
 }
 

@@ -19,7 +19,8 @@ const COLLECT_TRAFFIC =
 export function isIdle(draft: Draft, outcome: Outcome): boolean {
   const { run } = outcome.trial;
   const named = failingFunction(draft);
-  const isWaiting = run.failure?.exception_type === HANG && draft.signature.exception_type !== HANG && isServer(draft.app);
+  const isWaiting =
+    run.failure?.exception_type === HANG && draft.signature.exception_type !== HANG && isServer(draft.app);
   if (outcome.match || !(endsWell(run) || isWaiting) || requestsOf(outcome).length > 0) return false;
   if (named) return !run.report?.ran.some(([, name]) => name === named);
   return isWaiting || (run.report?.stdout === '' && !outcome.case.call);
@@ -35,11 +36,19 @@ export function explainMiss(lab: Lab, start: Outcome, { tried, untried }: Search
     const why = `The code ${named ? `defines ${named} and never calls it` : 'ends without doing anything'}, so running it shows nothing.`;
     return new Refused({ kind: 'code_snippet', why, how_to_collect: COLLECT_CODE });
   }
-  const near = failure?.exception_type === signature.exception_type && !start.match ? ` It differs in ${describeDifferences(compareFailure(signature, failure)) || 'the line that fails'}.` : '';
+  const near =
+    failure?.exception_type === signature.exception_type && !start.match
+      ? ` It differs in ${describeDifferences(compareFailure(signature, failure)) || 'the line that fails'}.`
+      : '';
   const hasRequests = requestsOf(start).length > 0;
   const isCalled = start.case.call !== undefined;
-  const setting = hasRequests ? `Against ${start.case.server?.length ? 'the stated responses' : 'a healthy server'}` : isCalled ? 'Called by us' : 'Run as it was sent';
-  const cut = untried.length > 0 && !lab.hasTime ? ` Time ran out with ${untried.length} more to try (--search-timeout).` : '';
+  const setting = hasRequests
+    ? `Against ${start.case.server?.length ? 'the stated responses' : 'a healthy server'}`
+    : isCalled
+      ? 'Called by us'
+      : 'Run as it was sent';
+  const cut =
+    untried.length > 0 && !lab.hasTime ? ` Time ran out with ${untried.length} more to try (--search-timeout).` : '';
   const missing: Missing[] = [
     {
       kind: 'no_matching_fault',
@@ -49,27 +58,42 @@ export function explainMiss(lab: Lab, start: Outcome, { tried, untried }: Search
   ];
   if (app.absent.length > 0) missing.push(missingFiles(app.absent.map(({ specifier }) => specifier)));
   else if (start.case.setup || app.files.some(({ source }) => source.supplied))
-    missing.push({ kind: 'code_snippet', why: 'No input holds the whole program, so part of what ran was our own guess.', how_to_collect: COLLECT_CODE });
+    missing.push({
+      kind: 'code_snippet',
+      why: 'No input holds the whole program, so part of what ran was our own guess.',
+      how_to_collect: COLLECT_CODE,
+    });
   if (signature.exception_type === HANG)
-    missing.push({ kind: 'error_traceback', why: 'No input shows where the program is when it hangs.', how_to_collect: evidence.authoring.collect.hang });
+    missing.push({
+      kind: 'error_traceback',
+      why: 'No input shows where the program is when it hangs.',
+      how_to_collect: evidence.authoring.collect.hang,
+    });
   const almost = tried.filter(({ outcome }) => outcome.match).slice(0, 3);
   return new Refused(...missing).suspecting(
-    almost.map((each) => `The error appears when ${describe(each)}, but without the log's line "${excerpt(each.outcome.explained.missing[0] ?? '', 80)}".`),
+    almost.map(
+      (each) =>
+        `The error appears when ${describe(each)}, but without the log's line "${excerpt(each.outcome.explained.missing[0] ?? '', 80)}".`,
+    ),
   );
 }
 
 /** Unrelated faults all give the error, and the settings that would tell them apart are in code that we made up. */
 export function undecided({ evidence }: Draft, matches: Tried[]): Refused {
   const why = `${matches.length} faults, not all of one kind, each give this ${evidence.failure.type}, and the client's own settings, which would single one out, were not sent.`;
-  const how_to_collect = 'Send the code that sets the client up, and log the whole error object, with its cause, when it next happens.';
-  return new Refused({ kind: 'code_snippet', why, how_to_collect }).suspecting(matches.map((each) => `The failure appears when ${describe(each)}.`));
+  const how_to_collect =
+    'Send the code that sets the client up, and log the whole error object, with its cause, when it next happens.';
+  return new Refused({ kind: 'code_snippet', why, how_to_collect }).suspecting(
+    matches.map((each) => `The failure appears when ${describe(each)}.`),
+  );
 }
 
 export function unspokenProtocol(what: string): Refused {
   return new Refused({
     kind: 'unsupported_protocol',
     why: `The code ${what}, and faultcase can so far stand in only for HTTP servers.`,
-    how_to_collect: 'The customer can do nothing about this. A bundle written by hand to the run contract can still be verified.',
+    how_to_collect:
+      'The customer can do nothing about this. A bundle written by hand to the run contract can still be verified.',
   });
 }
 

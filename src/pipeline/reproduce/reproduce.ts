@@ -10,7 +10,7 @@ import { complete } from './complete/complete.ts';
 import { repaired } from './complete/repairs.ts';
 import { sum } from './distance.ts';
 import { isGuess, without } from './entries.ts';
-import { endsWell, Experiment, type Outcome, reproduces, requestsOf } from './experiment.ts';
+import { Experiment, endsWell, type Outcome, reproduces, requestsOf } from './experiment.ts';
 import { startingCase } from './given.ts';
 import { judge } from './judge/judge.ts';
 import { tieToRequests } from './judge/tie.ts';
@@ -57,7 +57,10 @@ export async function reproduce(lab: Lab, stated: Case, vendor: Vendor, hints: H
     const protocol = upgrades(start.trial.run.report) ?? nativeClient(draft.evidence);
     throw refuse(protocol ? unspokenProtocol(protocol) : explainMiss(lab, start, searched));
   }
-  const native = requestsOf(found).length === 0 && /connect|server|socket|host|rpc/i.test(experiment.clues.error) && nativeClient(draft.evidence);
+  const native =
+    requestsOf(found).length === 0 &&
+    /connect|server|socket|host|rpc/i.test(experiment.clues.error) &&
+    nativeClient(draft.evidence);
   if (native) throw refuse(unspokenProtocol(native));
 
   const best = searched.found as NonNullable<Searched['found']>;
@@ -90,13 +93,17 @@ async function settle(experiment: Experiment, start: Case): Promise<Outcome> {
   const setting = isTold ? 'with the stated responses' : 'against a healthy server';
   // What the inputs state may be all that it takes.
   const told = isTold || start.healthy?.length ? await experiment.run(start, setting) : undefined;
-  if (told?.match && !requestsOf(told).some(({ source }) => source === 'unscripted') && requestsOf(told).length > 0) return told;
+  if (told?.match && !requestsOf(told).some(({ source }) => source === 'unscripted') && requestsOf(told).length > 0)
+    return told;
 
   let current = start;
   for (let round = 0; round < MOST_REPAIRS; round++) {
     const given = current;
     const repair = ({ failure }: Outcome['trial']['run']): Case | undefined => failure && repaired(given, failure);
-    const { trial, connected } = await experiment.learn(without(given, given.server?.filter(isPlainFault) ?? []), (run) => repair(run) !== undefined);
+    const { trial, connected } = await experiment.learn(
+      without(given, given.server?.filter(isPlainFault) ?? []),
+      (run) => repair(run) !== undefined,
+    );
     const protocol = endsWell(trial.run) ? undefined : otherProtocol(connected, trial.run.report);
     if (protocol) throw new NotReproduced(unspokenProtocol(protocol), given);
     const next = experiment.isTheFailure(trial.run) ? undefined : repair(trial.run);

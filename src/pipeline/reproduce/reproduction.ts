@@ -70,25 +70,40 @@ const ENTRIES: Record<string, (given: Case) => string> = {
   seed: () => 'Its random numbers are fixed.',
 };
 
-export async function conclude(experiment: Experiment, judged: Judged, change: Tried, rivals: Tried[]): Promise<Reproduced> {
+export async function conclude(
+  experiment: Experiment,
+  judged: Judged,
+  change: Tried,
+  rivals: Tried[],
+): Promise<Reproduced> {
   const { lab, recorded } = experiment;
   const { outcome, causes, healthy, reference, control } = judged;
   const { match, server, files } = outcome;
   const settled = { ...outcome.case, healthy: outcome.healthy };
   const ledger = lab.draft.ledger.copy();
   for (const assumption of assumptionsOf(settled, judged)) ledger.infer(assumption);
-  if (match.signature !== lab.draft.signature && match.signature.top_frames.length < lab.draft.signature.top_frames.length)
+  if (
+    match.signature !== lab.draft.signature &&
+    match.signature.top_frames.length < lab.draft.signature.top_frames.length
+  )
     ledger.infer('The signature leaves out the frames of packages whose versions no input states, since ours differ.');
   const draft = {
     ...lab.draft,
     ledger,
     manifest: { ...lab.draft.manifest, protected: [...files.keys()].map((path) => PATHS.repro + path) },
-    files: mergeTrees(filterTree(lab.draft.files, (path) => !path.startsWith('tls/')), files, await lab.hosts.certificatesFor({ ...server, control: control?.server })),
+    files: mergeTrees(
+      filterTree(lab.draft.files, (path) => !path.startsWith('tls/')),
+      files,
+      await lab.hosts.certificatesFor({ ...server, control: control?.server }),
+    ),
   };
   // A fix may take its time, so only a hang is watched for so closely.
   const stallSeconds = match.signature.exception_type === HANG ? match.scenario.stallSeconds : undefined;
   const others = rivals.map((rival) => ({ what: describe(rival), runId: rival.outcome.trial.id }));
-  const finding = findingOf(causes.filter((rule) => !rule.recorded), change);
+  const finding = findingOf(
+    causes.filter((rule) => !rule.recorded),
+    change,
+  );
   const reproduction = {
     case: settled,
     scenario: { ...judgedBy(match, reference, control), stallSeconds },
@@ -118,18 +133,34 @@ function findingOf(rules: Rule[], { says, rule, case: given }: Tried): Omit<Find
 
 function assumptionsOf(settled: Case, { outcome: { server }, causes, healthy }: Judged): string[] {
   const isInferred = (key: string): boolean => settled.source?.[key] === 'inferred';
-  const unset = Object.keys(settled.env ?? {}).filter((name) => settled.env?.[name] === null && isInferred(`env.${name}`));
+  const unset = Object.keys(settled.env ?? {}).filter(
+    (name) => settled.env?.[name] === null && isInferred(`env.${name}`),
+  );
   const [delivery] = settled.deliveries?.filter(({ source }) => source === 'inferred') ?? [];
   const isMadeUp = server.routes.some(({ source }) => source.kind === 'inferred');
   const played = settled.server?.filter(({ recorded }) => recorded) ?? [];
   return [
-    ...Object.keys(ENTRIES).filter(isInferred).map((key) => ENTRIES[key]?.(settled) as string),
-    ...(unset.length > 0 ? [`The failure appears only with ${unset.join(', ')} unset, so the scenario leaves that so.`] : []),
+    ...Object.keys(ENTRIES)
+      .filter(isInferred)
+      .map((key) => ENTRIES[key]?.(settled) as string),
+    ...(unset.length > 0
+      ? [`The failure appears only with ${unset.join(', ')} unset, so the scenario leaves that so.`]
+      : []),
     ...(delivery ? [`The mock sends ${delivery.method} ${delivery.path} to the customer's server.`] : []),
-    ...(played.some(({ when }) => when) ? ['The server rejects the very request that the failing code sends, every time, and no other.'] : []),
-    ...(!healthy && causes.some(({ recorded }) => recorded) ? ['The code passed with none of the stated responses, so a fix that needs a healthy one cannot pass until case.yaml has it.'] : []),
-    ...(!healthy && causes.length === 0 && isMadeUp && played.length === 0 ? ['The code fails against responses that we made up, and passed against none. They may be the cause.'] : []),
+    ...(played.some(({ when }) => when)
+      ? ['The server rejects the very request that the failing code sends, every time, and no other.']
+      : []),
+    ...(!healthy && causes.some(({ recorded }) => recorded)
+      ? [
+          'The code passed with none of the stated responses, so a fix that needs a healthy one cannot pass until case.yaml has it.',
+        ]
+      : []),
+    ...(!healthy && causes.length === 0 && isMadeUp && played.length === 0
+      ? ['The code fails against responses that we made up, and passed against none. They may be the cause.']
+      : []),
     ...server.routes.flatMap(describeInferred),
-    ...(server.connections ?? []).flatMap(({ host, source }) => (source.kind === 'inferred' ? `${host} ${source.why}.` : [])),
+    ...(server.connections ?? []).flatMap(({ host, source }) =>
+      source.kind === 'inferred' ? `${host} ${source.why}.` : [],
+    ),
   ];
 }

@@ -33,7 +33,10 @@ export async function shrink(experiment: Experiment, found: Outcome): Promise<Ou
 }
 
 function tryCase(experiment: Experiment, given: Case, simpler: Rule | undefined, rule: Rule): Promise<Outcome> {
-  return experiment.run(given, simpler ? `when ${codeSpan(describeRule(simpler))}` : `unless ${codeSpan(describeRule(rule))}`);
+  return experiment.run(
+    given,
+    simpler ? `when ${codeSpan(describeRule(simpler))}` : `unless ${codeSpan(describeRule(rule))}`,
+  );
 }
 
 function dropped(rule: Rule, { case: { server = [] } }: Outcome): undefined[] {
@@ -50,25 +53,37 @@ function withoutSamples(rule: Rule): Rule[] {
   if (!isGuess(rule) || !isRecord(rule.json) || !JSON.stringify(rule.json).includes('"sample-')) return [];
   const pruned = (value: unknown): unknown => {
     if (Array.isArray(value)) return value.map(pruned);
-    const entries = isRecord(value) ? Object.entries(value).filter(([, item]) => !String(item).startsWith('sample-')) : undefined;
+    const entries = isRecord(value)
+      ? Object.entries(value).filter(([, item]) => !String(item).startsWith('sample-'))
+      : undefined;
     return entries ? Object.fromEntries(entries.map(([key, item]) => [key, pruned(item)])) : value;
   };
-  const { errors, detail, error_description, success, ok, error, ...rest } = pruned(rule.json) as Record<string, unknown>;
+  const { errors, detail, error_description, success, ok, error, ...rest } = pruned(rule.json) as Record<
+    string,
+    unknown
+  >;
   const hasText = (body: object): boolean => JSON.stringify(body).includes('"message"');
   const bodies = hasText(rest) ? [{ error }, rest, pruned(rule.json)] : [{}, pruned(rule.json)];
-  return bodies.filter((json) => JSON.stringify(json) !== '{}' || !hasText(rest)).map((json) => ({ ...rule, json: json as Rule['json'] }));
+  return bodies
+    .filter((json) => JSON.stringify(json) !== '{}' || !hasText(rest))
+    .map((json) => ({ ...rule, json: json as Rule['json'] }));
 }
 
 /** A fault that passes is given only as often as the failure needs, so that a right fix can outlast it. */
 function recovering(rule: Rule, outcome: Outcome, { clues }: Experiment): Rule[] {
   const requests = requestsOf(outcome);
-  const met = requests.filter((request) => (isOfConnection(rule) ? request.method === 'CONNECT' : ruleFor(outcome, request) === rule));
+  const met = requests.filter((request) =>
+    isOfConnection(rule) ? request.method === 'CONNECT' : ruleFor(outcome, request) === rule,
+  );
   // Credentials that worked for an earlier request have expired, and new ones will work.
   const hasExpired = statusOf(rule) === 401 && rule.after !== undefined;
   const passes = hasExpired || (isTransient(faultName(rule)) && !faultIn(rule)?.lasting);
   const isOnce = met.length === 1 && !hasExpired;
-  const stays = clues.frequency === 'always' && (rule.delay !== undefined || isOfConnection(rule) || statusOf(rule) === 500);
+  const stays =
+    clues.frequency === 'always' && (rule.delay !== undefined || isOfConnection(rule) || statusOf(rule) === 500);
   if (rule.times !== undefined || !passes || stays || (isOnce && isOfConnection(rule))) return [];
   // Requests that are made side by side share the faults between them.
-  return [...new Set([Math.min(attemptsAt(outcome, rule), met.length), met.length])].filter(Boolean).map((times) => ({ ...rule, times }));
+  return [...new Set([Math.min(attemptsAt(outcome, rule), met.length), met.length])]
+    .filter(Boolean)
+    .map((times) => ({ ...rule, times }));
 }

@@ -21,6 +21,12 @@ export interface Source extends Place {
   lacks?: Missing;
 }
 
+/** A line that the program should not have printed, and the one that it should have, where the ticket says. */
+export interface WrongOutput {
+  printed: string;
+  expected?: string;
+}
+
 /** All that the inputs state. */
 export interface Evidence {
   files: InputFile[];
@@ -32,6 +38,10 @@ export interface Evidence {
   /** The ticket's own sentences, without code and output. */
   prose: string;
   failure?: Trace & Place;
+  /** Where that is all that shows the failure. */
+  wrongOutput?: WrongOutput;
+  /** A `case.yaml` among the files. */
+  statedCase?: { file: string; text: string };
   sources: Source[];
   /** Other files that the code may read, such as settings. */
   data: { file: string; text: string }[];

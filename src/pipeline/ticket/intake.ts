@@ -26,7 +26,9 @@ type Texts = { file: string; text: string }[];
 
 /** Reads the customer's files, once they are staged, and resolves to what they state. Nothing here guesses. */
 export async function readEvidence(folder: string, options: ScanOptions): Promise<Evidence> {
-  const { files } = await listInputs([folder], undefined, options.maxInputBytes);
+  const { files: all } = await listInputs([folder], undefined, options.maxInputBytes);
+  const caseFile = all.find(({ name }) => /(^|\/)case\.ya?ml$/i.test(name));
+  const files = all.filter((file) => file !== caseFile);
   const roles = new Map(files.map((file) => [file, roleOf(file)]));
   const having = (...wanted: Role[]): InputFile[] =>
     wanted.flatMap((role) => files.filter((file) => roles.get(file) === role));
@@ -66,6 +68,7 @@ export async function readEvidence(folder: string, options: ScanOptions): Promis
     );
   return {
     files,
+    statedCase: caseFile && (await read([caseFile]))[0],
     title: titleOf(tickets[0]?.text) ?? (failure ? excerpt(`${failure.type}: ${failure.message}`, 100) : ''),
     authoring,
     foreign: failure ? undefined : findForeign(texts, scan, sources.length > 0 ? 'code' : authoring && 'name'),

@@ -23,6 +23,8 @@ const LONGEST_VERSION_LINE = 2000;
 export interface ScanOptions extends ExecutionOptions {
   /** Which of several failures to take, from 1, in the order in which they are listed. */
   pick?: number;
+  /** Or the place in the bundle of the one that was taken before. */
+  at?: Place;
 }
 
 export interface Scanned {
@@ -65,7 +67,9 @@ export async function scanText(files: Scanned[], options: ScanOptions): Promise<
     tickets: names(files.filter(({ isTicket }) => isTicket)),
     prose,
   });
-  const { pick } = options;
+  const { at } = options;
+  const earlier = ranked.findIndex(({ file, trace }) => trace.line === at?.line && at.file.endsWith(`/${file}`));
+  const pick = options.pick ?? (earlier > 0 ? earlier + 1 : undefined);
   const chosen = ranked[(pick ?? 1) - 1];
   if (!chosen && ranked.length > 0)
     throw usageError(

@@ -66,7 +66,11 @@ function freeMethods(text) {
   const inClass = /\bclass\s+[\w${]/.test(mask(text));
   const outermost = (match, code) => (!inClass || depthAt(code, match.index) === 0 ? '' : undefined);
   const plain = edit(text, MODIFIERS, outermost);
-  const undecorated = edit(plain, /@[\w.]+(?:\((?:[^()]|\([^()]*\))*\))?(?![\w.(]|\s*(?:export\s+)?class\b)/g, outermost);
+  const undecorated = edit(
+    plain,
+    /@[\w.]+(?:\((?:[^()]|\([^()]*\))*\))?(?![\w.(]|\s*(?:export\s+)?class\b)/g,
+    outermost,
+  );
   const names = [];
   const functions = edit(undecorated, METHOD, ({ 0: head, 1: name, index }, code) => {
     if (depthAt(code, index) > 0 || !opensBody(code, index + head.length)) return undefined;
@@ -84,7 +88,11 @@ function opensBody(code, start) {
 
 function dropExports(text) {
   const lists = edit(text, /(?<=^[ \t]*)export\s+(?:type\s+)?(?:\{[^}]*\}|\*)(?:\s*from\s*['"].*['"])?/gm, () => '');
-  const named = edit(lists, /(?<=^[ \t]*)export +(?:default +(?=(?:async +)?(?:function\*?|class) +[\w$])|(?!default\b))/gm, () => '');
+  const named = edit(
+    lists,
+    /(?<=^[ \t]*)export +(?:default +(?=(?:async +)?(?:function\*?|class) +[\w$])|(?!default\b))/gm,
+    () => '',
+  );
   return edit(named, /(?<=^[ \t]*)export +default\b/gm, () => 'module.exports.default =');
 }
 

@@ -42,7 +42,11 @@ function exportsOf({ name, value, text }) {
   const inner = isObject(fallback) && text.includes('import(') ? membersOf(fallback, `${text}.default`, name) : [];
   const asDefault = isObject(fallback) ? [{ ...whole, value: fallback, text: `${text}.default` }] : [];
   const wholes = [{ ...whole, value, text }];
-  return [...(typeof value === 'function' ? [...wholes, ...asDefault] : [...asDefault, ...wholes]), ...membersOf(value, text, name), ...inner];
+  return [
+    ...(typeof value === 'function' ? [...wholes, ...asDefault] : [...asDefault, ...wholes]),
+    ...membersOf(value, text, name),
+    ...inner,
+  ];
 }
 
 function membersOf(value, text, from) {
@@ -60,7 +64,9 @@ function membersOf(value, text, from) {
 /** How many of the members along the code's chains the value has. */
 function depthOf(value, chains) {
   const along = (owner, [first, ...rest]) =>
-    first !== undefined && isObject(owner) && attempt(() => owner[first]) !== undefined ? 1 + along(owner[first], rest) : 0;
+    first !== undefined && isObject(owner) && attempt(() => owner[first]) !== undefined
+      ? 1 + along(owner[first], rest)
+      : 0;
   return chains.reduce((sum, chain) => sum + along(value, chain), 0);
 }
 
@@ -68,9 +74,14 @@ const sampleFor = (name) => samples.find(([pattern]) => new RegExp(pattern, 'i')
 
 /** Lists of arguments for a constructor, going by the names in its source. */
 function argumentsFor(maker, need) {
-  const source = [maker, Object.getPrototypeOf(maker)].map((each) => attempt(() => Function.prototype.toString.call(each)) ?? '');
-  const head = source.map((text) => /(?:\bconstructor\s*|^[^({]*)\(([^)]*)\)([\s\S]{0,2500})/.exec(text)).find(Boolean) ?? [];
-  const positional = /^\s*\{/.test(head[1] ?? '') ? [] : (head[1] ?? '').split(',').map((name) => sampleFor(name.replace(/=.*/s, '').trim()));
+  const source = [maker, Object.getPrototypeOf(maker)].map(
+    (each) => attempt(() => Function.prototype.toString.call(each)) ?? '',
+  );
+  const head =
+    source.map((text) => /(?:\bconstructor\s*|^[^({]*)\(([^)]*)\)([\s\S]{0,2500})/.exec(text)).find(Boolean) ?? [];
+  const positional = /^\s*\{/.test(head[1] ?? '')
+    ? []
+    : (head[1] ?? '').split(',').map((name) => sampleFor(name.replace(/=.*/s, '').trim()));
   const leading = positional.slice(0, positional.includes(undefined) ? positional.indexOf(undefined) : undefined);
   const words = [...new Set(`${head[1]} ${head[2]}`.match(/(?<![\w$])[a-z]\w*/g))].filter(sampleFor);
   const isAddress = (word) => sampleFor(word).startsWith('https:');
@@ -100,7 +111,12 @@ function instanceOf(exported, need) {
     for (const args of argumentsFor(maker, need)) {
       const made = attempt(() => make(args));
       if (!isObject(made) || made instanceof Promise) continue;
-      return { ...exported, isMade: true, value: made, text: `${written}(${args.map((each) => JSON.stringify(each)).join(', ')})` };
+      return {
+        ...exported,
+        isMade: true,
+        value: made,
+        text: `${written}(${args.map((each) => JSON.stringify(each)).join(', ')})`,
+      };
     }
   }
   return undefined;
@@ -108,21 +124,33 @@ function instanceOf(exported, need) {
 
 /** What a client hands out under a name like the variable's, as `storage.bucket(name)` does. */
 function partsOf(client, name) {
-  const names = [client.value, Object.getPrototypeOf(client.value)].flatMap((owner) => Object.getOwnPropertyNames(owner ?? {}));
-  return names.filter((member) => resembles(squeeze(member), name)).flatMap((member) => {
-    const [held, sample] = [attempt(() => client.value[member]), `sample-${name}`];
-    const isMethod = typeof held === 'function';
-    const value = isMethod ? attempt(() => client.value[member](sample)) : held;
-    const text = `${client.text}.${member}${isMethod ? `("${sample}")` : ''}`;
-    return isObject(value) && !(value instanceof Promise) ? { ...client, name: member, value, text } : [];
-  });
+  const names = [client.value, Object.getPrototypeOf(client.value)].flatMap((owner) =>
+    Object.getOwnPropertyNames(owner ?? {}),
+  );
+  return names
+    .filter((member) => resembles(squeeze(member), name))
+    .flatMap((member) => {
+      const [held, sample] = [attempt(() => client.value[member]), `sample-${name}`];
+      const isMethod = typeof held === 'function';
+      const value = isMethod ? attempt(() => client.value[member](sample)) : held;
+      const text = `${client.text}.${member}${isMethod ? `("${sample}")` : ''}`;
+      return isObject(value) && !(value instanceof Promise) ? { ...client, name: member, value, text } : [];
+    });
 }
 
 function affinityOf({ name, from, value }, need) {
-  const [wanted, own] = [squeeze(need.name), squeeze(typeof value === 'function' && value.name.length > 2 ? value.name : name)];
+  const [wanted, own] = [
+    squeeze(need.name),
+    squeeze(typeof value === 'function' && value.name.length > 2 ? value.name : name),
+  ];
   const isHinted = hints.some((hint) => squeeze(hint) === own);
   const isMain = resembles(own, squeeze(from)) || CLIENT.test(own);
-  return 3 * (resembles(wanted, own) || resembles(wanted, squeeze(from))) + 2 * isHinted + isMain - packages.indexOf(from) / 10;
+  return (
+    3 * (resembles(wanted, own) || resembles(wanted, squeeze(from))) +
+    2 * isHinted +
+    isMain -
+    packages.indexOf(from) / 10
+  );
 }
 
 function best(candidates, score) {
@@ -133,21 +161,35 @@ function byName(need, exports) {
   const wanted = squeeze(need.name);
   const isNamed = ({ name, from, isWhole, value }) =>
     name === need.name ||
-    (isWhole && ([name, from, from.replace(/^@|\/.*/g, '')].some((each) => squeeze(each.replace(/^node-|[-.](js|node|sdk|api)$/g, '')) === wanted || squeeze(each) === wanted) || (need.isCalled && value?.name === need.name)));
-  const fits = ({ value }) => (need.isCalled ? typeof value === 'function' : need.chains.length === 0 || depthOf(value, need.chains) > 0);
+    (isWhole &&
+      ([name, from, from.replace(/^@|\/.*/g, '')].some(
+        (each) => squeeze(each.replace(/^node-|[-.](js|node|sdk|api)$/g, '')) === wanted || squeeze(each) === wanted,
+      ) ||
+        (need.isCalled && value?.name === need.name)));
+  const fits = ({ value }) =>
+    need.isCalled ? typeof value === 'function' : need.chains.length === 0 || depthOf(value, need.chains) > 0;
   return best(exports.filter(isNamed).filter(fits), ({ value }) => depthOf(value, need.chains));
 }
 
 function asClient(need, exports) {
-  const callable = exports.filter(({ name, value }) => typeof value === 'function' && !/Error|Exception|Command/.test(name));
+  const callable = exports.filter(
+    ({ name, value }) => typeof value === 'function' && !/Error|Exception|Command/.test(name),
+  );
   const hasMember = ({ value }) => need.chains.some(([first]) => first in Object(value.prototype));
-  const ranked = callable.map((each) => [affinityOf(each, need) + 3 * hasMember(each) + 2 * Boolean(each.isWhole), each]);
-  const makers = ranked.filter(([rank]) => rank > 0.5).sort((a, b) => b[0] - a[0]).slice(0, MOST_MAKERS);
+  const ranked = callable.map((each) => [
+    affinityOf(each, need) + 3 * hasMember(each) + 2 * Boolean(each.isWhole),
+    each,
+  ]);
+  const makers = ranked
+    .filter(([rank]) => rank > 0.5)
+    .sort((a, b) => b[0] - a[0])
+    .slice(0, MOST_MAKERS);
   const clients = makers.flatMap(([, maker]) => instanceOf(maker, need) ?? []);
   const wholes = need.takesPath ? [] : exports.filter(({ isWhole }) => isWhole);
   const all = [...clients, ...wholes, ...clients.slice(0, 5).flatMap((client) => partsOf(client, squeeze(need.name)))];
   // A misspelt member is on no client, and the error is then what the ticket is about.
-  const isPlausible = (each) => depthOf(each.value, need.chains) > 0 || (each.isMade && need.isClientLike && affinityOf(each, need) > 0.5);
+  const isPlausible = (each) =>
+    depthOf(each.value, need.chains) > 0 || (each.isMade && need.isClientLike && affinityOf(each, need) > 0.5);
   return best(all.filter(isPlausible), (each) => 4 * depthOf(each.value, need.chains) + affinityOf(each, need));
 }
 
@@ -158,11 +200,17 @@ const found = {};
 for (const need of needs) {
   if (Object.keys(found).some((key) => need.key.startsWith(`${key}.`) || need.key.startsWith(`${key}(`))) continue;
   let match = need.mayBeExport ? (byName(need, own) ?? byName(need, await standard(need))) : undefined;
-  if (!match && need.mayBeExport && /^[A-Z]/.test(need.name)) match = byName(need, await loadAll(packages.flatMap(subpathsOf)));
+  if (!match && need.mayBeExport && /^[A-Z]/.test(need.name))
+    match = byName(need, await loadAll(packages.flatMap(subpathsOf)));
   if (!match && need.mayBeClient) match = asClient(need, own);
   // A default export goes by any name.
   if (!match && need.isConstructed)
-    match = own.find(({ isWhole, value, from }) => isWhole && typeof value === 'function' && (resembles(squeeze(need.name), squeeze(from)) || /Client$/.test(need.name)));
+    match = own.find(
+      ({ isWhole, value, from }) =>
+        isWhole &&
+        typeof value === 'function' &&
+        (resembles(squeeze(need.name), squeeze(from)) || /Client$/.test(need.name)),
+    );
   if (match) found[need.key] = { text: match.text, imports: [] };
 }
 writeFileSync(report, JSON.stringify(found));

@@ -1,102 +1,161 @@
 import { isDeepStrictEqual } from 'node:util';
-import { quotes } from '../../../bundle/faults/fields.ts';
+import type { Rule } from '../../../bundle/case.ts';
 import type { Route } from '../../../bundle/fixture.ts';
 import type { JournalEntry, RunReport } from '../../../bundle/run-report.ts';
+import type { Outline } from '../../../ecosystem/outline/outline.ts';
 import type { Failure } from '../../../signature/failure.ts';
 import { HANG } from '../../../signature/trace.ts';
-import { isServer } from '../webhooks/sender.ts';
+import type { ScenarioRun } from '../../../trials/scenario-runs.ts';
+import { rulesOf } from '../compile/rules.ts';
 import type { Trial } from '../lab.ts';
-import { readsFromResults } from './chains.ts';
+import { quotes } from '../search/fields.ts';
 import { type Endpoint, endpointFor, type Format, nextFormat, routeOf } from './endpoints.ts';
 import { headersRead } from './headers.ts';
-import { MOST_BODIES, markedRoutes, type ProbedRead, readsIn } from './probe.ts';
+import {
+  type Connected,
+  connectionsIn,
+  MOST_BODIES,
+  markedRoutes,
+  type ProbedRead,
+  type ProbeSettings,
+  readsIn,
+} from './probe.ts';
 import { type Literals, literalsIn } from './samples.ts';
-import { graft, type Read } from './shape.ts';
-import type { Subject } from './subject.ts';
+import { graft, type Read, readsOf } from './shape.ts';
 import { readsInComplaint } from './validation.ts';
 import type { Vendor } from './vendor.ts';
 
 const MOST_ROUNDS = 12;
-const MOST_PROMOTED = 4;
+const MOST_PROMOTED = 8;
+const LOOPBACK = /^(localhost|127\.0\.0\.1|0\.0\.0\.0|::1)$/;
 // Names under which a client finds what it hands on to the program.
 const ENVELOPE = /^(data|results?|items|records|value|payload|response)$/;
 
+/** A program for which a healthy server is being worked out. */
+export interface Subject {
+  hasTime(): boolean;
+  run(routes: Route[], probe?: ProbeSettings): Promise<Trial>;
+  /** Makes the mock answer for the hosts that a run was turned away from. False where there is no new one. */
+  learnHosts(report: RunReport): boolean;
+  isTheFailure(run: ScenarioRun): boolean;
+  /** Whether it failed for a reason that no answer will mend. */
+  isHopeless(run: ScenarioRun): boolean;
+}
+
 /** A healthy server for the requests that no input answers, worked out by running the code against it. */
-export class World {
+export class Baseline {
   readonly vendor: Vendor;
-  #code: string;
+  /** The literals with which the code compares each field. */
+  readonly compared: Map<string, string[]>;
   #literals: Literals;
-  #endpoints: Endpoint[] = [];
+  /** What the code's text reads from results. It serves where a library has copied a body out of the probe's sight. */
+  #reads: Read[];
+  #headers: Record<string, string>;
+  #endpoints: Endpoint[];
+  #localHosts = new Set<string>();
   #promoted: ProbedRead[] = [];
-  #parsed = new Set<Endpoint>();
   #formerFormats = new Map<Endpoint, Format>();
 
-  constructor(code: string, vendor: Vendor) {
+  constructor(outlines: Outline[], vendor: Vendor, endpoints: Endpoint[] = []) {
     this.vendor = vendor;
-    this.#code = code;
-    this.#literals = literalsIn(this.#code);
+    this.compared = new Map(outlines.flatMap(({ compared }) => [...compared]));
+    this.#literals = literalsIn(this.compared);
+    this.#reads = outlines.flatMap(({ results }) => readsOf(results)).filter(({ path }) => path.length > 0);
+    this.#headers = headersRead(outlines.map(({ code }) => code).join('\n'));
+    this.#endpoints = endpoints;
   }
 
   get routes(): Route[] {
-    return [...this.vendor.routes, ...this.#endpoints.map(routeOf)];
+    return this.#endpoints.map(routeOf);
   }
 
-  /**
-   * Adds to the server until the code passes against `stated` and it, or nothing more can be learned. Resolves to
-   * the last run. Where the code asked for nothing new, that is the probed one, and `isProbed` says so.
-   */
-  async learn(subject: Subject, stated: Route[]): Promise<Trial & { isProbed?: boolean }> {
+  get rules(): Rule[] {
+    return this.#endpoints.flatMap((endpoint) =>
+      rulesOf(routeOf(endpoint), 'inferred').map((rule) => ({
+        ...rule,
+        request: rule.request.replace('https:', endpoint.protocol),
+      })),
+    );
+  }
+
+  /** The fields that were asked of this route's answer, and that a healthy one lacks. */
+  absentFields(route: Route): string[] {
+    return this.#endpointAt(route)?.absent ?? [];
+  }
+
+  /** Whether nothing but the code's own reads says what this route answers. */
+  isMadeUp(route: Route): boolean {
+    const endpoint = this.#endpointAt(route);
+    return endpoint !== undefined && !endpoint.described;
+  }
+
+  /** Adds to the server until the code passes against `given` and it, or nothing more can be learned. */
+  async learn(subject: Subject, given: Route[]): Promise<{ trial: Trial; connected: Connected[] }> {
     this.#formerFormats.clear();
-    const last = await this.#refine(subject, stated);
+    const last = await this.#refine(subject, given);
     // A format that did not help is a worse guess than the one before it.
-    for (const [endpoint, format] of last.run.exit === 0 ? [] : this.#formerFormats) endpoint.format = format;
+    for (const [endpoint, format] of last.trial.run.exit === 0 ? [] : this.#formerFormats) endpoint.format = format;
     return last;
   }
 
-  async #refine(subject: Subject, stated: Route[]): Promise<Trial & { isProbed?: boolean }> {
-    const given = [...stated, ...this.vendor.routes];
+  async #refine(subject: Subject, given: Route[]): Promise<{ trial: Trial; connected: Connected[] }> {
     for (let round = 1; ; round++) {
-      const before = JSON.stringify(this.#endpoints);
-      const probed = await this.#probe(subject, given);
+      const before = JSON.stringify(this.routes);
+      const marked = markedRoutes(this.#endpoints, [...this.#localHosts], this.#headers);
+      const probed = await subject.run([...given, ...marked], { literals: this.#literals, promoted: this.#promoted });
       const { report } = probed.run;
+      const connected = report ? connectionsIn(report) : [];
       const mayGoOn = round < MOST_ROUNDS && subject.hasTime();
-      if (report && subject.learnHosts(report) && mayGoOn) continue;
+      const hasNewHosts = report && [subject.learnHosts(report), this.#learnLocalHosts(connected)].includes(true);
+      if (hasNewHosts && mayGoOn) continue;
       const reads = report ? this.#absorb(report, given.length) : [];
-      if (this.#endpoints.length === 0) return { ...probed, isProbed: true };
-      const hasGrown = JSON.stringify(this.#endpoints) !== before;
-      const last = await subject.run([...stated, ...this.routes]);
-      const { exit, failure, report: real } = last.run;
-      const isUnanswered = real?.requests.some(({ source }) => source === 'unscripted');
-      const isTheFailure = subject.isTheFailure(last.run) && !isAboutShape(failure);
-      if ((exit === 0 && !isUnanswered) || !mayGoOn || isTheFailure || failure?.exception_type === HANG) return last;
-      const latest = this.#endpoints[(real?.requests.at(-1)?.route ?? -1) - given.length];
+      if (this.#endpoints.length === 0) return { trial: probed, connected };
+
+      const hasGrown = JSON.stringify(this.routes) !== before;
+      const trial = await subject.run([...given, ...this.routes]);
+      const { exit, failure, report: plain } = trial.run;
+      const isUnanswered = plain?.requests.some(({ source }) => source === 'unscripted');
+      const latest = this.#endpoints[(plain?.requests.at(-1)?.route ?? -1) - given.length];
+      // Our own answer may be what the code trips over, unless its form is known.
+      const isTheFailure = subject.isTheFailure(trial.run) && (latest?.isKnown || !isAboutShape(failure));
+      const isOver =
+        !mayGoOn ||
+        isTheFailure ||
+        failure?.exception_type === HANG ||
+        (!isUnanswered && subject.isHopeless(trial.run));
+      if ((exit === 0 && !isUnanswered) || isOver) return { trial, connected };
       // A run that stopped at its first body has not shown the later ones, and one more round may.
       if (hasGrown && (isUnanswered || probed.run.exit !== 0) && !readsInComplaint(failure).length && round <= 3)
         continue;
-      if (!(latest && this.#repair(latest, failure, reads)) && !hasGrown) return last;
+      if (!(latest && this.#repair(latest, failure, reads)) && !hasGrown) return { trial, connected };
     }
   }
 
-  #probe(subject: Subject, given: Route[]): Promise<Trial> {
-    const local = isServer(this.#code)
-      ? []
-      : (this.#code.match(/(?<=https?:\/\/)(localhost|127\.0\.0\.1)(:\d{1,5})?/g) ?? []);
-    const routes = [...given, ...markedRoutes(this.#endpoints, [...new Set(local)], headersRead(this.#code))];
-    return subject.run(routes, { literals: this.#literals, promoted: this.#promoted });
+  /** A server on the customer's own machine, which the mock takes over only once a route names it. */
+  #learnLocalHosts(connected: Connected[]): boolean {
+    const { size } = this.#localHosts;
+    for (const { port } of connected.filter(({ host }) => LOOPBACK.test(host)))
+      for (const name of ['localhost', '127.0.0.1', '0.0.0.0'])
+        this.#localHosts.add(port === 80 ? name : `${name}:${port}`);
+    return this.#localHosts.size > size;
   }
 
   /** Takes in the requests and the reads of a probed run. The reads that it returns name their endpoints. */
   #absorb(report: RunReport, offset: number): ProbedRead[] {
     const anyRequest = offset + this.#endpoints.length;
     const named = new Map<number | null, string>();
-    for (const request of report.requests.filter(({ route }) => route === anyRequest)) {
+    for (const request of report.requests.filter(({ route }) => route === anyRequest))
       named.set(request.reply, `e${this.#endpoints.indexOf(this.#endpointOf(request))}`);
-    }
     const reads = readsIn(report).map((read) => ({ ...read, body: named.get(read.body as number) ?? read.body }));
-    for (const [i, endpoint] of this.#endpoints.entries()) {
-      const own = reads.filter(({ body }) => body === `e${i}`);
-      if (own.length > 0) this.#parsed.add(endpoint);
+    for (const [at, endpoint] of this.#endpoints.entries()) {
+      const own = reads.filter(({ body }) => body === `e${at}`);
+      endpoint.wasParsed ||= own.length > 0;
       if (own.length > 0 && endpoint.format === 'text') endpoint.format = 'json';
+      endpoint.absent = [
+        ...new Set([...endpoint.absent, ...own.filter(({ withheld }) => withheld).map(({ path }) => path.join('.'))]),
+      ];
+      // A known form is first tried as it is.
+      if (endpoint.isKnown && offset + at >= anyRequest) continue;
       this.#grow(
         endpoint,
         own.filter(({ withheld, path, type }) => !withheld && (path.length > 0 || type)),
@@ -110,12 +169,19 @@ export class World {
     return reads;
   }
 
+  #endpointAt({ match: { host, method, path } }: Route): Endpoint | undefined {
+    return this.#endpoints.find(({ match }) => isDeepStrictEqual(match, { host, method, path }));
+  }
+
   #endpointOf(request: JournalEntry): Endpoint {
-    const endpoint = endpointFor(request, headersRead(this.#code));
+    const endpoint = endpointFor(request, this.#headers);
     const known = this.#endpoints.find(({ match }) => isDeepStrictEqual(match, endpoint.match));
     if (known) return known;
     const [described] = this.vendor.responsesFor(request.method, new URL(request.url));
-    this.#endpoints.push({ ...endpoint, ...(described && described.response.status < 300 && { described }) });
+    this.#endpoints.push({
+      ...endpoint,
+      ...(described && described.response.status < 300 && { described, isKnown: true }),
+    });
     return this.#endpoints.at(-1) as Endpoint;
   }
 
@@ -129,32 +195,37 @@ export class World {
   #repair(endpoint: Endpoint, failure: Failure | undefined, reads: ProbedRead[]): boolean {
     if (endpoint.described) return false;
     if (this.#grow(endpoint, readsInComplaint(failure))) return true;
+    const error = `${failure?.exception_type} ${failure?.message}`;
     // A field that holds JSON as text is parsed out of the probe's sight.
-    const parsed = readsFromResults(this.#code).filter(({ type }) => type === 'json');
-    if (/JSON/.test(`${failure?.exception_type} ${failure?.message}`) && this.#grow(endpoint, parsed)) return true;
-    const isShape = isAboutShape(failure);
-    const withheld = reads.filter(({ body, withheld }) => withheld && body === `e${this.#endpoints.indexOf(endpoint)}`);
-    const promote = (read: ProbedRead | undefined): boolean =>
-      read !== undefined && isShape && this.#promoted.length < MOST_PROMOTED && this.#promoted.push(read) > 0;
-    const nameOf = ({ path }: ProbedRead): string => String(path.at(-1));
     if (
-      promote(withheld.findLast((read) => quotes(failure?.message ?? '', nameOf(read)) || ENVELOPE.test(nameOf(read))))
+      /JSON/.test(error) &&
+      this.#grow(
+        endpoint,
+        this.#reads.filter(({ type }) => type === 'json'),
+      )
     )
       return true;
+    const withheld = reads.filter(({ body, withheld }) => withheld && body === `e${this.#endpoints.indexOf(endpoint)}`);
+    const promote = (read: ProbedRead | undefined): boolean =>
+      read !== undefined && this.#promoted.length < MOST_PROMOTED && this.#promoted.push(read) > 0;
+    const nameOf = ({ path }: ProbedRead): string => String(path.at(-1));
+    const isShape = isAboutShape(failure);
+    if (promote(withheld.findLast((read) => quotes(error, nameOf(read)) || (isShape && ENVELOPE.test(nameOf(read))))))
+      return true;
     const isCopied = isShape && failure?.frames.at(-1)?.[0].startsWith('app/');
-    if (isCopied && !Array.isArray(endpoint.body) && this.#grow(endpoint, readsFromResults(this.#code))) return true;
-    if (promote(withheld.at(-1))) return true;
-    const format = nextFormat(endpoint, this.#parsed.has(endpoint));
+    if (isCopied && !Array.isArray(endpoint.body) && this.#grow(endpoint, this.#reads)) return true;
+    if (isShape && promote(withheld.at(-1))) return true;
+    const format = nextFormat(endpoint, error);
     if (format && !this.#formerFormats.has(endpoint)) this.#formerFormats.set(endpoint, endpoint.format);
     endpoint.format = format ?? endpoint.format;
     return format !== undefined;
   }
 }
 
-/** Whether a failure is what a body with the wrong fields would cause. */
+/** Whether a failure is what a body of the wrong form would cause. */
 function isAboutShape(failure: Failure | undefined): boolean {
   return (
-    /Type|Key|Attribute|Index|Syntax|Zod|Validation|JSON|Pars/.test(failure?.exception_type ?? '') ||
-    /is not iterable|of (undefined|null)\b/.test(failure?.message ?? '')
+    /Type|Key|Attribute|Index|Syntax|Zod|Validation|JSON|Pars|Gzip|zlib/.test(failure?.exception_type ?? '') ||
+    /is not iterable|of (undefined|null)\b|header check|unexpected end of file/.test(failure?.message ?? '')
   );
 }

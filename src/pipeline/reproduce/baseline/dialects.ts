@@ -18,6 +18,8 @@ const chunk = (delta: object, finish_reason: string | null): string =>
 const USAGE = { input_tokens: 42, output_tokens: 42 };
 const MESSAGE = { id: 'sample-id', type: 'message', role: 'assistant', model: 'sample-model', usage: USAGE };
 
+const OAUTH_TOKEN = { access_token: 'sample-access-token', token_type: 'Bearer', expires_in: 3600 };
+
 const DIALECTS: Dialect[] = [
   {
     path: /\/chat\/completions$/,
@@ -44,6 +46,7 @@ const DIALECTS: Dialect[] = [
 
 /** What a healthy response starts from, for a request in a protocol that we know. A stream is used as it is. */
 export function dialectFor(path: string, body: string, wantsEvents: boolean): { body?: object; stream?: MockResponse } {
+  if (/\bgrant_type\b/.test(body)) return { body: OAUTH_TOKEN };
   const dialect = /"messages": ?\[/.test(body) ? DIALECTS.find((each) => each.path.test(path)) : undefined;
   if (!dialect) return {};
   const text = dialect.events.map((event) => `${event}\n\n`).join('');

@@ -1,3 +1,4 @@
+import { gzipSync } from 'node:zlib';
 import type { MockResponse, Reply, Route } from '../../../bundle/fixture.ts';
 import type { JournalEntry } from '../../../bundle/run-report.ts';
 import { idMasker } from '../../ticket/draft/path-ids.ts';
@@ -5,12 +6,18 @@ import { emptied } from '../bodies.ts';
 import { dialectFor } from './dialects.ts';
 import { toXml } from './shape.ts';
 
-export type Format = 'json' | 'events' | 'closed events' | 'xml' | 'text';
+export type Format = 'json' | 'events' | 'closed events' | 'lines' | 'xml' | 'text' | 'gzip';
 
 /** An address that the code asks for and no input answers. */
 export interface Endpoint {
   match: Route['match'];
+  protocol: string;
   format: Format;
+  /** The paths of the fields that were asked for and that a healthy answer lacks. */
+  absent: string[];
+  wasParsed?: boolean;
+  /** Its body starts from a published form. */
+  isKnown?: boolean;
   /** Undefined until some code is seen to read it. */
   body?: unknown;
   headers: Record<string, string>;
@@ -32,11 +39,30 @@ export function endpointFor({ method, url, headers, body }: JournalEntry, wanted
   const isFile = method === 'GET' && FILE.test(address.pathname) && address.pathname.split('/').length > 2;
   const { body: start, stream } = dialectFor(address.pathname, body ?? '', wantsEvents);
   return {
+    protocol: address.protocol,
+    absent: [],
+    isKnown: (start ?? stream) !== undefined,
     headers: wanted,
     body: start,
     described: stream && { response: stream, why: 'gives a healthy stream of the usual events' },
     match: { host: address.host, method, path: idMasker([])({ method, url: address }) },
-    format: wantsEvents ? 'closed events' : isFile ? 'text' : 'json',
+    format: /ndjson/.test(String(headers?.accept)) ? 'lines' : wantsEvents ? 'closed events' : isFile ? 'text' : 'json',
+  };
+}
+
+/** The endpoint that a route of a fixture was made from, where all that it gives is JSON of our own making. */
+export function endpointOfRoute({ match, script, source }: Route): Endpoint | undefined {
+  const [{ steps: [{ respond } = {}] = [], fault } = {}] = script;
+  const isOurs = source.kind === 'inferred' && /what the code (reads|expects)/.test(source.why);
+  if (!isOurs || fault || script.length > 1 || respond?.json === undefined) return undefined;
+  const body = JSON.stringify(respond.json) === '{}' ? undefined : respond.json;
+  return {
+    match,
+    protocol: 'https:',
+    format: 'json',
+    absent: [],
+    body,
+    headers: (respond.headers ?? {}) as Endpoint['headers'],
   };
 }
 
@@ -64,6 +90,12 @@ export function render(format: Format, body: unknown, headers: Record<string, st
   });
   if (format === 'json')
     return { status: 200, ...(Object.keys(headers).length > 0 && { headers }), json: body as MockResponse['json'] };
+  const line = `${JSON.stringify(body)}\n`;
+  if (format === 'lines') return typed('application/x-ndjson', line);
+  // The byte that names the system is fixed, so that a fixture is the same wherever it is made.
+  const packed = (): string => gzipSync(line).fill(3, 9, 10).toString('base64');
+  if (format === 'gzip')
+    return { status: 200, headers: { ...headers, 'content-type': 'application/gzip' }, base64: packed() };
   if (format === 'xml') return typed('application/xml', toXml(body));
   if (format === 'text') return typed('application/octet-stream', 'sample content\n');
   const event = `data: ${JSON.stringify(body)}\n\n`;
@@ -71,8 +103,10 @@ export function render(format: Format, body: unknown, headers: Record<string, st
 }
 
 /** The format to try where the code could not use this one. */
-export function nextFormat({ format, body }: Endpoint, wasParsed: boolean): Format | undefined {
+export function nextFormat({ format, body, wasParsed }: Endpoint, error: string): Format | undefined {
+  if (/gzip|header check|zlib/i.test(error)) return format === 'gzip' ? undefined : 'gzip';
   if (format === 'closed events') return 'events';
+  if (format === 'events') return 'lines';
   if (format === 'text') return body === undefined ? 'json' : undefined;
   return format === 'json' && !wasParsed ? 'xml' : undefined;
 }

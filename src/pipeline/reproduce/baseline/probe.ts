@@ -24,6 +24,10 @@ const readSchema = z.object({
 });
 export type ProbedRead = z.infer<typeof readSchema>;
 
+const connectedSchema = z.object({ host: z.string(), port: z.int() });
+/** A place that the program connected to. */
+export type Connected = z.infer<typeof connectedSchema>;
+
 export interface ProbeSettings {
   literals: Literals;
   /** Reads that were withheld, and that the code turned out to need. */
@@ -45,9 +49,12 @@ export async function probeFiles(
     ...settings,
   };
   const template = readFileSync(packagePath('templates', ecosystem.language, 'search', calling.probe), 'utf8');
-  // A string in JSON reads the same in both languages.
-  const probe = template.replace(/['"]SETTINGS['"]/, () => JSON.stringify(JSON.stringify(all)));
-  return treeOf({ [calling.preload]: `${await readText(repro, calling.preload)}\n${probe}` });
+  return treeOf({ [calling.preload]: `${await readText(repro, calling.preload)}\n${withSettings(template, all)}` });
+}
+
+/** A string in JSON reads the same in both languages. */
+export function withSettings(template: string, settings: object): string {
+  return template.replace(/['"]SETTINGS['"]/, () => JSON.stringify(JSON.stringify(settings)));
 }
 
 /** A route for each endpoint, and then those that take any other request. Their bodies bear the probe's mark. */
@@ -62,6 +69,10 @@ export function markedRoutes(endpoints: Endpoint[], localHosts: string[], header
   // A route must name a loopback host for the harness to take its connections.
   const named = localHosts.map((host) => ({ match: { host }, script: script.slice(0, 1), source }));
   return [...known, { match: {}, script, source }, ...named];
+}
+
+export function connectionsIn({ files }: RunReport): Connected[] {
+  return (files[REPORT] ?? '').split('\n').flatMap((line) => tryParseJson(line, connectedSchema) ?? []);
 }
 
 export function readsIn({ files }: RunReport): ProbedRead[] {

@@ -1,4 +1,4 @@
-import { escapeRegex } from '../../../core/text.ts';
+import type { Use } from '../../../ecosystem/outline/usage.ts';
 
 /** Fields that a healthy last page does not have. */
 export const ABSENT =
@@ -9,7 +9,6 @@ export const PRESENT = /^(ok|success)$/i;
 const FINISHED = /^(ok|success\w*|succeeded|complete\w*|done|ready|active|paid|finished|approved|delivered|stop)$/i;
 const TROUBLED = /fail|err|cancel|pend|progress|queue|runn|process|expir|reject|denied|declin|wait|limit/i;
 
-export type Use = 'list' | 'sequence' | 'text' | 'number' | 'object' | 'json' | 'boolean';
 export type Literals = Record<string, string | number>;
 
 /** By the last word of a name. */
@@ -30,12 +29,9 @@ const SAMPLES: [name: RegExp, sample: string | number | boolean][] = [
 
 /** A plain value for a field of this name, which the code was seen to use in this way. */
 export function sampleFor(name: string, use: Use | undefined, literals: Literals = {}): unknown {
-  const words = name
-    .replace(/([a-z\d])([A-Z])/g, '$1 $2')
-    .replace(/[_-]/g, ' ')
-    .toLowerCase();
+  const words = wordsOf(name);
   const usual = SAMPLES.find(([pattern]) => pattern.test(words))?.[1];
-  const text = `sample-${words.replace(/\W+/g, '-') || 'text'}`;
+  const text = `sample-${words.trim().replace(/\W+/g, '-') || 'text'}`;
   if (use === 'object') return {};
   if (use === 'json') return '{}';
   if (use === 'list' || (use === 'sequence' && !/(text|content|name|title|message|id|token|body)$/.test(words)))
@@ -49,21 +45,16 @@ export function sampleFor(name: string, use: Use | undefined, literals: Literals
 }
 
 /** For each field that the code compares with a literal, the value with which it is likeliest to go on. */
-export function literalsIn(code: string): Literals {
-  const compared = new Map<string, string[]>();
-  const field = String.raw`(?:\.(\w{1,60})|(?:\[|\.get\()['"](\w{1,60})['"][\])]|\b(status|state)\b)`;
-  for (const [, ...groups] of code.matchAll(new RegExp(String.raw`${field} ?[!=]==? ?['"]([\w. -]{1,60})['"]`, 'g'))) {
-    const name = (groups[0] ?? groups[1] ?? groups[2]) as string;
-    compared.set(name, [...(compared.get(name) ?? []), groups[3] as string]);
-  }
-  const isTypeTest = (name: string): boolean =>
-    new RegExp(String.raw`typeof [\w.?]*\b${escapeRegex(name)}\b`).test(code);
-  return Object.fromEntries(
-    [...compared]
-      .filter(([name]) => !isTypeTest(name))
-      .map(([name, values]) => [
-        name,
-        values.find((value) => FINISHED.test(value)) ?? values.find((value) => !TROUBLED.test(value)) ?? 'ok',
-      ]),
-  );
+export function literalsIn(compared: Map<string, string[]>): Literals {
+  const likeliest = (values: string[]): string =>
+    values.find((value) => FINISHED.test(value)) ?? values.find((value) => !TROUBLED.test(value)) ?? 'ok';
+  return Object.fromEntries([...compared].map(([name, values]) => [name, likeliest(values)]));
+}
+
+/** A name in lower case, with a space between its words. */
+export function wordsOf(name: string): string {
+  return name
+    .replace(/([a-z\d])([A-Z])/g, '$1 $2')
+    .replace(/[_-]/g, ' ')
+    .toLowerCase();
 }

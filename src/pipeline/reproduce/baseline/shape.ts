@@ -1,5 +1,6 @@
 import { isRecord } from '../../../core/json.ts';
-import { ABSENT, type Literals, sampleFor, type Use } from './samples.ts';
+import type { Usage, Use } from '../../../ecosystem/outline/usage.ts';
+import { ABSENT, type Literals, sampleFor } from './samples.ts';
 
 /** The keys that lead to a field. 0 stands for every item of a list. */
 export type Path = (string | 0)[];
@@ -11,6 +12,14 @@ export interface Read {
 }
 
 const DEEPEST = 12;
+
+/** The data that code reads from a value. What it calls is no data. */
+export function readsOf({ members, item, type }: Usage, path: Path = []): Read[] {
+  const fields = [...members]
+    .filter(([, { call }]) => !call)
+    .flatMap(([name, usage]) => readsOf(usage, [...path, name]));
+  return [{ path, type }, ...fields, ...(item ? readsOf(item, [...path, 0]) : [])];
+}
 
 /** The body with every field that is read. It keeps the values that it has, unless a read shows them to be wrong. */
 export function graft(body: unknown, reads: Read[], literals: Literals, name = ''): unknown {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { tryParseJson } from '../../../core/json.ts';
+import type { Use } from '../../../ecosystem/outline/usage.ts';
 import type { Failure } from '../../../signature/failure.ts';
-import type { Use } from './samples.ts';
 import type { Read } from './shape.ts';
 
 const issuesSchema = z.array(

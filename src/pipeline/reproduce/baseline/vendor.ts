@@ -36,7 +36,7 @@ export async function readVendor(options: Hints & InputLimit, scrubber: Scrubber
 
 function routesIn(name: string, text: string): Route[] {
   try {
-    const source = { kind: 'inferred', why: `answers as ${name} says` } as const;
+    const source = { kind: 'stated', by: name } as const;
     return parseJson(name, text, fixtureSchema).routes.map((route) => ({ ...route, source }));
   } catch (error) {
     if (!(error instanceof ContentError)) throw error;

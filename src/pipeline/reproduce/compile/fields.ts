@@ -14,7 +14,8 @@ export function withFields(body: unknown, set: Record<string, unknown> = {}, uns
 export function fieldsOf(value: unknown, choose = (_: unknown[]): number => 0, path = ''): [string, unknown][] {
   const under = (key: string | number, item: unknown): [string, unknown][] =>
     fieldsOf(item, choose, path === '' ? String(key) : `${path}.${key}`);
-  if (Array.isArray(value) && value.length > 0) return [[path, value], ...under(choose(value), value[choose(value)] ?? value.at(-1))];
+  if (Array.isArray(value) && value.length > 0)
+    return [[path, value], ...under(choose(value), value[choose(value)] ?? value.at(-1))];
   const entries = isRecord(value) ? Object.entries(value).filter(([key]) => !key.includes('.')) : [];
   return [[path, value], ...entries.flatMap(([key, item]) => under(key, item))];
 }
@@ -28,13 +29,17 @@ function isIndex(key: string): boolean {
 }
 
 function sized(list: unknown[], length: number): unknown[] {
-  return Array.from({ length: Math.min(length, LONGEST_LIST) }, (_, at) => (at < list.length ? list[at] : (list.at(-1) ?? {})));
+  return Array.from({ length: Math.min(length, LONGEST_LIST) }, (_, at) =>
+    at < list.length ? list[at] : (list.at(-1) ?? {}),
+  );
 }
 
 function padded(value: unknown, [key, ...rest]: string[]): unknown {
   if (key === undefined) return value;
   if (Array.isArray(value) && isIndex(key))
-    return sized(value, Math.max(value.length, Number(key) + 1)).map((item, at) => (at === Number(key) ? padded(item, rest) : item));
+    return sized(value, Math.max(value.length, Number(key) + 1)).map((item, at) =>
+      at === Number(key) ? padded(item, rest) : item,
+    );
   return isRecord(value) && Object.hasOwn(value, key) ? { ...value, [key]: padded(value[key], rest) } : value;
 }
 
@@ -43,7 +48,9 @@ function replaced(value: unknown, [key, ...rest]: string[], by: unknown): unknow
   if (Array.isArray(value) && key === 'length') return sized(value, Number(by));
   if (isIndex(key) && !isRecord(value)) {
     const list = Array.isArray(value) ? value : sized([], Number(key) + 1);
-    return list.map((item, at) => (at === Number(key) ? replaced(item, rest, by) : item)).filter((item) => item !== undefined);
+    return list
+      .map((item, at) => (at === Number(key) ? replaced(item, rest, by) : item))
+      .filter((item) => item !== undefined);
   }
   const fields = isRecord(value) ? value : {};
   const changed = { ...fields, [key]: replaced(Object.hasOwn(fields, key) ? fields[key] : undefined, rest, by) };

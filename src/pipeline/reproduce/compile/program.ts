@@ -24,7 +24,9 @@ export async function compileProgram(draft: Draft, given: Case): Promise<Compile
   const file = fileOf(draft, given);
   const setup = [given.prelude, given.setup].filter(Boolean).join('\n');
   const runsAlone = !setup && !call && !module && !file.program.isFragment && !file.outline.hasLooseThis;
-  const caller = runsAlone ? undefined : await evidence.authoring.calling.caller(file, { setup, call, module, failure: evidence.failure });
+  const caller = runsAlone
+    ? undefined
+    : await evidence.authoring.calling.caller(file, { setup, call, module, failure: evidence.failure });
   const written = { ...given.files, ...(caller && { [caller.path]: caller.text }) };
   const sent = Object.keys(written).find((path) => draft.files.has(`app/${path}`));
   if (sent) throw new ContentError(`${PATHS.case}: files: ${sent} is the customer's, and must run unchanged`);
@@ -35,7 +37,9 @@ export async function compileProgram(draft: Draft, given: Case): Promise<Compile
   const scenario: Scenario = {
     entry: `app/${caller?.path ?? file.path}`,
     args: argv,
-    env: Object.fromEntries(Object.entries(given.env ?? {}).flatMap(([name, value]) => (value === null ? [] : [[name, value]]))),
+    env: Object.fromEntries(
+      Object.entries(given.env ?? {}).flatMap(([name, value]) => (value === null ? [] : [[name, value]])),
+    ),
     stdin,
     seed,
     clock: clock && { ...clock, skew: clock.skew === undefined ? undefined : secondsOf(clock.skew) },
@@ -45,7 +49,10 @@ export async function compileProgram(draft: Draft, given: Case): Promise<Compile
     tolerate: [],
     ...(Object.values(expected).some((part) => Object.keys(part).length > 0) && { expect: expected }),
     absent,
-    ...(isHang && { stallSeconds: STALL_SECONDS, heartbeats: progressIn(evidence)?.heartbeats.map(({ text }) => text) }),
+    ...(isHang && {
+      stallSeconds: STALL_SECONDS,
+      heartbeats: progressIn(evidence)?.heartbeats.map(({ text }) => text),
+    }),
   };
   return { scenario, files: underFolder('app/', treeOf(written)) };
 }
@@ -53,7 +60,9 @@ export async function compileProgram(draft: Draft, given: Case): Promise<Compile
 export function fileOf({ app }: Draft, { file }: Case): AppFile {
   const found = file === undefined ? app.entry : app.files.find(({ path }) => path === file.replace(/^app\//, ''));
   if (found) return found;
-  throw new ContentError(`${PATHS.case}: file: ${file} is not among the customer's (${app.files.map(({ path }) => path).join(', ')})`);
+  throw new ContentError(
+    `${PATHS.case}: file: ${file} is not among the customer's (${app.files.map(({ path }) => path).join(', ')})`,
+  );
 }
 
 /** The innermost function of the customer's that has a name, and the module of the package that they called. */

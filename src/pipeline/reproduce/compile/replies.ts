@@ -22,7 +22,8 @@ export function faultIn({ fault, delay, json, text, steps }: Rule): Fault | unde
 
 /** Whether its reply is made from the answer that the request would otherwise get. */
 export function needsHealthy(rule: Rule): boolean {
-  const isWhole = rule.steps !== undefined || rule.recorded !== undefined || hasOwnBody(rule) || (rule.status ?? 200) >= 300;
+  const isWhole =
+    rule.steps !== undefined || rule.recorded !== undefined || hasOwnBody(rule) || (rule.status ?? 200) >= 300;
   return !isWhole && rule.status !== 204;
 }
 
@@ -78,10 +79,13 @@ function responseOf(rule: Rule, healthy: MockResponse): MockResponse {
   const { headers: usual, ...rest } = healthy;
   const headers = { ...usual, ...rule.headers };
   const body = hasOwnBody(rule) ? { json, text, base64 } : rest;
-  const response: MockResponse = JSON.parse(JSON.stringify({ ...body, status, reason, ...(Object.keys(headers).length > 0 && { headers }) }));
+  const response: MockResponse = JSON.parse(
+    JSON.stringify({ ...body, status, reason, ...(Object.keys(headers).length > 0 && { headers }) }),
+  );
   if (!rule.set && !rule.unset) return response;
   const changed = withFields(jsonOf(response) ?? {}, rule.set, rule.unset) ?? null;
-  if (isStream(response)) return { ...response, text: response.text?.replace(FIRST_EVENT, () => JSON.stringify(changed)) };
+  if (isStream(response))
+    return { ...response, text: response.text?.replace(FIRST_EVENT, () => JSON.stringify(changed)) };
   const { text: _, base64: __, ...head } = response;
   return { ...head, json: changed as MockResponse['json'] };
 }

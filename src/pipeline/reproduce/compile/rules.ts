@@ -19,7 +19,9 @@ export function rulesOf({ match, script, repeat, after, source }: Route, origin:
 /** A rule for each response that the ticket holds. */
 export function recordedRules(recorded: Recorded): Rule[] {
   // An error's status is evidence without its body. A success is not.
-  const telling = [...recorded].filter(([, { body, status }]) => body || status >= 300 || status === 204 || status === 0);
+  const telling = [...recorded].filter(
+    ([, { body, status }]) => body || status >= 300 || status === 204 || status === 0,
+  );
   return telling.map(([id, { method, url, status }]) => ({
     request: `${method} ${url.origin}${url.pathname}${url.search}`,
     times: 1,
@@ -32,7 +34,8 @@ export function recordedRules(recorded: Recorded): Rule[] {
 function answerOf({ steps, fault, set }: Reply): Partial<Rule> {
   const [{ respond } = {}] = steps;
   const state = set && { state: set };
-  if (!respond || steps.length > 1 || (fault && respond.status < 400)) return { steps, ...(fault && { fault }), ...state };
+  if (!respond || steps.length > 1 || (fault && respond.status < 400))
+    return { steps, ...(fault && { fault }), ...state };
   const { status, ...rest } = respond;
   return { ...((status !== 200 || Object.keys(rest).length === 0) && { status }), ...rest, ...state };
 }

@@ -31,7 +31,11 @@ export function compileServer(given: Case, recorded: Recorded, faults: Rule[] = 
   let compiled = [...further, ...healthy.flatMap((rule) => routesOf(rule, [], recorded, false))];
   // From the last, since a rule may change the answer of a later one.
   for (const rule of rules.filter((each) => !isOfConnection(each)).toReversed()) {
-    const own = isPlayedBack(rule) ? (rule === played[0] ? exact : []) : routesOf(rule, compiled, recorded, faults.includes(rule));
+    const own = isPlayedBack(rule)
+      ? rule === played[0]
+        ? exact
+        : []
+      : routesOf(rule, compiled, recorded, faults.includes(rule));
     compiled = [...own, ...compiled];
   }
   const joined = compiled.reduce(join, []);
@@ -42,7 +46,10 @@ export function compileServer(given: Case, recorded: Recorded, faults: Rule[] = 
       routes: joined.map(({ route }) => route),
       ...(connections.length > 0 && { connections }),
       ...(deliveries?.length && {
-        deliveries: deliveries.map(({ source, ...delivery }) => ({ ...delivery, source: sourceOf(source, 'is what the handler expects') })),
+        deliveries: deliveries.map(({ source, ...delivery }) => ({
+          ...delivery,
+          source: sourceOf(source, 'is what the handler expects'),
+        })),
       }),
     },
     rules: joined.map((each) => each.rules),
@@ -64,12 +71,21 @@ function isPlayedBack({ recorded, times, request, status, source, why, ...change
 }
 
 /** In their recorded order, and then the last healthy one for any other query or id. */
-function playBack(rules: Rule[], recorded: Recorded, faults: Rule[], lastPage: Case['last_page']): Record<'exact' | 'further', Compiled[]> {
-  const ruleOf = new Map(rules.flatMap((rule) => Array.from({ length: rule.times ?? 1 }, () => [exchangeOf(rule, recorded), rule] as const)));
+function playBack(
+  rules: Rule[],
+  recorded: Recorded,
+  faults: Rule[],
+  lastPage: Case['last_page'],
+): Record<'exact' | 'further', Compiled[]> {
+  const ruleOf = new Map(
+    rules.flatMap((rule) => Array.from({ length: rule.times ?? 1 }, () => [exchangeOf(rule, recorded), rule] as const)),
+  );
   const nameOf = (exchange: Exchange): string =>
     faultOf(exchange) ?? (exchange.status === 200 && !isJson(exchange) ? 'unreadable_response' : 'unexpected_response');
   const { routes, origins } = scriptRoutes([...ruleOf.keys()], {
-    faults: new Map([...ruleOf].flatMap(([exchange, rule]) => (faults.includes(rule) ? [[exchange, nameOf(exchange)]] : []))),
+    faults: new Map(
+      [...ruleOf].flatMap(([exchange, rule]) => (faults.includes(rule) ? [[exchange, nameOf(exchange)]] : [])),
+    ),
     known: [...recorded.values()],
     evidenceId: (exchange) => ruleOf.get(exchange)?.recorded as string,
     repeatAs: lastPage === 'empty' ? (exchange) => asEmptyPage(asLastPage(exchange)) : asLastPage,
@@ -95,19 +111,41 @@ function routesOf(rule: Rule, later: Compiled[], recorded: Recorded, isFault: bo
   const answers = needsHealthy(rule) ? healthyAnswers(match, rule.after ?? 0, later) : [];
   return (answers.length > 0 ? answers : [{ match, response: own }]).flatMap(({ match: narrower, response }) => {
     const url = new URL(`https://${narrower.host ?? 'localhost'}${narrower.path ?? '/'}`);
-    const reply = exchange?.status === 0 ? { fault: 'no_response', steps: [{ reset: true as const }] } : replyOf(rule, response, url, isFault);
+    const reply =
+      exchange?.status === 0
+        ? { fault: 'no_response', steps: [{ reset: true as const }] }
+        : replyOf(rule, response, url, isFault);
     if (!reply) return [];
     const script = Array(rule.times ?? 1).fill(reply);
     const repeat = rule.times === undefined ? (reply.fault ? true : undefined) : false;
-    const why = rule.why ?? (isFault ? `gives ${faultName(rule)}, with which the code fails as the customer's did` : 'gives a healthy response');
-    const source = rule.recorded && rule.source === 'observed' ? { kind: 'observed' as const, evidence: [rule.recorded] } : sourceOf(rule.source, why);
-    return { route: { match: narrower, ...(rule.after && { after: rule.after }), script, ...(repeat !== undefined && { repeat }), source }, rules: script.map(() => rule) };
+    const why =
+      rule.why ??
+      (isFault
+        ? `gives ${faultName(rule)}, with which the code fails as the customer's did`
+        : 'gives a healthy response');
+    const source =
+      rule.recorded && rule.source === 'observed'
+        ? { kind: 'observed' as const, evidence: [rule.recorded] }
+        : sourceOf(rule.source, why);
+    return {
+      route: {
+        match: narrower,
+        ...(rule.after && { after: rule.after }),
+        script,
+        ...(repeat !== undefined && { repeat }),
+        source,
+      },
+      rules: script.map(() => rule),
+    };
   });
 }
 
 function matchOf(rule: Rule): Route['match'] {
   const { method, origin, path, query } = addressOf(rule);
-  const values = [...new Set(query.keys())].map((name) => [name, query.getAll(name).length > 1 ? query.getAll(name) : query.get(name)]);
+  const values = [...new Set(query.keys())].map((name) => [
+    name,
+    query.getAll(name).length > 1 ? query.getAll(name) : query.get(name),
+  ]);
   const fault = faultIn(rule);
   return {
     ...(origin && { host: new URL(origin).host }),
@@ -120,21 +158,29 @@ function matchOf(rule: Rule): Route['match'] {
 }
 
 /** What later routes answer to such a request: one answer, or one for each address where it names no path. */
-function healthyAnswers(match: Route['match'], after: number, later: Compiled[]): { match: Route['match']; response: MockResponse }[] {
+function healthyAnswers(
+  match: Route['match'],
+  after: number,
+  later: Compiled[],
+): { match: Route['match']; response: MockResponse }[] {
   const answers = later.flatMap(({ route }) => {
     const replies = route.script.filter(({ fault }) => !fault);
     const response = (replies[after] ?? replies.at(-1))?.steps.find(({ respond }) => respond)?.respond;
     const { host, method, path } = route.match;
     const isUsual = route.repeat !== false || route.source.kind !== 'inferred';
-    return response && isUsual && overlaps(match, route.match) ? { match: { host, method, path, ...match }, response } : [];
+    return response && isUsual && overlaps(match, route.match)
+      ? { match: { host, method, path, ...match }, response }
+      : [];
   });
   return match.path ? answers.slice(0, 1).map(({ response }) => ({ match, response })) : answers;
 }
 
 function overlaps(a: Route['match'], b: Route['match']): boolean {
-  const agree = (x: unknown, y: unknown): boolean => x === undefined || y === undefined || x === '*' || y === '*' || isDeepStrictEqual(x, y);
+  const agree = (x: unknown, y: unknown): boolean =>
+    x === undefined || y === undefined || x === '*' || y === '*' || isDeepStrictEqual(x, y);
   const [left = [], right = []] = [a.path?.split('/'), b.path?.split('/')];
-  const samePath = !a.path || !b.path || (left.length === right.length && left.every((part, at) => agree(part, right[at])));
+  const samePath =
+    !a.path || !b.path || (left.length === right.length && left.every((part, at) => agree(part, right[at])));
   const sameQuery = Object.entries(b.query ?? {}).every(([name, value]) => agree(a.query?.[name], value));
   return samePath && sameQuery && agree(a.host, b.host) && agree(a.method, b.method);
 }
@@ -143,9 +189,22 @@ function overlaps(a: Route['match'], b: Route['match']): boolean {
 function join(joined: Compiled[], next: Compiled): Compiled[] {
   const last = joined.at(-1);
   const { match, after, script, repeat, source } = next.route;
-  const follows = last?.route.repeat === false && !after && isDeepStrictEqual([match, source.kind], [last.route.match, last.route.source.kind]);
-  if (!last || !follows || script.some(({ fault }) => fault) || last.route.after || last.route.script.some(({ fault }) => fault)) return [...joined, next];
-  return joined.with(-1, { route: { ...last.route, script: [...last.route.script, ...script], repeat }, rules: [...last.rules, ...next.rules] });
+  const follows =
+    last?.route.repeat === false &&
+    !after &&
+    isDeepStrictEqual([match, source.kind], [last.route.match, last.route.source.kind]);
+  if (
+    !last ||
+    !follows ||
+    script.some(({ fault }) => fault) ||
+    last.route.after ||
+    last.route.script.some(({ fault }) => fault)
+  )
+    return [...joined, next];
+  return joined.with(-1, {
+    route: { ...last.route, script: [...last.route.script, ...script], repeat },
+    rules: [...last.rules, ...next.rules],
+  });
 }
 
 function connectionsOf(rule: Rule, known: string[]): Connection[] {

@@ -22,14 +22,18 @@ export function targetsIn({ app }: Draft, entry: string | undefined): Target[] {
     .flatMap((file) => {
       const { callables } = file.outline;
       const makerOf = ({ className, hasSelf }: Callable): Callable | undefined =>
-        callables.find((each) => CONSTRUCTORS.includes(each.name) && each.className === className && (className || hasSelf));
+        callables.find(
+          (each) => CONSTRUCTORS.includes(each.name) && each.className === className && (className || hasSelf),
+        );
       return callables.map((callable) => ({ file, callable, maker: makerOf(callable) }));
     });
   const methods = all.filter(({ callable }) => !CONSTRUCTORS.includes(callable.name));
   if (entry !== undefined) return [named(methods, entry)];
   const traced = app.frames.filter(([module]) => module.startsWith('app/')).map(([, name]) => name);
   const rank = ({ callable: { name, isUsed, exportedAs } }: Target): number =>
-    traced.includes(name) ? traced.indexOf(name) : traced.length + (isUsed ? 2 : 0) + (exportedAs === undefined ? 1 : 0);
+    traced.includes(name)
+      ? traced.indexOf(name)
+      : traced.length + (isUsed ? 2 : 0) + (exportedAs === undefined ? 1 : 0);
   // The trace may start in a function that only hands work to the others.
   return (methods.length > 0 ? methods : all).sort((a, b) => rank(a) - rank(b)).slice(0, MOST_TARGETS);
 }
@@ -45,8 +49,13 @@ function named(targets: Target[], entry: string): Target {
   const [, path, name] = /^(?:(.*):)?([^:]*)$/.exec(entry) as string[];
   const isIn = ({ path: own, source }: AppFile): boolean =>
     !path || [own, source.file].some((each) => `/${stem(each)}`.endsWith(`/${stem(path)}`));
-  const chosen = targets.find(({ file, callable }) => isIn(file) && [callable.name, fullName(callable), callable.exportedAs].includes(name));
+  const chosen = targets.find(
+    ({ file, callable }) => isIn(file) && [callable.name, fullName(callable), callable.exportedAs].includes(name),
+  );
   if (chosen) return chosen;
   const known = targets.map(({ file, callable }) => `${file.path}:${fullName(callable)}`).slice(0, 20);
-  throw usageError(`--entry ${entry} names no function of the code.`, known.length > 0 ? `It has ${known.join(', ')}.` : 'It defines none.');
+  throw usageError(
+    `--entry ${entry} names no function of the code.`,
+    known.length > 0 ? `It has ${known.join(', ')}.` : 'It defines none.',
+  );
 }

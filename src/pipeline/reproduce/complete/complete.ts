@@ -21,7 +21,9 @@ export async function complete(lab: Lab, stated: Case, { entry, args }: Hints): 
   const { serving } = draft.app;
   const isTold = entry !== undefined || args !== undefined;
   const isServed = serving && !isTold && !stated.call;
-  const given = isServed ? withEntries(stated, { ...(!stated.setup && { setup: serving.setup }), call: serving.call }) : stated;
+  const given = isServed
+    ? withEntries(stated, { ...(!stated.setup && { setup: serving.setup }), call: serving.call })
+    : stated;
   const targets = (given.call && !isTold) || isServed ? [] : targetsIn(draft, entry);
   if (isTold && targets.length === 0) throw usageError('--args needs a function to call, and the code defines none.');
 
@@ -30,17 +32,37 @@ export async function complete(lab: Lab, stated: Case, { entry, args }: Hints): 
   const exports = await findExports(lab, [...names, ...parameters], (wanted) => parameters.includes(wanted));
   const valueOf = (wanted: Wanted): Value => valueFor(wanted, exports);
   const definitions = names.map((wanted) => ({ name: wanted.name, code: calling.write(valueOf(wanted)) }));
-  const data = Object.entries(files).map(([path, text]) => [path, typeof text === 'string' ? text : asJson(valueOf(text))]);
-  const base = withEntries(given, { files: data.length > 0 ? { ...Object.fromEntries(data), ...given.files } : undefined }, given.source?.files);
+  const data = Object.entries(files).map(([path, text]) => [
+    path,
+    typeof text === 'string' ? text : asJson(valueOf(text)),
+  ]);
+  const base = withEntries(
+    given,
+    { files: data.length > 0 ? { ...Object.fromEntries(data), ...given.files } : undefined },
+    given.source?.files,
+  );
 
   const called = targets.map((target) => {
     const told = args ?? quotedIn(draft, target.callable);
-    const call = callOf(calling, target, told, valueOf, names.some(({ name }) => name === 'self'));
+    const call = callOf(
+      calling,
+      target,
+      told,
+      valueOf,
+      names.some(({ name }) => name === 'self'),
+    );
     const origin: Origin = args ? 'stated' : told ? 'observed' : 'inferred';
-    const lacksSelf = target.callable.hasSelf && !target.callable.className && !names.some(({ name }) => name === 'self');
-    const self = lacksSelf ? [{ name: 'self', code: calling.write({ kind: 'object', members: [], isMapping: false }) }] : [];
+    const lacksSelf =
+      target.callable.hasSelf && !target.callable.className && !names.some(({ name }) => name === 'self');
+    const self = lacksSelf
+      ? [{ name: 'self', code: calling.write({ kind: 'object', members: [], isMapping: false }) }]
+      : [];
     const file = target.file === draft.app.entry ? undefined : target.file.path;
-    return withEntries(withSetup(calling, base, [...definitions, ...self], call.imports), { call: call.text, file }, origin);
+    return withEntries(
+      withSetup(calling, base, [...definitions, ...self], call.imports),
+      { call: call.text, file },
+      origin,
+    );
   });
   if (isTold) return called.slice(0, 1);
   const asSent = withSetup(calling, base, definitions);
@@ -48,30 +70,48 @@ export async function complete(lab: Lab, stated: Case, { entry, args }: Hints): 
   if (served.length > 0) return isServed ? served : [...served, asSent];
   // A function of the trace that nothing calls will not run without a call of ours.
   const [first] = targets;
-  const isUncalled = first && !first.callable.isUsed && draft.app.frames.some(([, name]) => name === first.callable.name);
+  const isUncalled =
+    first && !first.callable.isUsed && draft.app.frames.some(([, name]) => name === first.callable.name);
   return isUncalled ? [...called, asSent] : [asSent, ...called];
 }
 
-/** The case with definitions for more names, such as those that only a fix uses. */
-export async function supplyNames(lab: Lab, given: Case, names: Wanted[], onlyExports = false): Promise<Case> {
+/** The case with those of these names that are a package's or the runtime's, as a fix may need. */
+export async function supplyNames(lab: Lab, given: Case, names: Wanted[]): Promise<Case> {
   const { calling } = lab.draft.evidence.authoring;
   const exports = await findExports(lab, names, () => false);
-  const supplied = names.filter(({ key }) => !onlyExports || exports.has(key));
-  return withSetup(calling, given, supplied.map((wanted) => ({ name: wanted.name, code: calling.write(valueFor(wanted, exports)) })));
+  const supplied = names.filter(({ key }) => exports.has(key));
+  return withSetup(
+    calling,
+    given,
+    supplied.map((wanted) => ({ name: wanted.name, code: calling.write(valueFor(wanted, exports)) })),
+  );
 }
 
 /** The name that an error says is not defined. */
-export function undefinedName({ exception_type, message }: { exception_type: string; message: string }): string | undefined {
+export function undefinedName({
+  exception_type,
+  message,
+}: {
+  exception_type: string;
+  message: string;
+}): string | undefined {
   return /^(Reference|Name)Error$/.test(exception_type) ? UNDEFINED_NAME.exec(message)?.[1] : undefined;
 }
 
 /** What the code, and the code in the case, use and nothing defines; and the files in place of those not sent. */
-async function missingNames({ app, evidence }: Draft, given: Case): Promise<{ names: Wanted[]; files: Record<string, string | Wanted> }> {
+async function missingNames(
+  { app, evidence }: Draft,
+  given: Case,
+): Promise<{ names: Wanted[]; files: Record<string, string | Wanted> }> {
   const { calling } = evidence.authoring;
   const setup = await calling.outline([given.prelude, given.setup].filter(Boolean).join('\n'));
   const { free: inCall } = await calling.outline(given.call ?? '');
   const isOwn = (name: string): boolean => app.files.some(({ outline }) => outline.defined.has(name));
-  const usages: [string, Usage][] = [...setup.free, ...app.files.flatMap(({ outline }) => [...outline.free]), ...[...inCall].filter(([name]) => !isOwn(name))];
+  const usages: [string, Usage][] = [
+    ...setup.free,
+    ...app.files.flatMap(({ outline }) => [...outline.free]),
+    ...[...inCall].filter(([name]) => !isOwn(name)),
+  ];
   const files: Record<string, string | Wanted> = {};
   for (const { importer, specifier } of app.absent) {
     const { path, text, names } = calling.standIn(importer, specifier);
@@ -83,14 +123,27 @@ async function missingNames({ app, evidence }: Draft, given: Case): Promise<{ na
   }
   // That one's absence is the failure.
   const blamed = undefinedName({ exception_type: evidence.failure.type, message: evidence.failure.message });
-  const lacking = new Map(usages.toReversed().filter(([name]) => name !== blamed && !setup.defined.has(name)).toReversed());
+  const lacking = new Map(
+    usages
+      .toReversed()
+      .filter(([name]) => name !== blamed && !setup.defined.has(name))
+      .toReversed(),
+  );
   const names = [...lacking].map(([name, usage]) => ({ key: name, name, usage }));
-  const isNeeded = ({ name, usage }: Wanted): boolean => name !== 'self' || [...usage.members].some(([member]) => !isMethod(app, member) && isUnset(usage, member));
-  return { names: names.map((wanted) => withoutMethods(wanted, app)).filter((wanted) => isNeeded(wanted) || hasNoClass(app, wanted)), files };
+  const isNeeded = ({ name, usage }: Wanted): boolean =>
+    name !== 'self' || [...usage.members].some(([member]) => !isMethod(app, member) && isUnset(usage, member));
+  return {
+    names: names
+      .map((wanted) => withoutMethods(wanted, app))
+      .filter((wanted) => isNeeded(wanted) || hasNoClass(app, wanted)),
+    files,
+  };
 }
 
 function isMethod({ files }: Draft['app'], name: string): boolean {
-  return files.some(({ outline }) => outline.callables.some((each) => each.name === name && (each.className || each.hasSelf)));
+  return files.some(({ outline }) =>
+    outline.callables.some((each) => each.name === name && (each.className || each.hasSelf)),
+  );
 }
 
 function isUnset({ members }: Usage, name: string): boolean {
@@ -105,7 +158,10 @@ function withoutMethods(wanted: Wanted, app: Draft['app']): Wanted {
   if (wanted.name !== 'self') return wanted;
   const members = new Map([...wanted.usage.members].filter(([name]) => !isMethod(app, name)));
   // With no member left it must still be an object.
-  return { ...wanted, usage: { members: members.size > 0 ? members : new Map([['name', { ...emptyUsage(), isAssigned: true }]]) } };
+  return {
+    ...wanted,
+    usage: { members: members.size > 0 ? members : new Map([['name', { ...emptyUsage(), isAssigned: true }]]) },
+  };
 }
 
 function neededBy(callable: Callable | undefined): Wanted[] {
@@ -118,20 +174,40 @@ function quotedIn({ evidence }: Draft, { name }: Callable): unknown[] | undefine
   return quotedArguments(name, evidence.output.map(({ text }) => text.slice(0, 64_000)).join('\n'));
 }
 
-function callOf(calling: Calling, { callable, maker }: Target, told: unknown[] | undefined, valueOf: (wanted: Wanted) => Value, hasSelf: boolean): Code {
-  const args = (told?.map((json): Value => ({ kind: 'data', json })) ?? neededBy(callable).map(valueOf)).map(calling.write);
+function callOf(
+  calling: Calling,
+  { callable, maker }: Target,
+  told: unknown[] | undefined,
+  valueOf: (wanted: Wanted) => Value,
+  hasSelf: boolean,
+): Code {
+  const args = (told?.map((json): Value => ({ kind: 'data', json })) ?? neededBy(callable).map(valueOf)).map(
+    calling.write,
+  );
   const made = neededBy(maker).map(valueOf).map(calling.write);
   const textsOf = (codes: Code[]): string[] => codes.map(({ text }) => text);
   return {
-    text: calling.invoke({ callable, args: textsOf(args), maker: maker && { callable: maker, args: textsOf(made) }, hasSelf }),
+    text: calling.invoke({
+      callable,
+      args: textsOf(args),
+      maker: maker && { callable: maker, args: textsOf(made) },
+      hasSelf,
+    }),
     imports: [...args, ...made].flatMap(({ imports }) => imports),
   };
 }
 
 /** Beside a `setup` that a person wrote, ours goes into `prelude`. */
-function withSetup(calling: Calling, given: Case, definitions: { name: string; code: Code }[], more: string[] = []): Case {
+function withSetup(
+  calling: Calling,
+  given: Case,
+  definitions: { name: string; code: Code }[],
+  more: string[] = [],
+): Case {
   const imports = new Set([...definitions.flatMap(({ code }) => code.imports), ...more]);
-  const defining = definitions.filter(({ name, code }) => name !== code.text).map(({ name, code }) => calling.define(name, code.text));
+  const defining = definitions
+    .filter(({ name, code }) => name !== code.text)
+    .map(({ name, code }) => calling.define(name, code.text));
   // A name that hides its module comes after all that need the module.
   const hides = (line: string): number => Number(/^(\w+) = \1\./.test(line));
   const lines = [...imports, ...defining.sort((a, b) => hides(a) - hides(b))];

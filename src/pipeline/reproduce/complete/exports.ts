@@ -15,19 +15,26 @@ const REPORT = '0-faultcase-exports.json';
 const MOST_NEEDS = 40;
 const CLIENT_LIKE = /client|api|sdk|http|session|instance|service|conn|^(llm|bot|ai)$/i;
 /** Any object may have these, so they do not show that it is a package's. */
-const COMMON_METHOD = /^(get|set|put|post|patch|delete|send|json|status|end|save|find\w*|query|add|create|update|close|read|write|run|call|emit|on|has|text)$/;
+const COMMON_METHOD =
+  /^(get|set|put|post|patch|delete|send|json|status|end|save|find\w*|query|add|create|update|close|read|write|run|call|emit|on|has|text)$/;
 
 const foundSchema = z.record(z.string(), z.object({ text: z.string(), imports: z.array(z.string()) }));
 
 /** The expression that the installed packages offer for each of these values, or for a part of it. Found by a run. */
-export async function findExports(lab: Lab, wanted: Wanted[], isParameter: (wanted: Wanted) => boolean): Promise<Map<string, Code>> {
+export async function findExports(
+  lab: Lab,
+  wanted: Wanted[],
+  isParameter: (wanted: Wanted) => boolean,
+): Promise<Map<string, Code>> {
   const { evidence, files } = lab.draft;
   const { authoring, failure, prose, output } = evidence;
   const locked = (await authoring.lockedPackages(files)).filter(({ isTop }) => isTop);
   const direct = locked.filter(({ isDirect, name }) => isDirect && name !== 'tsx').map(({ name }) => name);
   const traced = packagesIn(evidence).filter((name) => locked.some((each) => each.name === name));
   const packages = [...new Set([...traced.filter((name) => direct.includes(name)), ...direct, ...traced.slice(0, 1)])];
-  const needs = wanted.flatMap((each) => needsOf(each, !isParameter(each) && each.key !== 'self', packages)).slice(0, MOST_NEEDS);
+  const needs = wanted
+    .flatMap((each) => needsOf(each, !isParameter(each) && each.key !== 'self', packages))
+    .slice(0, MOST_NEEDS);
   if (needs.length === 0) return new Map();
 
   const log = output.find(({ file }) => file === failure.file)?.text.slice(0, 100_000) ?? '';
@@ -46,7 +53,10 @@ export async function findExports(lab: Lab, wanted: Wanted[], isParameter: (want
   };
   const { inspector } = authoring.calling;
   const entry = `app/faultcase_inspector${extname(inspector)}`;
-  const text = withSettings(readFileSync(packagePath('templates', authoring.ecosystem.language, 'search', inspector), 'utf8'), settings);
+  const text = withSettings(
+    readFileSync(packagePath('templates', authoring.ecosystem.language, 'search', inspector), 'utf8'),
+    settings,
+  );
   const scenario = { entry, env: authoring.variablesFor(packages), mustRun: [], mustRequest: false, tolerate: [] };
   const { run } = await lab.try('', scenario, { routes: [] }, { files: treeOf({ [entry]: text }) });
   return new Map(Object.entries(tryParseJson(run.report?.files[REPORT], foundSchema) ?? {}));
@@ -56,7 +66,11 @@ export async function findExports(lab: Lab, wanted: Wanted[], isParameter: (want
 function needsOf(wanted: Wanted, isName: boolean, packages: string[]): object[] {
   const { key, name, usage } = wanted;
   const chains = chainsOf(usage);
-  const isClientLike = CLIENT_LIKE.test(name) || packages.some((each) => name.length > 2 && each.replace(/\W/g, '').includes(name.toLowerCase().replace(/[^a-z\d]/g, '')));
+  const isClientLike =
+    CLIENT_LIKE.test(name) ||
+    packages.some(
+      (each) => name.length > 2 && each.replace(/\W/g, '').includes(name.toLowerCase().replace(/[^a-z\d]/g, '')),
+    );
   const called = chainsOf(usage, true);
   const isTelling = called.some((chain) => chain.length > 1 || !COMMON_METHOD.test(chain[0] as string));
   const takesPath = [...usage.members.values()].some((member) => member.takesPath);
@@ -70,8 +84,15 @@ function needsOf(wanted: Wanted, isName: boolean, packages: string[]): object[] 
     isCalled: usage.call !== undefined,
     isConstructed: usage.isConstructed === true,
     isAwaited: isAwaited(usage),
-    mayBeExport: isName && (isCapital || usage.call !== undefined || chains.length > 0 || usage.isClass || usage.isDecorator) === true,
-    mayBeClient: key !== 'self' && called.length > 0 && !usage.call && !/^(req|res|request|response)$/.test(name) && (isClientLike || isTelling || takesPath),
+    mayBeExport:
+      isName &&
+      (isCapital || usage.call !== undefined || chains.length > 0 || usage.isClass || usage.isDecorator) === true,
+    mayBeClient:
+      key !== 'self' &&
+      called.length > 0 &&
+      !usage.call &&
+      !/^(req|res|request|response)$/.test(name) &&
+      (isClientLike || isTelling || takesPath),
   };
   if (isLogger(wanted) && name !== 'logging') return [];
   const parts = partsOf(wanted).flatMap((part) => needsOf(part, false, packages));

@@ -25,11 +25,16 @@ export function repaired(given: Case, { exception_type, message }: Failure): Cas
   const path = NO_FILE.exec(message)?.[1]?.replace(/^.*\/scenario-\w+\/app\/|^\.\//, '');
   if (path && isPlainPath(path) && !Object.hasOwn(given.files ?? {}, path))
     return withEntries(given, { files: { ...given.files, [path]: contentFor(path) } }, given.source?.files);
-  if (path === '/resource' && JSON.stringify(given).includes('"/resource')) return substituting(given, '"/resource'.slice(1), 'sample-path');
+  if (path === '/resource' && JSON.stringify(given).includes('"/resource'))
+    return substituting(given, '"/resource'.slice(1), 'sample-path');
 
-  if (exception_type === 'EOFError' && given.stdin === undefined && isOpen(given, 'stdin')) return withEntries(given, { stdin: 'sample-line\n\n' });
+  if (exception_type === 'EOFError' && given.stdin === undefined && isOpen(given, 'stdin'))
+    return withEntries(given, { stdin: 'sample-line\n\n' });
   const prefix = NEEDS_PREFIX.exec(message)?.[1];
-  const prefixed = prefix && !JSON.stringify(given).includes(prefix + STAND_IN) ? substituting(given, STAND_IN, prefix + STAND_IN) : given;
+  const prefixed =
+    prefix && !JSON.stringify(given).includes(prefix + STAND_IN)
+      ? substituting(given, STAND_IN, prefix + STAND_IN)
+      : given;
   return JSON.stringify(prefixed) === JSON.stringify(given) ? undefined : prefixed;
 }
 

@@ -10,7 +10,10 @@ const LOGGING = /^(log|info|warn(ing)?|error|debug|trace|exception|critical|fata
 export const SETTINGS: [pattern: string, value: string][] = [
   ['^(base_?ur[li]|base_?path|api_?(url|base)|(account_?|server_?)?url|endpoint(_?url)?|host|node|server)$', ORIGIN],
   ['^(account_?)?sid$', `AC${'0'.repeat(32)}`],
-  ['^(\\w*(api|access|secret|private|public|auth)_?)?key$|^(\\w*(access|auth|api|bot|bearer)_?)?token$|^auth$|^(\\w*(client|channel|api)_?)?secret$|^password$', STAND_IN],
+  [
+    '^(\\w*(api|access|secret|private|public|auth)_?)?key$|^(\\w*(access|auth|api|bot|bearer)_?)?token$|^auth$|^(\\w*(client|channel|api)_?)?secret$|^password$',
+    STAND_IN,
+  ],
   ['^(client_?id|app(lication)?_?id|user_?name)$', 'sample-id'],
   ['^region(_?name)?$', 'us-east-1'],
 ];
@@ -26,7 +29,10 @@ const TYPES: [type: RegExp, use: Use][] = [
 /** By the last words of a name. */
 const BY_NAME: [words: RegExp, value: Value][] = [
   [/(^| )messages$/, { kind: 'data', json: [{ role: 'user', content: 'sample-content' }] }],
-  [/(^| )(options|opts|config|settings|params|kwargs|context|ctx|headers|metadata|filters?)$/, { kind: 'data', json: {} }],
+  [
+    /(^| )(options|opts|config|settings|params|kwargs|context|ctx|headers|metadata|filters?)$/,
+    { kind: 'data', json: {} },
+  ],
   [/(^| )(payload|data|body|json|record|document)$/, { kind: 'data', json: { 'sample-key': 'sample-value' } }],
   [/(^| )(buffer|bytes|blob|buf)$/, { kind: 'bytes' }],
   [/(^| )(stream|file|file ?obj|fp)$/, { kind: 'stream' }],
@@ -49,14 +55,19 @@ export interface Wanted {
 
 /** The members and results under a value that need values of their own. */
 export function partsOf({ key, name, usage }: Wanted): Wanted[] {
-  if (usage.call) return [{ key: `${key}()`, name: name.replace(/^(get|create|make|load|build)_?(?=\w)/, ''), usage: usage.call }];
+  if (usage.call)
+    return [{ key: `${key}()`, name: name.replace(/^(get|create|make|load|build)_?(?=\w)/, ''), usage: usage.call }];
   const read = [...usage.members].filter(([, member]) => !member.isAssigned || isOnlyCounted(member));
   return read.map(([member, inner]) => ({ key: `${key}.${member}`, name: member, usage: inner }));
 }
 
 export function isLogger({ name, usage }: Wanted): boolean {
   const members = [...usage.members];
-  return members.length > 0 && (/log/i.test(name) || members.length > 1) && members.every(([member, { call }]) => call && LOGGING.test(member));
+  return (
+    members.length > 0 &&
+    (/log/i.test(name) || members.length > 1) &&
+    members.every(([member, { call }]) => call && LOGGING.test(member))
+  );
 }
 
 /** A value with all that the code uses of it. `exports` are those that the packages supply, by key. */
@@ -69,11 +80,19 @@ export function valueFor(wanted: Wanted, exports: Map<string, Code>): Value {
   if (usage.isDecorator || usage.call?.isDecorator) return { kind: 'decorator' };
   if (usage.call && /^(sleep|delay|wait)$/.test(name)) return { kind: 'sleep' };
   const parts = partsOf(wanted);
-  if (usage.call) return { kind: 'function', result: valueFor(parts[0] as Wanted, exports), isAsync: usage.call.isAwaited === true };
+  if (usage.call)
+    return { kind: 'function', result: valueFor(parts[0] as Wanted, exports), isAsync: usage.call.isAwaited === true };
   if (usage.members.size > 0)
-    return { kind: 'object', members: parts.map((part) => [part.name, valueFor(part, exports)]), isMapping: usage.isMapping === true };
+    return {
+      kind: 'object',
+      members: parts.map((part) => [part.name, valueFor(part, exports)]),
+      isMapping: usage.isMapping === true,
+    };
   if (usage.item && usage.type !== 'text')
-    return { kind: 'list', item: valueFor({ key: `${key}[]`, name: name.replace(/s$/, ''), usage: usage.item }, exports) };
+    return {
+      kind: 'list',
+      item: valueFor({ key: `${key}[]`, name: name.replace(/s$/, ''), usage: usage.item }, exports),
+    };
   return plainValue(wanted);
 }
 
@@ -87,7 +106,8 @@ function plainValue({ name, usage, type = '' }: Wanted): Value {
   const use = TYPES.find(([pattern]) => pattern.test(type))?.[1] ?? usage.type;
   const names = [name, usage.passedAs ?? ''];
   const setting = SETTINGS.slice(1).find(([pattern]) => names.some((each) => new RegExp(pattern, 'i').test(each)))?.[1];
-  if (setting && (use ?? 'text') === 'text') return { kind: 'data', json: /^key$/i.test(name) ? 'sample-key' : setting };
+  if (setting && (use ?? 'text') === 'text')
+    return { kind: 'data', json: /^key$/i.test(name) ? 'sample-key' : setting };
   const usual = names.map((each) => BY_NAME.find(([pattern]) => pattern.test(wordsOf(each)))?.[1]).find(Boolean);
   const isText = usual?.kind === 'data' && typeof usual.json === 'string';
   if (usual && (use !== 'text' || isText) && use !== 'json') return usual;

@@ -37,44 +37,75 @@ export async function judge(experiment: Experiment, found: Outcome & { match: Ma
     if (usual) return { outcome: await labelled(experiment, found, usual, []), causes };
     const outcome = await labelled(experiment, found, { ...found.case, last_page: working.last_page }, faults);
     // No server would take a request that it refuses, so a run against one that does is no measure of a fix.
-    const isMadeUp = causes.some((rule) => rule.times === undefined && (rule.when ? refuses(rule) : isOfConnection(rule) && faultIn(rule)?.family === 'unreachable')) && !healthy.server.routes.some(({ source }) => source.kind === 'observed');
-    const control = isMadeUp ? undefined : await observeControl(experiment.lab, outcome.scenario, outcome.files, healthy);
+    const isMadeUp =
+      causes.some(
+        (rule) =>
+          rule.times === undefined &&
+          (rule.when ? refuses(rule) : isOfConnection(rule) && faultIn(rule)?.family === 'unreachable'),
+      ) && !healthy.server.routes.some(({ source }) => source.kind === 'observed');
+    const control = isMadeUp
+      ? undefined
+      : await observeControl(experiment.lab, outcome.scenario, outcome.files, healthy);
     return { outcome, causes, healthy, reference: causes.every(isCurable) ? healthy : undefined, control };
   }
   // With no healthy run to go by, only what is plainly an error, or was guessed for the purpose, is called a fault.
   const faults = suspects.find((rules) => rules.every((rule) => isPlainFault(rule) || isGuess(rule))) ?? [];
-  return { outcome: await labelled(experiment, found, found.case, faults), causes: faults.filter((rule) => served.includes(rule)) };
+  return {
+    outcome: await labelled(experiment, found, found.case, faults),
+    causes: faults.filter((rule) => served.includes(rule)),
+  };
 }
 
 function servedRules(outcome: Outcome): Rule[] {
   const { server = [] } = outcome.case;
   const requests = requestsOf(outcome);
   const answered = requests.map((request) => ruleFor(outcome, request) as Rule).filter((rule) => server.includes(rule));
-  return [...answered, ...(requests.some(({ method, fault }) => method === 'CONNECT' && fault) ? server.filter(isOfConnection) : [])];
+  return [
+    ...answered,
+    ...(requests.some(({ method, fault }) => method === 'CONNECT' && fault) ? server.filter(isOfConnection) : []),
+  ];
 }
 
 /** A 404 that the code expects is no fault, and a 200 can be one, so the last answers before the failure are tried. */
 function suspectsAmong({ case: { server = [] } }: Outcome, served: Rule[]): Rule[][] {
   const [last, lastBad] = [served.at(-1), served.findLast(isPlainFault)];
-  const passing = server.filter((rule) => isPlainFault(rule) && (isTransient(faultName(rule)) || (rule.recorded !== undefined && rule.status === undefined)));
+  const passing = server.filter(
+    (rule) =>
+      isPlainFault(rule) &&
+      (isTransient(faultName(rule)) || (rule.recorded !== undefined && rule.status === undefined)),
+  );
   const pathOf = (rule: Rule): string => rule.request.replace(/\?.*/, '');
-  const alike = server.filter((rule) => lastBad && isPlainFault(rule) && statusOf(rule) === statusOf(lastBad) && pathOf(rule) === pathOf(lastBad));
+  const alike = server.filter(
+    (rule) => lastBad && isPlainFault(rule) && statusOf(rule) === statusOf(lastBad) && pathOf(rule) === pathOf(lastBad),
+  );
   const errors = lastBad ? [[...new Set([...passing, ...alike])]] : [];
   const odd = last && !isPlainFault(last) ? [[...passing, last]] : [];
   return last?.recorded ? [...errors, ...odd] : [...odd, ...errors];
 }
 
-async function observeWithout(experiment: Experiment, given: Case, faults: Rule[]): Promise<{ observed?: Observed; case: Case }> {
+async function observeWithout(
+  experiment: Experiment,
+  given: Case,
+  faults: Rule[],
+): Promise<{ observed?: Observed; case: Case }> {
   const setting = `without ${[...new Set(faults.map((rule) => faultName({ ...rule, times: undefined })))].join(' and ')}`;
   const healthy = without(given, faults);
   const first = await observeCase(experiment, healthy, setting);
   // Other code reads on until a page is empty.
   if (first.isEndless) {
     const paged = { ...healthy, last_page: 'empty' as const };
-    return { observed: (await observeCase(experiment, paged, `${setting}, and with an empty last page`)).observed, case: paged };
+    return {
+      observed: (await observeCase(experiment, paged, `${setting}, and with an empty last page`)).observed,
+      case: paged,
+    };
   }
   // A success of our own making is put only in the place of a plain error, or of a guess.
-  if (first.observed || !first.isUnanswered || faults.some((rule) => rule.recorded && !isPlainFault(rule) && rule.status)) return { ...first, case: healthy };
+  if (
+    first.observed ||
+    !first.isUnanswered ||
+    faults.some((rule) => rule.recorded && !isPlainFault(rule) && rule.status)
+  )
+    return { ...first, case: healthy };
   await experiment.learn(healthy);
   return { ...(await observeCase(experiment, healthy, setting)), case: healthy };
 }
@@ -84,16 +115,43 @@ async function observeWithout(experiment: Experiment, given: Case, faults: Rule[
  * healthy answer was made in its image. This gives the case in which the server simply answers so.
  */
 function asUsualAnswer(experiment: Experiment, found: Outcome, [cause, ...others]: Rule[]): Case | undefined {
-  const isOfShape = cause?.unset || Object.values(cause?.set ?? {}).some((value) => value !== null && !/^(string|boolean|\[\])$/.test(Array.isArray(value) ? JSON.stringify(value) : typeof value));
-  if (!cause || others.length > 0 || !isGuess(cause) || !isOfShape || experiment.clues.frequency === 'sometimes' || found.explained.printed > 0) return undefined;
-  const position = positionAt(found, requestsOf(found).findIndex((request) => ruleFor(found, request) === cause));
-  if (position?.siblings.length !== 1 || !position.healthy?.json || !experiment.baseline.isMadeUp(position.route)) return undefined;
-  const usual = { request: cause.request, json: jsonOf(position.healthy), why: 'gives an answer without what the code expects of it', source: 'inferred' };
+  const isOfShape =
+    cause?.unset ||
+    Object.values(cause?.set ?? {}).some(
+      (value) =>
+        value !== null && !/^(string|boolean|\[\])$/.test(Array.isArray(value) ? JSON.stringify(value) : typeof value),
+    );
+  if (
+    !cause ||
+    others.length > 0 ||
+    !isGuess(cause) ||
+    !isOfShape ||
+    experiment.clues.frequency === 'sometimes' ||
+    found.explained.printed > 0
+  )
+    return undefined;
+  const position = positionAt(
+    found,
+    requestsOf(found).findIndex((request) => ruleFor(found, request) === cause),
+  );
+  if (position?.siblings.length !== 1 || !position.healthy?.json || !experiment.baseline.isMadeUp(position.route))
+    return undefined;
+  const usual = {
+    request: cause.request,
+    json: jsonOf(position.healthy),
+    why: 'gives an answer without what the code expects of it',
+    source: 'inferred',
+  };
   return replacing(found.case, cause, usual as Rule);
 }
 
 /** The failing run again, now that the fixture can say which replies are faults. */
-async function labelled(experiment: Experiment, found: Outcome & { match: Match }, given: Case, faults: Rule[]): Promise<Outcome & { match: Match }> {
+async function labelled(
+  experiment: Experiment,
+  found: Outcome & { match: Match },
+  given: Case,
+  faults: Rule[],
+): Promise<Outcome & { match: Match }> {
   const outcome = await experiment.run(given, 'with the case as it stands', { faults });
   return reproduces(outcome) || outcome.match ? (outcome as typeof found) : found;
 }
@@ -102,5 +160,8 @@ async function labelled(experiment: Experiment, found: Outcome & { match: Match 
 function isCurable(rule: Rule): boolean {
   const fault = faultIn(rule) as ReplyFault | undefined;
   if (!rule.recorded) return rule.times !== undefined || Boolean(fault?.usable || fault?.match);
-  return rule.times !== undefined && (rule.status === undefined || isTransient(faultName(rule)) === isPlainFault(rule) && isPlainFault(rule));
+  return (
+    rule.times !== undefined &&
+    (rule.status === undefined || (isTransient(faultName(rule)) === isPlainFault(rule) && isPlainFault(rule)))
+  );
 }

@@ -1,10 +1,14 @@
+import type { Case } from '../../../bundle/case.ts';
 import type { Server } from '../../../bundle/fixture.ts';
 import type { RunReport } from '../../../bundle/run-report.ts';
 import type { Behaviour, Scenario } from '../../../bundle/scenario.ts';
-import { commonBehaviour, tellsApart } from './behaviour.ts';
+import type { Tree } from '../../../bundle/tree.ts';
 import { routeWithOtherValues } from '../bodies.ts';
+import { compileProgram } from '../compile/program.ts';
+import type { Experiment } from '../experiment.ts';
 import type { Lab, Trial } from '../lab.ts';
 import type { Match } from '../match.ts';
+import { commonBehaviour, tellsApart } from './behaviour.ts';
 
 // Enough to see what differs from one run to the next.
 const MORE_RUNS = 2;
@@ -14,46 +18,51 @@ export interface Observed {
   runId: string;
   server: Server;
   behaviour: Behaviour;
-  reports: RunReport[];
 }
 
 /** Gives nothing where the code does not pass every time. `isEndless`: it was stopped for asking without end. */
-export async function observe(
-  lab: Lab,
+export async function observeCase(
+  experiment: Experiment,
+  given: Case,
   setting: string,
-  scenario: Scenario,
-  server: Server,
-): Promise<{ observed?: Observed; isEndless: boolean }> {
-  // Code that runs only after a fault cannot be required here.
-  const trial = await lab.try(setting, { ...scenario, mustRun: [] }, server);
-  const isEndless = /^the program made more than/.test(trial.run.failure?.message ?? '');
-  return { observed: await observeMore(lab, trial, server), isEndless };
+): Promise<{ observed?: Observed; isEndless: boolean; isUnanswered: boolean }> {
+  const { lab } = experiment;
+  const { scenario, files } = await compileProgram(lab.draft, given);
+  const { server } = experiment.compileServer(given, []);
+  const trial = await lab.try(setting, plain(scenario), server, { files });
+  const { failure, report } = trial.run;
+  return {
+    observed: await observeMore(lab, trial, server),
+    isEndless: /^the program made more than/.test(failure?.message ?? ''),
+    isUnanswered: report?.requests.some(({ source }) => source === 'unscripted') === true,
+  };
 }
 
-/** The same, from a first run that is already made. */
-export async function observeMore(lab: Lab, { id, run, repeat }: Trial, server: Server): Promise<Observed | undefined> {
+/** The control: the same server with other values, if the code passes with those too. */
+export async function observeControl(lab: Lab, scenario: Scenario, files: Tree, healthy: Observed): Promise<Observed> {
+  const routes = healthy.server.routes.map((route) => routeWithOtherValues(route, printedBy(healthy.behaviour)));
+  if (routes.every((route, i) => route === healthy.server.routes[i])) return healthy;
+  const server = { ...healthy.server, routes };
+  const trial = await lab.try('against a healthy server with other values', plain(scenario), server, { files });
+  return (await observeMore(lab, trial, server)) ?? healthy;
+}
+
+/** Code that runs only after a fault cannot be required here, and nor can what a fix must do. */
+function plain(scenario: Scenario): Scenario {
+  return { ...scenario, mustRun: [], expect: undefined, absent: undefined };
+}
+
+async function observeMore(lab: Lab, { id, run, repeat }: Trial, server: Server): Promise<Observed | undefined> {
   if (run.exit !== 0) return undefined;
   const runs = [run, ...(await repeat(Math.min(MORE_RUNS, lab.options.runs ?? MORE_RUNS)))];
   const reports = runs.flatMap(({ exit, report }): RunReport[] => (exit === 0 && report ? [report] : []));
   // Code that shrugs off our "no route" answer passes, but not as it would against the real server.
   const unanswered = reports.some(({ requests }) => requests.some(({ source }) => source === 'unscripted'));
   if (reports.length < runs.length || unanswered) return undefined;
-  return { runId: id, server, behaviour: commonBehaviour(reports), reports };
+  return { runId: id, server, behaviour: commonBehaviour(reports) };
 }
 
-/** The control: the same server with other values, if the code passes with those too. */
-export async function observeControl(lab: Lab, scenario: Scenario, healthy: Observed): Promise<Observed> {
-  const { server, behaviour } = healthy;
-  const routes = server.routes.map((route) => routeWithOtherValues(route, printedBy(behaviour)));
-  if (routes.every((route, i) => route === server.routes[i])) return healthy;
-  const { observed } = await observe(lab, 'against a healthy server with other values', scenario, {
-    ...server,
-    routes,
-  });
-  return observed ?? healthy;
-}
-
-export function printedBy({ prints, writes }: Behaviour): string {
+function printedBy({ prints, writes }: Behaviour): string {
   return [...prints, ...Object.values(writes).flat()].join('\n');
 }
 

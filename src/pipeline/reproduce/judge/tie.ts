@@ -21,14 +21,26 @@ const ANOTHER_DAY_SECONDS = 401 * 86_400 + 3661;
  */
 export async function tieToRequests(experiment: Experiment, found: Outcome): Promise<Outcome> {
   let best = found;
-  const last = requestsOf(found).map((request) => ruleFor(found, request)).findLast((rule) => isRejection(rule && statusOf(rule)));
-  for (const rule of found.case.server?.filter((each) => (isGuess(each) || each === last) && each.source !== 'stated' && !each.when && !isOfConnection(each)) ?? []) {
+  const last = requestsOf(found)
+    .map((request) => ruleFor(found, request))
+    .findLast((rule) => isRejection(rule && statusOf(rule)));
+  for (const rule of found.case.server?.filter(
+    (each) => (isGuess(each) || each === last) && each.source !== 'stated' && !each.when && !isOfConnection(each),
+  ) ?? []) {
     const tied = await tiedRule(experiment, best, rule);
     if (!tied || isDeepStrictEqual(JSON.parse(JSON.stringify(tied)), JSON.parse(JSON.stringify(rule)))) continue;
-    const twins = best.case.server?.filter((each) => each !== rule && each.recorded && each.request === rule.request && each.status === rule.status) ?? [];
+    const twins =
+      best.case.server?.filter(
+        (each) => each !== rule && each.recorded && each.request === rule.request && each.status === rule.status,
+      ) ?? [];
     const { server = [] } = without(replacing(best.case, rule, tied), twins);
     // Ahead of the recording, whose other replies would else be played first.
-    const ordered = rule.recorded ? [...server.filter((each) => !each.recorded || each === tied), ...server.filter((each) => each.recorded && each !== tied)] : server;
+    const ordered = rule.recorded
+      ? [
+          ...server.filter((each) => !each.recorded || each === tied),
+          ...server.filter((each) => each.recorded && each !== tied),
+        ]
+      : server;
     const outcome = await experiment.run({ ...best.case, server: ordered }, `when ${codeSpan(describeRule(tied))}`);
     if (reproduces(outcome) && outcome.distance.log <= best.distance.log) best = outcome;
   }
@@ -38,7 +50,15 @@ export async function tieToRequests(experiment: Experiment, found: Outcome): Pro
 /** Whether the server turns the request down for what it holds. Some say so with status 200. */
 export function refuses(rule: Rule): boolean {
   const status = statusOf(rule);
-  return isRejection(status) || (isGuess(rule) && rule.times === undefined && !rule.fault && !rule.set && !rule.unset && (status === 200 || status === 500));
+  return (
+    isRejection(status) ||
+    (isGuess(rule) &&
+      rule.times === undefined &&
+      !rule.fault &&
+      !rule.set &&
+      !rule.unset &&
+      (status === 200 || status === 500))
+  );
 }
 
 async function tiedRule(experiment: Experiment, outcome: Outcome, rule: Rule): Promise<Rule | undefined> {
@@ -52,7 +72,11 @@ async function tiedRule(experiment: Experiment, outcome: Outcome, rule: Rule): P
   if (condition) return { ...lasting, when: { headers: { [condition]: '*' } } };
   // A client that stops asking for an encoding stops getting it.
   const asked = request.headers?.['accept-encoding']?.toString();
-  if (fault?.usable && fault.lasting) return { ...lasting, ...(asked?.includes(fault.name.replace(/_body$/, '')) && { when: { headers: { 'accept-encoding': asked } } }) };
+  if (fault?.usable && fault.lasting)
+    return {
+      ...lasting,
+      ...(asked?.includes(fault.name.replace(/_body$/, '')) && { when: { headers: { 'accept-encoding': asked } } }),
+    };
   const isLasting = refuses(rule) || rule.set || rule.unset || fault?.lasting;
   const wasAnswered = requests.slice(0, index).some((other) => !other.fault && isSameRequest(other, request));
   if (!isLasting || wasAnswered || hasExpired(experiment, rule, requests, index)) return undefined;
@@ -60,22 +84,45 @@ async function tiedRule(experiment: Experiment, outcome: Outcome, rule: Rule): P
 
   const again = await onAnotherDay(experiment, outcome, index);
   if (!again) return undefined;
-  if (refuses(rule)) return { ...lasting, ...refusedRequest(request, again, statusOf(rule) as number, experiment.clues) };
+  if (refuses(rule))
+    return { ...lasting, ...refusedRequest(request, again, statusOf(rule) as number, experiment.clues) };
   const differs = siblings.some(({ body }) => body !== request.body);
-  const isSingledOut = isSameRequest(request, again) && !siblings.some((other) => other !== request && other.body === request.body && other.url.startsWith(request.url) && !new URL(request.url).search);
-  return isSingledOut ? { ...lasting, request: `${request.method} ${request.url}`, ...(differs && { when: { body: request.body } }) } : undefined;
+  const isSingledOut =
+    isSameRequest(request, again) &&
+    !siblings.some(
+      (other) =>
+        other !== request &&
+        other.body === request.body &&
+        other.url.startsWith(request.url) &&
+        !new URL(request.url).search,
+    );
+  return isSingledOut
+    ? { ...lasting, request: `${request.method} ${request.url}`, ...(differs && { when: { body: request.body } }) }
+    : undefined;
 }
 
 /** Credentials that worked before, or that the server gave out, have expired. Fetching them again is a fix. */
 function hasExpired({ recorded }: Experiment, rule: Rule, requests: JournalEntry[], index: number): boolean {
-  const credentialsOf = ({ headers = {} }: JournalEntry): unknown[] => ['authorization', 'x-api-key', 'cookie'].map((name) => headers[name]);
+  const credentialsOf = ({ headers = {} }: JournalEntry): unknown[] =>
+    ['authorization', 'x-api-key', 'cookie'].map((name) => headers[name]);
   const own = credentialsOf(requests[index] as JournalEntry);
-  const token = String(own[0] ?? '').split(' ').at(-1);
-  const worked = requests.slice(0, index).some((other) => other.status !== null && other.status < 300 && isDeepStrictEqual(credentialsOf(other), own));
-  return statusOf(rule) === 401 && ((worked && own.some(Boolean)) || [...recorded.values()].some(({ body }) => token && body?.includes(token)));
+  const token = String(own[0] ?? '')
+    .split(' ')
+    .at(-1);
+  const worked = requests
+    .slice(0, index)
+    .some((other) => other.status !== null && other.status < 300 && isDeepStrictEqual(credentialsOf(other), own));
+  return (
+    statusOf(rule) === 401 &&
+    ((worked && own.some(Boolean)) || [...recorded.values()].some(({ body }) => token && body?.includes(token)))
+  );
 }
 
-async function onAnotherDay(experiment: Experiment, outcome: Outcome, index: number): Promise<JournalEntry | undefined> {
+async function onAnotherDay(
+  experiment: Experiment,
+  outcome: Outcome,
+  index: number,
+): Promise<JournalEntry | undefined> {
   const { clock } = outcome.case;
   const request = requestsOf(outcome)[index] as JournalEntry;
   const skew = secondsOf(clock?.skew ?? 0) + (clock?.start ? 0 : ANOTHER_DAY_SECONDS);

@@ -1,6 +1,6 @@
-import { isOfConnection } from '../compile/server.ts';
 import { jsonOf } from '../compile/replies.ts';
-import { endsWell, type Experiment, type Outcome } from '../experiment.ts';
+import { isOfConnection } from '../compile/server.ts';
+import { type Experiment, endsWell, type Outcome } from '../experiment.ts';
 import { deliveryChanges } from '../webhooks/deliveries.ts';
 import type { Change } from './change.ts';
 import { errorAnswers } from './errors.ts';
@@ -30,10 +30,21 @@ function serverChanges({ clues, baseline }: Experiment, outcome: Outcome): Chang
   const item = ({ length }: unknown[]): number => (total > 0 && extra === 0 ? length : length - 1);
   const hosts = new Set<string>();
   return positionsIn(outcome, clues).flatMap((position, rank) => {
-    const shape = { json: jsonOf(position.healthy), item, absent: baseline.absentFields(position.route), compared: baseline.compared };
-    const answers = [...errorAnswers(position, clues, baseline.vendor), ...catalogueAnswers(position, clues), ...fieldAnswers(shape, clues)];
+    const shape = {
+      json: jsonOf(position.healthy),
+      item,
+      absent: baseline.absentFields(position.route),
+      compared: baseline.compared,
+    };
+    const answers = [
+      ...errorAnswers(position, clues, baseline.vendor),
+      ...catalogueAnswers(position, clues),
+      ...fieldAnswers(shape, clues),
+    ];
     const { host } = new URL(position.request.url);
-    const changes = answers.map((answer) => place(outcome, position, { ...answer, weight: answer.weight - rank * LATER_POSITION }));
+    const changes = answers.map((answer) =>
+      place(outcome, position, { ...answer, weight: answer.weight - rank * LATER_POSITION }),
+    );
     const isFirstToHost = !hosts.has(host);
     hosts.add(host);
     return changes.filter(({ rule }) => isFirstToHost || !(rule && isOfConnection(rule)));

@@ -21,7 +21,12 @@ export function echoedValues(ours: string, theirs: string, samples = SAMPLE): Ma
     const after = ours.slice(index + sample.length, found[i + 1]?.index);
     const start = before === '' ? at : endOfContext(theirs, before, at);
     const isLast = i === found.length - 1;
-    const end = start === undefined ? undefined : isLast && after === '' ? theirs.length : startOfContext(theirs, after, start, isLast);
+    const end =
+      start === undefined
+        ? undefined
+        : isLast && after === ''
+          ? theirs.length
+          : startOfContext(theirs, after, start, isLast);
     if (start === undefined || end === undefined) continue;
     if (!values.has(sample) && theirs.slice(start, end) !== sample) values.set(sample, theirs.slice(start, end));
     at = end;
@@ -30,12 +35,16 @@ export function echoedValues(ours: string, theirs: string, samples = SAMPLE): Ma
 }
 
 function endOfContext(text: string, before: string, from: number): number | undefined {
-  const context = [before, ...CONTEXTS.map((length) => before.slice(-length))].find((each) => text.includes(each, from));
+  const context = [before, ...CONTEXTS.map((length) => before.slice(-length))].find((each) =>
+    text.includes(each, from),
+  );
   return context === undefined ? undefined : text.indexOf(context, from) + context.length;
 }
 
 function startOfContext(text: string, after: string, from: number, isLast: boolean): number | undefined {
   if (isLast && text.endsWith(after) && text.length - after.length >= from) return text.length - after.length;
-  const context = [after, ...CONTEXTS.map((length) => after.slice(0, length))].find((each) => each && text.includes(each, from));
+  const context = [after, ...CONTEXTS.map((length) => after.slice(0, length))].find(
+    (each) => each && text.includes(each, from),
+  );
   return context === undefined ? undefined : text.indexOf(context, from);
 }

@@ -19,7 +19,8 @@ export function catalogueAnswers(position: Position, clues: Clues): Answer[] {
       : fault.family !== 'certificate' || url.protocol === 'https:';
   const answers = FAULTS.filter(applies).map((fault): Answer => {
     // What an earlier version could take was a sound response.
-    const isLikely = isProvoked(fault, position) || (isSound(fault) && UPGRADED.test(clues.prose) && weigh(clues, fault.signs) > 0);
+    const isLikely =
+      isProvoked(fault, position) || (isSound(fault) && UPGRADED.test(clues.prose) && weigh(clues, fault.signs) > 0);
     const isInSource = fault.signs?.test(clues.source) === true;
     const isLate = clues.symptoms.isConnection && fault.family === 'answer';
     const weight = weigh(clues, fault.signs) + (isLikely ? 5 : 0) + (isInSource ? 0.25 : -0.25) - (isLate ? 0.5 : 0);

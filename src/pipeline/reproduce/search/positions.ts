@@ -40,14 +40,29 @@ export function reachedIndex(outcome: Outcome): number | undefined {
 export function positionsIn(outcome: Outcome, clues: Clues): Position[] {
   const requests = requestsOf(outcome).slice(0, 200);
   const said = new Set(wordsOf(clues.error));
-  const sent = requests.map(({ url, body = '' }) => new Set(wordsOf(`${new URL(url).pathname} ${new URL(url).search} ${body.match(/"[^" ]*"/g)?.join(' ')}`)));
-  const named = sent.map((words) => [...words].filter((word) => said.has(word) && !sent.every((other) => other.has(word))).length);
-  const firsts = requests.flatMap(({ route }, at) => (requests.findIndex((other) => other.route === route) === at ? at : []));
+  const sent = requests.map(
+    ({ url, body = '' }) =>
+      new Set(wordsOf(`${new URL(url).pathname} ${new URL(url).search} ${body.match(/"[^" ]*"/g)?.join(' ')}`)),
+  );
+  const named = sent.map(
+    (words) => [...words].filter((word) => said.has(word) && !sent.every((other) => other.has(word))).length,
+  );
+  const firsts = requests.flatMap(({ route }, at) =>
+    requests.findIndex((other) => other.route === route) === at ? at : [],
+  );
   // A failing run shows its last request, and credentials that expire show at the second.
-  const order = [reachedIndex(outcome) ?? [], firsts.filter((at) => !isSigningIn(requests[at])), firsts, requests.length - 1, 1].flat();
+  const order = [
+    reachedIndex(outcome) ?? [],
+    firsts.filter((at) => !isSigningIn(requests[at])),
+    firsts,
+    requests.length - 1,
+    1,
+  ].flat();
   const best = Math.max(0, ...named);
   const mostNamed = best > 0 ? [order.find((at) => named[at] === best) ?? named.indexOf(best)] : [];
-  const indexes = [...new Set([...mostNamed, ...order])].filter((at) => !requests[at]?.fault || ruleFor(outcome, requests[at])?.set);
+  const indexes = [...new Set([...mostNamed, ...order])].filter(
+    (at) => !requests[at]?.fault || ruleFor(outcome, requests[at])?.set,
+  );
   return indexes.flatMap((at) => positionAt(outcome, at) ?? []).slice(0, MOST_POSITIONS);
 }
 
@@ -68,10 +83,21 @@ export function place(outcome: Outcome, position: Position, { rule: answer, isPe
   const reaches = (other: JournalEntry): boolean => !server.slice(0, at).includes(ruleFor(outcome, other) as Rule);
   const fault = faultIn({ request: '', ...answer });
   const isOfHost = fault !== undefined && !('steps' in fault);
-  const query = new URLSearchParams(Object.entries(route.match.query ?? {}).flatMap(([name, values]) => [values].flat().map((value): [string, string] => [name, value])));
+  const query = new URLSearchParams(
+    Object.entries(route.match.query ?? {}).flatMap(([name, values]) =>
+      [values].flat().map((value): [string, string] => [name, value]),
+    ),
+  );
   const address = `${request.method} ${origin}${route.match.path ?? pathname}${query.size > 0 ? `?${query}` : ''}`;
-  const after = isOfHost || (fault && 'match' in fault) ? 0 : siblings.slice(0, siblings.indexOf(request)).filter(reaches).length;
-  const rule: Rule = { request: isOfHost ? `* ${origin}` : address, ...(after > 0 && { after }), ...(!isPermanent && { times: 1 }), ...answer, source: 'inferred' };
+  const after =
+    isOfHost || (fault && 'match' in fault) ? 0 : siblings.slice(0, siblings.indexOf(request)).filter(reaches).length;
+  const rule: Rule = {
+    request: isOfHost ? `* ${origin}` : address,
+    ...(after > 0 && { after }),
+    ...(!isPermanent && { times: 1 }),
+    ...answer,
+    source: 'inferred',
+  };
   return { ...rest, rule, case: { ...outcome.case, server: server.toSpliced(at, 0, rule) } };
 }
 
@@ -83,7 +109,9 @@ function isAt(other: JournalEntry, request: JournalEntry, { match }: Route): boo
   const [url, own] = [new URL(other.url), new URL(request.url)];
   const [parts, pattern] = [url.pathname.split('/'), (match.path ?? own.pathname).split('/')];
   const samePath = parts.length === pattern.length && pattern.every((part, at) => part === '*' || part === parts[at]);
-  const sameQuery = Object.entries(match.query ?? {}).every(([name, value]) => isDeepStrictEqual(url.searchParams.getAll(name), [value].flat()));
+  const sameQuery = Object.entries(match.query ?? {}).every(([name, value]) =>
+    isDeepStrictEqual(url.searchParams.getAll(name), [value].flat()),
+  );
   return other.method === request.method && url.host === own.host && samePath && sameQuery;
 }
 

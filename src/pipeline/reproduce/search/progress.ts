@@ -12,20 +12,37 @@ const SETBACK = /retr|wait|again|limit|throttl|back.?off|attempt|\b(429|5\d\d)\b
 /** Changes with which the program would get further before it fails: `more` records, another page, or another call. */
 export function goingOn(experiment: Experiment, outcome: Outcome, more: number): Change[] {
   const requests = requestsOf(outcome);
-  const lasts = requests.flatMap(({ route }, at) => (requests.findLastIndex((other) => other.route === route) === at ? at : []));
-  const served = lasts.slice(-2).flatMap((index) => positionAt(outcome, index) ?? []).flatMap((position) => {
-    const fields = fieldsOf(jsonOf(position.healthy));
-    const lists = fields.filter(([, value]) => Array.isArray(value) && value.length > 0).slice(0, 2);
-    const longer = lists.map(([path, list]) => ({ [`${path}.length`.replace(/^\./, '')]: (list as unknown[]).length + more }));
-    const paths = [...fields.filter(([, value]) => !value).map(([path]) => path), ...experiment.baseline.absentFields(position.route)];
-    const pages = [...new Set(paths)].filter((path) => MORE_PAGES_KEY.test(path.split('.').at(-1) as string));
-    const next = pages.length > 0 ? [Object.fromEntries(pages.map((path) => [path, nextPage(path, position.request.url)]))] : [];
-    return [...longer, ...next].map((set) => place(outcome, position, { rule: { set } as Rule, weight: 0 }));
-  });
+  const lasts = requests.flatMap(({ route }, at) =>
+    requests.findLastIndex((other) => other.route === route) === at ? at : [],
+  );
+  const served = lasts
+    .slice(-2)
+    .flatMap((index) => positionAt(outcome, index) ?? [])
+    .flatMap((position) => {
+      const fields = fieldsOf(jsonOf(position.healthy));
+      const lists = fields.filter(([, value]) => Array.isArray(value) && value.length > 0).slice(0, 2);
+      const longer = lists.map(([path, list]) => ({
+        [`${path}.length`.replace(/^\./, '')]: (list as unknown[]).length + more,
+      }));
+      const paths = [
+        ...fields.filter(([, value]) => !value).map(([path]) => path),
+        ...experiment.baseline.absentFields(position.route),
+      ];
+      const pages = [...new Set(paths)].filter((path) => MORE_PAGES_KEY.test(path.split('.').at(-1) as string));
+      const next =
+        pages.length > 0 ? [Object.fromEntries(pages.map((path) => [path, nextPage(path, position.request.url)]))] : [];
+      return [...longer, ...next].map((set) => place(outcome, position, { rule: { set } as Rule, weight: 0 }));
+    });
   const { call } = outcome.case;
   const { calling } = experiment.lab.draft.evidence.authoring;
-  const again = call && isOpen(outcome.case, 'call') && !outcome.case.deliveries ? calling.inTurn(Array(1 + more).fill(call)) : undefined;
-  return [...served, ...(again ? [{ case: withEntries(outcome.case, { call: again }), weight: 0, says: 'it is called again' }] : [])];
+  const again =
+    call && isOpen(outcome.case, 'call') && !outcome.case.deliveries
+      ? calling.inTurn(Array(1 + more).fill(call))
+      : undefined;
+  return [
+    ...served,
+    ...(again ? [{ case: withEntries(outcome.case, { call: again }), weight: 0, says: 'it is called again' }] : []),
+  ];
 }
 
 /** An error that the program got over, where its log speaks of one. */

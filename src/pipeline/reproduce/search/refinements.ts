@@ -32,15 +32,22 @@ export function refinementsOf(outcome: Outcome, rule: Rule | undefined, clues: C
 export function attemptsAt(outcome: Outcome, rule: Rule): number {
   const requests = requestsOf(outcome);
   const isOfHost = isOfConnection(rule);
-  const first = requests.find((request) => (isOfHost ? request.method === 'CONNECT' && request.fault : ruleFor(outcome, request) === rule));
+  const first = requests.find((request) =>
+    isOfHost ? request.method === 'CONNECT' && request.fault : ruleFor(outcome, request) === rule,
+  );
   // A failed connection shows no request, so any later one may be its retry.
-  return first ? requests.slice(requests.indexOf(first)).filter((each) => isOfHost || isSameRequest(each, first)).length : 0;
+  return first
+    ? requests.slice(requests.indexOf(first)).filter((each) => isOfHost || isSameRequest(each, first)).length
+    : 0;
 }
 
 /** A client that asked again got past a fault that the customer's did not. */
 function persisting(outcome: Outcome): Step[] {
   const isOutlasted = (rule: Rule): boolean =>
-    rule.source !== 'stated' && isPlainFault(rule) && rule.times !== undefined && attemptsAt(outcome, rule) > rule.times;
+    rule.source !== 'stated' &&
+    isPlainFault(rule) &&
+    rule.times !== undefined &&
+    attemptsAt(outcome, rule) > rule.times;
   const outlasted = outcome.match ? undefined : outcome.case.server?.findLast(isOutlasted);
   return outlasted ? [altering(outcome, outlasted, { times: undefined })] : [];
 }
@@ -66,14 +73,18 @@ function withFieldAskedFor(outcome: Outcome, rule: Rule): Step[] {
 
 /** The customer's values in the place of those of our samples that the message shows. */
 function echoing(outcome: Outcome, rule: Rule | undefined, clues: Clues): Step[] {
-  if (outcome.distance.message === 0 || outcome.distance.message > 0.999 && outcome.distance.type > 0) return [];
+  if (outcome.distance.message === 0 || (outcome.distance.message > 0.999 && outcome.distance.type > 0)) return [];
   const ours = messageOf(outcome.trial.run, clues).trim();
   const values = [...echoedValues(ours, clues.message)];
   const substituted = values.reduce((changed, [sample, value]) => withValue(changed, sample, value), outcome.case);
   const own = rule && substituted.server?.[outcome.case.server?.indexOf(rule) ?? -1];
   const isChanged = JSON.stringify(substituted) !== JSON.stringify(withValue(outcome.case, '\0', ''));
-  if (isChanged) return [{ case: substituted, rule: own, says: "its values are those that the customer's error shows" }];
-  return [...inHealthyAnswer(outcome, values), ...(rule && isGuess(rule) ? withReason(outcome, rule, ours, clues) : [])];
+  if (isChanged)
+    return [{ case: substituted, rule: own, says: "its values are those that the customer's error shows" }];
+  return [
+    ...inHealthyAnswer(outcome, values),
+    ...(rule && isGuess(rule) ? withReason(outcome, rule, ours, clues) : []),
+  ];
 }
 
 /** An address of ours is also the host of the rules for it. */
@@ -82,20 +93,33 @@ function withValue(given: Case, sample: string, value: string): Case {
   const server = given.server?.map((rule): Rule => {
     if (!isAddress || !isGuess(rule) || addressOf(rule).origin !== new URL(sample).origin) return rule;
     const { origin, pathname } = new URL(value);
-    const path = new URL(sample).pathname === '/' ? pathname.replace(/\/$/, '') + (addressOf(rule).path ?? '') : pathname;
-    return { ...rule, request: isOfConnection(rule) ? `* ${origin}` : `${rule.request.split(' ')[0]} ${origin}${path}` };
+    const path =
+      new URL(sample).pathname === '/' ? pathname.replace(/\/$/, '') + (addressOf(rule).path ?? '') : pathname;
+    return {
+      ...rule,
+      request: isOfConnection(rule) ? `* ${origin}` : `${rule.request.split(' ')[0]} ${origin}${path}`,
+    };
   });
   const substituted = substituting({ ...given, server }, sample, value);
   // A value in a path is masked, or else escaped.
   const escaped = substituted.server?.map((rule) => ({ ...rule, request: rule.request.replace(/(?<= .*) /g, '%20') }));
-  return { ...substituted, server: substituted.server?.map((rule, at) => (rule.request === escaped?.[at]?.request ? rule : (escaped?.[at] as Rule))) };
+  return {
+    ...substituted,
+    server: substituted.server?.map((rule, at) =>
+      rule.request === escaped?.[at]?.request ? rule : (escaped?.[at] as Rule),
+    ),
+  };
 }
 
 function inHealthyAnswer(outcome: Outcome, values: [string, string][]): Step[] {
   const position = positionAt(outcome, requestsOf(outcome).length - 1);
   const fields = fieldsOf(jsonOf(position?.healthy));
-  const set = values.flatMap(([sample, value]) => fields.filter(([, held]) => held === sample).map(([path]) => [path, value]));
-  return position && set.length > 0 ? [place(outcome, position, { rule: { set: Object.fromEntries(set) }, weight: 0 })] : [];
+  const set = values.flatMap(([sample, value]) =>
+    fields.filter(([, held]) => held === sample).map(([path]) => [path, value]),
+  );
+  return position && set.length > 0
+    ? [place(outcome, position, { rule: { set: Object.fromEntries(set) }, weight: 0 })]
+    : [];
 }
 
 /** Servers have words of their own for a status, and clients quote them. */

@@ -20,12 +20,19 @@ export async function findRivals(experiment: Experiment, { found, tried, untried
   const { symptoms, message } = experiment.clues;
   if (symptoms.status || JSON.stringify(rule).includes(JSON.stringify(message).slice(-21, -1))) return matched;
   const known = new Set(tried.map(nameOf));
-  const fresh = untried.filter((change) => change.rule && !change.waitMs && !/stall/.test(nameOf(change)) && known.size < known.add(nameOf(change)).size);
+  const fresh = untried.filter(
+    (change) =>
+      change.rule && !change.waitMs && !/stall/.test(nameOf(change)) && known.size < known.add(nameOf(change)).size,
+  );
   const hinted = fresh.filter(({ weight }) => weight > 1).slice(0, MOST_HINTED);
   // An error about a field's value comes from no failed connection.
-  const unrelated = rule.set || rule.unset ? [] : fresh.filter((change) => PLAINEST.includes(nameOf(change)) && familyOf(change) !== familyOf(found));
+  const unrelated =
+    rule.set || rule.unset
+      ? []
+      : fresh.filter((change) => PLAINEST.includes(nameOf(change)) && familyOf(change) !== familyOf(found));
   const changes = [...new Set([...hinted, ...unrelated])];
-  if (changes.length > 0) step(experiment.lab.options, `Trying ${plural(changes.length, 'other fault')}, to see whether they match too`);
+  if (changes.length > 0)
+    step(experiment.lab.options, `Trying ${plural(changes.length, 'other fault')}, to see whether they match too`);
   return [...matched, ...(await tryChanges(experiment, changes)).filter(({ outcome }) => reproduces(outcome))];
 }
 

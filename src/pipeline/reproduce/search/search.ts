@@ -7,7 +7,7 @@ import { faultName } from '../compile/replies.ts';
 import { describeRule } from '../describe.ts';
 import { sum } from '../distance.ts';
 import { replacing } from '../entries.ts';
-import { endsWell, type Experiment, type Outcome, reproduces, requestsOf } from '../experiment.ts';
+import { type Experiment, endsWell, type Outcome, reproduces, requestsOf } from '../experiment.ts';
 import type { Change } from './change.ts';
 import { changesTo } from './changes.ts';
 import { goingOn, setbacks } from './progress.ts';
@@ -51,14 +51,22 @@ export async function search(experiment: Experiment, start: Outcome): Promise<Se
     queue = [...queue, ...fresh.map((change) => ({ ...change, parent, depth }))].sort((a, b) => b.weight - a.weight);
   };
   const refine = ({ outcome, rule, weight, waitMs }: Tried, bonus: number, depth: number): void =>
-    enqueue(refinementsOf(outcome, rule, clues).map((each) => ({ ...each, waitMs, weight: weight + bonus })), outcome, depth);
+    enqueue(
+      refinementsOf(outcome, rule, clues).map((each) => ({ ...each, waitMs, weight: weight + bonus })),
+      outcome,
+      depth,
+    );
 
   const roots = await advance(experiment, start, tried);
   const early = tried.find(({ outcome }) => reproduces(outcome));
   if (early) return { found: early, tried, untried: [] };
   for (const [rank, root] of roots.entries()) {
     refine({ case: root.case, outcome: root, weight: 0 }, root.distance.type === 0 ? 15 : 5, 0);
-    enqueue(changesTo(experiment, root).map((change) => ({ ...change, weight: change.weight - rank / 4 })), root, 0);
+    enqueue(
+      changesTo(experiment, root).map((change) => ({ ...change, weight: change.weight - rank / 4 })),
+      root,
+      0,
+    );
   }
   while (queue.length > 0 && tried.length < mostRuns && lab.hasTime) {
     const batch = queue.splice(0, BATCH).map((change) => outlasting(change, retried));
@@ -74,8 +82,16 @@ export async function search(experiment: Experiment, start: Outcome): Promise<Se
       if (depth >= DEEPEST) continue;
       const gain = sum(parent.distance) - sum(outcome.distance);
       refine(result, gain > 0 ? 1 + gain : 0, depth + 1);
-      const more = isFootholdFrom(parent, result) ? changesTo(experiment, outcome) : isOtherBuild(outcome) ? changesTo(experiment, outcome).filter((each) => each.case.module !== outcome.case.module) : [];
-      enqueue(more.map((change) => ({ ...change, weight: change.weight + Math.min(1, weight / 4) })), outcome, depth + 1);
+      const more = isFootholdFrom(parent, result)
+        ? changesTo(experiment, outcome)
+        : isOtherBuild(outcome)
+          ? changesTo(experiment, outcome).filter((each) => each.case.module !== outcome.case.module)
+          : [];
+      enqueue(
+        more.map((change) => ({ ...change, weight: change.weight + Math.min(1, weight / 4) })),
+        outcome,
+        depth + 1,
+      );
     }
   }
   return { tried, untried: queue };
@@ -93,7 +109,11 @@ export async function tryChanges(experiment: Experiment, changes: Change[]): Pro
   const results: Tried[] = [];
   for (const [at, change] of changes.entries()) {
     let outcome = outcomes[at] as Outcome;
-    if (!reproduces(outcome) && requestsOf(outcome).some(({ source }) => source === 'unscripted') && !results.some((each) => reproduces(each.outcome))) {
+    if (
+      !reproduces(outcome) &&
+      requestsOf(outcome).some(({ source }) => source === 'unscripted') &&
+      !results.some((each) => reproduces(each.outcome))
+    ) {
       await experiment.learn(change.case, ({ report }) => report?.requests.at(-1)?.fault != null);
       outcome = await run(change);
     }
@@ -135,8 +155,12 @@ async function advance(experiment: Experiment, start: Outcome, tried: Tried[]): 
 /** A change that is no fault, and after which the program gets further, is one to put faults on top of. */
 function isFootholdFrom(parent: Outcome, { rule, outcome }: Tried): boolean {
   if (rule && !rule.recorded) return false;
-  const getsFurther = requestsOf(outcome).length > requestsOf(parent).length || (endsWell(outcome.trial.run) && !endsWell(parent.trial.run));
-  const meetsMore = requestsOf(outcome).filter(({ source }) => source === 'observed').length > requestsOf(parent).filter(({ source }) => source === 'observed').length;
+  const getsFurther =
+    requestsOf(outcome).length > requestsOf(parent).length ||
+    (endsWell(outcome.trial.run) && !endsWell(parent.trial.run));
+  const meetsMore =
+    requestsOf(outcome).filter(({ source }) => source === 'observed').length >
+    requestsOf(parent).filter(({ source }) => source === 'observed').length;
   return getsFurther || meetsMore || sum(outcome.distance) < sum(parent.distance) - 1;
 }
 

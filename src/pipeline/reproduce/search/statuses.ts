@@ -24,7 +24,15 @@ const LASTING = [400, 404, 401];
 const COMPARED = /status\w*\W{0,3} ?[!=]==? ?([45]\d\d)\b/gi;
 
 /** The error statuses to try, each with how strongly the inputs point to it. */
-export function statusesIn({ symptoms, error, near, prose, source, code, frequency }: Clues): [status: number, weight: number][] {
+export function statusesIn({
+  symptoms,
+  error,
+  near,
+  prose,
+  source,
+  code,
+  frequency,
+}: Clues): [status: number, weight: number][] {
   if (symptoms.status && symptoms.status >= 400) return [[symptoms.status, 8]];
   const numbers = (text: string, pattern: RegExp): number[] =>
     [...text.matchAll(pattern)].map(([, status]) => Number(status));

@@ -9,7 +9,8 @@ const MOST_UNSET = 4;
 const MOST_VALUES = 6;
 const MORE_SEEDS = [2, 3, 4, 5, 6, 7, 8];
 const READS_CLOCK = /new Date\(\)|Date\.now\(|\b(utc)?now\(|\btoday\(|time\.time\(|\b(dayjs|moment)\(\)/;
-const SAMPLE_LITERAL = /\{"sample-key": ?"sample-value"\}|\[?(?<!\w)b?"(?:sample-[\w-]+|faultcase-fake-value|https:\/\/api\.faultcase\.example[^"]*)"\]?(?!:)|\{\}(?=[,);\n])|\b(?:42|5000)\b/g;
+const SAMPLE_LITERAL =
+  /\{"sample-key": ?"sample-value"\}|\[?(?<!\w)b?"(?:sample-[\w-]+|faultcase-fake-value|https:\/\/api\.faultcase\.example[^"]*)"\]?(?!:)|\{\}(?=[,);\n])|\b(?:42|5000)\b/g;
 
 /** The kinds of value that an error may complain of, or ask for. */
 const KINDS: [words: RegExp, value: Value][] = [
@@ -38,8 +39,20 @@ export function surroundingChanges(experiment: Experiment, outcome: Outcome): Ch
     ...otherModules(experiment, outcome),
     ...unsetVariables(experiment, given),
     ...otherValues(experiment, given, clues.error, 3.5),
-    ...(start ? [{ case: withEntries(given, { clock: { start } }), weight: 4, says: `the clock starts at ${start}, when it was logged` }] : []),
-    ...seeds.map((seed) => ({ case: withEntries(given, { seed }), weight: 2, says: `the random numbers are those of seed ${seed}` })),
+    ...(start
+      ? [
+          {
+            case: withEntries(given, { clock: { start } }),
+            weight: 4,
+            says: `the clock starts at ${start}, when it was logged`,
+          },
+        ]
+      : []),
+    ...seeds.map((seed) => ({
+      case: withEntries(given, { seed }),
+      weight: 2,
+      says: `the random numbers are those of seed ${seed}`,
+    })),
   ];
 }
 
@@ -54,24 +67,46 @@ export function otherValues({ lab }: Experiment, given: Case, error: string, wei
       const at = index + whole.indexOf(sample);
       const name = /(\w+)"? ?[:=] ?$/.exec(text.slice(0, at))?.[1] ?? /sample-([a-z]+)/.exec(sample)?.[1];
       const isNamed = name !== undefined && error.toLowerCase().includes(name.toLowerCase());
-      return codes.filter((code) => code.text !== sample).map(({ text: other, imports }) => {
-        const changed = withEntries(given, { [key]: text.slice(0, at) + other + text.slice(at + sample.length) });
-        const prelude = imports.length > 0 ? `${imports.join('\n')}\n${changed.prelude ?? ''}` : undefined;
-        return { case: withEntries(changed, { prelude }), weight: weight + Number(isNamed), says: `${name ?? 'a value'} is ${other}` };
-      });
+      return codes
+        .filter((code) => code.text !== sample)
+        .map(({ text: other, imports }) => {
+          const changed = withEntries(given, { [key]: text.slice(0, at) + other + text.slice(at + sample.length) });
+          const prelude = imports.length > 0 ? `${imports.join('\n')}\n${changed.prelude ?? ''}` : undefined;
+          return {
+            case: withEntries(changed, { prelude }),
+            weight: weight + Number(isNamed),
+            says: `${name ?? 'a value'} is ${other}`,
+          };
+        });
     });
   });
   return changes.sort((a, b) => b.weight - a.weight).slice(0, MOST_VALUES);
 }
 
 function unsetVariables({ clues }: Experiment, given: Case): Change[] {
-  const names = Object.keys(given.env ?? {}).filter((name) => given.env?.[name] !== null && isOpen(given, `env.${name}`));
+  const names = Object.keys(given.env ?? {}).filter(
+    (name) => given.env?.[name] !== null && isOpen(given, `env.${name}`),
+  );
   const unsetting = (unset: string[]): Change => {
     const isNamed = unset.some((name) => clues.error.includes(name));
-    const weight = isNamed ? 8 : /undefined|None|environ|missing|required|must be set|not set/i.test(clues.error) ? 3.2 : 0;
-    return { case: withEntries(given, { env: Object.fromEntries(unset.map((name) => [name, null])) }), weight, says: `${unset.join(', ')} is unset` };
+    const weight = isNamed
+      ? 8
+      : /undefined|None|environ|missing|required|must be set|not set/i.test(clues.error)
+        ? 3.2
+        : 0;
+    return {
+      case: withEntries(given, { env: Object.fromEntries(unset.map((name) => [name, null])) }),
+      weight,
+      says: `${unset.join(', ')} is unset`,
+    };
   };
-  const singly = names.length > 1 ? names.map((name) => unsetting([name])).sort((a, b) => b.weight - a.weight).slice(0, MOST_UNSET) : [];
+  const singly =
+    names.length > 1
+      ? names
+          .map((name) => unsetting([name]))
+          .sort((a, b) => b.weight - a.weight)
+          .slice(0, MOST_UNSET)
+      : [];
   return [...singly, ...(names.length > 0 ? [unsetting(names)] : [])];
 }
 
@@ -79,7 +114,10 @@ function unsetVariables({ clues }: Experiment, given: Case): Change[] {
 function otherModules({ lab }: Experiment, { case: given, distance }: Outcome): Change[] {
   const { app, evidence } = lab.draft;
   const { imports, calls } = app.entry.outline;
-  const hasImports = imports.length > 0 && evidence.authoring.ecosystem.language === 'node' && /^\s*import\s/m.test(app.entry.outline.code);
+  const hasImports =
+    imports.length > 0 &&
+    evidence.authoring.ecosystem.language === 'node' &&
+    /^\s*import\s/m.test(app.entry.outline.code);
   if (!hasImports || given.module || calls.length === 0 || app.files.length > 1) return [];
   const weight = distance.message === 0 && distance.frames > 0 ? 12 : -1;
   return [{ case: withEntries(given, { module: 'commonjs' }), weight, says: 'its imports are compiled to require' }];
@@ -95,21 +133,42 @@ function recordedValues({ recorded }: Experiment, outcome: Outcome): Change[] {
   const env: Record<string, string> = {};
   for (const { url } of requestsOf(outcome)) {
     const asked = partsOf(new URL(url));
-    const twin = known.find((parts) => parts.length >= asked.length && asked.every((part, at) => part === parts[at] || part === '' || nameOf(part)));
+    const twin = known.find(
+      (parts) =>
+        parts.length >= asked.length && asked.every((part, at) => part === parts[at] || part === '' || nameOf(part)),
+    );
     for (const [at, part] of twin ? asked.entries() : []) {
       const name = nameOf(part);
       if (name && twin?.[at] !== part) env[name] ??= twin?.[at] as string;
     }
   }
   const names = Object.keys(env).join(', ');
-  return names ? [{ case: withEntries(given, { env }, 'observed'), weight: 14, says: `${names} has the value that the recorded address shows` }] : [];
+  return names
+    ? [
+        {
+          case: withEntries(given, { env }, 'observed'),
+          weight: 14,
+          says: `${names} has the value that the recorded address shows`,
+        },
+      ]
+    : [];
 }
 
 /** Code whose queries hold the time, say, never repeats the recorded ones. */
 function anyQuery(outcome: Outcome): Change[] {
   const { server = [] } = outcome.case;
   if (!server.some((rule) => rule.source === 'observed' && addressOf(rule).query.size > 0)) return [];
-  const rules = server.map((rule) => (rule.source === 'observed' ? { ...rule, request: rule.request.replace(/\?.*/, '') } : rule));
+  const rules = server.map((rule) =>
+    rule.source === 'observed' ? { ...rule, request: rule.request.replace(/\?.*/, '') } : rule,
+  );
   const isMissed = requestsOf(outcome).some(({ source }) => source !== 'observed');
-  return isMissed ? [{ case: { ...outcome.case, server: rules }, weight: 13, says: 'each path gives its recorded responses in order, whatever the query' }] : [];
+  return isMissed
+    ? [
+        {
+          case: { ...outcome.case, server: rules },
+          weight: 13,
+          says: 'each path gives its recorded responses in order, whatever the query',
+        },
+      ]
+    : [];
 }

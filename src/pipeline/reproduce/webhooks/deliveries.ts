@@ -17,12 +17,25 @@ export function deliveryChanges(experiment: Experiment, { case: given }: Outcome
   const sender = senderOf(experiment, given);
   if (!sender) return [];
   const { body, forged, deliver } = sender;
-  const change = (says: string, sending: Sending, weight: number): Change => ({ case: { ...given, deliveries: [deliver(sending)] }, says, weight });
-  const fields = fieldAnswers({ json: body, item: () => 0, absent: [], compared: experiment.baseline.compared }, experiment.clues).map(({ rule, weight }) =>
-    change(describeRule({ request: 'POST /', ...rule }).replace(/^the server (.*) at POST.*/, 'the sender $1'), { body: withFields(body, rule.set, rule.unset) }, weight),
+  const change = (says: string, sending: Sending, weight: number): Change => ({
+    case: { ...given, deliveries: [deliver(sending)] },
+    says,
+    weight,
+  });
+  const fields = fieldAnswers(
+    { json: body, item: () => 0, absent: [], compared: experiment.baseline.compared },
+    experiment.clues,
+  ).map(({ rule, weight }) =>
+    change(
+      describeRule({ request: 'POST /', ...rule }).replace(/^the server (.*) at POST.*/, 'the sender $1'),
+      { body: withFields(body, rule.set, rule.unset) },
+      weight,
+    ),
   );
   const isOfTime = /time|old|stale|toleran/i.test(experiment.clues.message);
-  const stale = (forged ? STALE_MINUTES : []).map((minutes) => change(`the signature is ${minutes} minutes old`, { body, ageSeconds: minutes * 60 }, isOfTime ? 9 : 1));
+  const stale = (forged ? STALE_MINUTES : []).map((minutes) =>
+    change(`the signature is ${minutes} minutes old`, { body, ageSeconds: minutes * 60 }, isOfTime ? 9 : 1),
+  );
   const withNote = (note: string): Sending => ({ body: { ...(body as object), note } });
   return [
     change('the sender indents its JSON, so that writing it again gives other bytes', { body }, 8),
@@ -34,7 +47,10 @@ export function deliveryChanges(experiment: Experiment, { case: given }: Outcome
 }
 
 /** Undefined where the server takes no request of ours, so that the cause must be looked for elsewhere. */
-export async function judgeDeliveries(experiment: Experiment, found: Outcome & { match: Match }): Promise<Judged | undefined> {
+export async function judgeDeliveries(
+  experiment: Experiment,
+  found: Outcome & { match: Match },
+): Promise<Judged | undefined> {
   const given = found.case;
   const sender = senderOf(experiment, given);
   if (!sender) return undefined;
@@ -43,16 +59,32 @@ export async function judgeDeliveries(experiment: Experiment, found: Outcome & {
   const plain = deliver({ body, isCompact: true });
   const guarding = forged ? [forged] : [];
   const withForged = async (first: typeof sent): Promise<typeof found> => {
-    const outcome = await experiment.run({ ...given, deliveries: [first ?? plain, ...guarding] }, 'given that request, and then one with a wrong signature');
+    const outcome = await experiment.run(
+      { ...given, deliveries: [first ?? plain, ...guarding] },
+      'given that request, and then one with a wrong signature',
+    );
     return reproduces(outcome) ? outcome : found;
   };
   // Real senders indent, and a fix must cope with that too.
   if (sent?.text === plain.text && JSON.stringify(sent?.headers) === JSON.stringify(plain.headers))
     return given.server?.length ? undefined : { outcome: await withForged(deliver({ body })), causes: [] };
-  const guarded = (await observeCase(experiment, { ...given, deliveries: [plain, ...guarding] }, 'given compact JSON, and then a wrong signature')).observed;
-  const healthy = guarded ?? (await observeCase(experiment, { ...given, deliveries: [plain] }, 'given compact JSON')).observed;
+  const guarded = (
+    await observeCase(
+      experiment,
+      { ...given, deliveries: [plain, ...guarding] },
+      'given compact JSON, and then a wrong signature',
+    )
+  ).observed;
+  const healthy =
+    guarded ?? (await observeCase(experiment, { ...given, deliveries: [plain] }, 'given compact JSON')).observed;
   const meansTheSame = JSON.stringify(sent) === JSON.stringify(deliver({ body }));
-  return { outcome: guarded && forged ? await withForged(sent) : found, causes: [], healthy, reference: meansTheSame ? healthy : undefined, control: healthy };
+  return {
+    outcome: guarded && forged ? await withForged(sent) : found,
+    causes: [],
+    healthy,
+    reference: meansTheSame ? healthy : undefined,
+    control: healthy,
+  };
 }
 
 /** The sender of a case's requests, unless a person has stated them. */

@@ -1,19 +1,20 @@
-import type { Delivery } from '../../../bundle/fixture.ts';
-import type { Scenario } from '../../../bundle/scenario.ts';
-import { codeOf } from '../../ticket/draft/app.ts';
+import type { Case } from '../../../bundle/case.ts';
+import type { CallSite } from '../../../ecosystem/outline/outline.ts';
+import { type App, codeOf } from '../../ticket/draft/app.ts';
 import type { Draft } from '../../ticket/draft/draft.ts';
-import { cluesIn } from '../clues.ts';
-import { jsonIn } from '../search/errors.ts';
-import { readsFrom, readsFromResults } from '../world/chains.ts';
 import { literalsIn } from '../baseline/samples.ts';
-import { graft } from '../baseline/shape.ts';
+import { graft, readsOf } from '../baseline/shape.ts';
+import { withEntries } from '../entries.ts';
+import { objectsIn } from '../search/quoted.ts';
 import { schemeIn, secretIn } from './signing.ts';
 
 const START = '2026-01-01T00:00:00Z';
 const MOST_ROUTES = 3;
 const ROUTE =
-  /\b(?:app|router|routes|server|fastify|bp|web)\.(?:add_)?(post|put|patch|delete|get|all|route)\(\s*['"](\/[^'"\s]*)['"]([^\n]*)/g;
-const BODIES = ['req.body', 'request.body', 'request.json', 'event', 'payload'];
+  /^(?:app|router|routes|server|fastify|bp|web|express\(.*\))\.(?:add_)?(post|put|patch|delete|get|all|route)$/;
+const LISTENS = /\.(listen|serve_forever)$|^(app|uvicorn)\.run$|\brun_app$/;
+
+type Delivery = NonNullable<Case['deliveries']>[number];
 
 export interface Sending {
   body: unknown;
@@ -25,8 +26,9 @@ export interface Sending {
 /** The mock as the client of one route of the customer's server. */
 export interface Sender {
   body: unknown;
-  clock: Scenario['clock'];
-  assumption: string;
+  method: string;
+  path: string;
+  isSigned: boolean;
   /** Its signature is a guess, so a failure that never goes away may be our doing. */
   isUnsure: boolean;
   deliver(sending: Sending): Delivery;
@@ -34,70 +36,86 @@ export interface Sender {
   forged?: Delivery;
 }
 
-export function isServer(code: string): boolean {
-  return /\.listen\(|serve_forever\(|\b(app|uvicorn)\.run\(|\brun_app\(/.test(code);
+export function isServer({ files, serving }: App): boolean {
+  return serving !== undefined || files.some(({ outline }) => outline.calls.some(({ callee }) => LISTENS.test(callee)));
 }
 
-export function sendersFor(draft: Draft): Sender[] {
-  const code = codeOf(draft.app);
-  const { near, prose } = cluesIn(draft);
+/** The case with the plainest request to each route of the customer's server. None where it is no server, or calls itself. */
+export function plainRequests(draft: Draft, given: Case): Case[] {
+  const calls = draft.app.files.flatMap(({ outline }) => outline.calls);
+  const closes = calls.some(({ callee }) => /\.(close|shutdown)$/.test(callee));
+  const callsItself = closes && /localhost|127\.0\.0\.1|\.address\(\)/.test(codeOf(draft.app));
+  return (isServer(draft.app) && !callsItself ? sendersFor(draft, given) : []).map(({ body, deliver, isSigned }) =>
+    withEntries(given, {
+      deliveries: [deliver({ body, isCompact: true })],
+      ...(isSigned && !given.clock && { clock: { start: START } }),
+    }),
+  );
+}
+
+export function sendersFor({ app, evidence }: Draft, given: Case): Sender[] {
+  const outlines = app.files.map(({ outline }) => outline);
+  const code = `${given.setup ?? ''}\n${codeOf(app)}`;
   const scheme = schemeIn(code);
-  const secret = scheme && secretIn(code, draft.env);
-  const reads = BODIES.flatMap((name) => readsFrom(code, name)).filter(({ path }) => path.length > 0);
-  const parsed = /JSON\.parse|json\.loads|\.json\(\)|get_json\(/.test(code) ? readsFromResults(code) : [];
-  const body =
-    jsonIn(`${near}\n${prose}`)[0] ??
-    graft({ id: 'sample-id', type: 'sample.event' }, [...parsed, ...reads], literalsIn(code));
-  const time = Date.parse(START) / 1000;
-  return routesIn(code).map(({ method, path }) => {
-    const request = (
-      { body: json, isCompact, ageSeconds = 0 }: Sending,
-      key = secret,
-    ): Pick<Delivery, 'method' | 'path' | 'headers' | 'text'> => {
-      if (method === 'GET') return { method, path };
+  const env = Object.fromEntries(
+    Object.entries(given.env ?? {}).flatMap(([name, value]) => (value ? [[name, value]] : [])),
+  );
+  const secret = scheme && secretIn(code, env);
+  const requests = outlines.flatMap(({ requestBodies, results, calls }) => [
+    requestBodies,
+    ...(calls.some(({ callee }) => /JSON\.parse|json\.loads|\.(get_)?json$|construct_?event|verify$/i.test(callee))
+      ? [results]
+      : []),
+  ]);
+  const reads = requests.flatMap((usage) => readsOf(usage)).filter(({ path }) => path.length > 0);
+  const literals = literalsIn(new Map(outlines.flatMap(({ compared }) => [...compared])));
+  const log = evidence.output.find(({ file }) => file === evidence.failure.file)?.text ?? '';
+  const [quoted] = objectsIn(`${/\bpayload: '(\{.*)/.exec(log)?.[1] ?? ''}\n${evidence.prose}`);
+  const body = graft(
+    quoted ?? { id: 'sample-id', type: literals.type ?? 'sample.event' },
+    quoted ? [] : reads,
+    literals,
+  );
+  const time = Date.parse(given.clock?.start ?? START) / 1000;
+  const calls = [...outlines.flatMap((outline) => outline.calls), ...servedBy(given.call)];
+  return routesIn(calls, code).map(({ method, path }) => {
+    const request = ({ body: json, isCompact, ageSeconds = 0 }: Sending, key = secret): Omit<Delivery, 'expect'> => {
+      if (method === 'GET') return { method, path, source: 'inferred' };
       const text = JSON.stringify(json, null, isCompact ? undefined : 2);
-      return {
-        method,
-        path,
-        headers: { 'content-type': 'application/json', ...(key && scheme?.headers(text, key, time - ageSeconds)) },
-        text,
-      };
+      const headers = { 'content-type': 'application/json', ...(key && scheme?.headers(text, key, time - ageSeconds)) };
+      return { method, path, headers, text, source: 'inferred' };
     };
-    const source = (why: string): Delivery['source'] => ({ kind: 'inferred', why });
     return {
       body,
-      clock: secret ? { start: START } : undefined,
-      assumption: `The mock sends ${method} ${path} to the customer's server${secret ? `, signed with ${scheme?.name}` : ''}.`,
+      method,
+      path,
+      isSigned: secret !== undefined,
       isUnsure: scheme !== undefined && !(scheme.isPublished && secret),
-      deliver: (sending) => ({
-        ...request(sending),
-        expect: 'accepted',
-        source: source('is what the handler expects'),
-      }),
-      forged: secret
-        ? {
-            ...request({ body }, 'faultcase-wrong-key'),
-            expect: 'rejected',
-            source: source('has a wrong signature, which a fix must still turn down'),
-          }
-        : undefined,
+      deliver: (sending) => ({ ...request(sending), expect: 'accepted' }),
+      forged: secret ? { ...request({ body }, 'faultcase-wrong-key'), expect: 'rejected' } : undefined,
     };
   });
 }
 
+/** The route that a call of ours gives to a handler. */
+function servedBy(call: string | undefined): CallSite[] {
+  const [text, callee = '', first] = /(app\.\w+)\('([^']*)'/.exec(call ?? '') ?? [];
+  return text ? [{ callee, first, text }] : [];
+}
+
 /** Those that take a body come first. A server with no router has one. */
-function routesIn(code: string): { method: string; path: string }[] {
-  const routes = [...code.matchAll(ROUTE)].map(([, verb = '', path = '', rest = '']) => ({
-    method:
-      verb === 'all' ? 'POST' : verb === 'route' ? (/POST|PUT|PATCH/.exec(rest)?.[0] ?? 'GET') : verb.toUpperCase(),
-    path: path.replace(/:\w+|<[^>]*>|\{[^}]*\}|\*/g, '1'),
-  }));
+function routesIn(calls: CallSite[], code: string): { method: string; path: string }[] {
+  const routes = calls.flatMap(({ callee, first = '', text }) => {
+    const verb = ROUTE.exec(callee)?.[1];
+    if (!verb || !/^\/[!-~]*$/.test(first)) return [];
+    const listed = verb === 'route' ? (/POST|PUT|PATCH/.exec(text)?.[0] ?? 'GET') : verb.toUpperCase();
+    return { method: verb === 'all' ? 'POST' : listed, path: first.replace(/:\w+|<[^>]*>|\{[^}]*\}|\*/g, '1') };
+  });
   const bare = {
     method: /POST|\.on\(['"]data|for await/.test(code) ? 'POST' : 'GET',
     path: /(?:url|path) [!=]==? ['"](\/[!-~]*?)['"]/.exec(code)?.[1] ?? '/',
   };
-  const usable = routes.filter(({ path }) => /^\/[!-~]*$/.test(path));
-  return usable.length > 0
-    ? usable.sort((a, b) => Number(a.method === 'GET') - Number(b.method === 'GET')).slice(0, MOST_ROUTES)
+  return routes.length > 0
+    ? routes.sort((a, b) => Number(a.method === 'GET') - Number(b.method === 'GET')).slice(0, MOST_ROUTES)
     : [bare];
 }

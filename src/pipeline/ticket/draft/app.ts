@@ -61,7 +61,10 @@ export async function layOutApp(evidence: Sufficient): Promise<App> {
     const file = inTrace.get(frame.path);
     if (owner.kind === 'library') return [[owner.module, frame.name]];
     // A snippet is often an excerpt, and a function that was cut from it cannot be on our stack.
-    return file && (frame.name.startsWith('<') ? !file.source.supplied : file.outline.callables.some(({ name }) => name === frame.name) || defines(file.outline.code, frame.name))
+    return file &&
+      (frame.name.startsWith('<')
+        ? !file.source.supplied
+        : file.outline.callables.some(({ name }) => name === frame.name) || defines(file.outline.code, frame.name))
       ? [[`app/${stem(file.path)}`, frame.name]]
       : [];
   });
@@ -119,7 +122,9 @@ function likeness({ text }: Source, frames: TraceFrame[]): number {
 
 function defines(text: string, name: string): boolean {
   const word = escapeRegex(name);
-  return new RegExp(String.raw`\b(function\*?|def|class)\s+${word}\b|(?<![\w$])${word}\s*(=[^=]|:|\([^()]*\)\s*[{:])`).test(text);
+  return new RegExp(
+    String.raw`\b(function\*?|def|class)\s+${word}\b|(?<![\w$])${word}\s*(=[^=]|:|\([^()]*\)\s*[{:])`,
+  ).test(text);
 }
 
 /** Attachments arrive side by side, and where imports name folders, the trace knows better. */

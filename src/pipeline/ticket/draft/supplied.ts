@@ -17,7 +17,10 @@ export async function supplyServer(
     /(?:https:\/\/[\w.-]+|\bPOST )(\/[\w/-]*(?:hook|callback|event|notif)[\w/-]*)/i.exec(prose)?.[1] ?? '/handler';
   const serving = authoring.calling.serving(file, { handler, route, prose });
   if (!serving?.file) {
-    file.program = { ...file.program, packages: [...new Set([...file.program.packages, ...(serving?.packages ?? [])])] };
+    file.program = {
+      ...file.program,
+      packages: [...new Set([...file.program.packages, ...(serving?.packages ?? [])])],
+    };
     return { serving };
   }
   const { path, text } = serving.file;

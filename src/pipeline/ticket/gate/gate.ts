@@ -7,6 +7,7 @@ import { collectFor } from './collect.ts';
 import { hangIn } from './hang.ts';
 import { packagesIn, reconstruct } from './reconstruct.ts';
 import { Refused } from './refusal.ts';
+import { wrongOutputIn } from './wrong-output.ts';
 
 /** Evidence that is enough to try a reproduction. */
 export type Sufficient = Evidence & Required<Pick<Evidence, 'authoring' | 'failure'>>;
@@ -17,18 +18,19 @@ export const COLLECT_CODE =
 /** Refuses, with all that is missing at once, so that the customer is asked only one time. */
 export function requireSufficient(stated: Evidence): Sufficient {
   const written = reconstruct(stated) ?? blankProgram(stated);
+  const failure = stated.failure ?? hangIn(stated);
   const evidence = {
     ...stated,
-    failure: stated.failure ?? hangIn(stated),
+    ...(failure ? { failure } : wrongOutputIn(stated)),
     sources: written ? [written] : stated.sources,
   };
-  const { authoring, failure } = evidence;
+  const { authoring } = evidence;
   const missing = [...missingLanguage(evidence), ...missingFailure(evidence), ...missingCode(evidence)];
   if (authoring && !evidence.foreign) missing.push(...unsupportedRuntime(evidence, authoring));
   // A customer who has to be asked anyway is asked for their own code too.
   if (written && missing.length > 0) missing.unshift(...missingCode(stated));
-  if (missing.length > 0 || !authoring || !failure) throw new Refused(...missing);
-  return { ...evidence, authoring, failure };
+  if (missing.length > 0 || !authoring || !evidence.failure) throw new Refused(...missing);
+  return { ...evidence, authoring, failure: evidence.failure };
 }
 
 /** Where an error was raised inside a package, an author's calling code still puts something real under test. */

@@ -1,0 +1,54 @@
+import { z } from 'zod';
+import { type Case, reproductionCaseSchema } from '../../bundle/case.ts';
+import { marked, parseCase, renderCase } from '../../bundle/case-file.ts';
+import { FORMAT_VERSION, formatVersion, readVersioned } from '../../bundle/format.ts';
+import { PATHS } from '../../bundle/layout.ts';
+import { mergeTrees, readBytes, type Tree, treeOf } from '../../bundle/tree.ts';
+import { formatJson } from '../../core/json.ts';
+import { decodeText } from '../../core/text.ts';
+
+/** What `case.yaml` was when it was last compiled, so that a person's edits can be told from the rest. */
+const compiledSchema = z.object({
+  format_version: formatVersion,
+  case: reproductionCaseSchema,
+  /** The hashes of the files that were made from it. */
+  made: z.record(z.string(), z.string()),
+});
+
+const MADE = /^repro\/(fixture\.json|failing_test\.\w+|failure_signature\.json)$/;
+
+/** The bundle with this as its case, and as the one that its files were made from. `edited` files were not. */
+export function withCase(bundle: Tree, settled: Case, edited: string[] = []): Tree {
+  const text = renderCase(settled);
+  const made = [...bundle]
+    .filter(([path]) => MADE.test(path))
+    .map(([path, { sha256 }]) => [path, edited.includes(path) ? '' : sha256]);
+  const compiled = {
+    format_version: FORMAT_VERSION,
+    case: parseCase(PATHS.case, text),
+    made: Object.fromEntries(made),
+  };
+  return mergeTrees(bundle, treeOf({ [PATHS.case]: text, [PATHS.compiled]: formatJson(compiled) }));
+}
+
+export interface BundleCase {
+  /** With what has been added or changed since marked as stated. */
+  case: Case;
+  isEdited: boolean;
+  /** The files made from it that someone has changed since. */
+  editedFiles: string[];
+}
+
+/** Undefined for a bundle that has no `case.yaml`. */
+export async function readBundleCase(bundle: Tree): Promise<BundleCase | undefined> {
+  if (!bundle.has(PATHS.case)) return undefined;
+  const current = parseCase(PATHS.case, decodeText(await readBytes(bundle, PATHS.case)));
+  const compiled = bundle.has(PATHS.compiled) ? await readVersioned(bundle, PATHS.compiled, compiledSchema) : undefined;
+  return {
+    case: marked(current, 'stated', compiled?.case),
+    isEdited: JSON.stringify(current) !== JSON.stringify(compiled?.case),
+    editedFiles: Object.entries(compiled?.made ?? {}).flatMap(([path, sha256]) =>
+      (bundle.get(path)?.sha256 ?? sha256) === sha256 ? [] : path,
+    ),
+  };
+}

@@ -1,0 +1,61 @@
+import { stripVTControlCharacters } from 'node:util';
+import { CHECK_FAILED, type Trace, traceAt } from '../../../signature/trace.ts';
+import type { Evidence, WrongOutput } from '../evidence.ts';
+import type { Place } from '../place.ts';
+import { roleOf } from '../roles.ts';
+
+const QUOTED = String.raw`[^\`"\n]{0,40}?:?\s*(?:\`\`\`\w*\n(.+)\n\s*\`\`\`|\`([^\`\n]+)\`|"([^"\n]+)"|(?<=: +)([^\s\`"].*))`;
+const EXPECTED = new RegExp(
+  String.raw`\b(?:expect(?:ed|ing|s)?|should (?:be|print|say|show|give|return))\b${QUOTED}`,
+  'i',
+);
+const ACTUAL = new RegExp(
+  String.raw`\b(?:actual(?:ly)?|prints|printed|shows|says|gives|got|get|returns|instead)\b${QUOTED}`,
+  'gi',
+);
+const TROUBLE =
+  /error|fail|exception|invalid|denied|unable|cannot|could ?n[o']t|refused|time[d ]*out|not found|unauthori|forbidden|\b[45]\d\d\b/i;
+const PREFIX =
+  /^(?:\W{0,2}(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[\d.,]*(?:Z|[+-]\d\d:?\d\d)?\]?[\s|:-]*)?(?:\[?(?:ERROR|WARN(?:ING)?|FATAL|CRITICAL)\]?(?::[\w.]+:|[\s|:-]+))?/;
+const LONGEST_LINE = 1000;
+
+/** A failure with no trace: the ticket gives the right output and the wrong one, or a log has an error's message alone. */
+export function wrongOutputIn(evidence: Evidence): { failure: Trace & Place; wrongOutput: WrongOutput } | undefined {
+  if (!evidence.sources.some(({ program }) => program)) return undefined;
+  const found = toldApart(evidence) ?? loggedMessage(evidence);
+  if (!found) return undefined;
+  const { file, line, ...wrongOutput } = found;
+  const [wrong, right] = [wrongOutput.printed, wrongOutput.expected].map((text) => JSON.stringify(text));
+  // As the harness words it.
+  const message = right ? `It prints ${wrong} for ${right}` : `it still prints ${wrong}`;
+  return { failure: { ...traceAt(line - 1, CHECK_FAILED, message), file }, wrongOutput };
+}
+
+function textsOf({ files, output }: Evidence, role: string): Evidence['output'] {
+  return output.filter(({ file }) => files.some((each) => each.name === file && roleOf(each) === role));
+}
+
+function toldApart(evidence: Evidence): (WrongOutput & Place) | undefined {
+  const quotedBy = (match: RegExpMatchArray | null): string | undefined => match?.slice(1).find(Boolean)?.trim();
+  for (const { file, text } of textsOf(evidence, 'ticket')) {
+    const start = text.slice(0, 64_000);
+    const expected = quotedBy(EXPECTED.exec(start));
+    const actual = [...start.matchAll(ACTUAL)].find((match) => quotedBy(match) !== expected);
+    const printed = actual && quotedBy(actual);
+    if (expected && printed && !expected.includes(printed))
+      return { expected, printed, file, line: start.slice(0, actual.index).split('\n').length };
+  }
+  return undefined;
+}
+
+function loggedMessage(evidence: Evidence): (WrongOutput & Place) | undefined {
+  for (const { file, text } of textsOf(evidence, 'log')) {
+    const lines = text.split('\n');
+    const at = lines.findLastIndex((line) => line.length < LONGEST_LINE && /^\S.*\s/.test(line) && TROUBLE.test(line));
+    const printed = stripVTControlCharacters(lines[at] ?? '')
+      .replace(PREFIX, '')
+      .trim();
+    if (printed) return { printed, file, line: at + 1 };
+  }
+  return undefined;
+}
