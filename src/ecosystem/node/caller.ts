@@ -8,7 +8,8 @@ import { isScript, needsCompiler } from './program.ts';
 
 export async function caller(file: SentFile, { setup = '', call, module, failure }: Start): Promise<Written> {
   const { defined, calls } = await readOutline(grammar, setup);
-  const isModule = !isScript(setup);
+  // The `require` that a compiled script is given cannot load packages whose files require one another.
+  const isModule = !isScript(setup) || needsCompiler(file.program.extension);
   const lacksRequire = isModule && !defined.has('require') && calls.some(({ callee }) => callee === 'require');
   const names = [...defined.keys()].filter((name) => name !== 'require');
   const fragment = loaderFor(file, { call, module });

@@ -6,7 +6,9 @@ import { compareFailure, describeDifferences } from '../../signature/compare.ts'
 import { HANG } from '../../signature/trace.ts';
 import { Lab, type Trial } from '../reproduce/lab.ts';
 import { causesAgree, fittingSignature, type Match, tryToMatch } from '../reproduce/match.ts';
+
 declare const planFor: any; // TEMP
+
 import { scriptRoutes } from '../ticket/draft/routes.ts';
 import { Refused } from '../ticket/gate/refusal.ts';
 import type { Desk } from './desk.ts';

@@ -1,7 +1,9 @@
 import type { Server } from '../../bundle/fixture.ts';
 import { judgedBy, type Observed, observeControl } from '../reproduce/judge/observe.ts';
 import { tryToMatch } from '../reproduce/match.ts';
+
 declare const fromMatch: any, observeMore: any; // TEMP
+
 import type { Reproduction } from '../reproduce/reproduction.ts';
 import type { Desk } from './desk.ts';
 import type { Matched } from './experiment.ts';

@@ -5,7 +5,9 @@ import type { Scenario } from '../../bundle/scenario.ts';
 import { readText, type Tree } from '../../bundle/tree.ts';
 import { ContentError } from '../../core/errors.ts';
 import { formatJson } from '../../core/json.ts';
+
 declare const plainScenario: any; // TEMP
+
 import type { Lab } from '../reproduce/lab.ts';
 import type { Draft } from '../ticket/draft/draft.ts';
 import { readDraftJson } from './stage.ts';

@@ -2,7 +2,9 @@ import { PATHS } from '../../bundle/layout.ts';
 import { notice } from '../../core/options.ts';
 import { remove } from '../../core/paths.ts';
 import { composeBundle, noteRuntime } from '../emit/bundle.ts';
+
 declare const finish: any; // TEMP
+
 import { resumeBundle } from '../resume.ts';
 import type { Draft } from '../ticket/draft/draft.ts';
 import type { Desk } from './desk.ts';

@@ -82,16 +82,34 @@ function readFilePatch(
   edits.files.set(path, patch.newFileName === '/dev/null' ? undefined : patched);
 }
 
-/** The snippet may be an excerpt, so a hunk may have moved. Its lines must still all be there. */
+/** The snippet may be an excerpt, so a hunk may have moved, and its outer lines may lie outside what was sent. */
 function applyLeniently(text: string, patch: StructuredPatch): string | undefined {
-  // Whether the customer's own file ended in a newline is nothing that a snippet keeps.
-  const hunks = patch.hunks.map((hunk) => ({ ...hunk, lines: hunk.lines.filter((line) => !line.startsWith('\\')) }));
+  const hunks = patch.hunks.map((hunk) => {
+    // Whether the customer's own file ended in a newline is nothing that a snippet keeps.
+    const lines = hunk.lines.filter((line) => !line.startsWith('\\'));
+    const [whole, ...shorter] = [0, 1, 2, 3].map((count) => withoutContext(lines, count));
+    const fitting = placesOf(whole ?? [], text) > 0 ? whole : shorter.find((each) => placesOf(each, text) === 1);
+    return { ...hunk, lines: fitting ?? lines, oldLines: (fitting ?? lines).filter((line) => line[0] !== '+').length };
+  });
   const patched = applyPatch(
     text,
     { ...patch, hunks },
     { compareLine: (_, line, __, expected) => line?.trimEnd() === expected.trimEnd() },
   );
   return patched === false ? undefined : patched;
+}
+
+function withoutContext(lines: string[], count: number): string[] {
+  const isChange = (line: string): boolean => /^[+-]/.test(line);
+  const end = Math.max(lines.findLastIndex(isChange) + 1, lines.length - count);
+  return lines.slice(Math.min(lines.findIndex(isChange), count), end);
+}
+
+/** How often the text has the lines that a hunk expects. Lines with no word in them fit anywhere. */
+function placesOf(hunk: string[], text: string): number {
+  const asText = (lines: string[]): string => `\n${lines.map((line) => line.trimEnd()).join('\n')}\n`;
+  const old = asText(hunk.filter((line) => !line.startsWith('+')).map((line) => line.slice(1)));
+  return /\w/.test(old) ? asText(text.split('\n')).split(old).length - 1 : Number.POSITIVE_INFINITY;
 }
 
 /** The file that shares the longest ending with the patch's path; else the one file that the hunks fit. */

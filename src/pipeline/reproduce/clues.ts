@@ -89,15 +89,24 @@ function logAround({ failure, output }: Sufficient): { before: string[]; after: 
   return { before: part(at - LINES_BEFORE, at), after: part(at, at + LINES_AFTER) };
 }
 
-/** A Python traceback quotes each frame's line under it, which finds that line in an excerpt too. */
+/**
+ * A Python traceback quotes each frame's line under it, which finds that line in an excerpt too. Node gives a column,
+ * and the file is whole if a call starts just there.
+ */
 function failingLineIn({ app, evidence }: Draft, trace: string[]): Clues['failingLine'] {
-  const innermost = evidence.failure.frames.findLast((frame) => evidence.authoring.ownerOf(frame).kind === 'app');
-  const at = trace.findLastIndex((line) => line.includes(`${innermost?.path}", line ${innermost?.line},`));
+  const { path, line = 0 } =
+    evidence.failure.frames.findLast((frame) => evidence.authoring.ownerOf(frame).kind === 'app') ?? {};
+  const at = trace.findLastIndex((each) => each.includes(`${path}", line ${line},`));
   const quoted = at < 0 ? '' : (trace[at + 1]?.trim() ?? '');
-  const places = app.files.flatMap(({ path, text }) =>
-    text
+  const column = Number.parseInt(trace.join('\n').split(`${path}:${line}:`)[1] ?? '', 10);
+  const isThere = (text: string, index: number): boolean =>
+    quoted
+      ? text.trim() === quoted
+      : index + 1 === line && column > 1 && /^[ .(](await |new |\w+\()/.test(text.slice(column - 2));
+  const places = app.files.flatMap((file) =>
+    file.text
       .split('\n')
-      .flatMap((line, index) => (quoted && line.trim() === quoted ? { path: `app/${path}`, line: index + 1 } : [])),
+      .flatMap((text, index) => (isThere(text, index) ? { path: `app/${file.path}`, line: index + 1 } : [])),
   );
   return places.length === 1 ? places[0] : undefined;
 }

@@ -12,9 +12,11 @@ const MOST_TYPED_LINES = 20;
 export function startingCase({ lab, clues, recorded }: Experiment, stated: Case, vendor: Vendor): Case {
   const { app, evidence, env } = lab.draft;
   const argv = argumentsOf(app.entry.path, evidence.commands);
+  // A command in the ticket's prose may be the one that works.
+  const isLogged = argv.every((each) => clues.before.some((line) => line.includes(each)));
   const { wrongOutput } = evidence;
   const observed: Case = {
-    argv: argv.length > 0 ? argv : undefined,
+    argv: argv.length > 0 && isLogged ? argv : undefined,
     stdin: typedLines(
       clues.before,
       app.files.flatMap(({ outline }) => outline.calls),
@@ -25,6 +27,7 @@ export function startingCase({ lab, clues, recorded }: Experiment, stated: Case,
     },
   };
   const inferred: Case = {
+    argv: isLogged ? undefined : argv,
     env,
     seed: /Math\.random\(|\brandom\.\w+\(/.test(clues.code) ? 1 : undefined,
     stdin: app.files.some(({ outline }) => outline.readsInput) ? 'sample-line\n\n' : undefined,

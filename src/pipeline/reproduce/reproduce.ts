@@ -53,8 +53,10 @@ export async function reproduce(lab: Lab, stated: Case, vendor: Vendor, hints: H
   const refuse = (refused: Refused): NotReproduced => new NotReproduced(refused, experiment.completed(start.case));
   const searched = await searchFrom(experiment, start);
   const found = searched.found?.outcome as (Outcome & { match: Match }) | undefined;
-  if (!found) {
-    const protocol = upgrades(start.trial.run.report) ?? nativeClient(draft.evidence);
+  // No fix could get past the handshake.
+  const upgrade = upgrades((found ?? start).trial.run.report);
+  if (!found || upgrade) {
+    const protocol = upgrade ?? nativeClient(draft.evidence);
     throw refuse(protocol ? unspokenProtocol(protocol) : explainMiss(lab, start, searched));
   }
   const native =
@@ -104,7 +106,7 @@ async function settle(experiment: Experiment, start: Case): Promise<Outcome> {
       without(given, given.server?.filter(isPlainFault) ?? []),
       (run) => repair(run) !== undefined,
     );
-    const protocol = endsWell(trial.run) ? undefined : otherProtocol(connected, trial.run.report);
+    const protocol = trial.run.exit === 0 ? undefined : otherProtocol(connected, trial.run.report);
     if (protocol) throw new NotReproduced(unspokenProtocol(protocol), given);
     const next = experiment.isTheFailure(trial.run) ? undefined : repair(trial.run);
     if (!next) break;

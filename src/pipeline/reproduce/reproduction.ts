@@ -64,6 +64,7 @@ const ENTRIES: Record<string, (given: Case) => string> = {
   setup: () => 'The code that the ticket left out is ours, under setup in case.yaml.',
   call: ({ call }) => `No input starts the code, so we call ${call}.`,
   module: () => 'Its imports load the CommonJS builds of its packages, as the trace shows.',
+  argv: ({ argv }) => `Its arguments are those of a command that the ticket quotes: ${argv?.join(' ')}.`,
   stdin: () => 'What is typed to it is a sample.',
   files: ({ files = {} }) => `No input holds ${Object.keys(files).join(' or ')}, so ours stands in.`,
   clock: ({ clock }) => `The program's clock starts at ${clock?.start}.`,
@@ -141,7 +142,7 @@ function assumptionsOf(settled: Case, { outcome: { server }, causes, healthy }: 
   const played = settled.server?.filter(({ recorded }) => recorded) ?? [];
   return [
     ...Object.keys(ENTRIES)
-      .filter(isInferred)
+      .filter((key) => isInferred(key) && settled[key as keyof Case] !== undefined)
       .map((key) => ENTRIES[key]?.(settled) as string),
     ...(unset.length > 0
       ? [`The failure appears only with ${unset.join(', ')} unset, so the scenario leaves that so.`]

@@ -5,7 +5,7 @@ import { codeSpan } from '../../core/text.ts';
 import { faultIn, faultName, statusOf } from './compile/replies.ts';
 import { isOfConnection } from './compile/server.ts';
 import { describeRule } from './describe.ts';
-import { isGuess, replacing } from './entries.ts';
+import { isGuess, isOpen, replacing } from './entries.ts';
 import { type Experiment, type Outcome, reproduces, requestsOf, ruleFor } from './experiment.ts';
 import { attemptsAt } from './search/refinements.ts';
 
@@ -19,6 +19,10 @@ const SIMPLIFIERS: Simplifier[] = [dropped, ...Array(MOST_MOVES).fill(earlier), 
 /** Takes out of the server every guess that the match does not need. */
 export async function shrink(experiment: Experiment, found: Outcome): Promise<Outcome> {
   let best = found;
+  if (found.case.argv?.every((each) => each.startsWith('--')) && isOpen(found.case, 'argv')) {
+    const outcome = await experiment.run({ ...found.case, argv: undefined }, 'without its flags');
+    if (reproduces(outcome)) best = outcome;
+  }
   for (const simplify of SIMPLIFIERS) {
     for (const rule of best.case.server?.filter(({ source }) => source !== 'stated') ?? []) {
       for (const simpler of simplify(rule, best, experiment)) {

@@ -9,7 +9,12 @@ const METHOD = /\b(GET|POST|PUT|PATCH|DELETE|HEAD)\b/;
 export function responseInError(failure: Trace & Place, recorded: Exchange[]): Exchange[] {
   const [, first, later] = STATUS.exec(failure.message) ?? [];
   const status = failure.status ?? Number(first ?? later);
-  const address = /https?:\/\/[^\s'"<>]+/.exec(failure.message)?.[0].replace(/[.,:;)\]]{1,9}$/, '');
+  // A body that the message quotes, or its advice, links to other pages.
+  const own = failure.message.replace(
+    /[{\n].*|\b(see|visit|refer to|more info\w*|docs?|documentation)\b(?![./-]).*/is,
+    '',
+  );
+  const address = /https?:\/\/[^\s'"<>]+/.exec(own)?.[0].replace(/[.,:;)\]]{1,9}$/, '');
   if (!(status >= 400) || !address || !URL.canParse(address) || recorded.some((each) => each.status === status))
     return [];
   const url = new URL(address);

@@ -64,7 +64,9 @@ function cell(run: VerdictRun & { signature_match?: boolean }, name: string): Ht
 
 function request({ n, method, url, status, fault, source }: SeenRequest, at: number, all: SeenRequest[]): Html {
   const skipped = n - (all[at - 1]?.n ?? 0) - 1;
-  const origin = { observed: 'from the ticket', stated: 'stated', inferred: 'inferred', unscripted: 'no route' }[source];
+  const origin = { observed: 'from the ticket', stated: 'stated', inferred: 'inferred', unscripted: 'no route' }[
+    source
+  ];
   return html`${skipped > 0 && html`<li class="gap">${plural(skipped, 'more request')}</li>`}<li class="${
     fault ? 'fault' : source === 'unscripted' ? 'stray' : 'sound'
   }"><code><b>${method}</b> ${url}</code><span>${status ?? 'no response'} · ${origin}${

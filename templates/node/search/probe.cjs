@@ -3,7 +3,7 @@
 (() => {
   const { appendFileSync } = require('node:fs');
   const { TLSSocket } = require('node:tls');
-  const { mark, report, absent, present, literals, promoted, mostBodies } = JSON.parse('SETTINGS');
+  const { mark, report, absent, present, literals, promoted, wanted, mostBodies } = JSON.parse('SETTINGS');
 
   const NEVER = /^(then|toJSON|constructor|prototype|nodeType|\$\$typeof|_.*|pipe|on|buffer|byteLength)$/;
   const OF_LISTS =
@@ -35,8 +35,9 @@
     const name = path[path.length - 1];
     if (NEVER.test(name)) return undefined;
     const isNeeded = promoted.some((each) => each.body === body && each.path.every((key, i) => key === path[i]));
+    const isRead = wanted.includes(name.toLowerCase().replace(/[_-]/g, ''));
     const isLast = promoted.some((each) => each.body === body && each.path.join() === path.join());
-    const isWanted = isPresent.test(name) || isLast || (!isAbsent.test(name) && (isNeeded || isByProgram()));
+    const isWanted = isPresent.test(name) || isLast || (!isAbsent.test(name) && (isNeeded || isRead || isByProgram()));
     note({ body, path, withheld: !isWanted });
     if (!isWanted) return undefined;
     if (Object.hasOwn(literals, name)) return literals[name];

@@ -34,7 +34,8 @@ def probe() -> None:
         own = [each["path"] for each in settings["promoted"] if each["body"] == body]
         is_present = bool(re.search(settings["present"], name, re.IGNORECASE))
         is_absent = re.search(settings["absent"], name, re.IGNORECASE)
-        is_needed = any(path[: len(each)] == each for each in own)
+        is_read = re.sub("[_-]", "", name.lower()) in settings["wanted"]
+        is_needed = is_read or any(path[: len(each)] == each for each in own)
         is_wanted = is_present or path in own or (not is_absent and (is_needed or is_by_program()))
         if not is_wanted and default is not KeyError:
             note(body=body, path=path, withheld=True)
@@ -72,7 +73,7 @@ def probe() -> None:
             return super().__contains__(key) or self.get(key) is not None
 
         def __iter__(self) -> Iterator[Any]:
-            return super().__iter__() if self.is_known or not is_by_program() else iter([self.item()])
+            return super().__iter__() if self.is_known or not (self.path or is_by_program()) else iter([self.item()])
 
         def __len__(self) -> int:
             return super().__len__() if self.is_known or not is_by_program() else int(self.used_as("sequence", 1))

@@ -20,7 +20,7 @@ import {
   type ProbeSettings,
   readsIn,
 } from './probe.ts';
-import { type Literals, literalsIn } from './samples.ts';
+import { type Literals, literalsIn, wordsOf } from './samples.ts';
 import { graft, type Read, readsOf } from './shape.ts';
 import { readsInComplaint } from './validation.ts';
 import type { Vendor } from './vendor.ts';
@@ -30,6 +30,11 @@ const MOST_PROMOTED = 8;
 const LOOPBACK = /^(localhost|127\.0\.0\.1|0\.0\.0\.0|::1)$/;
 // Names under which a client finds what it hands on to the program.
 const ENVELOPE = /^(data|results?|items|records|value|payload|response)$/;
+
+// What a client's own object for a response has, whatever the body.
+const OF_RESPONSE = /^(data|status\w*|message|code|headers|body|text|json|content|length)$/;
+const WANTS_LIST =
+  /string indices|'str' object has no|not iterable|\.(map|forEach|filter|find|reduce|slice) is not a function/;
 
 /** A program for which a healthy server is being worked out. */
 export interface Subject {
@@ -63,6 +68,13 @@ export class Baseline {
     this.#reads = outlines.flatMap(({ results }) => readsOf(results)).filter(({ path }) => path.length > 0);
     this.#headers = headersRead(outlines.map(({ code }) => code).join('\n'));
     this.#endpoints = endpoints;
+  }
+
+  get #wanted(): string[] {
+    const names = this.#reads.flatMap(({ path }) => path.filter((key) => key !== 0));
+    return [
+      ...new Set(names.filter((name) => !OF_RESPONSE.test(name)).map((name) => wordsOf(name).replaceAll(' ', ''))),
+    ];
   }
 
   get routes(): Route[] {
@@ -102,7 +114,11 @@ export class Baseline {
     for (let round = 1; ; round++) {
       const before = JSON.stringify(this.routes);
       const marked = markedRoutes(this.#endpoints, [...this.#localHosts], this.#headers);
-      const probed = await subject.run([...given, ...marked], { literals: this.#literals, promoted: this.#promoted });
+      const probed = await subject.run([...given, ...marked], {
+        literals: this.#literals,
+        promoted: this.#promoted,
+        wanted: this.#wanted,
+      });
       const { report } = probed.run;
       const connected = report ? connectionsIn(report) : [];
       const mayGoOn = round < MOST_ROUNDS && subject.hasTime();
@@ -210,6 +226,15 @@ export class Baseline {
       read !== undefined && this.#promoted.length < MOST_PROMOTED && this.#promoted.push(read) > 0;
     const nameOf = ({ path }: ProbedRead): string => String(path.at(-1));
     const isShape = isAboutShape(failure);
+    if (WANTS_LIST.test(error) && endpoint.body === undefined && !endpoint.wasList) {
+      Object.assign(endpoint, { body: [{}], wasList: true });
+      return true;
+    }
+    // It was the field that holds the list, then.
+    if (endpoint.wasList && WANTS_LIST.test(error) && JSON.stringify(endpoint.body) === '[{}]') {
+      endpoint.body = undefined;
+      return true;
+    }
     if (promote(withheld.findLast((read) => quotes(error, nameOf(read)) || (isShape && ENVELOPE.test(nameOf(read))))))
       return true;
     const isCopied = isShape && failure?.frames.at(-1)?.[0].startsWith('app/');

@@ -16,6 +16,8 @@ export interface Endpoint {
   /** The paths of the fields that were asked for and that a healthy answer lacks. */
   absent: string[];
   wasParsed?: boolean;
+  /** A bare list has been tried as its body. */
+  wasList?: boolean;
   /** Its body starts from a published form. */
   isKnown?: boolean;
   /** Undefined until some code is seen to read it. */

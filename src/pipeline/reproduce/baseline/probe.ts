@@ -32,6 +32,8 @@ export interface ProbeSettings {
   literals: Literals;
   /** Reads that were withheld, and that the code turned out to need. */
   promoted: ProbedRead[];
+  /** The names that the code reads, which a client that wraps a body must be given for it. */
+  wanted: string[];
 }
 
 /** The preload of `repro`, with the probe added. */

@@ -5,9 +5,12 @@ const LONGEST_LIST = 10_000;
 /** A copy of `body` with the values of `set` at their paths, and without the fields of `unset`. */
 export function withFields(body: unknown, set: Record<string, unknown> = {}, unset: string[] = []): unknown {
   const changes = [...Object.entries(set), ...unset.map((path): [string, unknown] => [path, undefined])];
+  const apply = (start: unknown, some: typeof changes): unknown =>
+    some.reduce((changed, [path, value]) => replaced(changed, keysOf(path), value), start);
+  const [sizes, others] = [true, false].map((is) => changes.filter(([path]) => /(^|\.)length$/.test(path) === is));
   // Lists grow first, so that a new item is a copy of a healthy one.
-  const grown = changes.reduce((changed, [path]) => padded(changed, keysOf(path)), body);
-  return changes.reduce((changed, [path, value]) => replaced(changed, keysOf(path), value), grown);
+  const grown = changes.reduce((changed, [path]) => padded(changed, keysOf(path)), apply(body, sizes ?? []));
+  return apply(grown, others ?? []);
 }
 
 /** Every field of a body with its path. Of a list, the item that `choose` names stands for all. */

@@ -23,7 +23,9 @@ export function catalogueAnswers(position: Position, clues: Clues): Answer[] {
       isProvoked(fault, position) || (isSound(fault) && UPGRADED.test(clues.prose) && weigh(clues, fault.signs) > 0);
     const isInSource = fault.signs?.test(clues.source) === true;
     const isLate = clues.symptoms.isConnection && fault.family === 'answer';
-    const weight = weigh(clues, fault.signs) + (isLikely ? 5 : 0) + (isInSource ? 0.25 : -0.25) - (isLate ? 0.5 : 0);
+    const wouldStay = fault.lasting && !isSound(fault) && clues.frequency === 'sometimes';
+    const weight =
+      weigh(clues, fault.signs) + (isLikely ? 5 : 0) + (isInSource ? 0.25 : -0.25) - (isLate || wouldStay ? 0.5 : 0);
     return { rule: { fault: fault.name }, weight, isPermanent: fault.lasting || isWrongAddress(fault, url, clues) };
   });
   // A client with no timeout would wait for ever, and its log would hold no error.

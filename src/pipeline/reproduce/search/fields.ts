@@ -16,7 +16,7 @@ const CHANGES: [signs: RegExp, change: (value: unknown) => unknown[]][] = [
     (value) => (Array.isArray(value) && value.length > 0 ? [[]] : []),
   ],
   [
-    /is not (a function|iterable)|received|operand|concatenate|indices must|'(str|int|float|bool|list|dict)'|valid \w+|expected/i,
+    /is not (a function|iterable)|received|operand|concatenate|indices must|'(str|int|float|bool|list|dict)'|\bvalid \w+|\bexpected/i,
     otherTypes,
   ],
   [

@@ -8,7 +8,7 @@ import { isPlainFault, jsonOf } from '../compile/replies.ts';
 import { isOfConnection } from '../compile/server.ts';
 import { repaired } from '../complete/repairs.ts';
 import { messageOf } from '../distance.ts';
-import { isGuess, replacing, substituting } from '../entries.ts';
+import { isGuess, replacing, substituting, without } from '../entries.ts';
 import { type Outcome, requestsOf, ruleFor } from '../experiment.ts';
 import type { Change } from './change.ts';
 import { echoedValues } from './echo.ts';
@@ -17,12 +17,12 @@ import { isSameRequest, place, positionAt } from './positions.ts';
 type Step = Omit<Change, 'weight'>;
 
 /** Changes that the run itself suggests, to the change that led to it. `rule` is the one that this added. */
-export function refinementsOf(outcome: Outcome, rule: Rule | undefined, clues: Clues): Step[] {
+export function refinementsOf(outcome: Outcome, rule: Rule | undefined, root: Outcome, clues: Clues): Step[] {
   const { failure } = outcome.trial.run;
   const supplied = !outcome.match && failure && repaired(outcome.case, failure);
   return [
     ...persisting(outcome),
-    ...(rule ? [...moved(outcome, rule), ...withFieldAskedFor(outcome, rule)] : []),
+    ...(rule ? [...moved(outcome, rule, root), ...withFieldAskedFor(outcome, rule)] : []),
     ...echoing(outcome, rule, clues),
     ...(supplied ? [{ case: supplied, says: 'the program has what its error asked for' }] : []),
   ];
@@ -53,12 +53,20 @@ function persisting(outcome: Outcome): Step[] {
 }
 
 /** The error came too early for the log, or at another line. */
-function moved(outcome: Outcome, rule: Rule): Step[] {
+function moved(outcome: Outcome, rule: Rule, root: Outcome): Step[] {
   const { distance, explained } = outcome;
-  const isTheError = distance.type + distance.message + distance.frames === 0;
-  const isEarly = explained.missing.length > 0 || distance.reach >= 0.5;
+  const isTheError = distance.type + distance.message === 0;
+  const isEarly = explained.missing.length > 0 || distance.reach >= 0.5 || distance.frames > 0;
   if (!isTheError || !isEarly || !isGuess(rule) || isOfConnection(rule)) return [];
-  return [altering(outcome, rule, { after: (rule.after ?? 0) + 1 })];
+  const { request, after = 0, ...answer } = rule;
+  const healthy = { ...root, case: without(outcome.case, [rule]) };
+  const met = requestsOf(outcome).findIndex((each) => ruleFor(outcome, each) === rule);
+  const next = requestsOf(root).findIndex((each, at, all) => at > met && each.route !== all[met]?.route);
+  const position = rule.set || rule.unset ? undefined : positionAt(root, next);
+  return [
+    ...(position ? [place(healthy, position, { rule: answer, weight: 0, isPermanent: true })] : []),
+    ...(distance.frames === 0 ? [altering(outcome, rule, { after: after + 1 })] : []),
+  ];
 }
 
 /** A client that reads an error may need a field in it that ours lacks. */

@@ -2,9 +2,10 @@ import type { Family } from '../../../bundle/faults/fault.ts';
 import { step } from '../../../core/options.ts';
 import { plural } from '../../../core/text.ts';
 import { faultIn, faultName } from '../compile/replies.ts';
-import { isGuess } from '../entries.ts';
+import { isGuess, replacing } from '../entries.ts';
 import { type Experiment, reproduces } from '../experiment.ts';
 import type { Change } from './change.ts';
+import { attemptsAt } from './refinements.ts';
 import { type Searched, type Tried, tryChanges } from './search.ts';
 
 const MOST_HINTED = 2;
@@ -30,7 +31,16 @@ export async function findRivals(experiment: Experiment, { found, tried, untried
     rule.set || rule.unset
       ? []
       : fresh.filter((change) => PLAINEST.includes(nameOf(change)) && familyOf(change) !== familyOf(found));
-  const changes = [...new Set([...hinted, ...unrelated])];
+  // A client that retries must be outlasted by a rival too.
+  const outlasted = tried.filter(
+    ({ rule: other, outcome }) => other?.times && attemptsAt(outcome, other) > other.times,
+  );
+  const changes = [...new Set([...hinted, ...unrelated, ...outlasted.slice(0, MOST_HINTED)])].map((change) => {
+    const lasting = change.rule && { ...change.rule, times: rule.times };
+    return lasting && change.rule?.times
+      ? { ...change, rule: lasting, case: replacing(change.case, change.rule, lasting) }
+      : change;
+  });
   if (changes.length > 0)
     step(experiment.lab.options, `Trying ${plural(changes.length, 'other fault')}, to see whether they match too`);
   return [...matched, ...(await tryChanges(experiment, changes)).filter(({ outcome }) => reproduces(outcome))];

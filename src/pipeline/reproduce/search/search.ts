@@ -17,6 +17,7 @@ import { attemptsAt, refinementsOf } from './refinements.ts';
 const MOST_RUNS = 45;
 const BATCH = 3;
 const MOST_ADVANCES = 5;
+const MOST_EQUALS = 3;
 const DEEPEST = 6;
 // A timeout or a backoff that the error itself speaks of is worth waiting for.
 const PATIENCE_MS = 45_000;
@@ -35,35 +36,42 @@ export interface Searched {
 
 interface Queued extends Change {
   parent: Outcome;
+  /** The run with no fault that it goes back to. */
+  root: Outcome;
   depth: number;
 }
 
 /** Changes the case, best first, until its run is the customer's. A change that comes nearer is built upon. */
 export async function search(experiment: Experiment, start: Outcome): Promise<Searched> {
   const { lab, clues } = experiment;
-  const mostRuns = MOST_RUNS * Math.max(1, (lab.options.searchTimeoutMs ?? 0) / DEFAULT_SEARCH_TIMEOUT_MS);
   const tried: Tried[] = [];
   const seen = new Set<string>();
   const retried = new Set<string>();
   let queue: Queued[] = [];
-  const enqueue = (changes: Change[], parent: Outcome, depth: number): void => {
+  const enqueue = (changes: Change[], parent: Outcome, root: Outcome, depth: number): void => {
     const fresh = changes.filter((change) => seen.size < seen.add(JSON.stringify(change.case)).size);
-    queue = [...queue, ...fresh.map((change) => ({ ...change, parent, depth }))].sort((a, b) => b.weight - a.weight);
+    queue = [...queue, ...fresh.map((change) => ({ ...change, parent, root, depth }))].sort(
+      (a, b) => b.weight - a.weight,
+    );
   };
-  const refine = ({ outcome, rule, weight, waitMs }: Tried, bonus: number, depth: number): void =>
+  const refine = ({ outcome, rule, weight, waitMs }: Tried, root: Outcome, bonus: number, depth: number): void =>
     enqueue(
-      refinementsOf(outcome, rule, clues).map((each) => ({ ...each, waitMs, weight: weight + bonus })),
+      refinementsOf(outcome, rule, root, clues).map((each) => ({ ...each, waitMs, weight: weight + bonus })),
       outcome,
+      root,
       depth,
     );
 
   const roots = await advance(experiment, start, tried);
   const early = tried.find(({ outcome }) => reproduces(outcome));
   if (early) return { found: early, tried, untried: [] };
+  const mostRuns =
+    tried.length + MOST_RUNS * Math.max(1, (lab.options.searchTimeoutMs ?? 0) / DEFAULT_SEARCH_TIMEOUT_MS);
   for (const [rank, root] of roots.entries()) {
-    refine({ case: root.case, outcome: root, weight: 0 }, root.distance.type === 0 ? 15 : 5, 0);
+    refine({ case: root.case, outcome: root, weight: 0 }, root, root.distance.type === 0 ? 15 : 5, 0);
     enqueue(
       changesTo(experiment, root).map((change) => ({ ...change, weight: change.weight - rank / 4 })),
+      root,
       root,
       0,
     );
@@ -76,12 +84,12 @@ export async function search(experiment: Experiment, start: Outcome): Promise<Se
     const found = results.find(({ outcome }) => reproduces(outcome));
     if (found) return { found, tried, untried: queue };
     for (const [at, result] of results.entries()) {
-      const { parent, depth } = batch[at] as Queued;
+      const { parent, root, depth } = batch[at] as Queued;
       const { outcome, rule, weight } = result;
       if (rule?.times && attemptsAt(outcome, rule) > 1) retried.add(faultName(rule));
       if (depth >= DEEPEST) continue;
       const gain = sum(parent.distance) - sum(outcome.distance);
-      refine(result, gain > 0 ? 1 + gain : 0, depth + 1);
+      refine(result, root, gain > 0 ? 1 + gain : 0, depth + 1);
       const more = isFootholdFrom(parent, result)
         ? changesTo(experiment, outcome)
         : isOtherBuild(outcome)
@@ -90,6 +98,7 @@ export async function search(experiment: Experiment, start: Outcome): Promise<Se
       enqueue(
         more.map((change) => ({ ...change, weight: change.weight + Math.min(1, weight / 4) })),
         outcome,
+        rule && !rule.recorded ? root : outcome,
         depth + 1,
       );
     }
@@ -137,19 +146,25 @@ async function advance(experiment: Experiment, start: Outcome, tried: Tried[]): 
     return results.map(({ outcome }) => outcome).filter((outcome) => outcome.match || endsWell(outcome.trial.run));
   };
   let best = start;
+  // One more record and one more page print alike, and only a later line tells them apart.
+  let equals = [start];
   for (let round = 0; round < MOST_ADVANCES && best.explained.missing.length > 0 && !reproduces(best); round++) {
-    const { goesOn, printed } = best.explained;
-    const changes = [...(printed > 0 ? goingOn(experiment, best, Math.max(1, goesOn)) : []), ...setbacks(best)];
-    const [nearest] = (await attempt(changes)).sort((a, b) => a.distance.log - b.distance.log);
-    if (!nearest || nearest.distance.log >= best.distance.log) break;
-    best = nearest;
+    const changes = equals.flatMap((outcome) => {
+      const { goesOn, printed } = outcome.explained;
+      return [...(printed > 0 ? goingOn(experiment, outcome, Math.max(1, goesOn)) : []), ...setbacks(outcome)];
+    });
+    const outcomes = (await attempt(changes)).sort((a, b) => a.distance.log - b.distance.log);
+    if (!outcomes[0] || outcomes[0].distance.log >= best.distance.log) break;
+    best = outcomes[0];
+    equals = outcomes.filter(({ distance }) => distance.log === best.distance.log).slice(0, MOST_EQUALS);
   }
   const { printed, extra } = best.explained;
   const isAllPrinted = printed > 0 && extra === 0 && !reproduces(best);
   const further = isAllPrinted ? await attempt(goingOn(experiment, best, 1)) : [];
   const asksMore = further.filter((outcome) => requestsOf(outcome).length > requestsOf(best).length);
   const hasSetback = best.case.server?.some((rule) => !start.case.server?.includes(rule) && rule.status);
-  return [...asksMore, best, ...(hasSetback ? [start] : [])];
+  const { status, isConnection } = experiment.clues.symptoms;
+  return [...(status || isConnection ? [...asksMore, best] : [best, ...asksMore]), ...(hasSetback ? [start] : [])];
 }
 
 /** A change that is no fault, and after which the program gets further, is one to put faults on top of. */

@@ -3,7 +3,7 @@ import type { Clues } from '../clues.ts';
 const BY_NAME: [name: RegExp, status: number][] = [
   [/rate.?limit|too.?many.?requests|throttl|slow.?down|quota/i, 429],
   [/not.?found|no.?such|does not exist/i, 404],
-  [/authenticat|unauthori[sz]ed|bad credentials|(invalid|incorrect|expired).{0,12}(key|token|auth)/i, 401],
+  [/authenticat|unauthori[sz]ed|bad credentials|(invalid|incorrect|expired).{0,12}(key|token|auth|credential)/i, 401],
   [/permission|forbidden|access.?denied/i, 403],
   [/card.?error|payment.?required|declined/i, 402],
   [/conflict|already.?exists/i, 409],
@@ -47,7 +47,8 @@ export function statusesIn({
     [symptoms.isConnection ? [] : [...numbers(error, BARE), ...named(error)], 4],
     [numbers(source, COMPARED).slice(0, 2), 0.5],
     [numbers(code, COMPARED), 0.5],
-    [[...numbers(prose, BARE), ...named(prose)], 1],
+    [numbers(prose, BARE), 2],
+    [named(prose), 1],
   ];
   for (const [statuses, weight] of found)
     for (const status of new Set(statuses)) weights.set(status, (weights.get(status) ?? 0) + weight);

@@ -8,6 +8,7 @@ import type { TraceFrame } from '../../../signature/trace.ts';
 import type { Source } from '../evidence.ts';
 import type { Sufficient } from '../gate/gate.ts';
 import { sourceExtension } from '../sources.ts';
+import { joinPieces } from './pieces.ts';
 import { abovePackages, projectRoot } from './project-root.ts';
 import { type AppFile, supplyServer } from './supplied.ts';
 
@@ -32,7 +33,7 @@ export async function layOutApp(evidence: Sufficient): Promise<App> {
   const tracePaths = [...new Set(own.map(({ path }) => path))];
   const inTrace = new Map<string, AppFile>();
   const files: AppFile[] = [];
-  for (const source of chooseSources(evidence.sources, own)) {
+  for (const source of await chooseSources(evidence, own)) {
     const program = source.program as Program;
     const tracePath = identify(
       source,
@@ -86,12 +87,12 @@ export function codeOf({ files }: App): string {
   return files.map(({ outline }) => outline.code).join('\n');
 }
 
-/** Every file that was sent; of the blocks in a ticket, the one that the trace is about. */
-function chooseSources(sources: Source[], frames: TraceFrame[]): Source[] {
+/** Every file that was sent; of the blocks in a ticket, the one that the trace is about, with its other pieces. */
+async function chooseSources({ sources, authoring }: Sufficient, frames: TraceFrame[]): Promise<Source[]> {
   const whole = sources.filter(({ program }) => program);
   const score = (source: Source): number => likeness(source, frames) * 1e7 + Math.min(source.text.length, 1e6);
-  const [snippet] = whole.filter(({ named }) => !named).sort((a, b) => score(b) - score(a));
-  return [...whole.filter(({ named }) => named), ...(snippet ? [snippet] : [])];
+  const [snippet, ...others] = whole.filter(({ named }) => !named).sort((a, b) => score(b) - score(a));
+  return [...whole.filter(({ named }) => named), ...(snippet ? [await joinPieces(snippet, others, authoring)] : [])];
 }
 
 /** Which file of the trace a source is: by its own name, else by the functions and lines that it holds. */
