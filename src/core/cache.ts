@@ -7,6 +7,7 @@ import { withScratch } from './scratch.ts';
 
 /** Only such names in these folders are ever removed, since FAULTCASE_CACHE_DIR may hold other things. */
 const KINDS = {
+  answers: /^[0-9a-f]{64}$/,
   archives: /^sha\d+-[0-9a-f]{40,}$/,
   compiled: /^[0-9a-f]{16}-\d+\.\d+\./,
   installed: /^[0-9a-f]{32}$/,

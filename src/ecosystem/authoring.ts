@@ -2,6 +2,7 @@ import type { Scenario } from '../bundle/scenario.ts';
 import type { Tree, TreeFile } from '../bundle/tree.ts';
 import type { FrameOwner, Trace, TraceFrame } from '../signature/trace.ts';
 import type { Calling } from './calling.ts';
+import type { Dating } from './dating.ts';
 import type { Ecosystem } from './ecosystem.ts';
 import type { Program, Variable } from './program.ts';
 
@@ -125,17 +126,28 @@ export interface LockRequest {
   builds?: Build[];
   programs: Program[];
   runtimeVersion: string;
+  /** The customer's own, where the image's is only near it. */
+  statedRuntime?: string;
   /** The version that the inputs state for a tool that the bundle turns out to need. */
   stated(name: string): string | undefined;
   /** The versions in the customer's lock, most wanted first. */
   pins?: Map<string, string[]>;
-  /** Ranges are resolved as of this ISO time. `undated` gains the packages for which that could not be done. */
-  asOf?: { time: string; undated: Set<string> };
+  /**
+   * With this, ranges are resolved as of the ticket's ISO `time`, or else of the release that asks for them.
+   * `datings` gains the packages for which that could be done.
+   */
+  asOf?: { time?: string; datings: Map<string, Dating> };
+  /** The package that the failure says was not installed. It is not added unasked. */
+  absent?: string;
+  /** Runs a `repro/` in isolation. Without it, no package is built from source. */
+  runIsolated?(repro: Tree): Promise<{ report?: string; stderr: string }>;
 }
 
 export interface FetchOptions {
   offline?: boolean;
   /** The platform to keep, where the archives cannot cover all. */
   platform?: string;
+  /** The image that the user named. */
+  baseImage?: string;
   signal?: AbortSignal;
 }

@@ -43,5 +43,5 @@ export interface HostRuntime {
   /** The folder of `repro/` that the install makes. */
   installFolder: string;
   /** How to install, from a folder that holds the lock files and `vendor/`. */
-  installer(): Promise<{ command: string[]; paths: string[] }>;
+  installer(repro?: Tree): Promise<{ command: string[]; paths: string[] }>;
 }

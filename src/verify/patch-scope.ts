@@ -41,6 +41,10 @@ export async function checkScope(
   if (ecosystem && pins.length > 0) {
     const [before, after] = [subtree(tree, PATHS.repro), subtree(patched, PATHS.repro)];
     const pinProblems = [...(await ecosystem.lockProblems(after)), ...(await ecosystem.pinProblems(before, after))];
+    const claimed = scope.manifest.platforms ?? (await ecosystem.platformsOf?.(before)) ?? [];
+    const kept = (await ecosystem.platformsOf?.(after)) ?? claimed;
+    for (const lost of claimed.filter((platform) => !kept.includes(platform)))
+      pinProblems.push(`the lock has no archives for ${lost}, which ${PATHS.manifest} says that the bundle runs on`);
     ContentError.throwIfAny(pinProblems.map((problem) => `${name}: once applied, ${problem}`));
   }
   return target;

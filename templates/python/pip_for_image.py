@@ -1,4 +1,4 @@
-"""Runs pip as if inside the image: `pip_for_image.py PIP_FOLDER MARKERS_JSON ARGUMENT...`. Not part of a bundle.
+"""Runs pip as if inside the image: `pip_for_image.py PIP_FOLDER PLAN_FILE REPORT_FILE ARGUMENT...`. Not in a bundle.
 
 pip's --platform and --python-version choose wheels, but it still evaluates dependency markers for the machine
 that it runs on, and it builds a dependency that a wheel names by URL even with --only-binary.
@@ -9,7 +9,11 @@ import json
 import os
 import runpy
 import sys
+from pathlib import Path
 from typing import Any
+
+from pip_preferences import Preferences
+from pip_sources import Sources
 
 STARTS_A_PROGRAM = ("subprocess.Popen", "os.system", "os.exec", "os.spawn")
 
@@ -20,11 +24,19 @@ def forbid_programs(event: str, args: "tuple[Any, ...]") -> None:
         raise PermissionError("faultcase-builds-nothing")
 
 
-pip_folder, image = sys.argv.pop(1), json.loads(sys.argv.pop(1))
-sys.path.append(pip_folder)
+sys.path.append(sys.argv.pop(1))
+plan = json.loads(Path(sys.argv.pop(1)).read_text())
+report = Path(sys.argv.pop(1))
 markers: Any = importlib.import_module("pip._vendor.packaging.markers")
-markers.default_environment = lambda: dict(image)
-if not markers.Marker(f"platform_version == '{image['platform_version']}'").evaluate():
+markers.default_environment = lambda: dict(plan["markers"])
+if not markers.Marker(f"platform_version == '{plan['markers']['platform_version']}'").evaluate():
     sys.exit("ERROR: this version of pip cannot be made to resolve for another machine")
 sys.addaudithook(forbid_programs)
-runpy.run_module("pip", run_name="__main__", alter_sys=True)
+# pip's modules import one another in a circle, which only this order gets through.
+importlib.import_module("pip._internal.commands.download")
+preferences = Preferences(plan["wishes"], plan.get("dates"))
+sources = Sources(plan["unbuildable"], report.parent)
+try:
+    runpy.run_module("pip", run_name="__main__", alter_sys=True)
+finally:
+    report.write_text(json.dumps({"datings": preferences.datings, "unknown": sources.unknown, "sdist": sources.wanted}))

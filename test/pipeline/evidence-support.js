@@ -54,7 +54,9 @@ export function useRegistry(releases) {
     await once(server.listen(0, '127.0.0.1'), 'listening');
     const url = `http://127.0.0.1:${server.address().port}`;
     for (const name of Object.keys(process.env)) if (/^npm_config_/i.test(name)) vi.stubEnv(name, undefined);
-    const home = folder({ npmrc: `registry=${url}/\n@corp:registry=${url}/private/\nnoproxy=127.0.0.1\n` });
+    const home = folder({
+      npmrc: `registry=${url}/\n@corp:registry=${url}/private/\nnoproxy=127.0.0.1\nprefer-online=true\n`,
+    });
     vi.stubEnv('npm_config_userconfig', `${home}/npmrc`);
     vi.stubEnv('npm_config_cache', `${home}/cache`);
   });

@@ -1,20 +1,22 @@
+import { existsSync } from 'node:fs';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { readText } from '../../src/bundle/tree.ts';
 import { providerOf } from '../../src/ecosystem/providers.ts';
 import { lockDependencies } from '../../src/pipeline/ticket/draft/dependencies.ts';
 import { Ledger } from '../../src/pipeline/ticket/draft/facts.ts';
-import { traceback, useIndex } from '../python/support.js';
+import { PYTHON, traceback, useIndex } from '../python/support.js';
+import { freshPath } from '../support/files.js';
 import { needing } from '../support/runners.js';
 import { trace } from '../support/tickets.js';
 import { evidenceOf, useRegistry } from './evidence-support.js';
 
-async function locking(files, builds = []) {
+async function locking(files, { builds = [], runtime = '3.12.4', runner } = {}) {
   const evidence = await evidenceOf({ 'error.log': 'TypeError: the order is lost\n', ...files });
   const [ledger, notices] = [new Ledger(), []];
-  const options = { onProgress: ({ kind, message }) => kind === 'notice' && notices.push(message) };
+  const options = { runner, onProgress: ({ kind, message }) => kind === 'notice' && notices.push(message) };
   evidence.builds = builds;
   const app = { files: evidence.sources.map((source) => ({ source, program: source.program })) };
-  const result = await lockDependencies(evidence, app, '3.12.4', ledger, options);
+  const result = await lockDependencies(evidence, app, runtime, ledger, options);
   const packages = await evidence.authoring.lockedPackages(result.locked);
   const list = (releases) => releases.map(({ name, version }) => `${name} ${version}`).sort();
   const direct = list(packages.filter(({ isDirect }) => isDirect));
@@ -91,6 +93,14 @@ describe('npm packages', () => {
     ]);
   });
 
+  it('are, with no date, as of the stated release and the runtime', async () => {
+    const on = async (runtime) => (await locking({ ...code, 'versions.txt': 'shop@1.0.0\n' }, { runtime })).releases;
+    expect([await on('20.1.0'), await on('22.1.0')]).toEqual([
+      ['shop 1.0.0', 'wire 1.0.0'],
+      ['shop 1.0.0', 'wire 1.1.0'],
+    ]);
+  });
+
   it('take an indirect version from a listing', async () => {
     const { releases } = await locking({ ...code, 'ls.dat': 'app@1.0.0\n└─┬ shop@1.2.0\n  └── wire@1.1.0\n' });
     expect(releases).toEqual(['shop 1.2.0', 'wire 1.1.0']);
@@ -112,7 +122,7 @@ describe('npm packages', () => {
 
   it('include one that --with names and nothing imports', async () => {
     const builds = [{ name: 'shop', version: '1.0.0', provides: ['shop'] }];
-    expect((await locking({ 'app.js': 'client.buy();\n' }, builds)).direct).toEqual(['shop 1.0.0']);
+    expect((await locking({ 'app.js': 'client.buy();\n' }, { builds })).direct).toEqual(['shop 1.0.0']);
   });
 
   it('include the outermost of the trace, as of the date where no version is stated', async () => {
@@ -146,21 +156,77 @@ describe('npm packages', () => {
   });
 });
 
+const MARKER = freshPath();
+const BACKEND = `
+import contextlib, glob, pathlib, shutil
+def get_requires_for_build_wheel(): return ['quay']
+def build_wheel(folder):
+    import quay
+    with contextlib.suppress(OSError): pathlib.Path(${JSON.stringify(MARKER)}).touch()
+    return pathlib.Path(shutil.copy(glob.glob('*.whl')[0], folder)).name
+`;
+
 needing('python', 'Python packages', () => {
-  const index = useIndex(
-    ['1.0', '2.0', '3.0'].flatMap((version) => [
+  const yearly = (file) => `${2023 + Number(file.split('-')[1][0])}-01-01T00:00:00Z`;
+  const index = useIndex([
+    { name: 'early', version: '1.0', requires: ['wire>=2'] },
+    { name: 'dusty', version: '1.0', files: { 'dusty.py': 'import pkg_resources\n' } },
+    ...['1.0', '82.0'].map((version) => ({ name: 'setuptools', version })),
+    { name: 'loose', version: '1.0', requires: ['wire'], backend: BACKEND },
+    { name: 'native', version: '1.0', tag: 'cp311-cp311-linux_x86_64', backend: BACKEND },
+    ...['1.0', '2.0', '3.0'].flatMap((version) => [
       { name: 'shop', version, requires: ['wire'] },
       { name: 'wire', version },
       { name: 'harbour-client', version, files: { 'quay/__init__.py': '' } },
       { name: 'quay', version, files: { 'quay.py': '' } },
     ]),
-  );
-  const files = { 'app.py': 'import shop\nshop.go()\n', 'ticket.md': 'Date: 2022-06-01\n\nWith shop==3.0\n' };
+  ]);
+  const files = { 'app.py': 'import shop\nshop.go()\n', 'ticket.md': 'Date: 2025-06-01\n\nWith shop==1.0\n' };
 
-  it('are as of the date, but for a stated one that is newer', async () => {
-    index.uploaded = (file) => `202${file.split('-')[1][0]}-01-01T00:00:00Z`;
+  it('are as of the date', async () => {
+    index.uploaded = yearly;
     const { releases, inferred } = await locking(files);
-    expect([releases, inferred]).toEqual([['shop 3.0', 'wire 2.0'], [expect.stringMatching(/as of 2022-06-01: wire/)]]);
+    expect([releases, inferred]).toEqual([['shop 1.0', 'wire 2.0'], [expect.stringMatching(/as of 2025-06-01: wire/)]]);
+  });
+
+  it('are, with no date, as of the release that needs them, or the first that fits after it', async () => {
+    index.uploaded = yearly;
+    const stating = (line) => locking({ 'app.py': 'go()\n', 'requirements.txt': `${line}\n` });
+    expect((await stating('shop==2.0')).releases).toEqual(['shop 2.0', 'wire 2.0']);
+    const { releases, inferred } = await stating('early==1.0');
+    expect([releases, inferred]).toEqual([['early 1.0', 'wire 2.0'], [expect.stringContaining('first that fits')]]);
+  });
+
+  it('include setuptools for one that imports pkg_resources, unless its absence is the failure', async () => {
+    const dusty = { 'app.py': 'import dusty\n', 'requirements.txt': 'dusty==1.0\n' };
+    const log = traceback("ModuleNotFoundError: No module named 'pkg_resources'", 'app.py:1 <module>');
+    expect((await locking(dusty)).releases).toEqual(['dusty 1.0', 'setuptools 1.0']);
+    expect((await locking({ ...dusty, 'error.log': log })).releases).toEqual(['dusty 1.0']);
+  });
+
+  needing('sandbox', 'with only a source archive', () => {
+    const building = (name, runner) =>
+      locking(
+        { 'app.py': `import ${name}\n`, 'requirements.txt': `${name}==1.0\n` },
+        { runtime: PYTHON.version, runner },
+      );
+
+    it("are built in the runner, out of reach of this machine's files, with the tools that they ask for", async () => {
+      const { releases, locked } = await building('loose', 'sandbox');
+      expect(releases).toEqual(['loose 1.0', expect.stringMatching(/^wire/)]);
+      expect([locked.has('vendor/loose-1.0-py3-none-any.whl'), existsSync(MARKER)]).toEqual([true, false]);
+    });
+
+    it.each([
+      ['loose', 'host', 'no isolation'],
+      ['native', 'sandbox', 'not pure Python'],
+    ])("are not the customer's to mend: %s on the %s runner", async (name, runner, why) => {
+      await expect(building(name, runner)).rejects.toMatchObject({
+        kind: 'infrastructure',
+        message: expect.stringContaining(why),
+      });
+      expect(existsSync(MARKER)).toBe(false);
+    });
   });
 
   it.each([
@@ -181,6 +247,6 @@ needing('python', 'Python packages', () => {
   it('are the newest where the index has no times, and say so', async () => {
     index.uploaded = undefined;
     const { releases, inferred } = await locking(files);
-    expect([releases, inferred]).toEqual([['shop 3.0', 'wire 3.0'], [expect.stringMatching(/today.*wire/)]]);
+    expect([releases, inferred]).toEqual([['shop 1.0', 'wire 3.0'], [expect.stringMatching(/today.*wire/)]]);
   });
 });

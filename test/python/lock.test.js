@@ -3,12 +3,16 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import { beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { fileOf, filterTree, mergeTrees, readText, sha256, treeOf } from '../../src/bundle/tree.ts';
+import { fileOf, filterTree, mergeTrees, readText, sha256, treeOf, underFolder } from '../../src/bundle/tree.ts';
 import { pythonAuthoring as authoring } from '../../src/ecosystem/python/authoring.ts';
 import { python } from '../../src/ecosystem/python/python.ts';
+import { checkScope } from '../../src/verify/patch-scope.ts';
 import { folder } from '../support/files.js';
 import { needing } from '../support/runners.js';
 import { makeWheels, useIndex } from './support.js';
+
+// Other test files cache other wheels under the same names.
+process.env.FAULTCASE_CACHE_DIR = folder();
 
 const BOTH = ['linux/amd64', 'linux/arm64'];
 const native = (name, version, ...machines) =>
@@ -37,6 +41,9 @@ const WHEELS = [
   ...native('speedy', '1.0', 'x86_64', 'aarch64'),
   ...native('speedy', '2.0', 'x86_64'),
   { name: 'speedy', version: '3.0', tag: 'cp311-cp311-manylinux2014_x86_64' },
+  { name: 'modern', version: '1.0', tag: 'cp312-abi3-manylinux_2_34_x86_64' },
+  { name: 'modern', version: '2.0', tag: 'cp312-abi3-manylinux_2_39_x86_64' },
+  { name: 'patchy', version: '1.0', requires: ['wire; python_full_version < "3.12.3"'] },
   { name: 'builder', version: '1.0', requires: [`trap @ ${pathToFileURL(join(SOURCE, 'trap'))}`] },
 ];
 
@@ -90,10 +97,35 @@ needing('python', 'locking', () => {
     expect(await python.platformsOf(tree)).toEqual(BOTH);
   });
 
-  it.concurrent('prefers a version that both platforms have, and does not let a pin lose one', async () => {
-    const tree = await lock({ speedy: '*' });
-    expect([await versions(tree), await python.platformsOf(tree), tree.size]).toEqual([{ speedy: '1.0' }, BOTH, 4]);
-    await expect(authoring.relock(tree, { speedy: '2.0' }, {})).rejects.toThrow('no wheels for linux/arm64');
+  it.concurrent("lets no other platform's missing wheel hold a version or a pin back", async () => {
+    const newest = await lock({ speedy: '*' });
+    expect([await versions(newest), await python.platformsOf(newest)]).toEqual([{ speedy: '2.0' }, [BOTH[0]]]);
+    const old = await lock({ speedy: '1.0' });
+    const pinned = await authoring.relock(old, { speedy: '2.0' }, { platform: BOTH[0] });
+    expect([await python.platformsOf(old), await python.platformsOf(mergeTrees(old, pinned))]).toEqual([
+      BOTH,
+      [BOTH[0]],
+    ]);
+    const onArm = authoring.relock(old, { speedy: '2.0' }, { platform: BOTH[1] });
+    await expect(onArm).rejects.toThrow('no wheels for linux/arm64');
+  });
+
+  it.concurrent("takes a wheel for the image's glibc, and none for a newer one", async () => {
+    expect(await versions(await lock({ modern: '*' }))).toEqual({ modern: '1.0' });
+    await expect(lock({ modern: '*' }, {}, { baseImage: 'python:3.12-slim-bullseye' })).rejects.toThrow('no wheels');
+  });
+
+  it.concurrent("evaluates markers for the customer's very Python", async () => {
+    const request = { requirements: { patchy: '*' }, programs: [], runtimeVersion: '3.12.4', stated: () => undefined };
+    const on = async (statedRuntime) =>
+      Object.keys(await versions(await authoring.lock({ ...request, statedRuntime }, {})));
+    expect([await on('3.12.1'), await on('3.12')]).toEqual([['patchy', 'wire'], ['patchy']]);
+  });
+
+  it.concurrent('moves a stated package with the one that needs it', async () => {
+    const both = await lock({ 'shop-sdk': '1.0', wire: '1.0' });
+    const moved = mergeTrees(both, await authoring.relock(both, { 'shop-sdk': '2.0' }, {}));
+    expect(await versions(moved)).toEqual({ 'shop-sdk': '2.0', wire: '3.0' });
   });
 
   it.concurrent('claims only the platform that a stated version has', async () => {
@@ -119,7 +151,7 @@ needing('python', 'locking', () => {
   it.concurrent('never builds a package that a wheel names by its address', async () => {
     await expect(lock({ builder: '*' })).rejects.toMatchObject({
       name: 'ContentError',
-      message: expect.stringContaining('only wheels'),
+      message: expect.stringContaining('only an index'),
     });
     expect(existsSync(join(SOURCE, 'trap/ran'))).toBe(false);
   });
@@ -130,6 +162,19 @@ needing('python', 'locking', () => {
     const error = await lock({ wire: '*' }).catch((thrown) => thrown);
     expect(error).toMatchObject({ kind: 'infrastructure' });
     expect(error.message).not.toContain('127.0.0.1');
+  });
+
+  it('asks the index nothing for a lock that it made lately, unless the settings differ', async () => {
+    vi.stubEnv('PIP_NO_CACHE_DIR', undefined).stubEnv('PIP_CACHE_DIR', folder());
+    onTestFinished(() => vi.unstubAllEnvs());
+    const asks = async () => {
+      index.asked.length = 0;
+      expect(await versions(await lock({ wire: '2.0' }))).toEqual({ wire: '2.0' });
+      return index.asked.length > 0;
+    };
+    expect([await asks(), await asks()]).toEqual([true, false]);
+    vi.stubEnv('PIP_INDEX_URL', `${index.url}/simple/`);
+    expect(await asks()).toBe(true);
   });
 
   it('locks offline from the cache alone', async () => {
@@ -198,11 +243,20 @@ needing('python', 'locking', () => {
         { name: 'zz', version: '1.0', files: { 'shop_sdk/__init__.py': '' } },
         'would replace shop_sdk/__init__.py of shop-sdk',
       ],
-      [{ name: 'wire', version: '1.1', tag: 'cp312-abi3-manylinux2014_x86_64' }, 'no wheels for linux/arm64'],
     ])('refuses a pin to %j', async (description, problem) => {
       expect(await python.pinProblems(locked, await withWheel(description))).toEqual([
         expect.stringContaining(problem),
       ]);
+    });
+
+    it('refuses a pin that loses a platform which the bundle claims', async () => {
+      const pinned = await withWheel({ name: 'wire', version: '1.1', tag: 'cp312-abi3-manylinux2014_x86_64' });
+      const after = underFolder('repro/', pinned);
+      const tree = mergeTrees(after, underFolder('repro/', locked));
+      const check = (platforms) =>
+        checkScope({ tree, manifest: { platforms, protected: [] }, ecosystem: python }, after, 'a');
+      await expect(check(BOTH)).rejects.toThrow('no archives for linux/arm64');
+      expect(await check([BOTH[0]])).toBe('dependency_pin');
     });
 
     it('refuses hook files and new files that shadow, and nothing that only looks like one', () => {

@@ -2,10 +2,13 @@
 
 {"debian": NAME, "modules": [...], "requires": [...]} repacks an installed Debian package.
 {"name", "version", "files", "requires", "tag", "holds"} makes one up; `holds` is what its metadata claims to be.
+With "backend", it is a source archive instead, which holds that wheel and that text as its own build backend.
 """
 
+import io
 import json
 import sys
+import tarfile
 import zipfile
 from importlib.metadata import distribution
 from pathlib import Path
@@ -37,9 +40,23 @@ def write_wheel(folder, spec):
         f"{info}/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n",
     }
     files[f"{info}/RECORD"] = "".join(f"{path},,\n" for path in [*files, f"{info}/RECORD"])
-    with zipfile.ZipFile(folder / f"{name}-{spec['version']}-{tag}.whl", "w") as wheel:
+    target = folder / f"{name}-{spec['version']}-{tag}.whl"
+    with zipfile.ZipFile(target, "w") as wheel:
         for path, content in files.items():
             wheel.writestr(zipfile.ZipInfo(path), content, zipfile.ZIP_DEFLATED)
+    if "backend" in spec:
+        write_source(target, f"{name}-{spec['version']}", spec["backend"])
+
+
+def write_source(wheel, root, backend):
+    settings = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
+    files = {"pyproject.toml": settings.encode(), "backend.py": backend.encode(), wheel.name: wheel.read_bytes()}
+    wheel.unlink()
+    with tarfile.open(wheel.with_name(f"{root}.tar.gz"), "w:gz") as archive:
+        for path, content in files.items():
+            info = tarfile.TarInfo(f"{root}/{path}")
+            info.size = len(content)
+            archive.addfile(info, io.BytesIO(content))
 
 
 for each in json.load(sys.stdin):

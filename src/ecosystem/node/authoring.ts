@@ -97,13 +97,13 @@ export const nodeAuthoring: Authoring = {
       ...SDK_VARIABLES.filter(([sdk]) => packages.some((name) => sdk.test(name))).map(([, each]) => each),
     ),
   readBuild,
-  lock({ requirements, builds, programs, stated, pins, asOf }, options) {
+  lock({ requirements, builds, programs, runtimeVersion, stated, pins, asOf }, options) {
     const isModule = programs.some((program) => program.isModule && /^\.[jt]sx?$/.test(program.extension));
     const compiler = programs.some(({ extension }) => needsCompiler(extension)) && { tsx: stated('tsx') ?? '^4.19.0' };
     const dependencies = { ...compiler, ...requirements };
     return lockAndVendor(
       { name: 'repro', private: true, type: isModule ? 'module' : 'commonjs', dependencies },
-      { ...options, builds, stated, pins, asOf },
+      { ...options, builds, runtimeVersion, stated, pins, asOf },
     );
   },
   async relock(repro, changes, options) {

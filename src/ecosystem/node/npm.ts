@@ -1,8 +1,11 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
+import { z } from 'zod';
 import { infrastructureError } from '../../core/errors.ts';
 import type { FetchOptions } from '../authoring.ts';
+import { type CachedAnswer, cachedAnswer } from '../registry-cache.ts';
 
 const DEADLINE_MS = 10 * 60_000;
 // These outrank the user's settings. Their registry, credentials and proxy are left as they are.
@@ -39,6 +42,27 @@ export async function inheritProjectSettings(dir: string): Promise<void> {
   while (!existsSync(join(project, 'package.json')) && dirname(project) !== project) project = dirname(project);
   const settings = join(existsSync(join(project, 'package.json')) ? project : process.cwd(), '.npmrc');
   if (existsSync(settings)) await copyFile(settings, join(dir, '.npmrc'));
+}
+
+/** What npm printed for these arguments, now or lately. `dir` holds the project's settings, and nothing else counts. */
+export async function askNpm(args: string[], dir: string, maxAgeMs: number, options: FetchOptions): Promise<string> {
+  const cached = await cachedNpmAnswer(args, dir);
+  const earlier = await cached.read(z.string(), maxAgeMs);
+  if (earlier) return earlier;
+  const printed = await runNpm(args, dir, options);
+  await cached.write(printed);
+  return printed;
+}
+
+export function cachedNpmAnswer(question: unknown, dir: string): Promise<CachedAnswer> {
+  const named = Object.entries(process.env).filter(([name]) => /^npm_config_(user|global)config$/i.test(name));
+  const usual = [join(dir, '.npmrc'), join(homedir(), '.npmrc'), join(dirname(process.execPath), '../etc/npmrc')];
+  return cachedAnswer(question, {
+    // `npm run` and `npx` set many more, which differ from one folder to the next.
+    variables: /^npm_config_.*(registry|before|tag|release.age|prefer.online)$/i,
+    files: [...usual, ...named.map(([, path]) => path)],
+    noCache: /^(npm_config_)?prefer[-_]online ?= ?true/im,
+  });
 }
 
 /** Resolves to what it printed. */

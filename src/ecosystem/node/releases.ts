@@ -4,7 +4,8 @@ import { infrastructureError } from '../../core/errors.ts';
 import { tryParseJson } from '../../core/json.ts';
 import { withScratch } from '../../core/scratch.ts';
 import type { FetchOptions, OtherVersions, Published, Release } from '../authoring.ts';
-import { inheritProjectSettings, NpmError, runNpm } from './npm.ts';
+import { LISTING_AGE_MS } from '../registry-cache.ts';
+import { askNpm, inheritProjectSettings, NpmError } from './npm.ts';
 
 // With only one field to show, npm would print bare values. Every release has the first two.
 const FIELDS = ['name', 'version', 'engines.node', 'deprecated', 'dist-tags.latest'];
@@ -52,7 +53,7 @@ export async function publishedVersions(name: string, _: string, options: FetchO
 function view(args: string[], options: FetchOptions): Promise<string> {
   return withScratch(async (dir) => {
     await inheritProjectSettings(dir);
-    return runNpm(['view', ...args, '--json'], dir, options);
+    return askNpm(['view', ...args, '--json'], dir, LISTING_AGE_MS, options);
   });
 }
 

@@ -1,10 +1,14 @@
 import { readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import semver from 'semver';
+import { z } from 'zod';
 import { formatJson, parseJson } from '../../core/json.ts';
 import type { FetchOptions, LockRequest } from '../authoring.ts';
+import type { Dating } from '../dating.ts';
+import { RESOLUTION_AGE_MS } from '../registry-cache.ts';
+import { justAfter, releaseTime } from './dates.ts';
 import { LOCK, type Lock, lockedPackages, lockSchema, MANIFEST, type PackageJson } from './lockfile.ts';
-import { NpmError, runNpm } from './npm.ts';
+import { cachedNpmAnswer, NpmError, runNpm } from './npm.ts';
 
 const FLAGS = [
   ...['--package-lock-only', '--package-lock', '--save', '--lockfile-version=3', '--install-strategy=hoisted'],
@@ -13,7 +17,7 @@ const FLAGS = [
 ];
 const NOT_THERE = ['ETARGET', 'ENOVERSIONS'];
 
-export type ResolveOptions = FetchOptions & Partial<Pick<LockRequest, 'pins' | 'asOf' | 'stated'>>;
+export type ResolveOptions = FetchOptions & Partial<Pick<LockRequest, 'pins' | 'asOf' | 'stated' | 'runtimeVersion'>>;
 type Versions = Record<string, string>;
 
 /** Has npm write the lock in `dir`: with the customer's versions where they fit, and the rest as of the date. */
@@ -25,8 +29,7 @@ export async function resolveLock(manifest: PackageJson, dir: string, options: R
       join(dir, MANIFEST),
       formatJson({ ...manifest, dependencies: wanted, overrides: { ...overrides, ...Object(manifest.overrides) } }),
     );
-    await runNpm(['install', ...FLAGS, ...flags], dir, options);
-    return parseJson(LOCK, await readFile(join(dir, LOCK), 'utf8'), lockSchema);
+    return writeLock(flags, dir, options);
   };
   const overrides: Versions = {};
   // Such a rule applies only where the range that is asked for admits the version, so the lock is valid without it.
@@ -35,11 +38,13 @@ export async function resolveLock(manifest: PackageJson, dir: string, options: R
   };
   for (const [name, versions] of pins) for (const version of versions) pin(name, version);
 
+  const past = await chooseTime(dependencies, dir, options);
   const dated = new Set<string>();
   const tried = new Set(pins.keys());
   for (;;) {
     const early =
-      asOf && (await leavingOutLate(dependencies, overrides, (...both) => install(...both, [`--before=${asOf.time}`])));
+      past &&
+      (await leavingOutLate(past.dependencies, overrides, (...both) => install(...both, [`--before=${past.time}`])));
     if (early && (await hasTimes(early, dir, options))) for (const id of releasesOf(early)) dated.add(id);
     // What is newer than the date is added now, and npm keeps the rest of the lock.
     const lock = await leavingOutAbsent(overrides, () => install(dependencies, overrides, []));
@@ -57,9 +62,38 @@ export async function resolveLock(manifest: PackageJson, dir: string, options: R
       continue;
     }
     for (const { name, entry } of lockedPackages(lock))
-      if (!dated.has(`${name}@${entry.version}`)) asOf?.undated.add(name);
+      if (past && dated.has(`${name}@${entry.version}`)) asOf?.datings.set(name, past.dating);
     return lock;
   }
+}
+
+/** The dependencies to resolve as of an earlier time. With no date, a range says nothing of when it was installed. */
+async function chooseTime(
+  dependencies: Versions,
+  dir: string,
+  { asOf, runtimeVersion = '', ...options }: ResolveOptions,
+): Promise<{ dependencies: Versions; time: string; dating: Dating } | undefined> {
+  if (!asOf) return undefined;
+  if (asOf.time) return { dependencies, time: asOf.time, dating: 'date' };
+  const exact = Object.fromEntries(Object.entries(dependencies).filter(([, version]) => semver.valid(version)));
+  const time = await justAfter(exact, runtimeVersion, dir, options);
+  return time ? { dependencies: exact, time, dating: 'dependent' } : undefined;
+}
+
+/** Brings the lock in `dir` up to date with its manifest, as npm does or lately did. */
+async function writeLock(flags: string[], dir: string, options: FetchOptions): Promise<Lock> {
+  const read = (name: string): Promise<string> => readFile(join(dir, name), 'utf8').catch(() => '');
+  const manifest = await read(MANIFEST);
+  // An archive may change while its name stays.
+  const cached = manifest.includes('"file:')
+    ? undefined
+    : await cachedNpmAnswer([flags, manifest, await read(LOCK)], dir);
+  const earlier = await cached?.read(z.string(), RESOLUTION_AGE_MS);
+  if (earlier) await writeFile(join(dir, LOCK), earlier);
+  else await runNpm(['install', ...FLAGS, ...flags], dir, options);
+  const text = await read(LOCK);
+  if (!earlier) await cached?.write(text);
+  return parseJson(LOCK, text, lockSchema);
 }
 
 /** Resolves without whatever has no release that old. Undefined where npm blames nothing that can be left out. */
@@ -103,15 +137,11 @@ function blamed({ message }: NpmError): [name: string, range: string] {
   return [name, range];
 }
 
-/** npm ignores the date in silence where a registry gives no times. */
 async function hasTimes(lock: Lock, dir: string, options: FetchOptions): Promise<boolean> {
-  const [release] = releasesOf(lock);
-  try {
-    return release !== undefined && /\d\.\d+\.\d/.test(await runNpm(['view', release, 'time'], dir, options));
-  } catch (error) {
-    if (error instanceof NpmError) return false;
-    throw error;
-  }
+  const published = lockedPackages(lock).filter(({ entry }) => !entry.resolved?.startsWith('file:'));
+  // The time of a direct dependency may have been asked for already.
+  const { name, entry } = published.find(({ name }) => lock.packages['']?.dependencies?.[name]) ?? published[0] ?? {};
+  return name !== undefined && (await releaseTime(name, entry?.version ?? '', dir, options)) !== undefined;
 }
 
 function releasesOf(lock: Lock): string[] {

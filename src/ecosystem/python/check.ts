@@ -43,12 +43,7 @@ export async function pinProblems(before: Tree, after: Tree): Promise<string[]> 
       if (problem) problems.push(`${where}: repro/${VENDOR}${wheel.filename} ${problem}`);
     }
   }
-  const kept = await platformsOf(after);
-  const lost = (await platformsOf(before)).filter((platform) => !kept.includes(platform));
-  return [
-    ...problems,
-    ...lost.map((platform) => `repro/${LOCK}: has no wheels for ${platform}, which the bundle ran on`),
-  ];
+  return problems;
 }
 
 /** The platforms on which every locked package has a wheel. One that the code itself imports is needed on all. */

@@ -3,12 +3,11 @@ import { mergeTrees, readTextIfAny, type Tree, treeOf } from '../../bundle/tree.
 import { ContentError, infrastructureError } from '../../core/errors.ts';
 import { type ExecutionOptions, notice } from '../../core/options.ts';
 import { packagePath } from '../../core/paths.ts';
-import { withScratch } from '../../core/scratch.ts';
 import { excerpt } from '../../core/text.ts';
 import type { Ecosystem } from '../ecosystem.ts';
 import { LOCK, logicalLines, withoutComment } from './lockfile.ts';
 import { canonicalName } from './names.ts';
-import { PLATFORMS } from './platforms.ts';
+import { OLDEST_GLIBC, PLATFORMS } from './platforms.ts';
 import { python } from './python.ts';
 import { EXTRAS, NAME, VERSION } from './requirements.ts';
 import { VENDOR } from './wheel.ts';
@@ -67,16 +66,15 @@ async function fetchWheels(entries: Entry[], runtimeVersion: string, options: Ex
     'This is a classic bundle, so its packages are downloaded from your index. The scenario itself has no network.',
   );
   const platform = PLATFORMS.find(({ name }) => name.endsWith(process.arch.replace('x64', 'amd64')));
-  const { downloadWheels } = await import('./pip.ts');
+  const { downloadWheels } = await import('./download.ts');
   try {
     if (!platform) throw new ContentError(`there are no wheels for ${process.arch}`);
     const download = {
       requirements: entries.map(({ requirement }) => requirement),
-      constraints: [],
       platform,
-      runtimeVersion,
+      target: { pythonVersion: runtimeVersion, glibc: OLDEST_GLIBC },
     };
-    const wheels = await withScratch((offered) => downloadWheels({ ...download, offered }, options));
+    const { wheels } = await downloadWheels(download, options);
     const foreign = wheels.find(({ name, file }) =>
       entries.some((entry) => entry.name === name && !entry.hashes.includes(`--hash=sha256:${file.sha256}`)),
     );

@@ -7,7 +7,7 @@ import type { HostRuntime } from '../ecosystem.ts';
 import { INSTALL_FOLDER } from './check.ts';
 import { findInterpreter, type Interpreter, pipFolder } from './interpreters.ts';
 import { LOCK } from './lockfile.ts';
-import { GLIBC } from './platforms.ts';
+import { glibcNeededBy, vendoredWheels } from './wheel.ts';
 
 /** The lock is the whole list, so pip follows no dependency and reads no marker of a wheel's. */
 export const INSTALL = [
@@ -29,11 +29,12 @@ export async function hostRuntime(version: string | undefined): Promise<HostRunt
     executable: python.executable,
     paths: [python.executable, python.stdlib, ...sharedLibraries(python)],
     installFolder: INSTALL_FOLDER,
-    async installer() {
+    async installer(repro = new Map()) {
+      const glibc = glibcNeededBy(vendoredWheels(repro));
       // A wheel that this machine cannot load would look like a fault of the lock.
-      if (!(Number(python.glibc?.split('.')[1]) >= GLIBC))
+      if (!(Number(python.glibc?.split('.')[1]) >= glibc))
         throw infrastructureError(
-          `A Python bundle's wheels are for Linux with glibc 2.${GLIBC} or newer.`,
+          `This bundle's wheels are for Linux with glibc 2.${glibc} or newer.`,
           'Use `--runner docker`.',
         );
       const command = [

@@ -1,41 +1,49 @@
-import { join } from 'node:path';
-import { writeTree } from '../../bundle/disk.ts';
 import { mergeTrees, type Tree, treeOf } from '../../bundle/tree.ts';
-import { ContentError, infrastructureError } from '../../core/errors.ts';
-import { withScratch } from '../../core/scratch.ts';
+import { infrastructureError } from '../../core/errors.ts';
 import type { Build, FetchOptions, LockRequest } from '../authoring.ts';
+import { AFTER_RELEASE_MS } from '../dating.ts';
 import { Unresolvable } from '../unresolvable.ts';
 import { platformsOf, wheelsOf } from './check.ts';
-import { Cutoff } from './cutoff.ts';
+import type { WheelBuilder } from './download.ts';
 import { formatLock, LOCK, type Locked, readLock, VERSION_FILE } from './lockfile.ts';
+import { WITH_PKG_RESOURCES } from './pkg-resources.ts';
 import { PLATFORMS, type Platform } from './platforms.ts';
 import { lockedPackages } from './releases.ts';
 import { extrasOf } from './requirements.ts';
-import { type Resolution, resolveAll } from './resolve.ts';
-import { VENDOR, vendoredWheels, type Wheel, wheelOf } from './wheel.ts';
-import { cachedWheels } from './wheel-cache.ts';
+import { type Resolution, type Resolved, resolveAll } from './resolve.ts';
+import { buildWheel } from './sdist.ts';
+import { releaseTimeOf, targetFor } from './target.ts';
+import { glibcNeededBy, VENDOR, vendoredWheels, type Wheel, wheelOf } from './wheel.ts';
 
-type Request = Omit<Resolution, 'offered'>;
+// Later ones refuse much of what an old setup.py does.
+const BUILD_VERSIONS: Record<string, string> = { setuptools: '<70' };
 
 /** Resolves to the lock, `.python-version` and `vendor/`, for every platform that has all the wheels. */
-export async function lock(
-  { requirements, builds = [], programs, runtimeVersion, stated, asOf }: LockRequest,
-  options: FetchOptions,
-): Promise<Tree> {
+export async function lock(request: LockRequest, options: FetchOptions): Promise<Tree> {
+  const { builds = [], programs, stated, asOf } = request;
   // The code can do without these, so they are wanted only if the customer has them.
   const optional = programs.flatMap(({ optionalPackages = [] }) => optionalPackages).filter((name) => stated(name));
-  const all = { ...Object.fromEntries(optional.map((name) => [name, stated(name) as string])), ...requirements };
-  const wanted = options.platform ?? (process.arch === 'arm64' ? 'linux/arm64' : 'linux/amd64');
-  const platforms = [...PLATFORMS].sort(
-    (a, b) => Number(wanted.startsWith(b.name)) - Number(wanted.startsWith(a.name)),
-  );
-  const given = wheelsIn(builds);
-  const cutoff = asOf && new Cutoff(asOf.time);
-  const request = { requirements: all, given, runtimeVersion, preferred: stated, cutoff };
-  const resolved = await resolve(request, platforms, given, options);
-  for (const wheel of [...resolved.values()].flat())
-    if (!request.cutoff?.isInTime(wheel)) asOf?.undated.add(wheel.name);
-  return render(request, resolved);
+  const requirements = {
+    ...Object.fromEntries(optional.map((name) => [name, stated(name) as string])),
+    ...request.requirements,
+  };
+  const addsSetuptools = asOf !== undefined && request.absent !== 'setuptools';
+  // Code that needs setuptools at run time nearly always needs it for pkg_resources.
+  if (addsSetuptools && requirements.setuptools === '*') requirements.setuptools = WITH_PKG_RESOURCES;
+  const target = targetFor(request.runtimeVersion, request.statedRuntime, options.baseImage);
+  const resolution: Resolution = {
+    requirements,
+    target,
+    dates: asOf && datesFor(target.pythonVersion, asOf.time),
+    offered: wheelsIn(builds),
+    given: wheelsIn(builds),
+    preferred: stated,
+    addsSetuptools,
+    build: builderFor(request, options),
+  };
+  const { wheels, datings } = await resolve(resolution, PLATFORMS, options);
+  for (const [name, dating] of Object.entries(datings)) asOf?.datings.set(name, dating);
+  return render(resolution, wheels);
 }
 
 /** The same from an earlier lock, whose other versions are kept where they still fit. */
@@ -47,37 +55,41 @@ export async function relock(
 ): Promise<Tree> {
   const { entries, version } = await readLock(repro);
   const releases = await lockedPackages(repro);
+  const unchanged = entries.filter(({ name }) => !Object.hasOwn(changes, name));
+  const direct = unchanged.filter(({ isDirect }) => isDirect);
+  // One that another package needs may have to move with it, as botocore does with boto3.
+  const fixed = direct.filter(({ name }) => !releases.some(({ needs }) => Object.hasOwn(needs, name)));
   const requirements = { ...changes };
-  const movable: string[] = [];
-  for (const { name, extras, version: locked, isDirect } of entries) {
-    if (!isDirect || Object.hasOwn(changes, name)) continue;
-    // One that another package needs may have to move with it, as botocore does with boto3.
-    const isNeeded = releases.some(({ needs }) => Object.hasOwn(needs, name));
-    if (isNeeded) movable.push(name);
-    requirements[name] = isNeeded ? extras || '*' : `${extras}==${locked}`;
-  }
-  const preferred = (name: string): string | undefined => entries.find((entry) => entry.name === name)?.version;
-  const covered = await platformsOf(repro);
-  const platforms = PLATFORMS.filter(({ name }) => covered.includes(name));
+  for (const { name, extras } of direct) requirements[name] = extras || '*';
+  for (const { name, extras, version } of fixed) requirements[name] = `${extras}==${version}`;
+
   const built = wheelsIn(builds);
   const earlier = entries
     .filter(({ name }) => !built.some((wheel) => wheel.name === name))
     .flatMap((entry) => wheelsOf(entry, vendoredWheels(repro)));
-  // The index may never have had these.
-  const given = earlier.filter(
-    ({ name }) => Object.hasOwn(requirements, name) && !Object.hasOwn(changes, name) && !movable.includes(name),
-  );
-  const request = { requirements, given: [...given, ...built], runtimeVersion: version, preferred };
-  const resolved = await resolve(request, platforms, [...earlier, ...built], options);
-  // A build may be for one machine only.
-  const lost = (built.length > 0 && resolved.size > 0 ? [] : platforms).find((platform) => !resolved.has(platform));
-  if (lost) throw new ContentError(`the new versions have no wheels for ${lost.name}, which the bundle runs on`);
+  const target = targetFor(version, version, options.baseImage);
+  const resolution: Resolution = {
+    requirements,
+    target: { ...target, glibc: Math.max(target.glibc, glibcNeededBy(earlier)) },
+    dates: datesFor(target.pythonVersion, undefined),
+    offered: [...earlier, ...built],
+    // The index may never have had these.
+    given: [...earlier.filter(({ name }) => fixed.some((entry) => entry.name === name)), ...built],
+    preferred: (name) => unchanged.find((entry) => entry.name === name)?.version,
+    addsSetuptools: entries.some(({ name }) => name === 'setuptools'),
+  };
+  const covered = await platformsOf(repro);
+  const platforms = PLATFORMS.filter(({ name }) => covered.includes(name));
+  const { wheels } = await resolve(resolution, platforms, options);
+  const wanted = platforms.find(({ name }) => wantedPlatform(options).startsWith(name));
+  if (wanted && wheels.size > 0 && !wheels.has(wanted))
+    throw new Unresolvable(`the new versions have no wheels for ${wanted.name}`, []);
   // A version that stays keeps its very wheels, whatever the index has gained since.
   const kept = (wheel: Wheel): Wheel[] => {
     const same = earlier.filter(({ name, version }) => name === wheel.name && version === wheel.version);
     return same.length > 0 ? same : [wheel];
   };
-  const files = render(request, new Map([...resolved].map(([platform, wheels]) => [platform, wheels.flatMap(kept)])));
+  const files = render(resolution, new Map([...wheels].map(([platform, each]) => [platform, each.flatMap(kept)])));
   return new Map([...files].filter(([path]) => path !== VERSION_FILE));
 }
 
@@ -92,30 +104,40 @@ function wheelsIn(builds: Build[]): Wheel[] {
   return builds.flatMap(({ archive }) => (archive && wheelOf(archive.filename, archive.file)) ?? []);
 }
 
-async function resolve(
-  request: Request,
-  platforms: Platform[],
-  earlier: Wheel[],
-  options: FetchOptions,
-): Promise<Map<Platform, Wheel[]>> {
-  if (Object.keys(request.requirements).length === 0) return new Map();
-  return withScratch(async (dir) => {
-    const offered = join(dir, 'offered');
-    const vendored = new Map(earlier.map(({ filename, file }) => [filename, file]));
-    await writeTree(mergeTrees(options.offline ? await cachedWheels() : new Map(), vendored), offered);
-    try {
-      return await resolveAll({ ...request, offered }, platforms, options);
-    } catch (error) {
-      if (!(error instanceof Unresolvable) || !options.offline) throw error;
-      throw infrastructureError(
-        `In the cache, ${error.message}`,
-        'Run once without --offline, so that the wheels are cached.',
-      );
-    }
-  });
+function datesFor(pythonVersion: string, ticket: string | undefined): Resolution['dates'] {
+  const runtime = releaseTimeOf(pythonVersion);
+  return { ticket: ticket ? Date.parse(ticket) : undefined, runtime, after_release: AFTER_RELEASE_MS };
 }
 
-function render({ requirements, runtimeVersion }: Request, resolved: Map<Platform, Wheel[]>): Tree {
+function builderFor({ runIsolated, runtimeVersion }: LockRequest, options: FetchOptions): WheelBuilder | undefined {
+  if (!runIsolated) return undefined;
+  const stated = (name: string): string | undefined =>
+    Object.hasOwn(BUILD_VERSIONS, name) ? BUILD_VERSIONS[name] : undefined;
+  const lockTools = (requirements: Record<string, string>): Promise<Tree> =>
+    lock({ requirements, programs: [], runtimeVersion, stated }, options);
+  return (sdist) => buildWheel(sdist, { lock: lockTools, run: runIsolated });
+}
+
+function wantedPlatform({ platform }: FetchOptions): string {
+  return platform ?? (process.arch === 'arm64' ? 'linux/arm64' : 'linux/amd64');
+}
+
+async function resolve(resolution: Resolution, platforms: Platform[], options: FetchOptions): Promise<Resolved> {
+  if (Object.keys(resolution.requirements).length === 0) return { wheels: new Map(), datings: {} };
+  const isWanted = ({ name }: Platform): number => Number(wantedPlatform(options).startsWith(name));
+  const wantedFirst = platforms.toSorted((a, b) => isWanted(b) - isWanted(a));
+  try {
+    return await resolveAll(resolution, wantedFirst, options);
+  } catch (error) {
+    if (!(error instanceof Unresolvable) || !options.offline) throw error;
+    throw infrastructureError(
+      `In the cache, ${error.message}`,
+      'Run once without --offline, so that the wheels are cached.',
+    );
+  }
+}
+
+function render({ requirements, target }: Resolution, resolved: Resolved['wheels']): Tree {
   const wheels = [...resolved.values()].flat();
   const entries = [...new Set(wheels.map(({ name }) => name))].sort().map((name): Locked => {
     const own = wheels.filter((wheel) => wheel.name === name);
@@ -130,8 +152,9 @@ function render({ requirements, runtimeVersion }: Request, resolved: Map<Platfor
       isDirect,
     };
   });
+  const byName = wheels.toSorted((a, b) => (a.filename < b.filename ? -1 : 1));
   return mergeTrees(
-    treeOf({ [LOCK]: formatLock(entries), [VERSION_FILE]: `${runtimeVersion}\n` }),
-    new Map(wheels.map(({ filename, file }) => [VENDOR + filename, file])),
+    treeOf({ [LOCK]: formatLock(entries), [VERSION_FILE]: `${target.pythonVersion}\n` }),
+    new Map(byName.map(({ filename, file }) => [VENDOR + filename, file])),
   );
 }

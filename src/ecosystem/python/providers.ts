@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { tryParseJson } from '../../core/json.ts';
 import { stem } from '../../core/text.ts';
 import type { FetchOptions } from '../authoring.ts';
 import { distributionOf } from './names.ts';
-import { askPip, FINDER, imageFlags } from './pip.ts';
+import { askPip, imageFlags } from './pip.ts';
 import { PLATFORMS, type Platform } from './platforms.ts';
 import { formatRequirement } from './requirements.ts';
+import { targetFor } from './target.ts';
 import { installedFiles, installedPaths, wheelOf } from './wheel.ts';
 import { cachedWheels } from './wheel-cache.ts';
 
@@ -37,8 +37,8 @@ export async function providedBy(
 ): Promise<Map<string, string[]>> {
   if (options.offline) return providedByCached(Object.keys(requirements));
   const wanted = Object.entries(requirements).map(([name, version]) => formatRequirement(name, version));
-  const flags = imageFlags(PLATFORMS[0] as Platform, runtimeVersion);
-  const listed = tryParseJson(await askPip(FINDER + LIST_FILES, [...flags, ...wanted], options), pathsSchema);
+  const flags = imageFlags(PLATFORMS[0] as Platform, targetFor(runtimeVersion));
+  const listed = await askPip(LIST_FILES, [...flags, ...wanted], pathsSchema, options);
   return new Map(
     Object.entries(listed ?? {}).map(([name, paths]) => [name, packagesProvidedBy(installedPaths(paths))]),
   );

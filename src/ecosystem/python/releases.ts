@@ -1,17 +1,17 @@
 import { z } from 'zod';
 import type { Tree } from '../../bundle/tree.ts';
 import { infrastructureError } from '../../core/errors.ts';
-import { tryParseJson } from '../../core/json.ts';
 import type { FetchOptions, OtherVersions, Published, Release } from '../authoring.ts';
 import { wheelsOf } from './check.ts';
 import { readLock } from './lockfile.ts';
-import { askPip, FINDER, imageFlags } from './pip.ts';
+import { askPip, imageFlags } from './pip.ts';
 import { PLATFORMS, type Platform } from './platforms.ts';
 import { packagesProvidedBy } from './providers.ts';
 import { requirementIn } from './requirements.ts';
+import { targetFor } from './target.ts';
 import { installedFiles, metadataOf, vendoredWheels } from './wheel.ts';
 
-const FIND = `${FINDER}
+const FIND = `
 from pip._vendor.packaging.version import parse
 found = finder.find_all_candidates(words.pop(0))
 `;
@@ -33,17 +33,24 @@ export function otherVersions(
   runtimeVersion: string,
   options: FetchOptions,
 ): Promise<OtherVersions> {
-  return list(OTHERS, othersSchema, [name, version, ...imageFlags(PLATFORMS[0] as Platform, runtimeVersion)], options);
+  return list(
+    OTHERS,
+    othersSchema,
+    [name, version, ...imageFlags(PLATFORMS[0] as Platform, targetFor(runtimeVersion))],
+    options,
+  );
 }
 
 export function publishedVersions(name: string, runtimeVersion: string, options: FetchOptions): Promise<Published[]> {
-  const flags = imageFlags(PLATFORMS[0] as Platform, runtimeVersion).filter((flag) => !/^--only-binary/.test(flag));
+  const flags = imageFlags(PLATFORMS[0] as Platform, targetFor(runtimeVersion)).filter(
+    (flag) => !/^--only-binary/.test(flag),
+  );
   return list(ALL, allSchema, [name, '--ignore-requires-python', ...flags], options);
 }
 
 async function list<T>(script: string, schema: z.ZodType<T>, args: string[], options: FetchOptions): Promise<T> {
   if (options.offline) throw infrastructureError(`pip cannot list ${args[0]} with --offline.`);
-  const listed = tryParseJson(await askPip(FIND + script, args, options), schema);
+  const listed = await askPip(FIND + script, args, schema, options);
   if (!listed) throw infrastructureError(`pip could not list ${args[0]}.`);
   return listed;
 }

@@ -1,131 +1,122 @@
-import { join } from 'node:path';
+import { isInfrastructure } from '../../core/errors.ts';
 import type { FetchOptions } from '../authoring.ts';
 import { Unresolvable } from '../unresolvable.ts';
-import type { Cutoff } from './cutoff.ts';
-import { type Download, downloadWheels } from './pip.ts';
+import { downloadWheels, type WheelBuilder } from './download.ts';
+import type { Download, Downloaded } from './pip-download.ts';
+import { LAST_WITH_PKG_RESOURCES, needsPkgResources } from './pkg-resources.ts';
 import { type Platform, seriesOf } from './platforms.ts';
-import { extrasOf, formatRequirement, isExact, sameVersion } from './requirements.ts';
+import { extrasOf, formatRequirement } from './requirements.ts';
+import { admits } from './specifiers.ts';
 import { fits, isPure, metadataOf, type Wheel } from './wheel.ts';
 
-export interface Resolution extends Pick<Download, 'runtimeVersion' | 'offered'> {
-  /** Wheels among those offered that are taken as they are, whatever the index has. */
-  given: Wheel[];
+export interface Resolution extends Pick<Download, 'target' | 'dates'> {
   requirements: Record<string, string>;
-  /** The version to take for a package that another needs, if it can be had. */
+  /** Wheels that may be used beside the index's. */
+  offered: Wheel[];
+  /** Those among them that are taken as they are, whatever the index has. */
+  given: Wheel[];
+  /** The version to take for a package, where it fits with the rest. */
   preferred(name: string): string | undefined;
-  cutoff?: Cutoff;
+  /** Whether to add setuptools for a package that imports `pkg_resources` and does not ask for it. */
+  addsSetuptools: boolean;
+  build?: WheelBuilder;
 }
 
-/** The wheels of each platform that can have the same versions as the others. `platforms` come most wanted first. */
+export interface Resolved extends Pick<Downloaded, 'datings'> {
+  wheels: Map<Platform, Wheel[]>;
+}
+
+/** The first of `platforms` that has all the wheels decides the versions. Each other is added if it has the same. */
 export async function resolveAll(
   resolution: Resolution,
   platforms: Platform[],
   options: FetchOptions,
-): Promise<Map<Platform, Wheel[]>> {
-  let best = new Map<Platform, Wheel[]>();
-  let refusal: Unresolvable | undefined;
-  const unlessUnresolvable = (error: unknown): undefined => {
-    if (!(error instanceof Unresolvable)) throw error;
-    refusal ??= error;
-  };
-  // The newest release may lack one platform's wheel, and an older one have both.
-  for (const leader of platforms) {
-    const wheels = await resolveOn(leader, resolution, [], options).catch(unlessUnresolvable);
-    if (!wheels) continue;
-    const resolved = new Map([[leader, wheels]]);
-    for (const other of platforms.filter((platform) => platform !== leader)) {
-      const same = wheels.every(isSameEverywhere)
-        ? wheels
-        : await resolveOn(other, resolution, wheels, options).catch(unlessUnresolvable);
-      if (same) resolved.set(other, same);
-    }
-    // A stated version matters more than a second platform.
-    if (best.size === 0 || (resolved.size > best.size && misses(resolved, resolution) <= misses(best, resolution)))
-      best = resolved;
-    if (resolved.size === platforms.length) break;
+): Promise<Resolved> {
+  const [leader, ...others] = platforms as [Platform, ...Platform[]];
+  let led: Downloaded;
+  try {
+    led = await resolveOn(leader, resolution, options);
+  } catch (error) {
+    if (!(error instanceof Unresolvable) || error.isUnknown || others.length === 0) throw error;
+    return resolveAll({ ...resolution, build: undefined }, others, options).catch(() => Promise.reject(error));
   }
-  if (best.size === 0) throw refusal;
-  return best;
+  const wheels = new Map([[leader, led.wheels]]);
+  for (const other of others) {
+    try {
+      wheels.set(other, await sameVersionsOn(other, led.wheels, resolution, options));
+    } catch (error) {
+      // A mirror may list another platform's files and not serve them.
+      if (!(error instanceof Unresolvable) && !isInfrastructure(error)) throw error;
+    }
+  }
+  return { wheels, datings: led.datings };
 }
 
-/** Which packages are needed shows only in the result, so it is resolved again with the versions preferred for those. */
-async function resolveOn(
+/** Which packages are needed shows only in the result, so it is resolved again where that is not as preferred. */
+async function resolveOn(platform: Platform, resolution: Resolution, options: FetchOptions): Promise<Downloaded> {
+  const { target, dates, offered, build } = resolution;
+  const requirements = requirementsOn(platform, resolution);
+  const wishes: Record<string, string> = {};
+  const noteWishes = (wheels: Wheel[]): void => {
+    for (const { name } of wheels) if (wishFor(name, resolution)) wishes[name] = wishFor(name, resolution);
+  };
+  noteWishes(offered);
+  for (;;) {
+    const result = await downloadWheels({ requirements, platform, target, dates, offered, wishes }, options, build);
+    const unasked = result.wheels.filter(({ name }) => !Object.hasOwn(wishes, name));
+    const isAsWished = unasked.every(({ name, version }) => admits(wishFor(name, resolution), version));
+    const mayAddSetuptools = resolution.addsSetuptools && !requirements.includes(LAST_WITH_PKG_RESOURCES);
+    if (mayAddSetuptools && needsPkgResources(result.wheels)) requirements.push(LAST_WITH_PKG_RESOURCES);
+    else if (isAsWished) return result;
+    noteWishes(result.wheels);
+  }
+}
+
+async function sameVersionsOn(
   platform: Platform,
+  wheels: Wheel[],
   resolution: Resolution,
-  fixed: Wheel[],
   options: FetchOptions,
 ): Promise<Wheel[]> {
-  const requirements = Object.keys(resolution.requirements).map((name) => requirementFor(name, platform, resolution));
-  const wishes = new Map<string, string>();
-  const stated = Object.keys(resolution.requirements).filter((name) =>
-    /\d/.test(resolution.requirements[name] as string),
-  );
-  const settled = new Set([...stated, ...fixed.map(({ name }) => name)]);
-  const { cutoff } = resolution;
-  // The packages that are held to the date, and all that this was tried for.
-  const [held, tried] = [new Set<string>(), new Set(fixed.map(({ name }) => name))];
-  const isPinned = (name: string): boolean => isExact(resolution.requirements[name] ?? wishes.get(name) ?? '');
-  for (;;) {
-    const versions = [...fixed.map(({ name, version }) => [name, version] as const), ...wishes];
-    const constraints = versions.map(([name, version]) => formatRequirement(name, version));
-    if (cutoff) constraints.push(...[...held].map((name) => cutoff.constraintFor(name)));
-    try {
-      const wheels = await downloadWheels({ ...resolution, requirements, constraints, platform }, options);
-      const fresh = wheels.filter(({ name }) => !settled.has(name) && wishFor(name, resolution));
-      const isAsWished = fresh.every(({ name, version }) => sameVersion(version, wishFor(name, resolution)));
-      for (const { name } of fresh) {
-        settled.add(name);
-        wishes.set(name, wishFor(name, resolution));
-      }
-      if (!isAsWished) continue;
-      await cutoff?.learn(
-        wheels.filter((wheel) => !resolution.given.includes(wheel)),
-        options,
-      );
-      const late = wheels.filter((wheel) => cutoff?.isLate(wheel) && !tried.has(wheel.name) && !isPinned(wheel.name));
-      if (late.length === 0) return wheels;
-      for (const { name } of late) {
-        held.add(name);
-        tried.add(name);
-      }
-    } catch (error) {
-      if (!(error instanceof Unresolvable) || wishes.size + held.size === 0) throw error;
-      // A stated version matters more than the date.
-      const tooEarly = error.blamed.filter((name) => held.has(name));
-      if (tooEarly.length > 0 || (held.size > 0 && !error.blamed.some((name) => wishes.has(name)))) {
-        for (const name of tooEarly.length > 0 ? tooEarly : [...held]) held.delete(name);
-        continue;
-      }
-      const blamed = error.blamed.filter((name) => wishes.has(name));
-      for (const name of blamed.length > 0 ? blamed : [...wishes.keys()]) wishes.delete(name);
-    }
+  const { target, dates, given } = resolution;
+  const pinned = ({ name, version }: Wheel): string =>
+    givenFor(name, platform, resolution) ?? formatRequirement(name, version);
+  const [pure, compiled] = [wheels.filter(isPure), wheels.filter((wheel) => !isPure(wheel))];
+  const offered = [...resolution.offered, ...pure];
+  if (wheels.some(asksForMachine)) {
+    const requirements = requirementsOn(platform, resolution);
+    const constraints = wheels.filter((wheel) => !given.includes(wheel)).map(pinned);
+    const result = await downloadWheels({ requirements, constraints, platform, target, dates, offered }, options);
+    return [...new Set([...result.wheels, ...pure.filter(({ name }) => name === 'setuptools')])];
   }
+  if (compiled.length === 0) return pure;
+  const download = { requirements: compiled.map(pinned), platform, target, offered, withoutDependencies: true };
+  return [...pure, ...(await downloadWheels(download, options)).wheels];
 }
 
-/** A wheel that is given is asked for by its path, or pip could prefer the index's of the same version. */
-function requirementFor(name: string, platform: Platform, resolution: Resolution): string {
-  const version = resolution.requirements[name] as string;
-  const own = resolution.given.filter((wheel) => wheel.name === name);
-  if (own.length === 0) return formatRequirement(name, version);
-  const series = seriesOf(resolution.runtimeVersion);
+function requirementsOn(platform: Platform, resolution: Resolution): string[] {
+  return Object.entries(resolution.requirements).map(([name, version]) => {
+    const filename = givenFor(name, platform, resolution);
+    return filename ? filename + extrasOf(version) : formatRequirement(name, version);
+  });
+}
+
+/** A wheel that is given is asked for by its file's name, or pip could prefer the index's of the same version. */
+function givenFor(name: string, platform: Platform, { given, target }: Resolution): string | undefined {
+  const own = given.filter((wheel) => wheel.name === name);
+  const series = seriesOf(target.pythonVersion);
   const wheel = own.find((each) => fits(each, series, platform.machine));
-  if (wheel) return join(resolution.offered, wheel.filename) + extrasOf(version);
+  if (wheel || own.length === 0) return wheel?.filename;
   throw new Unresolvable(`${own[0]?.filename} is not for Python ${series} on ${platform.name}`, []);
 }
 
-/** A constraint may have no extras. Empty where there is no wish. */
+/** As a specifier, with no extras. Empty where there is no wish. */
 function wishFor(name: string, { preferred }: Resolution): string {
-  const version = preferred(name) ?? '';
-  return version.slice(extrasOf(version).length).replace(/^==(?=[^*,]+$)/, '');
+  const version = preferred(name) ?? '*';
+  return formatRequirement('', version.slice(extrasOf(version).length));
 }
 
-function misses(resolved: Map<Platform, Wheel[]>, resolution: Resolution): number {
-  const [wheels = []] = resolved.values();
-  return wheels.filter(
-    ({ name, version }) => wishFor(name, resolution) && !sameVersion(version, wishFor(name, resolution)),
-  ).length;
-}
-
-function isSameEverywhere(wheel: Wheel): boolean {
-  return isPure(wheel) && !metadataOf(wheel)('Requires-Dist').some((line) => /platform[._]machine/.test(line));
+function asksForMachine(wheel: Wheel): boolean {
+  const needs = metadataOf(wheel)('Requires-Dist');
+  return needs.some((line) => /platform[._]machine/.test(line));
 }

@@ -2,6 +2,7 @@ import type { Tree, TreeFile } from '../../bundle/tree.ts';
 import { readZip } from '../../bundle/zip.ts';
 import type { Release } from '../authoring.ts';
 import { canonicalName } from './names.ts';
+import { OLDEST_GLIBC } from './platforms.ts';
 
 export const VENDOR = 'vendor/';
 const WHEEL_NAME = /^(\w[\w.]*)-(\d[\w.!+]*)(?:-\d\w*)?-([\w.]+)-([\w.]+)-([\w.]+)\.whl$/;
@@ -79,4 +80,11 @@ export async function* filesOf(repro: Tree, { name, version }: Release): AsyncGe
 /** The name by which a file's top-level module or package is imported. */
 export function topLevelOf(path: string): string {
   return path.split(/[./]/, 1)[0] as string;
+}
+
+/** The minor version of glibc 2 that these wheels need. */
+export function glibcNeededBy(wheels: Wheel[]): number {
+  const neededBy = ({ platforms }: Wheel): number =>
+    Math.min(...platforms.map((tag) => Number(/^manylinux_2_(\d+)/.exec(tag)?.[1] ?? 0)));
+  return Math.max(OLDEST_GLIBC, ...wheels.map(neededBy));
 }

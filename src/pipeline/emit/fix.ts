@@ -14,6 +14,7 @@ import {
 } from '../../bundle/tree.ts';
 import { ContentError } from '../../core/errors.ts';
 import type { GivenFile } from '../../core/given-file.ts';
+import { formatJson } from '../../core/json.ts';
 import { type ExecutionOptions, notice, step } from '../../core/options.ts';
 import { decodeText } from '../../core/text.ts';
 import type { Authoring } from '../../ecosystem/authoring.ts';
@@ -52,11 +53,23 @@ export async function addFix(
     if (text === undefined) after.delete(PATHS.app + path);
     else after.set(PATHS.app + path, fileOf(text, bundle.get(PATHS.app + path)?.executable));
   }
-  const target = await checkScope({ tree: before, manifest, ecosystem: authoring.ecosystem }, after, given.name);
+  const { ecosystem } = authoring;
+  const covered = locked.size > 0 ? await ecosystem.platformsOf?.(subtree(after, PATHS.repro)) : undefined;
+  const lost = manifest.platforms?.filter((platform) => covered && !covered.includes(platform)) ?? [];
+  for (const platform of lost)
+    notice(options, `The fix's packages have no archives for ${platform}, so the bundle will not run there.`);
+  const narrowed = { ...manifest, platforms: manifest.platforms?.filter((platform) => !lost.includes(platform)) };
+  const target = await checkScope({ tree: before, manifest: narrowed, ecosystem }, after, given.name);
   return mergeTrees(
     before,
+    lost.length > 0 ? await withPlatforms(bundle, narrowed.platforms) : new Map(),
     treeOf({ [PATHS.patch]: await diffTrees(before, after), [PATHS.patchTarget]: `${target}\n` }),
   );
+}
+
+async function withPlatforms(bundle: Tree, platforms: Manifest['platforms']): Promise<Tree> {
+  const written = JSON.parse(await readText(bundle, PATHS.manifest));
+  return treeOf({ [PATHS.manifest]: formatJson({ ...written, platforms }) });
 }
 
 /** The lock files and archives after the fix; empty where it changes no version. */
@@ -67,16 +80,20 @@ async function relock(repro: Tree, edits: Edits, authoring: Authoring, options: 
   const imported = importedPackages(edits.files, paths, authoring);
   // What the code imported before is locked, if perhaps under another name.
   const known = importedPackages(app, paths, authoring);
-  const indirect = (await authoring.lockedPackages(repro)).filter(({ name }) => !(name in current));
+  const packages = await authoring.lockedPackages(repro);
+  const indirect = packages.filter(({ name }) => !(name in current));
   const isLoaded = (name: string): boolean =>
     name in current || imported.includes(name) || indirect.some((each) => each.name === name);
+  const isProvided = (name: string): boolean => packages.some(({ provides }) => provides?.includes(name));
   const isMet = (name: string, wanted: string): boolean =>
     current[name] === wanted ||
     (!imported.includes(name) &&
       indirect.some((each) => each.name === name && each.isTop && authoring.admits(wanted, each.version)));
   // A manifest may list many packages that this code never loads.
   const relevant = Object.entries(edits.versions).filter(([name, version]) => isLoaded(name) && !isMet(name, version));
-  const unstated = imported.filter((name) => !(name in current || name in edits.versions || known.includes(name)));
+  const unstated = imported.filter(
+    (name) => !(name in current || name in edits.versions || known.includes(name) || isProvided(name)),
+  );
   for (const name of Object.keys(edits.versions)) {
     if (!isLoaded(name))
       notice(options, `The fix names a version of ${name}, which the code does not import. It was left out.`);

@@ -79,7 +79,7 @@ async function install(wanted: Wanted, scratch: string, entry: string, signal?: 
   const { context, ecosystem, runtime, launcher } = wanted;
   const [folder, done] = [join(scratch, 'repro'), join(scratch, 'done')];
   await writeTree(context, folder);
-  const { command, paths } = await runtime.installer();
+  const { command, paths } = await runtime.installer(context);
   const attempt = (...more: string[]): Promise<RunRecord> =>
     withRetry(() =>
       launcher(

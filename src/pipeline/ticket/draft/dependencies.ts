@@ -3,9 +3,11 @@ import type { Tree } from '../../../bundle/tree.ts';
 import { ContentError } from '../../../core/errors.ts';
 import { type ExecutionOptions, notice, step } from '../../../core/options.ts';
 import type { LockRequest, Release } from '../../../ecosystem/authoring.ts';
+import type { Dating } from '../../../ecosystem/dating.ts';
 import type { Sufficient } from '../gate/gate.ts';
 import type { App } from './app.ts';
 import type { Ledger } from './facts.ts';
+import { runIsolated } from './packages/isolated.ts';
 import { lockWanted } from './packages/lock-wanted.ts';
 import { describeOrigin, explainUnavailable, ORIGINS } from './packages/unavailable.ts';
 import { wantedPackages } from './packages/wanted.ts';
@@ -28,7 +30,7 @@ export async function lockDependencies(
   const isGiven = (name: string): boolean => builds.some(({ provides }) => provides.includes(name));
   const wanted = await wantedPackages(evidence, app, runtimeVersion, options);
   const pins = [...(versions?.locked ?? [])].filter(([name]) => !isGiven(name));
-  const undated = new Set<string>();
+  const datings = new Map<string, Dating>();
   const request: LockRequest = {
     requirements: Object.fromEntries([
       ...wanted.needed.map((name) => [name, versionOf(name)?.version ?? '*']),
@@ -37,9 +39,12 @@ export async function lockDependencies(
     builds,
     programs: app.files.map(({ program }) => program),
     runtimeVersion,
+    statedRuntime: evidence.runtime?.version,
     stated: (name) => (isGiven(name) ? undefined : versionOf(name)?.version),
     pins: new Map(pins.map(([name, all]) => [name, all.map(({ version }) => version)])),
-    asOf: versions?.date && { time: versions.date.time, undated },
+    asOf: { time: versions?.date?.time, datings },
+    absent: wanted.absent,
+    runIsolated: (repro) => runIsolated(repro, authoring.ecosystem, runtimeVersion, options),
   };
   const names = new Set([...wanted.needed, ...wanted.named, ...wanted.traced]);
   if (names.size > 0) step(options, `Locking and vendoring ${[...names].join(', ')}`);
@@ -49,7 +54,7 @@ export async function lockDependencies(
 
   const packages = await authoring.lockedPackages(locked);
   const chosen = packages.filter(({ name, isTop }) => !(isTop && isGiven(name)));
-  recordVersions(evidence, { packages: chosen, direct: Object.keys(requirements), undated }, ledger, options);
+  recordVersions(evidence, { packages: chosen, direct: Object.keys(requirements), datings }, ledger, options);
   recordBuilds(evidence, packages, ledger);
   const lacking = leftOut.filter((name) => !packages.some((each) => each.name === name));
   if (lacking.length > 0)

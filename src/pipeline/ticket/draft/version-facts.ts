@@ -1,5 +1,6 @@
 import { type ExecutionOptions, notice } from '../../../core/options.ts';
 import type { Release } from '../../../ecosystem/authoring.ts';
+import type { Dating } from '../../../ecosystem/dating.ts';
 import type { Sufficient } from '../gate/gate.ts';
 import type { Stated } from '../place.ts';
 import type { Ledger } from './facts.ts';
@@ -7,14 +8,13 @@ import type { Ledger } from './facts.ts';
 interface Outcome {
   packages: Release[];
   direct: string[];
-  /** The packages that the ticket's date could not be applied to. */
-  undated: Set<string>;
+  datings: Map<string, Dating>;
 }
 
 /** Says of every locked package whether an input states its version, or how it was chosen. */
 export function recordVersions(
   { authoring, versions, runtime }: Sufficient,
-  { packages, direct, undated }: Outcome,
+  { packages, direct, datings }: Outcome,
   ledger: Ledger,
   options: ExecutionOptions,
 ): void {
@@ -29,16 +29,13 @@ export function recordVersions(
 
   const day = versions.date?.time.slice(0, 10);
   if (versions.date && packages.length > 0) ledger.observe('date', `The ticket is of ${day}`, versions.date);
-  const when = (name: string): string => {
-    if (!day) return 'today, since no input has a date';
-    return undated.has(name) ? `today, since the registry shows none that fitted on ${day}` : `as of ${day}`;
-  };
+  const how = (name: string): string => describeDating(datings.get(name), day);
   const unstated = new Map<string, string[]>();
   for (const { name, version, isTop } of packages) {
     const inLock = versions.locked.get(name)?.find((each) => each.version === version);
     const stated = isTop && direct.includes(name) ? versions.versionOf(name) : (inLock ?? versions.versionOf(name));
     if (!stated) {
-      unstated.set(when(name), [...(unstated.get(when(name)) ?? []), `${name} ${version}`]);
+      unstated.set(how(name), [...(unstated.get(how(name)) ?? []), `${name} ${version}`]);
       continue;
     }
     ledger.observe('package', `${name} ${stated.version}`, stated);
@@ -49,10 +46,19 @@ export function recordVersions(
         `${name} is stated as ${stated.version}, which could not be had with the rest; ${version} was taken.`,
       );
     else if (!authoring.isExact(stated.version))
-      ledger.infer(`${name} is stated as ${stated.version}; ${version} is the newest that fits ${when(name)}.`);
+      ledger.infer(`${name} is stated as ${stated.version}; ${version} is ${how(name)}.`);
   }
-  for (const [time, list] of unstated)
-    ledger.infer(`No input states the versions of these, so they are the newest that fit ${time}: ${list.join(', ')}.`);
+  for (const [way, list] of unstated)
+    ledger.infer(`No input states the versions of these, so each is ${way}: ${list.join(', ')}.`);
+}
+
+function describeDating(dating: Dating | undefined, day: string | undefined): string {
+  if (dating === 'date') return `the newest that fits as of ${day}`;
+  if (dating === 'dependent')
+    return 'the newest that fitted once the runtime and the packages that need it had come out';
+  if (dating === 'later') return 'the first that fits, since none did at the time';
+  const why = day ? `the registry shows none that fitted on ${day}` : 'no input has a date';
+  return `the newest that fits today, since ${why}`;
 }
 
 /** No input shows that a build which the user names is the customer's. */

@@ -1,14 +1,15 @@
 import type { Sufficient } from '../../gate/gate.ts';
 import { isFromRegistry, isTool } from './named.ts';
+import { pointsTo, wordsIn } from './pointers.ts';
 
 export interface TracedPackages {
   /** Those that the customer's code calls. */
   called: string[];
-  /** Those, and the one that calls their code; or, where the trace has none of their code, its first package. */
+  /** Those, and the one that calls their code; or the likeliest, where the trace has none of their code. */
   outermost: string[];
 }
 
-export function tracedPackages(evidence: Sufficient): TracedPackages {
+export function tracedPackages(evidence: Sufficient, code: string): TracedPackages {
   const { authoring, failure } = evidence;
   const owners = failure.frames.map((frame) => authoring.ownerOf(frame)).filter(({ kind }) => kind !== 'runtime');
   const packagesWhere = (holds: (at: number) => boolean): string[] => {
@@ -18,7 +19,12 @@ export function tracedPackages(evidence: Sufficient): TracedPackages {
   };
   const called = packagesWhere((at) => owners[at - 1]?.kind === 'app');
   const callers = packagesWhere((at) => owners[at + 1]?.kind === 'app');
-  const hasOwnCode = owners.some(({ kind }) => kind === 'app');
-  const outermost = hasOwnCode ? [...new Set([...called, ...callers])] : packagesWhere(() => true).slice(0, 1);
-  return { called, outermost };
+  if (owners.some(({ kind }) => kind === 'app')) return { called, outermost: [...new Set([...called, ...callers])] };
+
+  // After an await, the outermost may only be a promise library or a transport.
+  const all = packagesWhere(() => true);
+  const words = wordsIn(`${code} ${evidence.prose}`);
+  const pointed = all.filter((name) => pointsTo(words, name));
+  const ends = new Set([...all.slice(0, 1), ...all.slice(-1)]);
+  return { called, outermost: pointed.length > 0 ? pointed : [...ends] };
 }

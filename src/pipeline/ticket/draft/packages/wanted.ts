@@ -29,8 +29,9 @@ export async function wantedPackages(
   const { authoring, failure, versionOf, builds = [] } = evidence;
   const isOpen = (name: string): boolean => !builds.some(({ provides }) => provides.includes(name));
   const imported = files.flatMap(({ program }) => program.packages).filter(isOpen);
-  const { called, outermost } = tracedPackages(evidence);
-  const named = namedPackages(evidence, files.map(({ source }) => source.text).join('\n'));
+  const code = files.map(({ source }) => source.text).join('\n');
+  const { called, outermost } = tracedPackages(evidence, code);
+  const named = namedPackages(evidence, code);
   const guessed = [...new Set([...imported, ...outermost.filter(isOpen)])];
   const renamed = await findRenamed(evidence, guessed, named, runtimeVersion, options);
   const real = (names: string[]): string[] => [...new Set(names.map((name) => renamed.get(name) ?? name))];
