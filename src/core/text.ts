@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { stripVTControlCharacters } from 'node:util';
 
 export type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be' | 'windows-1252';
 
@@ -39,7 +40,7 @@ export function escapeRegex(text: string): string {
 
 /** The first line, cut to fit in a sentence. */
 export function excerpt(text: string, length = 160): string {
-  const line = text.trim().split(/[\r\n]/, 1)[0] ?? '';
+  const line = stripVTControlCharacters(text.trim().split(/[\r\n]/, 1)[0] ?? '');
   return line.length > length ? `${line.slice(0, length)}...` : line;
 }
 

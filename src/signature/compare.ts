@@ -21,9 +21,9 @@ const UNRELATED = ['zq', `Qx wvk: jj_ (kq) ${'z'.repeat(80)}`];
 /** Applies a signature to an observed failure, field by field, by the comparator that the signature names. */
 export function compareFailure(signature: Signature, failure: Failure): Comparison {
   const found = findsMessage(signature, failure.message);
-  const causes = (failure.causes ?? []).map((cause) => cause.exception_type);
+  const causes = (failure.causes ?? []).map((cause) => asStatedBy(signature, cause.exception_type));
   return summarise([
-    equality('exception_type', signature.exception_type, failure.exception_type),
+    equality('exception_type', signature.exception_type, asStatedBy(signature, failure.exception_type)),
     {
       field: 'message',
       matches: found === true,
@@ -33,6 +33,12 @@ export function compareFailure(signature: Signature, failure: Failure): Comparis
     frames(signature.top_frames, failure.frames, isSubsequence(signature, failure.frames)),
     ...details(signature, { ...failure, cause_types: causes }),
   ]);
+}
+
+/** A type's name, as the log that the signature came from would print it. */
+export function asStatedBy(signature: Signature, type: string): string {
+  const isShort = signature.comparator_version === 3 && signature.short_types === true;
+  return isShort && !type.startsWith('faultcase.') ? type.slice(type.lastIndexOf('.') + 1) : type;
 }
 
 /** The same for a failure from someone's log, whose project's root was guessed and whose message mail may have wrapped. */

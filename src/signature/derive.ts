@@ -1,5 +1,6 @@
 import { escapeRegex } from '../core/text.ts';
 import type { Frame, Signature } from './failure.ts';
+import { plainMessage } from './plain-message.ts';
 import type { Trace } from './trace.ts';
 import { splitVolatile } from './volatile.ts';
 
@@ -18,6 +19,7 @@ export function deriveSignature(
     exception_type: trace.type,
     message_regex: messageRegex(trace.message),
     top_frames: frames.slice(-MOST_FRAMES),
+    ...(trace.hasShortTypes && { short_types: true }),
     ...(trace.code !== undefined && { code: trace.code }),
     ...(trace.status !== undefined && { status: trace.status }),
     ...(trace.causes.length > 0 && { cause_types: trace.causes.map((cause) => cause.exception_type) }),
@@ -25,7 +27,7 @@ export function deriveSignature(
 }
 
 export function messageRegex(message: string): string {
-  const text = ownText(message);
+  const text = ownText(plainMessage(message));
   const kept = text.length > LONGEST_MESSAGE ? text.slice(0, LONGEST_MESSAGE).replace(/\s\S*$/, '') : text;
   const body = splitVolatile(kept)
     // Mail and editors re-wrap lines and change line endings, so a break matches any white space.

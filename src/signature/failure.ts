@@ -33,6 +33,7 @@ export const signatureSchema = z.discriminatedUnion('comparator_version', [
   z.looseObject({
     comparator_version: z.literal(3),
     ...common,
+    short_types: z.boolean().optional().describe('The log printed types without their modules, so any module matches'),
     code: z.string().optional(),
     status: z.int().optional(),
     cause_types: z.array(z.string()).optional().describe('Outer to inner'),

@@ -2,6 +2,7 @@ import { runInNewContext } from 'node:vm';
 import { RE2JS } from 're2js';
 import { codeOf } from '../core/errors.ts';
 import type { Signature } from './failure.ts';
+import { plainMessage } from './plain-message.ts';
 import { translatePythonRegex } from './python-regex.ts';
 
 const LONGEST_MESSAGE = 65_536;
@@ -18,7 +19,8 @@ export function findsMessage(pattern: Pattern, message: string): boolean | undef
   const text = message.slice(0, LONGEST_MESSAGE);
   if (pattern.comparator_version === 3) {
     if (latest?.pattern() !== pattern.message_regex) latest = RE2JS.compile(pattern.message_regex);
-    return latest.matcher(text).find();
+    const compiled = latest;
+    return [...new Set([text, plainMessage(text)])].some((each) => compiled.matcher(each).find());
   }
   const known = answers.get(pattern) ?? new Map();
   answers.set(pattern, known);

@@ -1,7 +1,10 @@
 import { slashes } from './lines.ts';
 import type { FrameOwner, TraceFrame } from './trace.ts';
 
-const FRAME = /^File "([^"]{1,2000})", line (\d{1,9}|None)(?:, in (\S+))?$/;
+const FRAME = /^File "([^"]{1,2000})", line (\d{1,9}|None)(?:, in (\S+|<cell line: \d+>))?$/;
+/** Stands for every cell of a notebook, each of which has a made-up path of its own. */
+export const NOTEBOOK = 'notebook.py';
+const CELL = /^<(?:ipython-input|command)-|\/ipykernel_\d+\/\d+\.py$|\/ipython-input-[\d-]+\.py$/;
 const INSTALLED = /^.*\/(?:site|dist)-packages\/(?:[^/]+\.egg\/)?(.+)\.py$/;
 // The standard library on Unix, on Windows and in AWS Lambda's bootstrap; frozen, typed-in and compiled code.
 const RUNTIME =
@@ -10,7 +13,12 @@ const RUNTIME =
 /** One `File "...", line N, in name` line. The place of a `SyntaxError` has no name, and gets an empty one. */
 export function parseFrame(text: string): TraceFrame | undefined {
   const [, path, line, name = ''] = FRAME.exec(text.trim()) ?? [];
-  return path === undefined ? undefined : { path: slashes(path), name, line: Number(line) || 0 };
+  if (path === undefined) return undefined;
+  return {
+    path: CELL.test(slashes(path)) ? NOTEBOOK : slashes(path),
+    name: name.startsWith('<cell line') ? '<module>' : name,
+    line: Number(line) || 0,
+  };
 }
 
 /** A library's `name` is the one that it is imported by. */

@@ -1,9 +1,9 @@
+import { plainMessage } from './plain-message.ts';
+
 const MOST_LINES = 100;
 // How database drivers, SQLAlchemy and httpx go on after their first line.
 const DETAIL =
   /^(DETAIL|HINT|CONTEXT|QUERY|LINE \d+|Hint|Detail|Note|Reason|For more information check|(HTTP r|R)esponse (headers|body)):|^\[(SQL|parameters)\b|^\(Background on/;
-// Added while printing, so the exception itself does not hold it.
-const SUGGESTION = /\. Did you (mean|forget to import)\b.*\?$/;
 // Says only at which instruction the limit was met, which differs with the depth at which the program started.
 const WHERE_TOO_DEEP = /(?<=^maximum recursion depth exceeded) (while|in) .*/;
 
@@ -19,7 +19,7 @@ export class PythonMessage {
 
   constructor(first: string) {
     this.#lines = [];
-    this.#take(first.replace(SUGGESTION, '').replace(WHERE_TOO_DEEP, ''));
+    this.#take(plainMessage(first).replace(WHERE_TOO_DEEP, ''));
   }
 
   get text(): string {

@@ -11,9 +11,14 @@ const MOST_CAUSES = 10;
 const MOST_STRAY_LINES = 8;
 
 const START = 'Traceback (most recent call last):';
+/** What a repair puts in its place, for a printer that leaves the module off a type's name. */
+export const START_WITH_SHORT_TYPES = `(short types) ${START}`;
 // Some versions, and some of their printers, put `__main__.` before a class of the entry's.
 const HEADER = /^(?:__main__\.)?((?:[A-Za-z_]\w*\.|<locals>\.)*[A-Za-z_]\w*)(?::(?: (.*))?)?$/s;
-const BARE = /^((?!(?:javax?|org|com|net|io|sun)\.)(?:[a-z_]\w*\.)+[A-Z]\w*(?:Error|Exception)|[A-Z]\w*Error): (.+)$/;
+const BARE =
+  /^((?!(?:javax?|org|com|net|io|sun)\.)[a-z_]\w*\.(?:\w+\.)*[A-Z]\w*(?:Error|Exception)|(?:[a-z_]\w*\.)+_?(?:exceptions?|exc|errors?|errorfactory)\.[A-Z]\w*|[A-Z]\w*Error): (.+)$/;
+/** The last source line of a traceback, or the marks below it. What follows is the error, whatever its type is called. */
+const RAISE = /^\s+(?:raise [\w.]+.*|[~^]{2,})$/;
 const CHAINED = /^(The above exception was the direct cause of|During handling of the above exception)/;
 const LOG_LEVEL = /^(TRACE|DEBUG|INFO|WARN|WARNING|ERROR|CRITICAL|FATAL)$/;
 const LOGGED = /\b(ERROR|WARNING|CRITICAL)\b|^Exception ignored/;
@@ -29,6 +34,7 @@ interface Open {
   line: number;
   isLogged: boolean;
   strayLines: number;
+  hasShortTypes?: boolean;
 }
 
 export class PythonTraceReader implements TraceReader {
@@ -75,7 +81,8 @@ export class PythonTraceReader implements TraceReader {
     const frame = body.startsWith('File "') ? parseFrame(body) : undefined;
     if (body.endsWith(START)) {
       // After a logger's own words, the frames still start at the margin.
-      this.#start(/^(Exception Group )?Traceback/.test(body) ? indent : 0);
+      const open = this.#start(/^(Exception Group )?Traceback/.test(body) ? indent : 0);
+      open.hasShortTypes = body === START_WITH_SHORT_TYPES;
     } else if (frame) {
       // The head of a log may be cut off, and a SyntaxError in the main file has none.
       const open = this.#open ?? this.#start(Math.max(0, indent - 2));
@@ -116,6 +123,7 @@ export class PythonTraceReader implements TraceReader {
         : [],
       crashed: !open.isLogged && OUTERMOST.includes(open.frames[0]?.name ?? '<module>'),
       line: open.line,
+      ...(open.hasShortTypes && { hasShortTypes: true }),
     };
     if (this.#traces.push(trace) > MOST_TRACES) this.#traces.shift();
     this.#last = { trace, message, margin: open.margin };
@@ -133,7 +141,8 @@ export class PythonTraceReader implements TraceReader {
   #readBare(body: string): void {
     // A stack in this form is another language's.
     if (body.startsWith('at ') && this.#bare.at(-1)?.line === this.#number - 1) this.#bare.pop();
-    const [, type, message = ''] = (this.#depth > 0 ? HEADER : BARE).exec(body) ?? [];
+    const isRaised = RAISE.test(this.#previous) && /^[\w.]*[A-Z][a-z]\w*: /.test(body);
+    const [, type, message = ''] = (this.#depth > 0 || isRaised ? HEADER : BARE).exec(body) ?? [];
     if (type && this.#bare.push(headline(type, message, this.#number)) > MOST_TRACES) this.#bare.shift();
   }
 

@@ -31,6 +31,8 @@ export interface Trace {
   causes: { exception_type: string; message: string }[];
   /** The first error of a group whose own message does not tell it from another group. */
   member?: { exception_type: string; message: string };
+  /** Its printer leaves the module off a type's name. */
+  hasShortTypes?: boolean;
   /** The runtime printed it on its way down, as opposed to the program logging it. */
   crashed: boolean;
   /** The line of the log on which it starts, from 1. */

@@ -1,6 +1,7 @@
 import { csv } from './repairs/csv.ts';
 import { indentedError } from './repairs/indented-error.ts';
 import { inspected } from './repairs/inspected.ts';
+import { ipython } from './repairs/ipython.ts';
 import { learnedPrefix } from './repairs/learned-prefix.ts';
 import { mochaDiff } from './repairs/mocha.ts';
 import { powershell } from './repairs/powershell.ts';
@@ -44,6 +45,7 @@ const REPAIRS: Repair[] = [
   indentedError,
   inspected,
   csv,
+  ipython,
   learnedPrefix,
   rich,
   mochaDiff,

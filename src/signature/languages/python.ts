@@ -5,6 +5,7 @@ import { ownerOf, PYTHON_ONLY, parseFrame } from '../python-frames.ts';
 import { PythonTraceReader } from '../python-traces.ts';
 import { BOUNDARY, traceAt } from '../trace.ts';
 import { faulthandler } from './faulthandler.ts';
+import { pySpy } from './py-spy.ts';
 import { pytest, pytestSummary } from './pytest.ts';
 
 const HEADLINE = /^((?:\w+\.)*[A-Z]\w*)(?:: (.*))?$/;
@@ -32,7 +33,11 @@ const lambda = eachStart((lines, at, floor) => {
   const [, type = '', first = ''] = HEADLINE.exec(lines[start] as string) ?? [];
   if (type === 'Error') return undefined;
   const frames = lines.slice(at + 1, end).flatMap((line) => parseFrame(line) ?? []);
-  const trace = traceAt(start, type, paragraph([first, ...lines.slice(start + 1, at)]), { frames, crashed: true });
+  const trace = traceAt(start, type, paragraph([first, ...lines.slice(start + 1, at)]), {
+    frames,
+    crashed: true,
+    hasShortTypes: !type.includes('.'),
+  });
   return { trace, span: [start, end] };
 });
 
@@ -48,12 +53,14 @@ export const python: Language = {
   id: 'python',
   name: 'Python',
   extension: /\.py$/i,
-  signs: [/\.py(?:\\*", (?:line |\\*"lineno)|:\d+(?:: | in ))/],
-  landmark: /Traceback \(most recent call last\):$| {2}File "[^"]{1,500}", line \d|={3,40} (?:FAILURES|ERRORS) =/,
+  signs: [/\.py(?:\\*", (?:line |\\*"lineno)|:\d+(?:: |,? in |\)))/],
+  landmark:
+    /Traceback \(most recent call last\):$|Cell In ?\[\d+\], line \d|Thread \w{1,20} \((?:idle|active)| {2}File "[^"]{1,500}", line \d|={3,40} (?:FAILURES|ERRORS) =/,
   formats: [
     pytest,
     pytestSummary,
     faulthandler,
+    pySpy,
     lambda,
     fromReader(() => new PythonTraceReader(), /^_{3,} \S.* _{3,}$|^-{70}$/),
     stackless,

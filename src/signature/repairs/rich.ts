@@ -1,4 +1,5 @@
 import { indentOf } from '../lines.ts';
+import { START_WITH_SHORT_TYPES } from '../python-traces.ts';
 import type { LogLine, Repair } from '../wrapper.ts';
 
 const TOP = /^\s*[╭┌+][─-]+ Traceback \(most recent call last\) [─-]+[╮┐+]$/;
@@ -18,7 +19,7 @@ export const rich: Repair = (lines) => {
       continue;
     }
     const width = top.text.length;
-    result.push({ ...top, text: 'Traceback (most recent call last):' });
+    result.push({ ...top, text: START_WITH_SHORT_TYPES });
     let place = '';
     for (; ROW.test(lines[at + 1]?.text ?? ''); at++) {
       const line = lines[at + 1] as LogLine;

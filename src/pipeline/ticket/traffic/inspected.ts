@@ -4,19 +4,21 @@ import { LIMITS } from '../../../core/limits.ts';
 const UNKNOWN = Symbol('unknown');
 
 const TOKEN =
-  /\s*('(?:[^'\\\n]|\\.){0,20000}'|"(?:[^"\\\n]|\\.){0,200000}"|`(?:[^`\\\n]|\\.){0,20000}`|[{}[\](),:]|[^\s{}[\](),:]+|$)/y;
+  /\s*(b?'(?:[^'\\\n]|\\.){0,20000}'|b?"(?:[^"\\\n]|\\.){0,200000}"|`(?:[^`\\\n]|\\.){0,20000}`|[{}[\](),:]|[^\s{}[\](),:]+|$)/y;
 const CLOSERS = new Map([
   ['{', '}'],
   ['[', ']'],
   ['(', ')'],
 ]);
 const ESCAPES = new Map(Object.entries({ n: '\n', r: '\r', t: '\t', b: '\b', f: '\f', v: '\v' }));
-const LITERALS = new Map<string, unknown>(Object.entries({ true: true, false: false, null: null }));
+const LITERALS = new Map<string, unknown>(
+  Object.entries({ true: true, false: false, null: null, True: true, False: false, None: null }),
+);
 
 /** A token, or a whole bracketed group. */
 type Piece = { token: string } | { opener: string; value: unknown };
 
-/** Reads the bracketed value at `start` as `console.log` prints one. What is cut off or not data is `UNKNOWN`. */
+/** Reads the bracketed value at `start` as Node or Python prints one. What is cut off or not data is `UNKNOWN`. */
 export function readInspected(text: string, start: number): { value: unknown; end: number } {
   let at = start + 1;
   const group = (opener: string, depth: number): unknown => {
@@ -70,6 +72,9 @@ function tokenOf(piece: Piece): string {
 }
 
 function stringOf(token: string): string | undefined {
+  // Python prints bytes with each one above ASCII escaped.
+  const bytes = /^b['"]/.test(token) ? stringOf(token.slice(1)) : undefined;
+  if (bytes !== undefined) return Buffer.from(bytes, 'latin1').toString();
   if (token.length < 2 || !/^['"`]/.test(token) || token.at(-1) !== token[0]) return undefined;
   return token
     .slice(1, -1)

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import { ContentError, usageError } from '../../../core/errors.ts';
 import { findBlocks } from '../blocks.ts';
 import { responseInError } from '../error-response.ts';
@@ -8,6 +9,7 @@ import { readErrorDumps } from './error-dump.ts';
 import { readNock } from './nock.ts';
 import { readRawHttp } from './raw-http.ts';
 import type { Heard } from './recorded.ts';
+import { readResponseObjects } from './response-object.ts';
 import { readCassette } from './vcr.ts';
 
 /** Each gives nothing for a text that is not in its format. */
@@ -26,10 +28,12 @@ export function readTraffic(
   const output = texts.filter(({ file }) => !taken.has(file));
   const recorded = [...whole, ...output.flatMap(recordingsInBlocks)];
   const pasted = output.flatMap(({ file, text }) => readRawHttp(file, text));
-  const dumps = output.flatMap(({ file, text }) => readErrorDumps(file, text));
+  const printed = output.map(({ file, text }) => ({ file, text: stripVTControlCharacters(text) }));
+  const dumps = printed.flatMap(({ file, text }) => readErrorDumps(file, text));
+  const objects = printed.flatMap(({ file, text }) => readResponseObjects(file, text));
   const quoted = pasted.filter(isAddressed);
   const dumped = newAmong(dumps.filter(isAddressed), [...recorded, ...quoted]);
-  const loose = [...dumps, ...pasted].filter((each) => !isAddressed(each));
+  const loose = [...dumps, ...pasted, ...objects].filter((each) => !isAddressed(each));
   // An error's message may give the address of a response that was pasted without one.
   const stated = (failure ? responseInError(failure, [...recorded, ...dumped, ...quoted]) : []).map((each) => ({
     ...each,

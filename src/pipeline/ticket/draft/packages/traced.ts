@@ -1,3 +1,4 @@
+import { HANG } from '../../../../signature/trace.ts';
 import type { Sufficient } from '../../gate/gate.ts';
 import { isFromRegistry, isTool } from './named.ts';
 import { pointsTo, wordsIn } from './pointers.ts';
@@ -11,6 +12,8 @@ export interface TracedPackages {
 
 export function tracedPackages(evidence: Sufficient, code: string): TracedPackages {
   const { authoring, failure } = evidence;
+  // A py-spy dump does not show whether a package is installed or the customer's own.
+  if (failure.type === HANG) return { called: [], outermost: [] };
   const owners = failure.frames.map((frame) => authoring.ownerOf(frame)).filter(({ kind }) => kind !== 'runtime');
   const packagesWhere = (holds: (at: number) => boolean): string[] => {
     const names = owners.flatMap((owner, at) => (owner.kind === 'library' && holds(at) ? owner.name : []));
