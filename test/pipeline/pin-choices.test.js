@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { reasonToDoubt } from '../../src/pipeline/fix/hiding.ts';
-import { candidatesFor } from '../../src/pipeline/fix/order.ts';
 import { searchVersions } from '../../src/pipeline/fix/search.ts';
 import { implicated } from '../../src/pipeline/fix/suspects.ts';
 import { versionThatWorked } from '../../src/pipeline/fix/ticket-word.ts';
@@ -40,6 +39,7 @@ describe('a failure', () => {
   it.each([
     [trace('Error: refused', 'send node_modules/wire/index.js:1', 'app.js:1'), 'raised', ['shop', 'wire']],
     [trace('TypeError: id must be a string, once', 'app.js:1'), 'raised', []],
+    [trace('Error: refused', 'app.js:1', 'call node_modules/shop/index.js:1'), 'raised', []],
     [trace('TypeError: shop.list is not a function', 'app.js:1'), 'crash', ['shop']],
     [
       trace('Error [ERR_REQUIRE_ESM]: require() of ES Module C:\\app\\node_modules\\core\\a.js', 'app.js:1'),
@@ -62,47 +62,61 @@ describe('the order', () => {
     newer: ['3.2.2', '3.3.0', '4.0.0', '4.1.0', '5.0.0'],
     older: ['3.2.0', '3.1.5', '3.0.0', '2.9.0', '2.8.1', '1.0.0'],
   };
-  const upgrades = ['3.3.0', '4.1.0', '5.0.0'];
+  /** Resolves to the versions that were tried, and whether it gave up. */
+  async function search(suspect, effectOf, plan = {}) {
+    const tried = [];
+    const attempt = async ({ version }) => {
+      tried.push(version);
+      return effectOf(version);
+    };
+    const gaveUp = await searchVersions({ suspects: [suspect], reach: 'none', looksBetween: false, ...plan }, attempt);
+    return { tried, gaveUp };
+  }
 
   it.each([
-    [undefined, 'none', upgrades],
-    [undefined, 'same_major', [...upgrades, '3.1.5', '3.0.0']],
-    [undefined, 'older_majors', [...upgrades, '2.9.0', '1.0.0', '3.1.5', '3.0.0']],
-    ['2', 'none', ['2.9.0', ...upgrades]],
-    ['2.8.0', 'none', ['2.8.1', ...upgrades]],
-    ['3.7.7', 'none', upgrades],
-  ])('where %s worked and the reach is %s', (worked, reach, versions) =>
-    expect(candidatesFor([{ ...shop, worked }], reach).map(({ version }) => version)).toEqual(versions),
+    [undefined, 'none', ['5.0.0']],
+    [undefined, 'same_major', ['5.0.0', '3.1.5', '3.0.0']],
+    [undefined, 'older_majors', ['5.0.0', '2.9.0', '1.0.0', '3.1.5', '3.0.0']],
+    ['2', 'none', ['5.0.0', '2.9.0']],
+    ['2.8.0', 'none', ['5.0.0', '2.8.1']],
+    ['4', 'none', ['4.1.0', '5.0.0']],
+    ['3.7.7', 'none', ['5.0.0']],
+  ])('where nothing changes the failure, %s worked and the reach is %s', async (worked, reach, tried) =>
+    expect(await search({ ...shop, worked }, () => 'unchanged', { reach })).toEqual({ tried, gaveUp: false }),
   );
 
-  it('takes a minor before 1.0 for a major', () => {
+  it('takes a minor before 1.0 for a major', async () => {
     const early = { release: { name: 'shop', version: '0.5.2' }, newer: [], older: ['0.5.0', '0.4.0'] };
-    expect(candidatesFor([early], 'same_major').map(({ version }) => version)).toEqual(['0.5.0']);
+    expect((await search(early, () => 'unchanged', { reach: 'same_major' })).tried).toEqual(['0.5.0']);
   });
 
-  it('finds the first release with the fix, in few runs and none twice', () =>
-    holds(fc.integer({ min: 1, max: 299 }), async (first) => {
-      const all = Array.from({ length: 300 }, (_, i) => `${1 + Math.floor(i / 100)}.${i % 100}.0`);
-      const suspect = { release: { name: 'shop', version: all[0] }, newer: all.slice(1), older: [] };
-      const tried = [];
-      const isFixed = (version) => all.indexOf(version) >= first;
-      const passes = async ({ version }) => tried.push(version) && isFixed(version);
-      await searchVersions(candidatesFor([suspect], 'none'), passes, { misses: 4, isOver: () => false });
-      expect([tried.findLast(isFixed), new Set(tried).size]).toEqual([all[first], tried.length]);
-      expect(tried.length).toBeLessThanOrEqual(10);
+  const all = Array.from({ length: 300 }, (_, i) => `${1 + Math.floor(i / 100)}.${i % 100}.0`);
+  const long = { release: { name: 'shop', version: all[0] }, newer: all.slice(1), older: [] };
+
+  it('finds the first release with the fix, past a broken one, in few runs and none twice', () =>
+    holds(fc.integer({ min: 1, max: 298 }), fc.integer({ min: 1, max: 298 }), async (first, broken) => {
+      const effectOf = (version) => {
+        if (version === all[broken]) return 'other';
+        return all.indexOf(version) >= first ? 'passed' : 'unchanged';
+      };
+      const { tried } = await search(long, effectOf);
+      const lowest = all[first === broken ? first + 1 : first];
+      expect([tried.findLast((version) => effectOf(version) === 'passed'), new Set(tried).size]).toEqual([
+        lowest,
+        tried.length,
+      ]);
+      expect(tried.length).toBeLessThanOrEqual(17);
     }));
 
-  it.each([
-    [false, 4],
-    [true, 1],
-  ])('gives up where nothing helps: with time over %s, after %i', async (isOver, count) => {
-    let runs = 0;
-    const fails = async () => ++runs < 0;
-    const stopped = await searchVersions(candidatesFor([shop], 'same_major'), fails, {
-      misses: 4,
-      isOver: () => isOver,
-    });
-    expect([stopped, runs]).toEqual([true, count]);
+  it('finds a fix before the releases that fail in another way', async () => {
+    const effectOf = (version) => ['unchanged', 'passed'][Math.floor(all.indexOf(version) / 30)] ?? 'other';
+    const { tried } = await search(long, effectOf, { looksBetween: true });
+    expect(tried.findLast((version) => effectOf(version) === 'passed')).toBe('1.30.0');
+  });
+
+  it('gives up after six versions that do not pass', async () => {
+    const { tried, gaveUp } = await search(shop, () => 'other', { reach: 'older_majors' });
+    expect([tried.length, gaveUp]).toEqual([6, true]);
   });
 });
 

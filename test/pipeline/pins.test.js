@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, vi } from 'vitest';
+import { infrastructureError } from '../../src/core/errors.ts';
 import { nodeAuthoring } from '../../src/ecosystem/node/authoring.ts';
 import { runPipeline } from '../../src/index.ts';
 import { searchPins } from '../../src/pipeline/fix/pins.ts';
@@ -15,7 +16,6 @@ import { useRegistry } from './evidence-support.js';
 
 /** Resolves to the verdict, the analysis, and the versions that it lists as tried. */
 async function search(input, options) {
-  // With time to spare, a busy machine changes nothing.
   const given = { out: freshPath(), runner: LOCAL, runs: 1, searchTimeoutMs: 600_000, ...options };
   const { out, verdict } = await runPipeline([input], given);
   const analysis = read(out, 'analysis/likely_root_causes.md');
@@ -46,6 +46,16 @@ describe('a pin, for Node', () => {
     release('sums', '2.0.0', FIXED),
     release('client', '1.0.0', `${ask} return JSON.parse(await response.text()).total;`),
     release('client', '1.1.0', `${ask} return response.ok ? JSON.parse(await response.text()).total : 7;`),
+    release('strict', '1.0.0', `${ask} if (!response.ok) throw new Error('status ' + response.status); return 7;`),
+    release('strict', '1.1.0', `${ask} return 7;`),
+    release('texter', '1.0.0', `${ask} return JSON.parse(await response.text()).total;`),
+    ...['1.1.0', '1.2.0'].map((version) =>
+      release(
+        'texter',
+        version,
+        `${ask} if (!response.ok) throw new Error('status ' + response.status); return (await response.json()).total;`,
+      ),
+    ),
     release('lucky', '1.0.0', BROKEN),
     release('lucky', '1.1.0', FIXED),
   ]);
@@ -80,9 +90,43 @@ describe('a pin, for Node', () => {
     expect(analysis).toMatch(/may only be hidden.*on the server's side.*in the control.*\[R\d+\]/s);
   });
 
+  const answering = (status) => har(['GET https://shop.example/total', status, '']);
+
+  it("is not looked for where a package only reports the server's 503", async () => {
+    const { verdict, analysis, tried } = await search(
+      ticketFor('strict', 'Error: status 503', ['strict'], { 'a.har': answering(503) }),
+    );
+    expect([verdict.result, tried]).toEqual(['FAILED_NO_PATCH', []]);
+    expect(analysis).toContain('no other version of a package was tried');
+  });
+
+  it("is the first that reports the server's refusal, in place of crashing on it", async () => {
+    const input = ticketFor('texter', 'SyntaxError: Unexpected end of JSON input', ['texter'], {
+      'app.js': "require('texter').total({}).then((total) => console.log('total', total), console.error);\n",
+      'a.har': answering(451),
+    });
+    const { verdict, tried } = await search(input);
+    expect([verdict.result, tried]).toEqual(['VERIFIED', ['texter 1.2.0', 'texter 1.1.0']]);
+  });
+
+  it('is not offered where the search was cut short, though a version had passed', async () => {
+    const { relock } = nodeAuthoring;
+    const onProgress = ({ message }) => {
+      if (message.startsWith('With sums 1.2.0'))
+        nodeAuthoring.relock = () => Promise.reject(infrastructureError('Down.'));
+    };
+    const { verdict, analysis } = await search(ticketFor('shop', CRASH, ['sums', 'shop']), { onProgress }).finally(
+      () => {
+        nodeAuthoring.relock = relock;
+      },
+    );
+    expect(verdict.result).toBe('FAILED_NO_PATCH');
+    expect(analysis).toMatch(/`sums 1.2.0` \[R\d+\], but the search did not finish/);
+  });
+
   it('is not looked for past the time that is left, nor at the cost of the reproduction', async () => {
     const draft = await makeDraft(requireSufficient(await readEvidence(ticketFor('lucky', CRASH, ['lucky']), {})), {});
-    const reproduction = { scenario: {}, fixture: { routes: [] }, experiments: [] };
+    const reproduction = { scenario: {}, fixture: { routes: [] }, experiments: [], report: { requests: [] } };
     expect(await searchPins(draft, reproduction, undefined, 20, {})).toMatchObject({
       tried: [],
       stopped: 'The --search-timeout was reached.',

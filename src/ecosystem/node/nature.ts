@@ -6,7 +6,7 @@ const LOAD_CODE =
 const LOAD_MESSAGE =
   /^(require\(\) of ES Module|Cannot find (module|package) |Named export |Cannot use import statement|Unexpected token 'export')|does not provide an export named/;
 const ENGINE_MESSAGE =
-  /^(Cannot (read|set|destructure|convert|access)|Maximum call stack|Invalid (time value|array length|URL)|Unexpected (token|end)|Unterminated string|Converting circular)|is not (a function|a constructor|defined|(async )?iterable|valid JSON)/;
+  /^(Cannot (read|set|destructure|convert|access)|Maximum call stack|Invalid (time value|array length|URL)|Unexpected (token|end)|Unterminated string|Converting circular)|(in|after) JSON at position|is not (a function|a constructor|defined|(async )?iterable|valid JSON)/;
 
 export function natureOf({ type, code = '', message, frames }: Trace): Nature {
   // The loader is what calls a module's top level.

@@ -6,6 +6,7 @@ import { formatJson } from '../../core/json.ts';
 import type { Reproduction } from '../reproduce/builtin.ts';
 import { assemble, type Draft } from '../ticket/draft/draft.ts';
 import { renderAnalysis } from './analysis.ts';
+import { scenarioWithPin } from './pin.ts';
 import type { PinStory } from './pin-analysis.ts';
 import { renderReadme } from './readme.ts';
 
@@ -34,7 +35,7 @@ export async function composeBundle(
   const manifest = { ...draft.manifest, control: fixture.control !== undefined };
   return mergeTrees(
     await composeEvidence(draft, scrubbed),
-    underFolder(PATHS.repro, assemble(draft, scenario, fixture)),
+    underFolder(PATHS.repro, assemble(draft, scenarioWithPin(scenario, pins), fixture)),
     treeOf({
       [PATHS.manifest]: formatJson(manifest),
       [PATHS.readme]: renderReadme(draft),

@@ -5,8 +5,8 @@ import type { Reproduction } from '../reproduce/builtin.ts';
 /** A search for a pin, and why the pin that it found was not kept, if it was not. */
 export type PinStory = PinSearch & { dropped?: string };
 
-export function pinOf({ tried, dropped }: PinStory): PinSearch['tried'][number] | undefined {
-  return dropped ? undefined : tried.findLast(({ result }) => result === 'passed');
+export function pinOf({ tried, dropped, isInterrupted }: PinStory): PinSearch['tried'][number] | undefined {
+  return dropped || isInterrupted ? undefined : tried.findLast(({ result }) => result === 'passed');
 }
 
 /** What the other versions showed, for the analysis. */
@@ -16,8 +16,8 @@ export function pinFindings(story: PinStory, reproduction: Reproduction): string
   const { tried, suspects, dropped, stopped } = story;
   const cite = (runs: PinStory['tried']): string =>
     runs.map(({ id, name, version }) => `${codeSpan(`${name} ${version}`)} [${id}]`).join(', ');
-  const having = (wanted: string): PinStory['tried'] => tried.filter(({ result }) => result === wanted);
-  const [pin, failed, doubted] = [pinOf(story), having('failed'), having('doubted')];
+  const having = (...wanted: string[]): PinStory['tried'] => tried.filter(({ result }) => wanted.includes(result));
+  const [pin, failed, doubted] = [pinOf(story), having('unchanged', 'failed'), having('doubted')];
   const claims: string[] = [];
   if (pin) {
     const own = suspects.find(({ name }) => name === pin.name)?.version as string;
@@ -25,7 +25,13 @@ export function pinFindings(story: PinStory, reproduction: Reproduction): string
       `With ${cite([pin])} in place of ${codeSpan(own)} [${failingRun}], the same code passes. That pin is the bundle's patch.`,
     );
   }
-  const farther = having('passed').slice(0, -1);
+  if (pin?.reported)
+    claims.push(
+      `With it, the code gets an error that gives the server's status, in place of the crash. The server still refuses the request, so the scenario allows that error.`,
+    );
+  if (story.isInterrupted && having('passed').length > 0)
+    claims.push(`It passed with ${cite(having('passed'))}, but the search did not finish, so no version is offered.`);
+  const farther = story.isInterrupted ? [] : having('passed').slice(0, -1);
   if (farther.length > 0) claims.push(`It also passed with ${cite(farther)}, further from their own version.`);
   if (dropped)
     claims.push(
@@ -38,23 +44,32 @@ export function pinFindings(story: PinStory, reproduction: Reproduction): string
   if (failed.length > 0) claims.push(`It does not pass with ${cite(failed)}.`);
   if (doubted.length > 0)
     claims.push(`The error is gone with ${cite(doubted)}, but may only be hidden. That is not offered as a fix.`);
-  if (!pin && misbehaves && healthyRun && !isRejection && (tried.length > 0 || !stopped)) {
-    const pins =
-      tried.length > 0
-        ? 'No version that was tried copes with that response'
-        : 'There is no other version of a package in the trace to try';
+  if (
+    !pin &&
+    having('passed').length === 0 &&
+    misbehaves &&
+    healthyRun &&
+    !isRejection &&
+    (tried.length > 0 || !stopped)
+  ) {
     claims.push(
-      `${found ? 'If that is what happened, the' : 'The'} cause is on the server's side: the same code and versions fail with its response [${failingRun}] and pass in the control, against a healthy server [${healthyRun}]. ${pins}. Either the server stops sending it, or the code must handle it.`,
+      `${found ? 'If that is what happened, the' : 'The'} cause is on the server's side: the same code and versions fail with its response [${failingRun}] and pass in the control, against a healthy server [${healthyRun}]. ${describeTried(story)}. Either the server stops sending it, or the code must handle it.`,
     );
   }
   return claims;
+}
+
+function describeTried({ tried, isServersOwn }: PinStory): string {
+  if (tried.length > 0) return 'No version that was tried copes with that response';
+  if (isServersOwn) return 'The code only reports what the server did, so no other version of a package was tried';
+  return 'There is no other version of a package in the trace to try';
 }
 
 export function pinUnknowns(story: PinStory): string[] {
   const names = story.suspects.map(({ name }) => codeSpan(name)).join(' or ');
   const pin = pinOf(story);
   if (pin) {
-    const nearer = story.stopped || pin.kind === 'stated' ? ', or whether a nearer version passes too' : '';
+    const nearer = pin.kind === 'stated' ? ', or whether a nearer version passes too' : '';
     return [`What else changes with ${codeSpan(`${pin.name} ${pin.version}`)}${nearer}. Only this scenario was run.`];
   }
   if (story.stopped) return [`Whether another version of ${names} passes. ${codeSpan(story.stopped)}`];

@@ -1,3 +1,4 @@
+import type { Scenario } from '../../bundle/scenario.ts';
 import type { Verdict } from '../../bundle/verdict.ts';
 import { ContentError } from '../../core/errors.ts';
 import { type ExecutionOptions, notice } from '../../core/options.ts';
@@ -8,6 +9,12 @@ import { type PinStory, pinOf } from './pin-analysis.ts';
 
 /** Writes the bundle, with this fix and this account of the search, and verifies it. */
 type Deliver = (fix: GivenFix | undefined, story: PinStory) => Promise<Verdict>;
+
+/** The scenario, with leave for the error by which the pin's version reports the server's refusal. */
+export function scenarioWithPin(scenario: Scenario, story: PinStory | undefined): Scenario {
+  const reported = story && pinOf(story)?.reported;
+  return reported ? { ...scenario, tolerate: [...scenario.tolerate, reported] } : scenario;
+}
 
 /** Delivers the bundle with the pin that a search found. Nobody asked for it, so one that is not proven is taken out. */
 export async function offerPin(search: PinSearch, deliver: Deliver, options: ExecutionOptions): Promise<Verdict> {

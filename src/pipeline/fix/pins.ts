@@ -1,5 +1,4 @@
 import { isInfrastructure } from '../../core/errors.ts';
-import { DEFAULT_SEARCH_TIMEOUT_MS } from '../../core/limits.ts';
 import { type ExecutionOptions, step } from '../../core/options.ts';
 import { codeSpan, excerpt } from '../../core/text.ts';
 import type { Release } from '../../ecosystem/authoring.ts';
@@ -10,15 +9,14 @@ import type { Vendor } from '../reproduce/world/vendor.ts';
 import type { Draft } from '../ticket/draft/draft.ts';
 import { readInput } from '../ticket/files.ts';
 import { roleOf } from '../ticket/roles.ts';
-import { type Candidate, candidatesFor, type Suspect } from './order.ts';
-import { type Patience, searchVersions } from './search.ts';
+import type { Candidate, Suspect } from './order.ts';
+import { type Effect, searchVersions } from './search.ts';
+import { isServersOwn } from './server-fault.ts';
 import { implicated } from './suspects.ts';
 import { versionThatWorked } from './ticket-word.ts';
 import { type Bench, type Outcome, tryPin } from './trial.ts';
 
 const MOST_SUSPECTS = 4;
-// Most failures are no package's fault. Both grow with a search timeout above the default.
-const PATIENCE = { misses: 4, ms: 25_000 };
 
 export interface PinSearch {
   suspects: Release[];
@@ -26,11 +24,15 @@ export interface PinSearch {
   tried: (Experiment & Outcome & Candidate)[];
   /** Why it ended with versions still to try. */
   stopped?: string;
+  /** A clock or the registry ended it, so what passed by then depends on luck, and is no pin. */
+  isInterrupted?: boolean;
+  /** The package only reported a fault of the server's, so no version was tried for that. */
+  isServersOwn?: boolean;
 }
 
 type Lead = Pick<Suspect, 'release' | 'worked'>;
 
-/** Looks for a version of one package with which the reproduced failure is gone. `leftMs` is all that it may take. */
+/** Looks for a version of one package with which the reproduced failure is gone. `leftMs` only stops a runaway. */
 export async function searchPins(
   draft: Draft,
   reproduction: Reproduction,
@@ -39,8 +41,9 @@ export async function searchPins(
   options: ExecutionOptions,
 ): Promise<PinSearch> {
   const locked = await draft.evidence.authoring.lockedPackages(draft.files);
-  const leads = await findLeads(draft, reproduction, locked);
-  const search: PinSearch = { suspects: leads.map(({ release }) => release), tried: [] };
+  const blamesServer = isServersOwn(reproduction.report, draft.evidence.authoring.natureOf(draft.evidence.failure));
+  const leads = (await findLeads(draft, reproduction, locked)).filter(({ worked }) => worked || !blamesServer);
+  const search: PinSearch = { suspects: leads.map(({ release }) => release), tried: [], isServersOwn: blamesServer };
   if (leads.length === 0) return search;
   const deadline = leftMs >= 1 ? AbortSignal.timeout(Math.floor(leftMs)) : AbortSignal.abort();
   const bounded = { ...options, signal: AbortSignal.any([deadline, ...(options.signal ? [options.signal] : [])]) };
@@ -55,6 +58,7 @@ export async function searchPins(
     if (deadline.aborted) search.stopped = 'The --search-timeout was reached.';
     else if (isInfrastructure(error)) search.stopped = excerpt(error.message.replace(/\b\w+:\/\/\S+/g, '...'));
     else throw error;
+    search.isInterrupted = true;
   }
   return search;
 }
@@ -65,27 +69,27 @@ async function explore(setting: Omit<Bench, 'runner'>, leads: Lead[], search: Pi
   // An older version may only lack the check that raised the error. It takes a known right result to tell.
   const mayGoBack = nature === 'crash' || reproduction.scenario.reference !== undefined;
   const reach = nature === 'load' ? 'older_majors' : mayGoBack ? 'same_major' : 'none';
-  const { misses, isOver } = patienceFor(options, nature === 'load');
+  const hasPassed = (): boolean => search.tried.some(({ result }) => result === 'passed');
   // With no route at all, any version that gets as far would end the same way.
   const lacksServer = (): boolean =>
-    reproduction.fixture.routes.length === 0 && search.tried.at(-1)?.result === 'unanswered';
+    reproduction.fixture.routes.length === 0 && !hasPassed() && search.tried.at(-1)?.result === 'unanswered';
   step(options, `Looking for a version of ${leads.map(({ release }) => release.name).join(' or ')} that passes`);
-  const candidates = candidatesFor(await listVersions(setting, leads), reach);
-  if (candidates.length === 0) return;
+  const suspects = await listVersions(setting, leads);
   const runner = await openRunner(options.runner ?? 'auto', options, draft.base.reference);
-  const attempt = async (candidate: Candidate): Promise<boolean> => {
+  const attempt = async (candidate: Candidate): Promise<Effect> => {
+    if (lacksServer()) return 'other';
     const pin = `${candidate.name} ${candidate.version}`;
     const outcome = await tryPin({ ...setting, runner }, candidate);
     step(options, `With ${pin}, the code ${outcome.ending}`);
     const id = `R${reproduction.experiments.length + search.tried.length + 1}`;
     search.tried.push({ ...candidate, ...outcome, id, setting: `with ${codeSpan(pin)}` });
-    return outcome.result === 'passed';
+    return outcome.result === 'passed' || outcome.result === 'unchanged' ? outcome.result : 'other';
   };
-  const patience = { misses, isOver: () => isOver() || lacksServer() };
-  if (await searchVersions(candidates, attempt, patience).finally(() => runner.close()))
-    search.stopped = lacksServer()
-      ? 'No input holds a response to that request.'
-      : 'A longer --search-timeout tries more.';
+  // An error that a package raises on purpose is far more often the caller's mistake than its own.
+  const plan = { suspects, reach, looksBetween: nature !== 'raised' } as const;
+  const gaveUp = await searchVersions(plan, attempt).finally(() => runner.close());
+  if (lacksServer()) search.stopped = 'No input holds a response to that request.';
+  else if (gaveUp) search.stopped = `It ends once ${search.tried.length} versions have not passed.`;
 }
 
 async function findLeads({ evidence }: Draft, { found }: Reproduction, locked: Release[]): Promise<Lead[]> {
@@ -110,21 +114,15 @@ async function listVersions(
   leads: Lead[],
 ): Promise<Suspect[]> {
   const { otherVersions, admits } = draft.evidence.authoring;
+  const imported = draft.app.files.flatMap(({ program }) => program.packages);
   const pending = leads.map(async ({ release, worked }) => {
     const { newer, older } = await otherVersions(release, runtimeVersion, options);
     // A version that a dependent does not accept would be refused, or installed beside the one that fails.
     const ranges = locked.flatMap(({ needs }) => (Object.hasOwn(needs, release.name) && needs[release.name]) || []);
-    const binding = release.isDirect ? [] : ranges.filter((range) => admits(range, release.version));
+    const binding = imported.includes(release.name) ? [] : ranges.filter((range) => admits(range, release.version));
     const isAccepted = (version: string): boolean => binding.every((range) => admits(range, version));
     return { release, worked, newer: newer.filter(isAccepted), older: older.filter(isAccepted) };
   });
   await Promise.allSettled(pending);
   return Promise.all(pending);
-}
-
-function patienceFor({ searchTimeoutMs = 0 }: ExecutionOptions, failsToLoad: boolean): Patience {
-  // A package that will not load nearly always has a version that will.
-  const scale = Math.max(1, searchTimeoutMs / DEFAULT_SEARCH_TIMEOUT_MS) * (failsToLoad ? 1.5 : 1);
-  const end = performance.now() + PATIENCE.ms * scale;
-  return { misses: Math.round(PATIENCE.misses * scale), isOver: () => performance.now() > end };
 }

@@ -14,8 +14,11 @@ export function implicated({ failure, authoring }: Sufficient, locked: Release[]
   const text = [failure.type, failure.message, ...failure.causes.map(({ message }) => message)].join('\n');
   const words = (pattern: RegExp): string[] => text.slice(0, 10_000).replaceAll('\\', '/').match(pattern) ?? [];
   const direct = locked.filter(({ isDirect }) => isDirect).map(({ name }) => name);
+  // A framework that only calls the customer's code has no part in what that code does.
+  const firstOwn = failure.frames.findIndex((frame) => authoring.ownerOf(frame).kind === 'app');
+  const called = failure.frames.slice(firstOwn + 1);
   const guesses = new Set([
-    ...failure.frames.toReversed().flatMap(({ path }) => owner(path)),
+    ...called.toReversed().flatMap(({ path }) => owner(path)),
     ...words(/[^\s'"()]+/g).flatMap(owner),
     ...words(/(?<=['"])[\w@/.-]+(?=['"])/g).map(authoring.packageOf),
     // Deep in a lock are packages with names such as "once" and "destroy", which any sentence may hold.

@@ -1,10 +1,11 @@
-import { mergeTrees, type Tree } from '../../bundle/tree.ts';
+import { mergeTrees, type Tree, treeOf } from '../../bundle/tree.ts';
 import { ContentError } from '../../core/errors.ts';
 import type { ExecutionOptions } from '../../core/options.ts';
 import { excerpt } from '../../core/text.ts';
 import type { Release } from '../../ecosystem/authoring.ts';
 import type { Prepared, Runner } from '../../runner/runner.ts';
-import { limitsFor, runScenario, type ScenarioRun } from '../../trials/scenario-runs.ts';
+import type { Signature } from '../../signature/failure.ts';
+import { limitsFor, matches, runScenario, type ScenarioRun } from '../../trials/scenario-runs.ts';
 import { passes } from '../../verify/decide.ts';
 import type { Reproduction } from '../reproduce/builtin.ts';
 import { type Gain, gainRoutes } from '../reproduce/world/gain.ts';
@@ -12,6 +13,7 @@ import type { Vendor } from '../reproduce/world/vendor.ts';
 import { assemble, type Draft } from '../ticket/draft/draft.ts';
 import { reasonToDoubt } from './hiding.ts';
 import type { Candidate } from './order.ts';
+import { reportedRefusal } from './server-fault.ts';
 
 export interface Bench {
   draft: Draft;
@@ -24,12 +26,17 @@ export interface Bench {
 }
 
 export interface Outcome {
-  /** `doubted` is a pass that may only hide the failure. `unanswered` ended on a request that the fixture lacks. */
-  result: 'passed' | 'doubted' | 'unanswered' | 'failed';
+  /**
+   * `doubted` is a pass that may only hide the failure. `unanswered` ended on a request that the fixture lacks.
+   * `unchanged` failed as the customer's version does, and `failed` in some other way.
+   */
+  result: 'passed' | 'doubted' | 'unanswered' | 'unchanged' | 'failed';
   /** What the code did, in words. */
   ending: string;
   /** The routes that it needed in order to pass. */
   gain?: Gain;
+  /** The error with which it reports the server's refusal, and which the scenario must then allow. */
+  reported?: string;
 }
 
 /** Runs the scenario, and then its control, with one version changed. */
@@ -52,21 +59,41 @@ export async function tryPin(bench: Bench, { name, version }: Candidate): Promis
       prepared = { ...built, run: (request) => built.run({ ...request, overlay: gain.files }) };
       ({ run, stderr } = await runOnce(bench, prepared, false));
     }
-    if (!passes(run) || !run.report) return missOf(run);
     const nature = authoring.natureOf(failure);
+    if (isUnchanged(run, reproduction.signature)) return { result: 'unchanged', ending: run.ending };
+    const reported = run.report && run.failure && reportedRefusal(run.report, run.failure.message, nature);
+    if (reported) {
+      prepared = tolerating(bench, built, reported, gain);
+      ({ run, stderr } = await runOnce(bench, prepared, false));
+    }
+    if (!passes(run) || !run.report) return missOf(run);
     const servesNull = /\bnull\b/.test(JSON.stringify(reproduction.fixture.routes));
     const seen = { before: reproduction.report, after: run.report, stderr, servesNull };
-    const doubt = reasonToDoubt({ ...seen, nature, message: failure.message });
+    const doubt = !reported && reasonToDoubt({ ...seen, nature, message: failure.message });
     if (doubt) return { result: 'doubted', ending: `ended with no error, but ${doubt}` };
-    if (!reproduction.fixture.control) return { result: 'passed', ending: 'passed', gain };
+    const ending = reported ? "reported the server's refusal and passed" : 'passed';
+    if (!reproduction.fixture.control) return { result: 'passed', ending, gain, reported };
     const control = (await runOnce(bench, prepared, true)).run;
     return passes(control)
-      ? { result: 'passed', ending: 'passed, and so did the control', gain }
+      ? { result: 'passed', ending: `${ending}, and so did the control`, gain, reported }
       : failed(`passed, but against a healthy server it ${missOf(control).ending}`);
   } catch (error) {
     if (!(error instanceof ContentError)) throw error;
     return failed(`was not run: ${excerpt(error.message)}`);
   }
+}
+
+/** Frames move from one version to the next, so they are not compared. */
+function isUnchanged(run: ScenarioRun, signature: Signature): boolean {
+  return matches(run, { ...signature, top_frames: [] });
+}
+
+function tolerating({ draft, reproduction }: Bench, built: Prepared, error: string, gain: Gain | undefined): Prepared {
+  const { ecosystem, renderTest } = draft.evidence.authoring;
+  const { scenario } = reproduction;
+  const test = renderTest({ ...scenario, tolerate: [...scenario.tolerate, error] });
+  const overlay = mergeTrees(gain?.files ?? new Map(), treeOf({ [ecosystem.testFile]: test }));
+  return { ...built, run: (request) => built.run({ ...request, overlay }) };
 }
 
 /** A release that suits the runtime may still bring in one that does not. */
