@@ -7,6 +7,7 @@ import type { Reproduction } from '../reproduce/reproduction.ts';
 import { assemble, type Draft } from '../ticket/draft/draft.ts';
 import { renderAnalysis } from './analysis.ts';
 import { withCase } from './case.ts';
+import { scenarioWithPin } from './pin.ts';
 import type { PinStory } from './pin-analysis.ts';
 import { renderReadme } from './readme.ts';
 
@@ -35,7 +36,7 @@ export async function composeBundle(
   const manifest = { ...draft.manifest, control: fixture.control !== undefined };
   const bundle = mergeTrees(
     await composeEvidence(draft, scrubbed),
-    underFolder(PATHS.repro, assemble(draft, scenario, fixture)),
+    underFolder(PATHS.repro, assemble(draft, scenarioWithPin(scenario, pins), fixture)),
     treeOf({
       [PATHS.manifest]: formatJson(manifest),
       [PATHS.readme]: renderReadme(draft),

@@ -7,8 +7,8 @@ import { ANONYMOUS, type Frame } from '../../../signature/failure.ts';
 import type { TraceFrame } from '../../../signature/trace.ts';
 import type { Source } from '../evidence.ts';
 import type { Sufficient } from '../gate/gate.ts';
+import { joinPieces } from '../pieces.ts';
 import { sourceExtension } from '../sources.ts';
-import { joinPieces } from './pieces.ts';
 import { abovePackages, projectRoot } from './project-root.ts';
 import { type AppFile, supplyServer } from './supplied.ts';
 

@@ -1,6 +1,6 @@
-import { withFinalNewline } from '../../../core/text.ts';
-import type { Authoring } from '../../../ecosystem/authoring.ts';
-import type { Source } from '../evidence.ts';
+import { withFinalNewline } from '../../core/text.ts';
+import type { Authoring } from '../../ecosystem/authoring.ts';
+import type { Source } from './evidence.ts';
 
 /**
  * One program from a snippet and the blocks that belong with it: before it those that define what it lacks, and after
