@@ -142,9 +142,14 @@ export function requestsOf({ trial }: Outcome): JournalEntry[] {
   return trial.run.report?.requests ?? [];
 }
 
-/** It ended in the customer's error, after all that their log shows. */
+/** It ended in the customer's error, after every kind of thing that their log shows. */
 export function reproduces(outcome: Outcome): outcome is Outcome & { match: Match } {
-  return outcome.match !== undefined && outcome.explained.missing.length === 0;
+  return outcome.match !== undefined && outcome.explained.unexplained.length === 0;
+}
+
+/** And after as much healthy work. */
+export function reproducesAll(outcome: Outcome): boolean {
+  return reproduces(outcome) && outcome.explained.missing.length === 0;
 }
 
 /** The program itself had no complaint, whatever the scenario wanted of it. */

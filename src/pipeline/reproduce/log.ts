@@ -15,6 +15,8 @@ export interface Explained {
   total: number;
   /** Those of them that the run did not print. */
   missing: string[];
+  /** Those of them that no healthy run prints: not progress, but a sign of something that happened. */
+  unexplained: string[];
   /** How many more lines of those kinds it printed. */
   extra: number;
   /** How many of them it printed in their order, with their numbers, from the first on. */
@@ -74,12 +76,12 @@ export class Log {
     const ours = [...stdout, ...stderr];
     const known = new Set([...ours, ...this.#read(healthy.report?.stdout ?? '')].map(({ kind }) => kind));
     const theirs = this.#lines.filter(({ kind, isFromCode }) => isFromCode || known.has(kind));
-    const [missing, kinds] = [[] as string[], new Set(theirs.map(({ kind }) => kind))];
+    const [missing, kinds] = [[] as Line[], new Set(theirs.map(({ kind }) => kind))];
     let extra = 0;
     for (const kind of kinds) {
       const wanted = theirs.filter((line) => line.kind === kind);
       const count = ours.filter((line) => line.kind === kind).length;
-      missing.push(...wanted.slice(count, MANY).map(({ text }) => text));
+      missing.push(...wanted.slice(count, MANY));
       extra += Math.max(0, count - wanted.length);
     }
     const ordered = theirs.filter(({ kind }) => !stderr.some((line) => line.kind === kind));
@@ -88,7 +90,11 @@ export class Log {
     const inOrder = differs < 0 ? ordered.length : differs;
     const rest = ordered.slice(inOrder);
     const goesOn = [...rest, undefined].findIndex((line) => line?.kind !== ordered[inOrder - 1]?.kind || !line);
-    return { total: ordered.length, missing, extra, inOrder, goesOn: Math.min(goesOn, MANY), printed: printed.length };
+    return {
+      total: ordered.length,
+      missing: missing.map(({ text }) => text),
+      unexplained: missing.filter(({ kind }) => !known.has(kind)).map(({ text }) => text),
+      extra, inOrder, goesOn: Math.min(goesOn, MANY), printed: printed.length };
   }
 
   #read(output: string): Line[] {

@@ -73,7 +73,7 @@ export function explainMiss(lab: Lab, start: Outcome, { tried, untried }: Search
   return new Refused(...missing).suspecting(
     almost.map(
       (each) =>
-        `The error appears when ${describe(each)}, but without the log's line "${excerpt(each.outcome.explained.missing[0] ?? '', 80)}".`,
+        `The error appears when ${describe(each)}, but without the log's line "${excerpt(each.outcome.explained.unexplained[0] ?? '', 80)}".`,
     ),
   );
 }

@@ -5,6 +5,7 @@ import { PATHS } from '../../bundle/layout.ts';
 import type { RunReport } from '../../bundle/run-report.ts';
 import type { Scenario } from '../../bundle/scenario.ts';
 import { filterTree, mergeTrees } from '../../bundle/tree.ts';
+import { plural } from '../../core/text.ts';
 import type { Signature } from '../../signature/failure.ts';
 import { HANG } from '../../signature/trace.ts';
 import type { Draft } from '../ticket/draft/draft.ts';
@@ -132,7 +133,7 @@ function findingOf(rules: Rule[], { says, rule, case: given }: Tried): Omit<Find
   };
 }
 
-function assumptionsOf(settled: Case, { outcome: { server }, causes, healthy }: Judged): string[] {
+function assumptionsOf(settled: Case, { outcome: { server, explained }, causes, healthy }: Judged): string[] {
   const isInferred = (key: string): boolean => settled.source?.[key] === 'inferred';
   const unset = Object.keys(settled.env ?? {}).filter(
     (name) => settled.env?.[name] === null && isInferred(`env.${name}`),
@@ -146,6 +147,9 @@ function assumptionsOf(settled: Case, { outcome: { server }, causes, healthy }: 
       .map((key) => ENTRIES[key]?.(settled) as string),
     ...(unset.length > 0
       ? [`The failure appears only with ${unset.join(', ')} unset, so the scenario leaves that so.`]
+      : []),
+    ...(explained.missing.length > 0
+      ? [`The log has ${plural(explained.missing.length, 'more line')} of earlier work than our run prints.`]
       : []),
     ...(delivery ? [`The mock sends ${delivery.method} ${delivery.path} to the customer's server.`] : []),
     ...(played.some(({ when }) => when)

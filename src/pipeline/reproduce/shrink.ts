@@ -1,6 +1,5 @@
 import type { Case, Rule } from '../../bundle/case.ts';
 import { isTransient } from '../../bundle/faults/catalogue.ts';
-import { isRecord } from '../../core/json.ts';
 import { codeSpan } from '../../core/text.ts';
 import { faultIn, faultName, statusOf } from './compile/replies.ts';
 import { isOfConnection } from './compile/server.ts';
@@ -10,6 +9,7 @@ import { type Experiment, type Outcome, reproduces, requestsOf, ruleFor } from '
 import { attemptsAt } from './search/refinements.ts';
 
 const MOST_MOVES = 3;
+const USUAL_FIELD = /^(message|code|type|error|\d*)$/;
 
 /** Each gives simpler versions of a rule, of which the first that explains the log as well is taken. Undefined drops it. */
 type Simplifier = (rule: Rule, outcome: Outcome, experiment: Experiment) => (Rule | undefined)[];
@@ -52,25 +52,11 @@ function earlier(rule: Rule, { explained }: Outcome): Rule[] {
   return isGuess(rule) && rule.after && explained.extra > 0 ? [{ ...rule, after: rule.after - 1 || undefined }] : [];
 }
 
-/** An error's body starts with every field that a client might read. Those that are still samples were not shown. */
+/** An error's body starts with every field that a client might read. The usual ones stay, since a fix may read them. */
 function withoutSamples(rule: Rule): Rule[] {
-  if (!isGuess(rule) || !isRecord(rule.json) || !JSON.stringify(rule.json).includes('"sample-')) return [];
-  const pruned = (value: unknown): unknown => {
-    if (Array.isArray(value)) return value.map(pruned);
-    const entries = isRecord(value)
-      ? Object.entries(value).filter(([, item]) => !String(item).startsWith('sample-'))
-      : undefined;
-    return entries ? Object.fromEntries(entries.map(([key, item]) => [key, pruned(item)])) : value;
-  };
-  const { errors, detail, error_description, success, ok, error, ...rest } = pruned(rule.json) as Record<
-    string,
-    unknown
-  >;
-  const hasText = (body: object): boolean => JSON.stringify(body).includes('"message"');
-  const bodies = hasText(rest) ? [{ error }, rest, pruned(rule.json)] : [{}, pruned(rule.json)];
-  return bodies
-    .filter((json) => JSON.stringify(json) !== '{}' || !hasText(rest))
-    .map((json) => ({ ...rule, json: json as Rule['json'] }));
+  const isSpare = (key: string, value: unknown): boolean => !USUAL_FIELD.test(key) && /^sample-[a-z-]+$/.test(String(value));
+  const pruned = JSON.stringify(rule.json, (key, value) => (isSpare(key, value) ? undefined : value));
+  return isGuess(rule) && pruned !== JSON.stringify(rule.json) ? [{ ...rule, json: JSON.parse(pruned) }] : [];
 }
 
 /** A fault that passes is given only as often as the failure needs, so that a right fix can outlast it. */

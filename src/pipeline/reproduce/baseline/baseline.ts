@@ -70,11 +70,10 @@ export class Baseline {
     this.#endpoints = endpoints;
   }
 
-  get #wanted(): string[] {
+  /** The fields that the code's text reads, of whatever value. */
+  get namesRead(): string[] {
     const names = this.#reads.flatMap(({ path }) => path.filter((key) => key !== 0));
-    return [
-      ...new Set(names.filter((name) => !OF_RESPONSE.test(name)).map((name) => wordsOf(name).replaceAll(' ', ''))),
-    ];
+    return [...new Set(names)].filter((name) => !OF_RESPONSE.test(name));
   }
 
   get routes(): Route[] {
@@ -117,7 +116,7 @@ export class Baseline {
       const probed = await subject.run([...given, ...marked], {
         literals: this.#literals,
         promoted: this.#promoted,
-        wanted: this.#wanted,
+        wanted: this.namesRead.map((name) => wordsOf(name).replaceAll(' ', '')),
       });
       const { report } = probed.run;
       const connected = report ? connectionsIn(report) : [];

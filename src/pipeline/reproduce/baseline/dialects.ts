@@ -1,4 +1,5 @@
 import type { MockResponse } from '../../../bundle/fixture.ts';
+import type { JournalEntry } from '../../../bundle/run-report.ts';
 
 /** A protocol that many servers speak, and whose clients need more of it than their reads show. */
 interface Dialect {
@@ -44,9 +45,15 @@ const DIALECTS: Dialect[] = [
   },
 ];
 
+/** Some clients take no answer from a server that does not name its product. */
+export function productHeaders(request: JournalEntry['headers'] = {}): Record<string, string> {
+  return /elastic/.test(String(request['user-agent'])) ? { 'x-elastic-product': 'Elasticsearch' } : {};
+}
+
 /** What a healthy response starts from, for a request in a protocol that we know. A stream is used as it is. */
 export function dialectFor(path: string, body: string, wantsEvents: boolean): { body?: object; stream?: MockResponse } {
   if (/\bgrant_type\b/.test(body)) return { body: OAUTH_TOKEN };
+  if (/"query": ?"(\s|\\n)*(query|mutation|fragment|\{)/.test(body)) return { body: { data: {} } };
   const dialect = /"messages": ?\[/.test(body) ? DIALECTS.find((each) => each.path.test(path)) : undefined;
   if (!dialect) return {};
   const text = dialect.events.map((event) => `${event}\n\n`).join('');

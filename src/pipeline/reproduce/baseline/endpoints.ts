@@ -3,7 +3,7 @@ import type { MockResponse, Reply, Route } from '../../../bundle/fixture.ts';
 import type { JournalEntry } from '../../../bundle/run-report.ts';
 import { idMasker } from '../../ticket/draft/path-ids.ts';
 import { emptied } from '../bodies.ts';
-import { dialectFor } from './dialects.ts';
+import { dialectFor, productHeaders } from './dialects.ts';
 import { toXml } from './shape.ts';
 
 export type Format = 'json' | 'events' | 'closed events' | 'lines' | 'xml' | 'text' | 'gzip';
@@ -43,8 +43,8 @@ export function endpointFor({ method, url, headers, body }: JournalEntry, wanted
   return {
     protocol: address.protocol,
     absent: [],
-    isKnown: (start ?? stream) !== undefined,
-    headers: wanted,
+    isKnown: stream !== undefined || Object.keys(start ?? {}).length > 1,
+    headers: { ...wanted, ...productHeaders(headers) },
     body: start,
     described: stream && { response: stream, why: 'gives a healthy stream of the usual events' },
     match: { host: address.host, method, path: idMasker([])({ method, url: address }) },

@@ -110,7 +110,7 @@ function routesOf(rule: Rule, later: Compiled[], recorded: Recorded, isFault: bo
   const own = exchange?.status ? toResponse(exchange) : { status: 200 };
   const answers = needsHealthy(rule) ? healthyAnswers(match, rule.after ?? 0, later) : [];
   return (answers.length > 0 ? answers : [{ match, response: own }]).flatMap(({ match: narrower, response }) => {
-    const url = new URL(`https://${narrower.host ?? 'localhost'}${narrower.path ?? '/'}`);
+    const url = new URL(`https://${narrower.host ?? 'localhost'}${narrower.path ?? '/'}?${addressOf(rule).query}`);
     const reply =
       exchange?.status === 0
         ? { fault: 'no_response', steps: [{ reset: true as const }] }

@@ -83,12 +83,9 @@ export function place(outcome: Outcome, position: Position, { rule: answer, isPe
   const reaches = (other: JournalEntry): boolean => !server.slice(0, at).includes(ruleFor(outcome, other) as Rule);
   const fault = faultIn({ request: '', ...answer });
   const isOfHost = fault !== undefined && !('steps' in fault);
-  const query = new URLSearchParams(
-    Object.entries(route.match.query ?? {}).flatMap(([name, values]) =>
-      [values].flat().map((value): [string, string] => [name, value]),
-    ),
-  );
-  const address = `${request.method} ${origin}${route.match.path ?? pathname}${query.size > 0 ? `?${query}` : ''}`;
+  // A redirect is made from the very address.
+  const isExact = route.match.query !== undefined || /redirect/.test(answer.fault ?? '');
+  const address = `${request.method} ${isExact ? request.url : origin + (route.match.path ?? pathname)}`;
   const after =
     isOfHost || (fault && 'match' in fault) ? 0 : siblings.slice(0, siblings.indexOf(request)).filter(reaches).length;
   const rule: Rule = {

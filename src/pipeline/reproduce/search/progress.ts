@@ -28,7 +28,10 @@ export function goingOn(experiment: Experiment, outcome: Outcome, more: number):
         ...fields.filter(([, value]) => !value).map(([path]) => path),
         ...experiment.baseline.absentFields(position.route),
       ];
-      const pages = [...new Set(paths)].filter((path) => MORE_PAGES_KEY.test(path.split('.').at(-1) as string));
+      const flags = paths.filter((path) => MORE_PAGES_KEY.test(path.split('.').at(-1) as string));
+      // A cursor is read only once a flag says that there is more.
+      const cursors = experiment.baseline.namesRead.filter((name) => MORE_PAGES_KEY.test(name));
+      const pages = [...new Set([...flags, ...cursors.flatMap((name) => flags[0]?.replace(/[^.]*$/, name) ?? [])])];
       const next =
         pages.length > 0 ? [Object.fromEntries(pages.map((path) => [path, nextPage(path, position.request.url)]))] : [];
       return [...longer, ...next].map((set) => place(outcome, position, { rule: { set } as Rule, weight: 0 }));

@@ -7,7 +7,7 @@ import { faultName } from '../compile/replies.ts';
 import { describeRule } from '../describe.ts';
 import { sum } from '../distance.ts';
 import { replacing } from '../entries.ts';
-import { type Experiment, endsWell, type Outcome, reproduces, requestsOf } from '../experiment.ts';
+import { type Experiment, endsWell, type Outcome, reproduces, reproducesAll, requestsOf } from '../experiment.ts';
 import type { Change } from './change.ts';
 import { changesTo } from './changes.ts';
 import { goingOn, setbacks } from './progress.ts';
@@ -17,6 +17,8 @@ import { attemptsAt, refinementsOf } from './refinements.ts';
 const MOST_RUNS = 45;
 const BATCH = 3;
 const MOST_ADVANCES = 5;
+// How long the search goes on for a run that also does all the healthy work of the log.
+const MORE_RUNS = 6;
 const MOST_EQUALS = 3;
 const DEEPEST = 6;
 // A timeout or a backoff that the error itself speaks of is worth waiting for.
@@ -63,9 +65,9 @@ export async function search(experiment: Experiment, start: Outcome): Promise<Se
     );
 
   const roots = await advance(experiment, start, tried);
-  const early = tried.find(({ outcome }) => reproduces(outcome));
+  const early = tried.find(({ outcome }) => reproducesAll(outcome));
   if (early) return { found: early, tried, untried: [] };
-  const mostRuns =
+  let mostRuns =
     tried.length + MOST_RUNS * Math.max(1, (lab.options.searchTimeoutMs ?? 0) / DEFAULT_SEARCH_TIMEOUT_MS);
   for (const [rank, root] of roots.entries()) {
     refine({ case: root.case, outcome: root, weight: 0 }, root, root.distance.type === 0 ? 15 : 5, 0);
@@ -81,8 +83,9 @@ export async function search(experiment: Experiment, start: Outcome): Promise<Se
     step(lab.options, `Trying change ${tried.length + 1}: ${describe(batch[0] as Change)}`);
     const results = await tryChanges(experiment, batch);
     tried.push(...results);
-    const found = results.find(({ outcome }) => reproduces(outcome));
+    const found = results.find(({ outcome }) => reproducesAll(outcome));
     if (found) return { found, tried, untried: queue };
+    if (results.some(({ outcome }) => reproduces(outcome))) mostRuns = Math.min(mostRuns, tried.length + MORE_RUNS);
     for (const [at, result] of results.entries()) {
       const { parent, root, depth } = batch[at] as Queued;
       const { outcome, rule, weight } = result;
@@ -103,7 +106,8 @@ export async function search(experiment: Experiment, start: Outcome): Promise<Se
       );
     }
   }
-  return { tried, untried: queue };
+  const nearest = tried.filter(({ outcome }) => reproduces(outcome)).sort((a, b) => a.outcome.distance.log - b.outcome.distance.log);
+  return { found: nearest[0], tried, untried: queue };
 }
 
 /** Runs the changes side by side. One that makes the program ask for something new gets healthy answers to that. */
@@ -148,7 +152,7 @@ async function advance(experiment: Experiment, start: Outcome, tried: Tried[]): 
   let best = start;
   // One more record and one more page print alike, and only a later line tells them apart.
   let equals = [start];
-  for (let round = 0; round < MOST_ADVANCES && best.explained.missing.length > 0 && !reproduces(best); round++) {
+  for (let round = 0; round < MOST_ADVANCES && best.explained.missing.length > 0; round++) {
     const changes = equals.flatMap((outcome) => {
       const { goesOn, printed } = outcome.explained;
       return [...(printed > 0 ? goingOn(experiment, outcome, Math.max(1, goesOn)) : []), ...setbacks(outcome)];
@@ -159,7 +163,7 @@ async function advance(experiment: Experiment, start: Outcome, tried: Tried[]): 
     equals = outcomes.filter(({ distance }) => distance.log === best.distance.log).slice(0, MOST_EQUALS);
   }
   const { printed, extra } = best.explained;
-  const isAllPrinted = printed > 0 && extra === 0 && !reproduces(best);
+  const isAllPrinted = printed > 0 && extra === 0 && !best.match;
   const further = isAllPrinted ? await attempt(goingOn(experiment, best, 1)) : [];
   const asksMore = further.filter((outcome) => requestsOf(outcome).length > requestsOf(best).length);
   const hasSetback = best.case.server?.some((rule) => !start.case.server?.includes(rule) && rule.status);

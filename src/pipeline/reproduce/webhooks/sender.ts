@@ -70,7 +70,9 @@ export function sendersFor({ app, evidence }: Draft, given: Case): Sender[] {
   const reads = requests.flatMap((usage) => readsOf(usage)).filter(({ path }) => path.length > 0);
   const literals = literalsIn(new Map(outlines.flatMap(({ compared }) => [...compared])));
   const log = evidence.output.find(({ file }) => file === evidence.failure.file)?.text ?? '';
-  const [quoted] = objectsIn(`${/\bpayload: '(\{.*)/.exec(log)?.[1] ?? ''}\n${evidence.prose}`);
+  const objects = objectsIn(`${/\bpayload: '(\{.*)/.exec(log)?.[1] ?? ''}\n${evidence.prose}`);
+  // An object of one key is more likely some function's options.
+  const quoted = objects.find((each) => Object.keys(Object(each)).length > 1);
   const body = graft(
     quoted ?? { id: 'sample-id', type: literals.type ?? 'sample.event' },
     quoted ? [] : reads,
