@@ -42,9 +42,9 @@ it.each([
 it('asks for no response that was recorded, and no setting that whole code shows', async () => {
   const recorded = har(['GET https://api.shop.example/a', 404, { error: 'gone' }]);
   expect(await kindsOf({ 'error.log': logOf('Error: HTTP 404'), 'a.har': recorded })).toEqual(['code_snippet']);
-  const inSdk = `${trace(RESET, 'get node_modules/shop/index.js:1', 'job.js:1')}\nNode.js v20.11.1\n`;
+  const inSdk = `${trace(RESET, 'get node_modules/shop/index.js:1', 'job.js:1')}\nNode.js v12.22.0\n`;
   expect(await kindsOf({ 'error.log': inSdk, 'job.js': "require('shop').get();\n" })).toEqual([
-    'sdk_versions',
+    'runtime_version',
     'reproduction_frequency',
     'network_topology',
   ]);
