@@ -89,6 +89,7 @@ export const reproductionCaseSchema = z.strictObject({
       sends: z.record(z.string().regex(/^[A-Z]+ \/\S*$/, 'expected "METHOD /path"'), z.int().min(1)).optional(),
       writes: z.record(z.string(), lines).optional(),
       absent: lines.optional().describe('Texts that it no longer prints'),
+      may_log: lines.optional().describe('Errors that it may log, as "Type: first line" with each number as 0'),
     })
     .optional()
     .describe('What fixed code does'),

@@ -9,7 +9,8 @@ export const LIMITS = {
   bundleEntries: 200_000,
 } as const;
 
-export const DEFAULT_SEARCH_TIMEOUT_MS = 120_000;
+/** Searches are bounded by counts of runs. This only stops one that runs away. */
+export const DEFAULT_SEARCH_TIMEOUT_MS = 600_000;
 
 export const DEFAULT_MODEL_LIMITS = { repairs: 5, tokens: 5_000_000, timeoutMs: 30 * 60_000 } as const;
 

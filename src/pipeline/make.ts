@@ -25,6 +25,7 @@ import { asMistake } from './mistaken-inputs.ts';
 import { composeRefusal } from './refuse.ts';
 import { readVendor } from './reproduce/baseline/vendor.ts';
 import { Lab } from './reproduce/lab.ts';
+import { orWithNewerPackages } from './reproduce/newer-packages.ts';
 import { NotReproduced, reproduce } from './reproduce/reproduce.ts';
 import type { Reproduced } from './reproduce/reproduction.ts';
 import { verified, withFix } from './resume.ts';
@@ -70,7 +71,9 @@ export async function makeBundle(
     const lab = new Lab(first, runner, options);
     let reproduced: Reproduced;
     try {
-      reproduced = await reproduce(lab, stated, vendor, options).finally(() => runner.close());
+      reproduced = await orWithNewerPackages(lab, (each) => reproduce(each, stated, vendor, options)).finally(() =>
+        runner.close(),
+      );
     } catch (refused) {
       if (!(refused instanceof NotReproduced) || !evidence.hasAuthor) throw asMistake(refused);
       notice(options, `builtin stopped. ${excerpt(refused.message, 2 * LONGEST_NOTICE)}`);

@@ -25,7 +25,7 @@ export const run: CommandSpec = {
     ['--openapi <file>', "the vendor's OpenAPI or Swagger file, for responses that the ticket lacks"],
     ['--fixture <file>', 'a fixture.json whose routes answer what the ticket does not'],
     repeatable('--with <package>', 'use this build: ./sdk.tgz, ./sdk.whl or PKG@VERSION'),
-    ['--search-timeout <duration>', 'for the whole search, for a fault and for a fix (default: 120s)'],
+    ['--search-timeout <duration>', 'for the whole search, for a cause and for a fix (default: 10m)'],
     [
       '--adapter <name>',
       'who goes on where builtin stops: anthropic, claude-cli or manual (default: builtin alone)',

@@ -72,7 +72,9 @@ export function readOutline(grammar: Grammar, text: string): Promise<Outline> {
       imports: importsIn(root, calls),
       results: reader.of(
         calls.filter(
-          (call) => call.type !== 'new_expression' && !grammar.builtIns.has(calleeOf(call).split('.')[0] as string),
+          (call) =>
+            call.type !== 'new_expression' &&
+            (calleeOf(call) === 'JSON.parse' || !grammar.builtIns.has(calleeOf(call).split('.')[0] as string)),
         ),
       ),
       requestBodies: reader.of(

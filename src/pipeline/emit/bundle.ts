@@ -7,7 +7,7 @@ import type { Reproduction } from '../reproduce/reproduction.ts';
 import { assemble, type Draft } from '../ticket/draft/draft.ts';
 import { renderAnalysis } from './analysis.ts';
 import { withCase } from './case.ts';
-import { scenarioWithPin } from './pin.ts';
+import { withReported } from './pin.ts';
 import type { PinStory } from './pin-analysis.ts';
 import { renderReadme } from './readme.ts';
 
@@ -32,11 +32,11 @@ export async function composeBundle(
   scrubbed: Scrubbed[],
   pins?: PinStory,
 ): Promise<Tree> {
-  const { scenario, fixture, signature } = reproduction;
+  const { scenario, fixture, signature, case: settled } = withReported(reproduction, pins);
   const manifest = { ...draft.manifest, control: fixture.control !== undefined };
   const bundle = mergeTrees(
     await composeEvidence(draft, scrubbed),
-    underFolder(PATHS.repro, assemble(draft, scenarioWithPin(scenario, pins), fixture)),
+    underFolder(PATHS.repro, assemble(draft, scenario, fixture)),
     treeOf({
       [PATHS.manifest]: formatJson(manifest),
       [PATHS.readme]: renderReadme(draft),
@@ -46,7 +46,7 @@ export async function composeBundle(
       '.gitattributes': '* -text\n',
     }),
   );
-  return withCase(bundle, reproduction.case);
+  return withCase(bundle, settled);
 }
 
 /** `input/`, and the facts that were taken from it. */

@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
+import { plainMessage } from '../../signature/plain-message.ts';
 import type { TraceFrame } from '../../signature/trace.ts';
 import { codeOf } from '../ticket/draft/app.ts';
 import type { Draft } from '../ticket/draft/draft.ts';
@@ -43,7 +44,7 @@ export interface Clues {
 export async function readClues(draft: Draft): Promise<Clues> {
   const { failure, prose, unaddressed, wrongOutput } = draft.evidence;
   const { before, after } = logAround(draft.evidence);
-  const message = wrongOutput?.printed ?? failure.message;
+  const message = plainMessage(wrongOutput?.printed ?? failure.message);
   const errors = [
     { exception_type: failure.type, message },
     ...failure.causes,

@@ -1,14 +1,13 @@
 import type { Server } from '../../bundle/fixture.ts';
 import type { Scenario } from '../../bundle/scenario.ts';
 import { filterTree, hashTree, mergeTrees, type Tree } from '../../bundle/tree.ts';
-import { ContentError } from '../../core/errors.ts';
+import { ContentError, infrastructureError } from '../../core/errors.ts';
 import { DEFAULT_SEARCH_TIMEOUT_MS } from '../../core/limits.ts';
 import type { ExecutionOptions } from '../../core/options.ts';
 import type { Prepared, Runner } from '../../runner/runner.ts';
 import { HANG } from '../../signature/trace.ts';
 import { limitsFor, runScenario, type ScenarioRun } from '../../trials/scenario-runs.ts';
 import { assemble, type Draft } from '../ticket/draft/draft.ts';
-import { Refused } from '../ticket/gate/refusal.ts';
 import { Hosts } from './hosts.ts';
 
 const SEARCH_RUN_MS = 25_000;
@@ -97,13 +96,12 @@ export class Lab {
   }
 
   #build(context: Tree): Promise<{ prepared: Prepared; context: Tree }> {
-    const { manifest, evidence } = this.draft;
+    const { manifest } = this.draft;
     this.#built ??= this.runner.prepare({ context, manifest, draft: true }).then(
       (prepared) => ({ prepared, context }),
       (error) => {
         if (!(error instanceof ContentError)) throw error;
-        const why = `The stated versions do not install together. ${error.message}`;
-        throw new Refused({ kind: 'sdk_versions', why, how_to_collect: evidence.authoring.collect.packages });
+        throw infrastructureError(`The ticket's packages could not be installed. ${error.message}`);
       },
     );
     return this.#built;

@@ -94,7 +94,11 @@ export class Log {
       total: ordered.length,
       missing: missing.map(({ text }) => text),
       unexplained: missing.filter(({ kind }) => !known.has(kind)).map(({ text }) => text),
-      extra, inOrder, goesOn: Math.min(goesOn, MANY), printed: printed.length };
+      extra,
+      inOrder,
+      goesOn: Math.min(goesOn, MANY),
+      printed: printed.length,
+    };
   }
 
   #read(output: string): Line[] {

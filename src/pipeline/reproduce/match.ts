@@ -31,8 +31,9 @@ export async function tryToMatch(
   const { draft } = lab;
   let trial = await lab.try(setting, given, server, settings);
   const logged = trial.run.report?.logged ?? [];
-  const scenario = { ...given, tolerate: logged.filter((summary) => !isTheFailure(summary, draft)) };
-  if (!fittingSignature(draft, trial.run) && scenario.tolerate.length > 0 && scenario.tolerate.length < logged.length) {
+  const others = logged.filter((summary) => !isTheFailure(summary, draft));
+  const scenario = { ...given, tolerate: [...new Set([...given.tolerate, ...others])] };
+  if (!fittingSignature(draft, trial.run) && others.length > 0 && others.length < logged.length) {
     trial = await lab.try(setting && `${setting}, ignoring the other errors that it logs`, scenario, server, settings);
   }
   const { id, run, repeat } = trial;

@@ -54,7 +54,8 @@ function earlier(rule: Rule, { explained }: Outcome): Rule[] {
 
 /** An error's body starts with every field that a client might read. The usual ones stay, since a fix may read them. */
 function withoutSamples(rule: Rule): Rule[] {
-  const isSpare = (key: string, value: unknown): boolean => !USUAL_FIELD.test(key) && /^sample-[a-z-]+$/.test(String(value));
+  const isSpare = (key: string, value: unknown): boolean =>
+    !USUAL_FIELD.test(key) && /^sample-[a-z-]+$/.test(String(value));
   const pruned = JSON.stringify(rule.json, (key, value) => (isSpare(key, value) ? undefined : value));
   return isGuess(rule) && pruned !== JSON.stringify(rule.json) ? [{ ...rule, json: JSON.parse(pruned) }] : [];
 }

@@ -55,6 +55,8 @@ export interface Evidence {
   hosts: string[];
   /** Command lines that the ticket or a log quotes. */
   commands: string[];
+  /** When its packages are taken to have been installed, where the day that the inputs suggest did not fit. */
+  installedAt?: number;
   versions?: Catalogue;
   /** Named by the user, and taken whatever the inputs state. */
   builds?: Build[];

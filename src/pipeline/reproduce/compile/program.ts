@@ -46,7 +46,7 @@ export async function compileProgram(draft: Draft, given: Case): Promise<Compile
     plainErrors: evidence.failure.frames.length === 0 && ![HANG, CHECK_FAILED].includes(signature.exception_type),
     mustRun: codeThatFailed(signature.top_frames),
     mustRequest: false,
-    tolerate: [],
+    tolerate: expect?.may_log ?? [],
     ...(Object.values(expected).some((part) => Object.keys(part).length > 0) && { expect: expected }),
     absent,
     ...(isHang && {

@@ -28,7 +28,7 @@ export function compileServer(given: Case, recorded: Recorded, faults: Rule[] = 
   const { server: rules = [], healthy = [], deliveries } = given;
   const played = rules.filter(isPlayedBack);
   const { exact, further } = playBack(played, recorded, faults, given.last_page);
-  let compiled = [...further, ...healthy.flatMap((rule) => routesOf(rule, [], recorded, false))];
+  let compiled = [...further, ...healthy.flatMap((rule) => routesOf(rule, [], recorded, false)).reduce(join, [])];
   // From the last, since a rule may change the answer of a later one.
   for (const rule of rules.filter((each) => !isOfConnection(each)).toReversed()) {
     const own = isPlayedBack(rule)

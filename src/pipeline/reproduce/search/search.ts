@@ -15,6 +15,8 @@ import { attemptsAt, refinementsOf } from './refinements.ts';
 
 // The bounds are counts, and a batch has the same size on any machine, so that a ticket always gives the same bundle.
 const MOST_RUNS = 45;
+// After this many, only a change that some input points to is tried.
+const MOST_BLIND_RUNS = 18;
 const BATCH = 3;
 const MOST_ADVANCES = 5;
 // How long the search goes on for a run that also does all the healthy work of the log.
@@ -67,8 +69,7 @@ export async function search(experiment: Experiment, start: Outcome): Promise<Se
   const roots = await advance(experiment, start, tried);
   const early = tried.find(({ outcome }) => reproducesAll(outcome));
   if (early) return { found: early, tried, untried: [] };
-  let mostRuns =
-    tried.length + MOST_RUNS * Math.max(1, (lab.options.searchTimeoutMs ?? 0) / DEFAULT_SEARCH_TIMEOUT_MS);
+  let mostRuns = tried.length + MOST_RUNS * Math.max(1, (lab.options.searchTimeoutMs ?? 0) / DEFAULT_SEARCH_TIMEOUT_MS);
   for (const [rank, root] of roots.entries()) {
     refine({ case: root.case, outcome: root, weight: 0 }, root, root.distance.type === 0 ? 15 : 5, 0);
     enqueue(
@@ -78,7 +79,8 @@ export async function search(experiment: Experiment, start: Outcome): Promise<Se
       0,
     );
   }
-  while (queue.length > 0 && tried.length < mostRuns && lab.hasTime) {
+  const mostBlind = mostRuns - MOST_RUNS + MOST_BLIND_RUNS;
+  while (queue[0] && tried.length < (queue[0].weight >= 1 ? mostRuns : Math.min(mostRuns, mostBlind)) && lab.hasTime) {
     const batch = queue.splice(0, BATCH).map((change) => outlasting(change, retried));
     step(lab.options, `Trying change ${tried.length + 1}: ${describe(batch[0] as Change)}`);
     const results = await tryChanges(experiment, batch);
@@ -106,7 +108,9 @@ export async function search(experiment: Experiment, start: Outcome): Promise<Se
       );
     }
   }
-  const nearest = tried.filter(({ outcome }) => reproduces(outcome)).sort((a, b) => a.outcome.distance.log - b.outcome.distance.log);
+  const nearest = tried
+    .filter(({ outcome }) => reproduces(outcome))
+    .sort((a, b) => a.outcome.distance.log - b.outcome.distance.log);
   return { found: nearest[0], tried, untried: queue };
 }
 

@@ -42,7 +42,7 @@ export async function lockDependencies(
     statedRuntime: evidence.runtime?.version,
     stated: (name) => (isGiven(name) ? undefined : versionOf(name)?.version),
     pins: new Map(pins.map(([name, all]) => [name, all.map(({ version }) => version)])),
-    asOf: { time: versions?.date?.time, datings },
+    asOf: { time: evidence.installedAt ?? versions?.date?.time, datings },
     absent: wanted.absent,
     runIsolated: (repro) => runIsolated(repro, authoring.ecosystem, runtimeVersion, options),
   };

@@ -53,7 +53,7 @@ export function recordVersions(
 }
 
 function describeDating(dating: Dating | undefined, day: string | undefined): string {
-  if (dating === 'date') return `the newest that fits as of ${day}`;
+  if (dating === 'date') return `the newest that fits as of ${day ?? 'today'}`;
   if (dating === 'dependent')
     return 'the newest that fitted once the runtime and the packages that need it had come out';
   if (dating === 'later') return 'the first that fits, since none did at the time';
