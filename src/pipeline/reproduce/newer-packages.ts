@@ -5,7 +5,6 @@ import { makeDraft } from '../ticket/draft/draft.ts';
 import { Lab } from './lab.ts';
 import { NotReproduced } from './reproduce.ts';
 
-const DAY_MS = 86_400_000;
 const OF_MISMATCH = /(Type|Import|Attribute|Syntax|Validation|NotFound)Error$|^ERR_(REQUIRE|PACKAGE|MODULE)/;
 
 /**
@@ -25,7 +24,7 @@ export async function orWithNewerPackages<T>(lab: Lab, work: (lab: Lab) => Promi
     const isMiss = refused instanceof NotReproduced && refused.missing[0]?.kind === 'no_matching_fault';
     if (!isMiss || versions?.date || !(isOfUnstated || isMismatch) || !lab.hasTime) throw refused;
     step(lab.options, "Trying today's versions of the packages that no input states");
-    const installedAt = Math.floor(Date.now() / DAY_MS) * DAY_MS;
+    const installedAt = new Date().toISOString().replace(/T.*/, 'T00:00:00.000Z');
     const newer = await makeDraft({ ...evidence, installedAt }, lab.options).catch((error) =>
       Promise.reject(isInfrastructure(error) ? refused : error),
     );

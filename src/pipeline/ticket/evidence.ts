@@ -56,7 +56,7 @@ export interface Evidence {
   /** Command lines that the ticket or a log quotes. */
   commands: string[];
   /** When its packages are taken to have been installed, where the day that the inputs suggest did not fit. */
-  installedAt?: number;
+  installedAt?: string;
   versions?: Catalogue;
   /** Named by the user, and taken whatever the inputs state. */
   builds?: Build[];

@@ -6,6 +6,7 @@ def probe() -> None:
     import re
     import socket
     import sys
+    import time
     from collections.abc import Iterator
     from typing import Any
 
@@ -123,6 +124,9 @@ def probe() -> None:
 
     setattr(socket.socket, "connect", probed_connect)  # noqa: B010
     setattr(socket.socket, "listen", probed_listen)  # noqa: B010
+    # A client that cannot read a marked body may back off for long, and nothing is learned by waiting.
+    sleep = time.sleep
+    time.sleep = lambda seconds: sleep(min(seconds, 0.05))
     decode = json.JSONDecoder.decode
 
     def probed_decode(self: Any, *args: Any, **kwargs: Any) -> Any:

@@ -39,6 +39,7 @@ export function endpointFor({ method, url, headers, body }: JournalEntry, wanted
     /"stream": ?true/.test(body ?? '') ||
     /[?&]alt=sse/.test(url);
   const isFile = method === 'GET' && FILE.test(address.pathname) && address.pathname.split('/').length > 2;
+  const isXml = headers?.['x-amz-content-sha256'] !== undefined || /^Action=\w+&Version=/.test(body ?? '');
   const { body: start, stream } = dialectFor(address.pathname, body ?? '', wantsEvents);
   return {
     protocol: address.protocol,
@@ -48,7 +49,15 @@ export function endpointFor({ method, url, headers, body }: JournalEntry, wanted
     body: start,
     described: stream && { response: stream, why: 'gives a healthy stream of the usual events' },
     match: { host: address.host, method, path: idMasker([])({ method, url: address }) },
-    format: /ndjson/.test(String(headers?.accept)) ? 'lines' : wantsEvents ? 'closed events' : isFile ? 'text' : 'json',
+    format: /ndjson/.test(String(headers?.accept))
+      ? 'lines'
+      : wantsEvents
+        ? 'closed events'
+        : isFile
+          ? 'text'
+          : isXml
+            ? 'xml'
+            : 'json',
   };
 }
 

@@ -96,7 +96,7 @@ async function layOut(
       exchanges,
       codeOf(app),
     ),
-    ...authoring.variablesFor(app.files.flatMap(({ program }) => program.packages)),
+    ...authoring.variablesFor(Object.keys(await authoring.lockedVersions(locked))),
   };
   const files = mergeTrees(
     locked,
