@@ -3,7 +3,7 @@ import { PYTHON } from '../python/support.js';
 import { folder, read, readJson } from '../support/files.js';
 import { needing } from '../support/runners.js';
 import { ticket, trace } from '../support/tickets.js';
-import { API, refuse, reproduce, tryFix } from './support.js';
+import { API, readCase, refuse, reproduce, tryFix } from './support.js';
 
 describe.concurrent('a snippet that nothing calls', () => {
   it('gets a protected caller, with arguments shaped by their use', async () => {
@@ -16,9 +16,7 @@ describe.concurrent('a snippet that nothing calls', () => {
     const log = trace('Error: refund failed with status 503', 'refund lib/refunds.js:3', 'main lib/job.js:9');
     const { out, faults, verdict } = await reproduce(ticket({ 'code_snippet.js': code, 'error.log': log }));
     expect([faults, verdict.oracle]).toEqual([['http_503'], 'reference']);
-    expect(read(out, 'repro/app/faultcase-caller.cjs')).toContain(
-      'refund({"id":"sample-id","lines":[{"sku":"sample-sku"}]})',
-    );
+    expect(readCase(out).call).toBe('refund({ id: "sample-id-1", lines: [{ sku: "sample-sku" }] })');
     expect([read(out, 'repro/app/lib/refunds.js'), readJson(out, 'bundle.json').protected]).toEqual([
       code,
       ['repro/app/faultcase-caller.cjs'],
@@ -27,7 +25,7 @@ describe.concurrent('a snippet that nothing calls', () => {
       (await tryFix(out, 'lib/refunds.js', 'if (!', 'if (response.status === 503) return refund(order);\n  if (!'))
         .result,
     ).toBe('VERIFIED');
-    expect((await tryFix(out, 'faultcase-caller.cjs', 'await refund', 'void')).result).toBe('FAILED_STATIC');
+    expect((await tryFix(out, 'faultcase-caller.cjs', 'refund(', 'void (')).result).toBe('FAILED_STATIC');
   });
 
   const files = {
@@ -35,12 +33,13 @@ describe.concurrent('a snippet that nothing calls', () => {
     'error.log': trace("TypeError: Cannot read properties of null (reading 'trim')", 'exports.label users.js:1'),
   };
 
-  it('is not given bad arguments by guess, but by --entry and --args, or by the ticket', async () => {
-    expect((await refuse(ticket(files))).missing[0].how_to_collect).toContain('--entry and --args');
+  it('is given the arguments that fail by --entry and --args, by the ticket, or else as a guess', async () => {
+    const guessed = await reproduce(ticket(files));
     const given = await reproduce(ticket(files), { entry: 'users.js:label', args: [{ name: null }] });
     const quoted = await reproduce(ticket({ ...files, 'note.md': 'We call `label({ name: null })`.' }));
-    for (const { out } of [given, quoted])
-      expect(read(out, 'repro/app/faultcase-caller.cjs')).toContain('label({"name":null})');
+    const cases = [given, quoted, guessed].map(({ out }) => readCase(out));
+    expect(cases.map(({ call }) => call)).toEqual(Array(3).fill('exports.label({ name: null })'));
+    expect(cases.map(({ source }) => source.call)).toEqual(['stated', 'observed', 'inferred']);
   });
 
   it('lists its functions where --entry names none of them', async () => {
@@ -58,7 +57,7 @@ describe.concurrent('a snippet that nothing calls', () => {
         folder({ 'ticket.md': `On Python ${PYTHON.version}`, 'code_snippet.py': code, 'error.log': log }),
       );
       expect(faults).toEqual(['http_404']);
-      expect(read(out, 'repro/app/faultcase_caller.py')).toContain('sent.Shop("sample-region").stock(sku_id="sku-1")');
+      expect(readCase(out).call).toBe('Shop("us-east-1").stock(sku_id="sample-sku-id-1")');
     });
   });
 });

@@ -6,7 +6,7 @@ import { HOST, SOURCE } from '../harness/programs.js';
 import { faultcase } from '../support/cli.js';
 import { copyOf, file, read, readJson, write } from '../support/files.js';
 import { needing } from '../support/runners.js';
-import { API, json, refuse, reproduce, route, ticketFrom, tryFix } from './support.js';
+import { API, json, readCase, refuse, reproduce, route, ticketFrom, tryFix } from './support.js';
 
 const QUOTES = `async function quote(zip) {
   const response = await fetch(\`${API}/rates?to=\${zip}\`);
@@ -28,7 +28,7 @@ describe.concurrent('a ticket that does not hold the response', () => {
       await ticketFrom(QUOTES, { routes: [route('/rates', RATES, BAD_GATEWAY)] }),
     );
     expect([faults, verdict.oracle]).toEqual([['http_502'], 'reference']);
-    expect(fixture.routes[0].script.map(({ fault }) => fault)).toEqual([undefined, 'http_502', undefined]);
+    expect(readCase(out).server).toMatchObject([{ after: 1, times: 1, status: 502, source: 'inferred' }]);
     expect(fixture.routes.at(-1).script).toEqual([json({ rates: [{ service: 'sample-service', cents: 42 }] })]);
     expect(fixture.routes.map(({ source }) => source.kind)).toEqual(['inferred', 'inferred']);
     expect(analysis).toMatch(/No input states that.*That this fault is what happened/s);
@@ -80,7 +80,7 @@ console.log('order', await send(3));
     const throttled = { ...json({ message: 'Too many requests, friend' }, 429), fault: 'http_429' };
     const { out, fixture, faults } = await reproduce(await ticketFrom(code, { routes: [route('/orders', throttled)] }));
     expect(faults).toEqual(Array(3).fill('http_429'));
-    expect(fixture.routes[0].script[0].steps[0].respond.json).toEqual({ message: 'Too many requests, friend' });
+    expect(fixture.routes[0].script[0].steps[0].respond.json).toMatchObject({ message: 'Too many requests, friend' });
     expect((await tryFix(out, 'main.mjs', 'send(3)', 'send(5)')).result).toBe('VERIFIED');
   });
 
@@ -103,16 +103,12 @@ console.log('order', await send(3));
     );
   });
 
-  it('is refused, with hypotheses, where unrelated faults all match', async () => {
+  it('keeps the likeliest cause and lists the others, where unrelated faults all match', async () => {
     const code = QUOTES.replace('`);', "`).catch(() => { throw new Error('could not get rates'); });");
-    const { missing, hypotheses } = await refuse(
-      await ticketFrom(code, { routes: [route('/rates', RESET)] }, { files: {} }),
-    );
-    expect(missing[0]).toMatchObject({
-      kind: 'response_body',
-      why: expect.stringContaining('no input singles one out'),
-    });
-    expect(hypotheses.join('\n')).toMatch(/resets the connection.*refuses the connection/s);
+    const { faults, analysis } = await reproduce(await ticketFrom(code, { routes: [route('/rates', RESET)] }));
+    expect(faults).toHaveLength(1);
+    expect(analysis).toMatch(/in the same way/);
+    for (const cause of ['resets the connection', 'refuses the connection']) expect(analysis).toContain(cause);
   });
 
   it('is refused with what was tried, where time runs out', async () => {

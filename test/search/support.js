@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { createPatch } from 'diff';
 import { expect } from 'vitest';
+import { parse } from 'yaml';
 import { runPipeline, verifyBundle } from '../../dist/index.js';
 import { play, SOURCE } from '../harness/programs.js';
 import { PYTHON } from '../python/support.js';
-import { file, folder, freshPath, read, readJson } from '../support/files.js';
+import { copyOf, file, folder, freshPath, read, readJson } from '../support/files.js';
 import { LOCAL } from '../support/runners.js';
 import { diffOf, ticket } from '../support/tickets.js';
 
@@ -45,6 +47,16 @@ export async function refuse(input, options = {}) {
   const { refusal, verdict } = await runPipeline([input], { out: freshPath(), runner: LOCAL, runs: 1, ...options });
   expect(refusal, verdict?.reason).toBeDefined();
   return refusal;
+}
+
+export const readCase = (out) => parse(read(out, 'case.yaml'));
+
+/** The verdict on a copy of the bundle with a diff as the customer would make it, against the code that they pasted. */
+export async function fix(out, code, from, to) {
+  const patch = file('fix.patch', createPatch('code_snippet', code, code.replace(from, to)));
+  const result = await runPipeline([], { out: copyOf(out), resume: true, patch, runner: LOCAL, runs: 1 });
+  expect(result.problems).toBeUndefined();
+  return result.verdict;
 }
 
 /** The verdict on the bundle with `from` replaced by `to` in one of its files. */

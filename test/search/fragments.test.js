@@ -1,0 +1,90 @@
+import { describe, expect, it } from 'vitest';
+import { PYTHON } from '../python/support.js';
+import { folder, read } from '../support/files.js';
+import { needing } from '../support/runners.js';
+import { ticket, trace } from '../support/tickets.js';
+import { API, fix, readCase, reproduce } from './support.js';
+
+const ASKS = `const response = await fetch('${API}/orders');`;
+const THROWS = 'if (!response.ok) throw new Error(`orders gave status ${response.status}`);';
+const ASKS_AGAIN = ASKS.replace('const', 'let').concat(` if (!response.ok) response = await fetch('${API}/orders');`);
+const LOG = trace('Error: orders gave status 503', 'orders.js:3');
+
+describe.concurrent('JavaScript that is no program', () => {
+  it.each([
+    ['a top-level return and await', `${ASKS}\n${THROWS}\nreturn response.json();\n`],
+    ['an indented paste that ends a block', `      ${ASKS}\n      ${THROWS}\n      ...\n    }\n`],
+    ['free variables', `${ASKS}\n${THROWS}\nlogger.info(order.id.trim(), await response.json());\nawait sleep(1);\n`],
+    ['a method with no class', `async load(id) {\n  ${ASKS}\n  ${THROWS}\n  return this.prefix.trim() + id;\n}\n`],
+    [
+      'a class with a member left out',
+      `class Orders {\n  ...\n  async load() {\n    ${ASKS}\n    ${THROWS}\n    return this.store.size;\n  }\n}\n`,
+    ],
+    ['a built-in with no import', `${ASKS}\n${THROWS}\nconsole.log(path.basename(response.url), promisify.name);\n`],
+    ['REPL lines', `> ${ASKS}\nundefined\n> ${THROWS}\n`],
+  ])('runs unchanged, and takes a fix against it: %s', async (_, code) => {
+    const input = ticket({ 'code_snippet.js': code, 'error.log': LOG });
+    const { out, faults } = await reproduce(input);
+    expect([faults, read(out, 'repro/app/orders.js')]).toEqual([['http_503'], code]);
+    expect((await fix(out, code, ASKS, ASKS_AGAIN)).result).toBe('VERIFIED');
+  });
+
+  it('is put together from the pieces in a ticket, less a second attempt', async () => {
+    const pieces = [
+      `const BASE = '${API}';\nconst get = (path) => fetch(BASE + path);`,
+      `async function load(path) {\n  const response = await get(path);\n  ${THROWS}\n}`,
+      "await load('/v2/orders');",
+      "const get = (path) => fetch('https://other.example' + path);",
+    ];
+    const note = pieces.map((piece) => `And:\n\n\`\`\`js\n${piece}\n\`\`\`\n`).join('\n');
+    const { out } = await reproduce(
+      ticket({ 'note.md': note, 'error.log': trace('Error: orders gave status 503', 'load orders.js:3') }),
+    );
+    expect(readCase(out).server[0].request).toBe(`GET ${API}/v2/orders`);
+  });
+
+  it('keeps a name undefined where that is the failure', async () => {
+    const log = trace('ReferenceError: ordrs is not defined', 'orders.js:1');
+    const { out } = await reproduce(
+      ticket({ 'code_snippet.js': 'console.log(limit + 1, ordrs);\n', 'error.log': log }),
+    );
+    expect(readCase(out).setup).toMatch(/^const limit = \d+;\n$/);
+  });
+});
+
+needing('python', 'Python that is no program', () => {
+  const asks = `response = urlopen("${API}/orders")`;
+  const log = `Traceback (most recent call last):\n  File "/srv/app/orders.py", line 9, in <module>\nurllib.error.HTTPError: HTTP Error 503: Service Unavailable\n`;
+  const input = (code, text = log) =>
+    folder({ 'ticket.md': `On Python ${PYTHON.version}`, 'code_snippet.py': code, 'error.log': text });
+
+  describe.concurrent('too', () => {
+    it.each([
+      ['no imports', `${asks}\nprint(json.load(response), datetime.now().year > 1)\n`],
+      ['an indented body', `        ${asks}\n        ...\n        return json.load(response)[self.key.strip()]\n`],
+      ['a top-level await', `await asyncio.sleep(0)\n${asks}\n`],
+      ['a notebook cell', `%pip install nothing\n!ls\n${asks}\nresponse.status\n`],
+      ['REPL lines', `>>> for _ in range(1):\n...     ${asks}\n...\n>>> response.status\n200\n`],
+      [
+        'a method with no class',
+        `    def load(self, order_id):\n        ${asks}\n        return self.prefix.strip()\n`,
+      ],
+    ])('runs unchanged: %s', async (_, code) => {
+      const { out, faults, verdict } = await reproduce(input(code));
+      expect([faults, read(out, 'repro/app/orders.py'), verdict.control?.exit]).toEqual([['http_503'], code, 0]);
+    });
+
+    it('takes a fix that needs an import which the snippet could not have had', async () => {
+      const code = `${asks}\nprint(response.status)\n`;
+      const { out } = await reproduce(input(code));
+      const retrying = `for attempt in range(2):\n    try:\n        ${asks}\n        break\n    except HTTPError:\n        time.sleep(0.01)`;
+      expect((await fix(out, code, asks, retrying)).result).toBe('VERIFIED');
+    });
+
+    it('is given what it reads from stdin, and the variable that an error names', async () => {
+      const code = `import os\nfrom urllib.request import urlopen\nname = input("Shop: ")\nvariable = "SHOP" + "_TOKEN"\nos.environ[variable]\n${asks}\n`;
+      const { out } = await reproduce(input(code, `Shop: corner\n${log}`));
+      expect(readCase(out)).toMatchObject({ stdin: 'corner\n\n', env: { SHOP_TOKEN: expect.any(String) } });
+    });
+  });
+});
