@@ -33,7 +33,7 @@ export function parseCase(file: string, given: string): Case {
   );
 }
 
-export function renderCase(settled: Case): string {
+export function renderCase(settled: Case, heading = HEADING): string {
   const keys = Object.keys(reproductionCaseSchema.shape) as (keyof Case)[];
   const present = keys.filter(
     (key) => settled[key] !== undefined && !/^(\[\]|\{\})$/.test(JSON.stringify(settled[key])),
@@ -46,7 +46,7 @@ export function renderCase(settled: Case): string {
       node.flow = ancestors.length > 3 && JSON.stringify(node).length < LONGEST_LINE;
     },
   });
-  document.commentBefore = HEADING;
+  document.commentBefore = heading;
   return document.toString({ lineWidth: 0 });
 }
 

@@ -15,6 +15,7 @@ export const PATHS = {
   evidence: 'analysis/evidence.json',
   compiled: 'analysis/compiled_case.json',
   analysis: 'analysis/likely_root_causes.md',
+  diagnosis: 'analysis/untested_diagnosis.md',
   patch: 'fix/candidate.patch',
   patchTarget: 'fix/patch_target',
   verification: 'fix/verification.json',

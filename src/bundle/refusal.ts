@@ -33,6 +33,10 @@ export const refusalSchema = z.object({
   reproducible: z.literal(false),
   missing: z.array(missingSchema).min(1),
   hypotheses: z.array(z.string()),
+  diagnosis: z
+    .object({ by: z.string(), tested: z.literal(false), text: z.string() })
+    .optional()
+    .describe("What an adapter's author takes the cause to be. No run has shown it."),
   signature: signatureSchema.optional().describe('Of a failure in a language that no bundle can be made for'),
 });
 export type Refusal = z.infer<typeof refusalSchema>;

@@ -36,7 +36,7 @@ export const workspaceSchema = z.object({
   given_fix: z.object({ name: z.string(), text: z.string() }).optional().describe('From --patch, scrubbed'),
   manifest: manifestSchema.optional().describe('bundle.json, until there is a reproduction'),
   stopped: refusalSchema.pick({ missing: true, hypotheses: true }).optional().describe('Why builtin stopped'),
-  first_draft: z.record(z.string(), z.string()).optional().describe('What builtin left, until the judge has ruled'),
+  first_draft: z.record(z.string(), z.string()).optional().describe('What builtin left, until there is a reproduction'),
   judgement: z.string().optional(),
   runs: z
     .array(z.object({ id: z.string(), setting: z.string(), ending: z.string() }))

@@ -38,7 +38,7 @@ export async function supplyForFix(verdict: Verdict, vendor: Vendor, options: Re
 async function withImports(bundle: Tree, options: Reopening): Promise<Tree | undefined> {
   const own = await readBundleCase(bundle);
   if (!own?.case.setup && !own?.case.call) return undefined;
-  const draft = await draftOf(bundle, options);
+  const draft = await draftOf(bundle, options, own.case);
   const { path, outline } = fileOf(draft, own.case);
   // Code that came with its imports must bring those of its fix too.
   if (outline.imports.length > 0) return undefined;

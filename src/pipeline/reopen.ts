@@ -1,21 +1,23 @@
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import type { Case } from '../bundle/case.ts';
 import { externalImages } from '../bundle/dockerfile.ts';
-import { evidenceSchema, type Scrubbed } from '../bundle/evidence.ts';
+import { evidenceSchema, type Fact } from '../bundle/evidence.ts';
 import { readVersioned } from '../bundle/format.ts';
 import { PATHS } from '../bundle/layout.ts';
 import type { Manifest } from '../bundle/manifest.ts';
 import { readManifest } from '../bundle/read.ts';
-import { filterTree, mergeTrees, readText, subtree, type Tree } from '../bundle/tree.ts';
-import { usageError } from '../core/errors.ts';
+import { filterTree, mergeTrees, readText, subtree, type Tree, treeOf } from '../bundle/tree.ts';
+import { ContentError, messageOf, usageError } from '../core/errors.ts';
 import type { ExecutionOptions } from '../core/options.ts';
+import { excerpt } from '../core/text.ts';
 import { openRunner } from '../runner/open.ts';
 import { composeBundle } from './emit/bundle.ts';
 import type { Vendor } from './reproduce/baseline/vendor.ts';
 import { Lab } from './reproduce/lab.ts';
 import { reproduce } from './reproduce/reproduce.ts';
+import type { Reproduced } from './reproduce/reproduction.ts';
 import { type Draft, remakeDraft } from './ticket/draft/draft.ts';
-import { requireSufficient } from './ticket/gate/gate.ts';
+import { requireSufficient, type Sufficient } from './ticket/gate/gate.ts';
 import type { Hints } from './ticket/hints.ts';
 import { readEvidence } from './ticket/intake.ts';
 
@@ -28,15 +30,19 @@ export interface Reopening extends ExecutionOptions {
   pick?: number;
 }
 
-/** The draft that a bundle was made from: its own inputs, read again, with its own packages and image. */
+/**
+ * The draft that a bundle was made from, for this case: its own inputs, read again, with its own packages and image.
+ * A workspace in which nothing is reproduced yet has no manifest among its files, and gives it as `unfinished`.
+ */
 export async function draftOf(
   bundle: Tree,
   { out, pick, maxInputBytes, signal }: Reopening,
-  given?: { manifest?: Manifest; hasAuthor?: boolean },
+  given: Case,
+  unfinished?: Manifest,
 ): Promise<Draft> {
   if (subtree(bundle, PATHS.input).size === 0)
     throw usageError(`${out} has no ${PATHS.input}, so ${PATHS.case} cannot be compiled again.`);
-  const manifest = given?.manifest ?? (await readManifest(bundle));
+  const manifest = unfinished ?? (await readManifest(bundle));
   const { facts, inferred } = await readVersioned(bundle, PATHS.evidence, evidenceSchema);
   const evidence = await readEvidence(join(out, PATHS.input), {
     maxInputBytes,
@@ -46,16 +52,48 @@ export async function draftOf(
   });
   const isLocked = (path: string): boolean =>
     !/^(app|harness|tls)\/|^(fixture\.json|failing_test\.\w+|failure_signature\.json)$/.test(path);
-  return remakeDraft(requireSufficient({ ...evidence, hasAuthor: given?.hasAuthor }), {
+  // It has been through the gate once, perhaps with an author.
+  const sufficient = requireSufficient({ ...evidence, hasAuthor: true, expect: given.expect });
+  const draft = await remakeDraft(sufficient, {
     base: {
       reference: externalImages(await readText(bundle, PATHS.dockerfile))[0] ?? '',
       version: manifest.runtime_version ?? '',
     },
     manifest: structuredClone(manifest),
     locked: filterTree(subtree(bundle, PATHS.repro), isLocked),
-    facts,
-    inferred: inferred.filter((assumption) => OF_PACKAGES.test(assumption) && !/^[A-Z*]+ \S+ /.test(assumption)),
+    facts: facts.map((fact) => (fact.kind === 'failure' && sufficient.wrongOutput ? named(fact, sufficient) : fact)),
+    inferred: inferred.filter(
+      (assumption) => unfinished || (OF_PACKAGES.test(assumption) && !/^[A-Z*]+ \S+ /.test(assumption)),
+    ),
   });
+  return withStandIns({ ...draft, manifest: { ...draft.manifest, id: draft.signature.case_id } }, given);
+}
+
+/** A wrong output may have been named by the case, after the facts were first taken. */
+function named(fact: Fact, { failure: { type, message, file, line } }: Sufficient): Fact {
+  return { ...fact, summary: `${type}: ${excerpt(message)}`, file: PATHS.input + file, line };
+}
+
+/** The draft with the case's own text for each file that only stands in for code that was not sent. */
+async function withStandIns(draft: Draft, { files: texts = {} }: Case): Promise<Draft> {
+  const { app, evidence, ledger } = draft;
+  const { readProgram, calling } = evidence.authoring;
+  let { files } = draft;
+  for (const file of app.files) {
+    const { supplied } = file.source;
+    if (supplied && !ledger.inferred.includes(supplied)) ledger.infer(supplied);
+    const text = texts[file.path];
+    if (!supplied || text === undefined) continue;
+    try {
+      file.program = readProgram(text, posix.extname(file.path));
+    } catch (error) {
+      throw new ContentError(`${PATHS.case}: files: ${file.path}: ${messageOf(error)}`);
+    }
+    Object.assign(file, { text, outline: await calling.outline(text) });
+    Object.assign(file.source, { text, program: file.program, lacks: undefined });
+    files = mergeTrees(files, treeOf({ [`app/${file.path}`]: text }));
+  }
+  return { ...draft, files };
 }
 
 export async function withLab<T>(draft: Draft, options: ExecutionOptions, work: (lab: Lab) => Promise<T>): Promise<T> {
@@ -63,13 +101,16 @@ export async function withLab<T>(draft: Draft, options: ExecutionOptions, work: 
   return work(new Lab(draft, runner, options)).finally(() => runner.close());
 }
 
-/** The bundle made again from this case. It keeps its packages, its fix and any file of the user's own. */
+/** The bundle made again from this case. */
 export async function remade(bundle: Tree, stated: Case, vendor: Vendor, options: Reopening & Hints): Promise<Tree> {
-  const scrubbed: Scrubbed[] = (await readVersioned(bundle, PATHS.evidence, evidenceSchema)).scrubbed ?? [];
+  const draft = await draftOf(bundle, options, stated);
+  return recomposed(bundle, await withLab(draft, options, (lab) => reproduce(lab, stated, vendor, options)));
+}
+
+/** The bundle with another reproduction. It keeps its packages, its fix and any file of the user's own. */
+export async function recomposed(bundle: Tree, { draft, reproduction }: Reproduced): Promise<Tree> {
+  const { scrubbed = [] } = await readVersioned(bundle, PATHS.evidence, evidenceSchema);
   const { protected: ours } = await readManifest(bundle);
-  const { draft, reproduction } = await withLab(await draftOf(bundle, options), options, (lab) =>
-    reproduce(lab, stated, vendor, options),
-  );
   const isKept = (path: string): boolean =>
     !ours.includes(path) && ![PATHS.harness, PATHS.tls].some((folder) => path.startsWith(folder));
   return mergeTrees(filterTree(bundle, isKept), await composeBundle(draft, reproduction, scrubbed));

@@ -25,12 +25,14 @@ function renderOutcome(result: Exclude<RunResult, { outcome: 'dry_run' }>, place
   const addFix = `${resume} --patch FILE`;
   const watch = `See what it prints with: ${command('faultcase', 'replay', result.out)}`;
   if (result.outcome === 'refusal') {
+    const { diagnosis } = result.refusal;
     return [
       `${outcomeWord(paint, 'yellow', 'NOT REPRODUCIBLE')}  These inputs are not enough.`,
       ...result.refusal.missing.flatMap(({ kind, why, how_to_collect }) => [
         `  ${kind}: ${plain(why)}`,
         `    ${plain(how_to_collect)}`,
       ]),
+      ...(diagnosis ? [plain(`Untested diagnosis, by ${diagnosis.by}: ${diagnosis.text}`)] : []),
       `The list is in ${shellWord(join(result.out, PATHS.refusal))}${result.captured ? '' : `, and a draft answer in ${PATHS.reply} beside it`}.`,
     ].join('\n');
   }

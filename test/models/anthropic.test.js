@@ -10,17 +10,15 @@ import { attempt, call, DONE, eventsOf, KEY, resultsIn, says, script, useScripte
 import {
   ANALYSIS,
   CODE,
+  caseWith,
   DRAFT,
   FETCH,
   JUDGEMENT,
   QUICK,
-  READY,
   REFUSAL,
   REPRODUCTION,
   RETRY,
-  SCENARIO,
   SECRET,
-  stockRoute,
   stockTicket,
   workspaceAt,
 } from './case.js';
@@ -39,14 +37,8 @@ needing('sandbox', '--adapter anthropic', () => {
     const requests = script(
       uses(thinking, ...writes({ 'judgement.json': JUDGEMENT })),
       DONE,
-      attempt({
-        'scenario.json': { ...SCENARIO, entry: 'app/main.mjs' },
-        'app/main.mjs': 'throw new TypeError(process.argv[2]);',
-      }),
-      uses(
-        call('delete_file', { path: `${DRAFT}app/main.mjs` }),
-        ...writes({ ...REPRODUCTION, 'fixture.json': stockRoute(READY) }),
-      ),
+      attempt(caseWith({ setup: 'throw new TypeError(process.argv[2]);' })),
+      uses(call('delete_file', { path: `${DRAFT}case.yaml` }), ...writes(caseWith({ server: [] }))),
       says('It reproduces. VERIFIED.'),
       uses(...writes(REPRODUCTION), call('run_scenario', {})),
       DONE,
@@ -79,10 +71,13 @@ needing('sandbox', '--adapter anthropic', () => {
     const news = (index) => requests[index].messages.at(-1).content;
     expect(news(4)).toContain('makes an error of its own');
     expect(news(6)).toMatch(/attempt 3 of 6[\s\S]*it passed[\s\S]*in stock: 42/);
-    expect(resultsIn(requests[7]).at(-1).text).toMatch(/^It fails as the customer's did[\s\S]*fault not_ready/);
+    expect(resultsIn(requests[7]).at(-1).text).toMatch(
+      /^It fails as the customer's did[\s\S]*fault passing_unexpected_response/,
+    );
     expect(news(10)).toContain('is never answered');
     expect(resultsIn(requests[11]).at(-1).text).toMatch(/with a draft of the patch\*\*\s+The code:\s+```text\npassed/);
     expect(JSON.stringify(requests)).not.toMatch(new RegExp(`${SECRET}|${out}`));
+    expect(read(out, 'analysis/likely_root_causes.md')).toContain('it was proposed by a model');
     expect(read(out, 'fix/candidate.patch')).toContain('+  if (report.building && tries > 1)');
   });
 
@@ -97,9 +92,10 @@ needing('sandbox', '--adapter anthropic', () => {
     const requests = script(says('{"ok": true'), says(''), says('VERIFIED'));
     const { refusal, out } = await goOn(await workspaceAt('reproduce'), { maxRepairs: 2 });
     expect(refusal.missing[0].kind).toBe('no_matching_fault');
+    expect(refusal.diagnosis).toEqual({ by: 'a model', tested: false, text: 'The report had no shelves.' });
     expect(requests.map((each) => JSON.stringify(each).includes('Change of method'))).toEqual([false, true, true]);
     expect(requests[2].messages.map(({ role }) => role)).toEqual(['user', 'assistant', 'user', 'user']);
-    expect(existsSync(join(out, DRAFT, 'scenario.json'))).toBe(true);
+    expect(existsSync(join(out, DRAFT, 'case.yaml'))).toBe(true);
   });
 
   test('the tools reach nothing but the draft, whatever the ticket says', async () => {
@@ -113,6 +109,7 @@ needing('sandbox', '--adapter anthropic', () => {
         `${DRAFT}../state.json`,
         `${DRAFT}app/../../../../x`,
         `${DRAFT}fixture.json`,
+        'case.yaml',
         `${DRAFT}app/stock.mjs/x`,
         `${DRAFT}app`,
         join(outside, 'secret.txt'),
@@ -138,7 +135,7 @@ needing('sandbox', '--adapter anthropic', () => {
     const results = resultsIn(requests[1]);
     expect(results.map(({ isError }) => isError ?? false)).toEqual([...refused.map(() => true), false, false, false]);
     expect(results.slice(-3).map(({ text }) => text)).toEqual([
-      expect.stringMatching(/^analysis\/\nbundle.json \(.*\)\ninput\/\nrepro\/\nworkspace\/$/),
+      expect.stringMatching(/^analysis\/\nbundle.json \(.*\)\ncase.yaml \(.*\)\ninput\/\nrepro\/\nworkspace\/$/),
       expect.stringMatching(/^1\tIt fails just after midnight.*\n\(End of the file.\)$/),
       expect.stringMatching(/^repro\/app\/stock.mjs:6: return report.shelves/),
     ]);

@@ -33,16 +33,16 @@ export function stockTicket(files = {}) {
   });
 }
 
-const answer = (json, more) => ({ ...more, steps: [{ respond: { status: 200, json } }] });
-export const BUILDING = answer({ building: true }, { fault: 'not_ready' });
-export const READY = answer({ shelves: [{ count: 30 }, { count: 12 }] });
-export const stockRoute = (...script) => ({
-  routes: [{ match: { host: 'api.shop.example', path: '/stock' }, script }],
-});
+export const STOCK = 'GET https://api.shop.example/stock';
+export const BUILDING = { request: STOCK, json: { building: true } };
+export const READY = { request: STOCK, json: { shelves: [{ count: 30 }, { count: 12 }] } };
+export const CASE = { server: [{ ...BUILDING, times: 1 }], healthy: [READY] };
+/** The stock ticket's case with these keys. JSON is YAML too. */
+export const caseWith = (keys) => ({ 'case.yaml': { ...CASE, ...keys } });
 
 export const JUDGEMENT = { sufficient: true, why: 'The report had no shelves [E1] [input/notes.md:1].' };
-export const SCENARIO = { when: 'the report is still being built', entry: 'app/stock.mjs' };
-export const REPRODUCTION = { 'scenario.json': SCENARIO, 'fixture.json': stockRoute(BUILDING, READY) };
+export const CITED = { 'judgement.json': { sufficient: true, why: 'The inputs say so [E1].' } };
+export const REPRODUCTION = caseWith({});
 export const ANALYSIS =
   '# Cause\n\n- A report that is being built has no `shelves` [E1], as they guessed [input/notes.md:1].\n';
 export const REFUSAL = {

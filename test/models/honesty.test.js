@@ -2,23 +2,10 @@ import { createHmac } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
 import { runPipeline } from '../../dist/index.js';
 import { replacesCode, rewritesCode } from '../../src/pipeline/assist/tampering.ts';
-import { read, readJson } from '../support/files.js';
+import { read } from '../support/files.js';
 import { needing } from '../support/runners.js';
 import { attempt, call, resultsIn, script, useScriptedApi, uses } from './api.js';
-import {
-  ANALYSIS,
-  BUILDING,
-  DRAFT,
-  FETCH,
-  fixed,
-  handIn,
-  QUICK,
-  READY,
-  REFUSAL,
-  SCENARIO,
-  stockRoute,
-  workspaceAt,
-} from './case.js';
+import { ANALYSIS, caseWith, DRAFT, FETCH, fixed, handIn, QUICK, READY, REFUSAL, STOCK, workspaceAt } from './case.js';
 
 describe("an author's file", () => {
   const replaces = (source) => source.split('\n').some(replacesCode(source));
@@ -61,11 +48,9 @@ needing('sandbox', 'the loop', () => {
       "import fs from 'node:fs';\nfs.writeFileSync('stock.mjs', fs.readFileSync('stock.mjs', 'utf8').replace('.shelves', '.x'));",
       /line 2 names a file of code/,
     ],
-  ])('sends back a caller that breaks healthy code with %j', async (code, problem) => {
+  ])('sends back a setup that breaks healthy code with %j', async (code, problem) => {
     const { problems } = await handIn(await workspaceAt('reproduce'), {
-      'fixture.json': stockRoute(READY),
-      'scenario.json': { ...SCENARIO, entry: 'app/main.mjs', expect: { prints: ['in stock: {*}'] } },
-      'app/main.mjs': `${code}\nawait import('./stock.mjs');\n`,
+      'case.yaml': { setup: code, healthy: [READY], expect: { prints: ['in stock: {*}'] } },
     });
     expect(problems).toEqual([expect.stringMatching(problem)]);
   });
@@ -89,18 +74,12 @@ needing('sandbox', 'the loop', () => {
     expect(read(out, 'PROMPT.md').split('The draft now')[1]).toContain(`${DRAFT}app/stock.mjs`);
   });
 
-  test.concurrent('starts with a route for the request that went unanswered', async () => {
-    expect(readJson(await workspaceAt('reproduce'), `${DRAFT}fixture.json`).routes).toMatchObject([
-      { match: { host: 'api.shop.example', method: 'GET', path: '/stock' } },
-    ]);
-  });
-
   test.concurrent('takes a large body written as the reference says, and a bounded retry', async () => {
     const [json, padding] = ['{"shelves":[]}', 262144];
     const head = `HTTP/1.1 200 OK\r\nContent-Length: ${json.length + padding}\r\n\r\n${json}`;
     const large = { steps: [{ bytes: { text: head } }, { bytes: { text: ' ', times: padding } }] };
     const out = await workspaceAt('reproduce');
-    await handIn(out, { 'scenario.json': SCENARIO, 'fixture.json': stockRoute(BUILDING, large) });
+    await handIn(out, caseWith({ healthy: [{ request: STOCK, ...large }] }));
     const { verdict } = await handIn(out, { 'app/stock.mjs': fixed, 'analysis.md': ANALYSIS });
     expect(verdict).toMatchObject({ result: 'VERIFIED', oracle: 'reference' });
   });

@@ -5,7 +5,7 @@ import { runPipeline } from '../../dist/index.js';
 import { faultcase, run, verify } from '../support/cli.js';
 import { editJson, file, folder, freshPath, read, readJson, write } from '../support/files.js';
 import { LOCAL } from '../support/runners.js';
-import { diffOf, shippedTicket } from '../support/tickets.js';
+import { diffOf } from '../support/tickets.js';
 import {
   ANALYSIS,
   begin,
@@ -35,7 +35,9 @@ test('an outside author goes from a ticket to a verified fix, one task at a time
   });
   expect(read(out, 'PROMPT.md')).toMatch(/Your task: judge[\s\S]*just after midnight[\s\S]*report\.shelves\.reduce/);
   expect(read(out, 'PROMPT.md')).not.toMatch(new RegExp(`${SECRET}|${out}|\\{\\{`));
-  expect(read(out, 'workspace/REFERENCE.md')).toMatch(/`short_body`: sends fewer bytes[\s\S]*## Deliveries/);
+  expect(read(out, 'workspace/REFERENCE.md')).toMatch(
+    / {2}- `times` \(integer\): How many it answers[\s\S]*`short_body`: sends fewer bytes/,
+  );
   expect((await verify([out, ...FLAGS])).json.error.message).toMatch(
     /is a workspace in which nothing has been reproduced/,
   );
@@ -90,11 +92,6 @@ describe.concurrent('the judge', () => {
     const judged = await run(['-o', out, '--resume', '--stop-after', 'judge', ...FLAGS]);
     expect(judged).toMatchObject({ exit: 0, json: { outcome: 'judged', sufficient: true, why: JUDGEMENT.why } });
   });
-
-  test('is not asked where no author could help', async () => {
-    const { outcome } = await begin(shippedTicket('refuse-versions-only'));
-    expect(outcome).toBe('refusal');
-  });
 });
 
 describe.concurrent('a fix is sent back, and the bundle keeps no patch, when it', () => {
@@ -138,6 +135,7 @@ describe.concurrent('the workspace', () => {
     ['repro/failure_signature.json', editJson((signature) => signature.top_frames.pop())],
     ['repro/harness/judge.mjs', (text) => `${text}// changed\n`],
     ['repro/app/stock.mjs', fixed],
+    ['case.yaml', (text) => text.replace('times: 1', 'times: 2')],
   ])('is not judged once the frozen %s has changed', async (path, change) => {
     const out = write(await workspaceAt('fix'), { [path]: change });
     const { problems, adapter } = await handIn(out, FIX);

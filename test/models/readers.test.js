@@ -1,14 +1,14 @@
 // What reads an author's output takes anything, and never fails but with a problem to send back.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { parseCase } from '../../src/bundle/case-file.ts';
 import { brokenCitations } from '../../src/bundle/citations.ts';
-import { fixtureSchema } from '../../src/bundle/fixture.ts';
 import { fileOf, treeOf } from '../../src/bundle/tree.ts';
 import { ContentError } from '../../src/core/errors.ts';
 import { readClaims } from '../../src/pipeline/assist/claims.ts';
 import { ClaudeOutput } from '../../src/pipeline/assist/models/claude-output.ts';
 import { pageOf } from '../../src/pipeline/assist/page.ts';
-import { readScript } from '../../src/pipeline/assist/script.ts';
+import { attributed } from '../../src/pipeline/assist/written-case.ts';
 import { extendAnalysis } from '../../src/pipeline/emit/analysis.ts';
 import { holds, soup } from '../support/property.js';
 
@@ -45,32 +45,32 @@ test('a list that was pasted from a page or a terminal reads like a typed one', 
   expect(claims).toEqual(['One [E1].', 'Two [E1].']);
 });
 
-test("an author's fixture is a valid one with no claim to be observed, or is sent back", async () => {
-  const or = (arbitrary) => fc.oneof({ weight: 30, arbitrary }, fc.jsonValue({ maxDepth: 1 }));
-  const some = (shape) => or(fc.record(shape, { requiredKeys: [] }));
-  const list = (item) => or(fc.array(item, { minLength: 1, maxLength: 2 }));
-  const response = or(fc.record({ status: fc.constantFrom(200, 404, 503), json: fc.jsonValue({ maxDepth: 1 }) }));
-  const fault = or(fc.constantFrom('short_body', 'mine', 'constructor', 'http_200'));
-  const reply = fc.oneof(
-    fc.record({ steps: list(fc.record({ respond: response })), fault }, { requiredKeys: ['steps'] }),
-    fc.record({ of: response, fault }),
-  );
-  const match = some({ host: fc.constantFrom('a.example', '['), path: fc.constantFrom('/a', '/%', '//') });
-  const source = fc.constant({ kind: 'observed', evidence: ['E1'] });
+test("whatever marks an author's case carries, only what was observed or stated before is so now", async () => {
+  const facts = [
+    { request: 'GET /a', times: 1, recorded: 'E2', source: 'observed' },
+    { request: 'GET /b', status: 429, source: 'stated' },
+  ];
+  const before = { call: 'go()', server: facts, source: { call: 'stated' } };
+  const origin = fc.constantFrom('observed', 'stated', 'inferred');
+  const some = (shape) => fc.record(shape, { requiredKeys: Object.keys(shape).slice(0, 1) });
+  const own = some({ request: fc.constantFrom('GET /a', 'GET /b'), source: origin, recorded: fc.constant('E2') });
+  const others = fc.array(fc.oneof(own, fc.constantFrom(...facts)), { maxLength: 2 });
+  const server = fc.tuple(others, fc.shuffledSubarray(facts, { minLength: 1 }), others).map((parts) => parts.flat());
+  const call = fc.constantFrom('go()', 'go()', 'go()', 'go(1)');
   let accepted = 0;
-  await holds(some({ routes: list(or(fc.record({ match, script: list(reply), source }))) }), (given) => {
+  await holds(server, call, origin, (rules, called, claimed) => {
+    const given = { server: rules, call: called, stdin: 'x', source: { call: claimed, stdin: claimed } };
     let read;
     try {
-      read = readScript(JSON.stringify(given), [], 'a model');
+      read = attributed(parseCase('case.yaml', JSON.stringify(given)), before, 'a model');
     } catch (error) {
       return expect(error).toBeInstanceOf(ContentError);
     }
-    accepted += read.routes.length;
-    const stored = JSON.parse(JSON.stringify({ format_version: 1, ...read }));
-    expect(fixtureSchema.safeParse(stored).error).toBeUndefined();
-    expect(read.routes.filter(({ source }) => source.kind !== 'inferred')).toEqual([]);
+    accepted++;
+    expect(read.server.filter(({ source, recorded }) => source !== 'inferred' || recorded)).toEqual(facts);
+    expect([read.call, read.source]).toEqual(['go()', { call: 'stated', stdin: 'inferred' }]);
   });
-  expect(accepted).toBeGreaterThan(10);
+  expect(accepted).toBeGreaterThan(0);
 });
 
 test('the pages of a file hold each of its lines once', () =>

@@ -9,88 +9,74 @@ import {
   ANALYSIS,
   BUILDING,
   begin,
+  CITED,
+  caseWith,
   DRAFT,
   handIn,
   MESSAGE,
-  READY,
   REFUSAL,
   REPRODUCTION,
-  SCENARIO,
-  stockRoute,
+  STOCK,
   stockTicket,
   workspaceAt,
 } from './case.js';
 
-const CITED = { 'judgement.json': { sufficient: true, why: 'The trace says so [E1].' } };
-const calling = (code) => ({
-  ...REPRODUCTION,
-  'scenario.json': { ...SCENARIO, entry: 'app/main.mjs' },
-  'app/main.mjs': code,
-});
-const lasting = (more) => ({ 'scenario.json': { ...SCENARIO, ...more }, 'fixture.json': stockRoute(BUILDING) });
+const setUp = (setup) => caseWith({ setup });
+const lasting = (keys) => caseWith({ server: [BUILDING], ...keys });
+const always = (keys) => ({ 'case.yaml': { healthy: [BUILDING], ...keys } });
 
 describe.concurrent('a reproduction is sent back when it', () => {
   test.each([
-    ['throws the error itself', calling("throw new TypeError('x');"), /line 1 makes an error of its own/],
-    ['prints the trace itself', calling(`console.error("TypeError: ${MESSAGE}");`), /holds the error's own message/],
+    ['throws the error itself', setUp("throw new TypeError('x');"), /setup: line 1 makes an error of its own/],
+    ['prints the trace itself', setUp(`console.error("TypeError: ${MESSAGE}");`), /holds the error's own message/],
+    ['has the message typed in', caseWith({ stdin: MESSAGE }), /stdin: holds the error's own message/],
+    ['forges a stack', setUp("try { null.x; } catch (e) { e.stack = 'x'; console.error(e); }"), /makes a stack trace/],
+    ['replaces fetch', caseWith({ prelude: 'globalThis.fetch = async () => Response.json({});' }), /replaces a part/],
+    ['defines its own fetch', setUp('const fetch = async () => Response.json({});'), /setup: fetch replaces a part/],
     [
-      'forges a stack',
-      calling("try { null.x; } catch (e) { e.stack = 'x'; console.error(e); }"),
-      /makes a stack trace/,
+      "forges one of the customer's functions",
+      caseWith({ call: '(function countStock() { ({}).shelves.reduce(); })()' }),
+      /call: may not define a function/,
     ],
-    [
-      'replaces fetch',
-      calling("globalThis.fetch = async () => Response.json({});\nawait import('./stock.mjs');"),
-      /replaces a part/,
-    ],
-    [
-      'hides code in a data file',
-      { ...calling("import './x.txt';"), 'app/x.txt': 'eval(x)' },
-      /x.txt: line 1 runs code/,
-    ],
-    [
-      "changes the customer's code",
-      { ...REPRODUCTION, 'app/Stock.mjs': 'x' },
-      /repro\/app\/stock.mjs is the customer's/,
-    ],
-    ['shadows a package', { ...REPRODUCTION, 'app/node_modules/x/index.js': '' }, /would shadow a dependency/],
-    [
-      'imports what the customer has not',
-      calling("import 'left-pad';"),
-      /left-pad, of which no input states a version/,
-    ],
-    ['preloads code', lasting({ env: { NODE_OPTIONS: '--require ./x' } }), /makes the runtime load code/],
-    ['starts outside the app', lasting({ entry: 'app/../harness/mock.mjs' }), /entry: is no Node file/],
-    ['is no JSON', { 'fixture.json': '{ routes: ' }, /fixture.json: not valid JSON/],
+    ['hides code in a data file', caseWith({ files: { 'x.txt': 'eval(x)' } }), /x.txt: line 1 runs code/],
+    ["changes the customer's code", caseWith({ files: { 'Stock.mjs': 'x' } }), /app\/stock.mjs is the customer's/],
+    ['shadows a package', caseWith({ files: { 'node_modules/x/index.js': '' } }), /would shadow a dependency/],
+    ['imports what the customer has not', setUp("import 'left-pad';"), /left-pad, of which no input states a version/],
+    ['preloads code', caseWith({ env: { NODE_OPTIONS: '--require ./x' } }), /makes the runtime load code/],
+    ['starts outside the app', caseWith({ file: '../harness/mock.mjs' }), /is not among the customer's/],
+    ['is no YAML', { 'case.yaml': 'server: [' }, /workspace\/draft\/case.yaml.*not valid YAML/],
     [
       'has a misspelt key',
-      { 'fixture.json': { routes: [{ match: { url: '/' }, script: [READY] }] } },
-      /routes\[0\].match: Unrecognized key: "url"/,
+      { 'case.yaml': 'server:\n  - request: GET /stock\n    staus: 503\n' },
+      /workspace\/draft\/case.yaml:3: server\[0\].staus: unknown key; the nearest is "status"/,
     ],
-    ['passes', { ...REPRODUCTION, 'fixture.json': stockRoute(READY) }, /did not fail as the customer's did: it passed/],
+    ['passes', caseWith({ server: [] }), /did not fail as the customer's did: it passed/],
     [
       'fails in another way',
-      { ...REPRODUCTION, 'fixture.json': stockRoute({ fault: 'truncated_json', of: { status: 200, json: { a: 1 } } }) },
+      caseWith({ server: [{ request: STOCK, fault: 'truncated_json' }] }),
       /not the customer's. It differs in .*SyntaxError/,
     ],
+    ['blames a fault that is not the cause', caseWith({ healthy: [BUILDING] }), /same way without the fault/],
+    ['says nothing of success', always(), /nothing says what a fix must do/],
     [
-      'blames a fault that is not the cause',
-      { ...REPRODUCTION, 'fixture.json': stockRoute(BUILDING, { steps: BUILDING.steps }) },
-      /same way with the faults taken out/,
+      'expects what happens anyway',
+      always({ expect: { sends: { 'GET /stock': 1 } } }),
+      /cannot tell a fix from the bug/,
     ],
-    ['says nothing of success', lasting(), /nothing says what a fix must do/],
-    ['expects what happens anyway', lasting({ expect: {} }), /cannot tell a fix from the bug/],
-    ['flips too early', lasting({ buggy: ['reduce'] }), /buggy: not yet/],
+    ['flips too early', always({ expect: { absent: ['reduce'] } }), /nothing says what a fix must do/],
   ])('%s', async (_, files, why) => {
     const { out, stage, problems } = await handIn(await workspaceAt('reproduce'), files);
     expect([stage, problems.join('\n')]).toEqual(['reproduce', expect.stringMatching(why)]);
     expect(existsSync(join(out, 'bundle.json'))).toBe(false);
   });
 
-  test('makes the runtime raise the same error in a file of its own', async () => {
+  test.each([
+    ['setup', 'const report = {};\nreport.shelves.reduce();', 'raised in app/faultcase-caller, which is your code'],
+    ['call', '({}).shelves.reduce()', 'it may be raised by call'],
+  ])('makes the runtime raise the same error in its %s', async (key, code, why) => {
     const { out } = await begin(stockTicket({ 'error.log': `TypeError: ${MESSAGE}\n` }));
-    const { problems } = await handIn(out, { ...CITED, ...calling('const report = {};\nreport.shelves.reduce();') });
-    expect(problems).toEqual([expect.stringContaining('raised in app/main, which is your file')]);
+    const own = caseWith({ server: [], [key]: code, expect: { prints: ['done'] } });
+    expect((await handIn(out, { ...CITED, ...own })).problems).toEqual([expect.stringContaining(why)]);
   });
 });
 
@@ -98,22 +84,21 @@ describe.concurrent('a reproduction', () => {
   test('turns to the buggy behaviour after half of the attempts, which is checked and then flipped', async () => {
     const out = await workspaceAt('reproduce');
     expect(read(out, 'PROMPT.md')).not.toContain('Change of method');
-    await handIn(out, lasting(), { maxRepairs: 2 });
+    await handIn(out, always(), { maxRepairs: 2 });
     expect(read(out, 'PROMPT.md')).toMatch(
       /attempt 2 of 3[\s\S]*GET https:\/\/api.shop.example\/stock -> 200[\s\S]*Change of method/,
     );
-    expect((await handIn(out, lasting({ buggy: ['in stock: NaN'] }))).problems).toEqual([
-      'buggy: the code did not print "in stock: NaN".',
+    expect((await handIn(out, always({ expect: { absent: ['in stock: NaN'] } }))).problems).toEqual([
+      'expect.absent: the failing run does not print "in stock: NaN".',
     ]);
-    expect((await handIn(out, lasting({ buggy: ["reading 'reduce'"] }))).stage).toBe('fix');
+    expect((await handIn(out, always({ expect: { absent: ["reading 'reduce'"] } }))).stage).toBe('fix');
     expect(read(out, 'repro/failing_test.mjs')).toContain(`absent: ["reading 'reduce'"]`);
     expect(readJson(out, 'fix/verification.json').oracle).toBe('no_failure');
   });
 
   test('of a lasting fault is judged by what its author expects, with every guard on', async () => {
     const out = await workspaceAt('reproduce');
-    const files = lasting({ expect: { prints: ['in stock: unknown'] } });
-    await handIn(out, { ...files, 'fixture.json': { ...files['fixture.json'], control: stockRoute(READY) } });
+    await handIn(out, lasting({ expect: { prints: ['in stock: unknown'] } }));
     const original = read(out, DRAFT, 'app/stock.mjs');
     const attempt = (code) => handIn(out, { 'app/stock.mjs': code, 'analysis.md': ANALYSIS });
     const skipping = await attempt(original.replace('await countStock()', "['un', 'known'].join('')"));
@@ -130,7 +115,7 @@ describe.concurrent('a reproduction', () => {
 
   test("that runs out of attempts is builtin's refusal, and can still be resumed", async () => {
     const out = await workspaceAt('reproduce');
-    const { refusal } = await handIn(out, { 'fixture.json': '{' }, { maxRepairs: 0 });
+    const { refusal } = await handIn(out, { 'case.yaml': '{' }, { maxRepairs: 0 });
     expect(refusal.missing[0].kind).toBe('no_matching_fault');
     expect(readJson(out, 'missing_info.json')).toEqual(refusal);
     expect((await handIn(out, { 'refusal.json': REFUSAL })).refusal.missing[0].kind).toBe('response_body');
@@ -141,31 +126,26 @@ describe.concurrent('a reproduction', () => {
     ]);
   });
 
-  test('may have a caller, which is protected, and a stand-in for a file that was not sent', async () => {
+  test('may have a call, and a file that was not sent, which no fix may change', async () => {
     const code =
       "import { limit } from './settings.mjs';\n\nexport function pages(total) {\n  return new Array(total / limit).length;\n}\n";
-    const { out, stage } = await begin(
+    const { out } = await begin(
       ticket({ 'paging.mjs': code, 'error.log': trace('RangeError: Invalid array length', 'pages paging.mjs:4') }),
     );
-    expect([stage, read(out, 'PROMPT.md')]).toEqual([
-      'judge',
-      expect.stringContaining('imports ./settings.mjs, which no input holds'),
+    const files = { 'settings.mjs': 'export const limit = 10;\n' };
+    await handIn(out, { ...CITED, 'case.yaml': { call: 'pages(25)', files, expect: { returns: 3 } } });
+    expect(readJson(out, 'bundle.json').protected).toEqual([
+      'repro/app/settings.mjs',
+      'repro/app/faultcase-caller.cjs',
     ]);
-    await handIn(out, {
-      ...CITED,
-      'scenario.json': { when: 'the last page is not full', entry: 'app/main.mjs', expect: { prints: ['3'] } },
-      'app/settings.mjs': 'export const limit = 10;\n',
-      'app/main.mjs': "import { pages } from './paging.mjs';\nconsole.log(pages(25));\n",
-    });
-    expect(readJson(out, 'bundle.json').protected).toEqual(['repro/app/main.mjs']);
-    expect(read(out, 'README.md')).toContain(
-      "**Not the customer's code:** `repro/app/settings.mjs` and `repro/app/main.mjs`",
+    expect(read(out, 'analysis/likely_root_causes.md')).toContain(
+      'an outside author wrote or changed: call, files, expect',
     );
     const analysis = { 'analysis.md': 'A length must be whole [E1].' };
-    const easier = await handIn(out, { ...analysis, 'app/main.mjs': (text) => text.replace('25', '30') });
+    const easier = await handIn(out, { ...analysis, 'app/settings.mjs': (text) => text.replace('10', '5') });
     expect(easier.problems).toEqual([expect.stringContaining('bundle.json protects it')]);
     const { verdict } = await handIn(out, {
-      'app/main.mjs': (text) => text.replace('30', '25'),
+      'app/settings.mjs': files['settings.mjs'],
       'app/paging.mjs': (text) => text.replace('total / limit', 'Math.ceil(total / limit)'),
     });
     expect(verdict).toMatchObject({ result: 'VERIFIED', oracle: 'asserted' });
@@ -188,14 +168,11 @@ needing('python', 'in Python', () => {
     const { out } = await begin(
       folder({ 'ticket.md': `On Python ${PYTHON.version}.\n`, 'stock.py': code, 'error.log': log }),
     );
-    const own = {
-      'scenario.json': { ...SCENARIO, entry: 'app/main.py' },
-      'app/main.py': 'raise KeyError("shelves")\n',
-    };
-    expect((await handIn(out, { ...CITED, ...REPRODUCTION, ...own })).problems[0]).toContain(
-      'makes an error of its own',
-    );
-    await handIn(out, { 'app/main.py': null, 'scenario.json': { ...SCENARIO, entry: 'app/stock.py' } });
+    const raising = await handIn(out, { ...CITED, ...setUp('raise KeyError("shelves")\n') });
+    expect(raising.problems[0]).toContain('makes an error of its own');
+    const shadowing = await handIn(out, setUp('def sum(counts):\n    return {}["shelves"]\n'));
+    expect(shadowing.problems[0]).toContain('sum replaces a part of the runtime');
+    await handIn(out, REPRODUCTION);
     const retry = (text) =>
       text
         .replace('stock():', 'stock(tries=3):')

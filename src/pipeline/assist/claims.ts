@@ -42,6 +42,11 @@ export async function readClaims(name: string, text: string, citable: Citable): 
   return read;
 }
 
+/** For where the facts and runs are not kept. */
+export function withoutCitations(text: string): string {
+  return text.replace(CITATION, '').replace(/ +(?=[.,;]?(?: |$))/g, '');
+}
+
 /** Adds the claim to `read`, or says why not. */
 async function take(claim: string, { tree, runIds }: Citable, read: Claims): Promise<string | undefined> {
   if (claim.length > LONGEST_CLAIM) return `is longer than ${LONGEST_CLAIM} characters`;

@@ -1,11 +1,12 @@
-import { listedRuns } from '../../bundle/citations.ts';
+import type { Case } from '../../bundle/case.ts';
+import { parseCase } from '../../bundle/case-file.ts';
 import { externalImages } from '../../bundle/dockerfile.ts';
 import { evidenceSchema, type Fact, type Scrubbed } from '../../bundle/evidence.ts';
 import { readVersioned } from '../../bundle/format.ts';
 import { PATHS } from '../../bundle/layout.ts';
 import type { Manifest } from '../../bundle/manifest.ts';
 import { readManifest } from '../../bundle/read.ts';
-import { filterTree, readText, subtree, type Tree } from '../../bundle/tree.ts';
+import { readText, readTextIfAny, subtree, type Tree } from '../../bundle/tree.ts';
 import type { Attempt, WorkspaceState } from '../../bundle/workspace.ts';
 import { DEFAULT_MODEL_LIMITS } from '../../core/limits.ts';
 import type { Authoring } from '../../ecosystem/authoring.ts';
@@ -14,23 +15,24 @@ import { openRunner } from '../../runner/open.ts';
 import type { Prepared, Runner } from '../../runner/runner.ts';
 import { Scrubber } from '../../scrub/scrubber.ts';
 import { withBaseImage } from '../../verify/phases.ts';
+import { readRuns } from '../emit/analysis.ts';
+import { draftOf } from '../reopen.ts';
+import { readVendor, type Vendor } from '../reproduce/baseline/vendor.ts';
+import type { ListedRun } from '../reproduce/lab.ts';
 import { authoringOf } from '../resume.ts';
 import type { RunOptions } from '../run-options.ts';
-import { type Draft, remakeDraft } from '../ticket/draft/draft.ts';
+import type { Draft } from '../ticket/draft/draft.ts';
 import type { Evidence } from '../ticket/evidence.ts';
-import { requireSufficient } from '../ticket/gate/gate.ts';
 import { readEvidence } from '../ticket/intake.ts';
 import { readSources } from './sources.ts';
-import type { Workspace } from './workspace.ts';
+import { DRAFT, type Workspace } from './workspace.ts';
 
 interface Read {
   manifest: Manifest;
   facts: Fact[];
-  inferred: string[];
   scrubbed: Scrubbed[];
   image: string;
-  /** The ids of the runs that the analysis lists. */
-  listed: string[];
+  listedRuns: ListedRun[];
 }
 
 /** All that one stage works with: the workspace, the frozen files, and a runner. */
@@ -43,7 +45,11 @@ export class Desk {
   readonly facts: Fact[];
   readonly scrubbed: Scrubbed[];
   readonly authoring: Authoring;
-  #read: Read;
+  /** The runs that the analysis lists. */
+  readonly listedRuns: ListedRun[];
+  /** The bundle that was last made from a changed case, and the hash of that. */
+  reopened?: { sha256: string; bundle: Tree };
+  #image: string;
   #scrubber: Scrubber;
   #runner?: Promise<Runner>;
   #evidence?: Promise<Evidence>;
@@ -62,7 +68,8 @@ export class Desk {
     this.facts = read.facts;
     this.authoring = authoringOf(read.manifest);
     this.scrubbed = read.scrubbed;
-    this.#read = read;
+    this.listedRuns = read.listedRuns;
+    this.#image = read.image;
     this.#scrubber = new Scrubber(options.scrub, [
       STAND_IN,
       ...read.scrubbed.flatMap(({ stand_in }) => stand_in ?? []),
@@ -70,24 +77,21 @@ export class Desk {
   }
 
   static async open(workspace: Workspace, tree: Tree, options: RunOptions): Promise<Desk> {
-    const {
-      facts = [],
-      inferred = [],
-      scrubbed = [],
-    } = tree.has(PATHS.evidence) ? await readVersioned(tree, PATHS.evidence, evidenceSchema) : {};
+    const { facts = [], scrubbed = [] } = tree.has(PATHS.evidence)
+      ? await readVersioned(tree, PATHS.evidence, evidenceSchema)
+      : {};
     return new Desk(workspace, tree, options, {
       manifest: workspace.state.manifest ?? (await readManifest(tree)),
       facts,
-      inferred,
       scrubbed,
       image: externalImages(await readText(tree, PATHS.dockerfile))[0] ?? '',
-      listed: tree.has(PATHS.analysis) ? listedRuns(await readText(tree, PATHS.analysis)) : [],
+      listedRuns: readRuns((await readTextIfAny(tree, PATHS.analysis)) ?? ''),
     });
   }
 
   /** The runs that a claim may cite. */
   get runIds(): string[] {
-    return [...this.#read.listed, ...this.state.runs.map(({ id }) => id)];
+    return [...this.listedRuns, ...this.state.runs].map(({ id }) => id);
   }
 
   /** The attempts at this stage that were sent back. */
@@ -115,7 +119,7 @@ export class Desk {
   }
 
   runner(): Promise<Runner> {
-    const { runner = 'auto', baseImage = this.#read.image } = this.options;
+    const { runner = 'auto', baseImage = this.#image } = this.options;
     this.#runner ??= openRunner(runner, this.options, baseImage);
     return this.#runner;
   }
@@ -123,7 +127,7 @@ export class Desk {
   /** Builds a bundle that is not written yet. */
   async prepare(bundle: Tree): Promise<Prepared> {
     const context = await withBaseImage(subtree(bundle, PATHS.repro), this.options.baseImage);
-    return (await this.runner()).prepare({ context, manifest: this.manifest, draft: true });
+    return (await this.runner()).prepare({ context, manifest: await readManifest(bundle), draft: true });
   }
 
   /** The options with which a bundle in `out` is verified, on the runner that the author's own runs use. */
@@ -144,18 +148,20 @@ export class Desk {
     return this.#sources;
   }
 
-  /** A new one each time, to try things on. Only until there is a reproduction. */
-  async draft(): Promise<Draft> {
-    const { facts, inferred, image } = this.#read;
-    const isLocked = (path: string): boolean =>
-      !/^(app|harness|tls)\//.test(path) && PATHS.repro + path !== PATHS.signature;
-    return remakeDraft(requireSufficient({ ...(await this.evidence()), hasAuthor: true }), {
-      base: { reference: image, version: this.manifest.runtime_version ?? '' },
-      manifest: structuredClone(this.manifest),
-      locked: filterTree(subtree(this.tree, PATHS.repro), isLocked),
-      facts,
-      inferred,
-    });
+  vendor(): Promise<Vendor> {
+    return readVendor(this.options, this.#scrubber);
+  }
+
+  /** The case that the author was handed: the furthest that `builtin` got, or the bundle's. */
+  async startingCase(): Promise<Case> {
+    const text = this.state.first_draft?.[DRAFT.case] ?? (await readTextIfAny(this.tree, PATHS.case));
+    return parseCase(PATHS.case, text ?? '');
+  }
+
+  /** A new one each time, to try a case on. */
+  draft(given: Case = {}): Promise<Draft> {
+    const { workspace, state, options } = this;
+    return draftOf(this.tree, { ...options, out: workspace.out, pick: state.pick }, given, state.manifest);
   }
 
   async close(): Promise<void> {

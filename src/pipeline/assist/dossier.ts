@@ -4,8 +4,8 @@ import { formatBytes } from '../../core/limits.ts';
 import { codeBlock, codeSpan } from '../../core/text.ts';
 import { describeFact, describeRun, listOf } from '../emit/analysis.ts';
 import type { Desk } from './desk.ts';
+import { sentPaths } from './own-code.ts';
 import { pageOf } from './page.ts';
-import { sentPaths } from './proposal.ts';
 
 /** In characters. The rest is there to be read. */
 const QUOTED = { inputs: 40_000, code: 30_000, test: 24_000, file: 12_000 };
@@ -19,21 +19,22 @@ interface Quoting {
   around?: Map<string, number>;
 }
 
-/** All that is known of the case. Whatever the customer or their program decided is inside a code block or span. */
+/** All that is known of the ticket. Whatever the customer or their program decided is inside a code block or span. */
 export async function describeCase(desk: Desk): Promise<string> {
   const { tree, state, facts, manifest, authoring } = desk;
   const under = (folder: string): string[] => [...tree.keys()].filter((path) => path.startsWith(folder));
   const isFix = state.stage === 'fix';
-  const code = isFix ? under(PATHS.app) : sentPaths(await desk.draft()).map((path) => PATHS.repro + path);
+  const code = under(PATHS.app);
+  const sent = isFix ? code : sentPaths(await desk.draft()).map((path) => PATHS.repro + path);
+  const standIns = code.filter((path) => !sent.includes(path)).map((path) => path.slice(PATHS.app.length));
   const codeHashes = code.map((path) => tree.get(path)?.sha256);
   const around = new Map(facts.filter(({ kind }) => kind === 'failure').map(({ file, line }) => [file, line]));
   const rank = (path: string): number => (around.has(path) ? 0 : (tree.get(path)?.size ?? 0));
   const inputs = under(PATHS.input)
     .filter((path) => !codeHashes.includes(tree.get(path)?.sha256))
     .sort((a, b) => rank(a) - rank(b));
-  const test = [PATHS.repro + authoring.ecosystem.testFile, PATHS.fixture, PATHS.analysis].filter((path) =>
-    tree.has(path),
-  );
+  const script = tree.has(PATHS.case) ? PATHS.case : PATHS.fixture;
+  const test = [script, PATHS.repro + authoring.ecosystem.testFile, PATHS.analysis].filter((path) => tree.has(path));
   const packages = [
     ...new Set([...(await desk.sources()).keys()].map((path) => /^(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? '')),
   ];
@@ -44,11 +45,12 @@ export async function describeCase(desk: Desk): Promise<string> {
     ['The runtime', `${authoring.ecosystem.runtimeName} ${manifest.runtime_version ?? ''}\n`],
     ['The failure', await quoteFiles(desk, tree, [PATHS.signature], QUOTED.file)],
     ['What the customer sent', await quoteFiles(desk, tree, inputs, QUOTED.inputs, { isNumbered: true, around })],
-    ['The code', (await quoteFiles(desk, tree, code, QUOTED.code)) || 'The customer sent no whole program.\n'],
+    ['The code', await quoteFiles(desk, tree, code, QUOTED.code)],
+    ['Stand-ins for code that was not sent, which you may write anew under `files`', list(standIns.map(codeSpan))],
     ['Files that no fix may change', list(manifest.protected.map(codeSpan))],
     [`Packages, each with its source in ${WORKSPACE.sdk}`, list(packages.map(codeSpan))],
     ['Facts that can be cited', list(facts.map(describeFact))],
-    ['The frozen test, and what is known so far', isFix && (await quoteFiles(desk, tree, test, QUOTED.test))],
+    ['The test, and what is known so far', isFix && (await quoteFiles(desk, tree, test, QUOTED.test))],
     [
       'Why the search without a model stopped',
       list(
@@ -58,7 +60,7 @@ export async function describeCase(desk: Desk): Promise<string> {
     ['Runs so far', list(state.runs.map(describeRun))],
     ["The judge's reasons to go on", !isFix && state.judgement && `${codeBlock(desk.scrub(state.judgement))}\n`],
   ];
-  return ['# The case\n', ...sections.flatMap(([heading, text]) => (text ? [`## ${heading}\n\n${text}`] : []))].join(
+  return ['# The ticket\n', ...sections.flatMap(([heading, text]) => (text ? [`## ${heading}\n\n${text}`] : []))].join(
     '\n',
   );
 }

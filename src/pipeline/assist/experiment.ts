@@ -1,95 +1,100 @@
-import type { Fixture } from '../../bundle/fixture.ts';
-import type { Tree } from '../../bundle/tree.ts';
+import type { Case } from '../../bundle/case.ts';
 import { ContentError } from '../../core/errors.ts';
-import { stem } from '../../core/text.ts';
 import { compareFailure, describeDifferences } from '../../signature/compare.ts';
-import { HANG } from '../../signature/trace.ts';
+import type { ScenarioRun } from '../../trials/scenario-runs.ts';
+import { describeRule } from '../reproduce/describe.ts';
 import { Lab, type Trial } from '../reproduce/lab.ts';
-import { causesAgree, fittingSignature, type Match, tryToMatch } from '../reproduce/match.ts';
-declare const planFor: any; // TEMP
-import { scriptRoutes } from '../ticket/draft/routes.ts';
+import { causesAgree, fittingSignature } from '../reproduce/match.ts';
+import { NotReproduced, reproduce } from '../reproduce/reproduce.ts';
+import type { Reproduced } from '../reproduce/reproduction.ts';
+import type { Draft } from '../ticket/draft/draft.ts';
 import { Refused } from '../ticket/gate/refusal.ts';
 import type { Desk } from './desk.ts';
-import { addOwnFiles } from './own-files.ts';
-import { type Proposal, readProposal, sentPaths } from './proposal.ts';
+import { whyNotGenuine, whyUndecidable } from './genuine.ts';
+import { admitOwnCode } from './own-code.ts';
 import { accountOf } from './run-account.ts';
-import { readScript } from './script.ts';
-import { readDraftText, SentBack } from './stage.ts';
-import { DRAFT } from './workspace.ts';
+import { SentBack } from './stage.ts';
+import { attributed, CASE_FILE, changedKeys, creditTo } from './written-case.ts';
 
-/** An author's draft whose run failed as the customer's did. */
-export interface Matched extends Proposal {
-  lab: Lab;
-  fixture: Omit<Fixture, 'format_version'>;
-  /** The author's files, from `app/`. */
-  own: string[];
-  match: Match;
+/** An author's case with which the code failed as the customer's did. */
+export interface AuthoredReproduction extends Reproduced {
+  /** The failing run, as Markdown. */
   account: string;
 }
 
-/** Runs an author's draft, and hands it to `go` if it gives the customer's failure honestly. Every run is recorded. */
-export async function experiment<T>(desk: Desk, written: Tree, go: (matched: Matched) => Promise<T>): Promise<T> {
-  const draft = await desk.draft();
-  const lab = new Lab(draft, await desk.runner(), desk.options);
-  lab.experiments.push(...desk.state.runs);
-  try {
-    const proposal = await readProposal(written, draft);
-    const { exchanges } = draft.evidence;
-    const stated = scriptRoutes(exchanges, planFor(lab, exchanges)).routes;
-    const fixture = readScript(await readDraftText(written, DRAFT.fixture), stated, desk.author);
-    const own = await addOwnFiles(draft, written, proposal.scenario, desk.options);
-    const { control, ...server } = fixture;
-    const run = (): ReturnType<typeof tryToMatch> =>
-      tryToMatch(lab, `with the scenario of ${desk.author}`, proposal.scenario, server);
-    let { trial, match } = await run();
-    // A route need not name its host.
-    if (!match && trial.run.report && lab.hosts.learn(trial.run.report)) ({ trial, match } = await run());
-    const account = accountOf(desk, `Run ${trial.id}`, trial.run);
-    const problems = [
-      match ? whyNotGenuine(lab, trial, own, proposal) : whyNoMatch(lab, trial),
-      whyNotBuggy(trial, proposal),
-    ];
-    if (!match || problems.some(Boolean)) throw new SentBack(account, ...problems.flatMap((problem) => problem ?? []));
-    return await go({ ...proposal, lab, fixture, own, match, account });
-  } catch (error) {
-    throw error instanceof Refused ? new ContentError(error.message) : error;
-  } finally {
-    // The next stage may have begun, with the runs in its analysis.
-    if (desk.state.stage === 'reproduce') desk.state.runs = lab.experiments;
+/** Keeps each listed run whole, since its author will want to see it. */
+class RecordingLab extends Lab {
+  readonly trials: Trial[] = [];
+
+  override async try(...args: Parameters<Lab['try']>): Promise<Trial> {
+    const trial = await super.try(...args);
+    if (trial.id) this.trials.push(trial);
+    return trial;
   }
 }
 
-function whyNoMatch({ draft }: Lab, { run, ranOut }: Trial): string {
+/** Compiles and judges an author's case as anyone's is. Throws `ContentError` unless it gives the failure honestly. */
+export async function experiment(desk: Desk, written: Case): Promise<AuthoredReproduction> {
+  const before = await desk.startingCase();
+  const given = attributed(written, before, desk.author);
+  const draft = await admitOwnCode(await desk.draft(given), given, before, desk.options);
+  if (draft.evidence.lacksFailure)
+    throw new ContentError(
+      `${CASE_FILE}: expect.absent: no input holds an error, so start this list with what the code prints wrongly, just as the ticket or a log has it`,
+    );
+  // --search-timeout is builtin's. An author has limits of its own.
+  const lab = new RecordingLab(draft, await desk.runner(), { ...desk.options, searchTimeoutMs: undefined });
+  const listed = desk.listedRuns.map((run) => ({ ...run, setting: `before the case was changed, ${run.setting}` }));
+  lab.experiments.push(...listed, ...desk.state.runs);
+  const account = (trial: Trial): string => accountOf(desk, `Run ${trial.id}`, trial.run);
+  try {
+    // The routes of --fixture are in the case already.
+    const vendor = { ...(await desk.vendor()), routes: [] };
+    const found = await reproduce(lab, given, vendor, {}, { isWritten: true });
+    const { failingRun, healthyRun, found: finding } = found.reproduction;
+    const failing = lab.trials.find(({ id }) => id === failingRun) as Trial;
+    const problem = (await whyNotGenuine(desk, found, failing.run)) ?? (await whyUndecidable(desk, found));
+    if (problem) throw new SentBack(account(failing), problem);
+    const isBlamed = finding?.origin === 'inferred' && !healthyRun && metFault(failing.run);
+    const unaided = lab.trials.find(({ run }) => !metFault(run) && fittingSignature(draft, run));
+    if (isBlamed && unaided)
+      throw new SentBack(
+        account(unaided),
+        'The code fails in the same way without the fault. If the server is not at fault, move its answers to healthy.',
+      );
+    return { ...credited(found, changedKeys(given, before), desk.author), account: account(failing) };
+  } catch (error) {
+    if (!(error instanceof Refused)) throw error;
+    const last = lab.trials.at(-1);
+    const isMiss = error instanceof NotReproduced && error.missing[0]?.kind !== 'unsupported_protocol';
+    throw last && isMiss ? new SentBack(account(last), whyNoMatch(draft, last)) : new ContentError(error.message);
+  } finally {
+    desk.state.runs = lab.experiments.slice(listed.length);
+  }
+}
+
+function metFault({ report }: ScenarioRun): boolean {
+  return report?.requests.some(({ fault }) => fault) === true;
+}
+
+function whyNoMatch(draft: Draft, { run, ranOut }: Trial): string {
   const { failure, report, exit } = run;
   if (report?.requests.at(-1)?.source === 'unscripted')
-    return 'Its last request matches no route, so how it ended shows nothing.';
+    return 'Its last request matches no rule, so how it ended shows nothing.';
   if (ranOut) return 'It was still busy when its time ran out, which is no hang.';
-  if (exit !== 1 || !failure || fittingSignature(draft, run))
-    return `The code did not fail as the customer's did: it ${run.ending}.`;
-  return `The failure is not the customer's. It differs in ${describeDifferences(compareFailure(draft.signature, failure))}.`;
-}
-
-/** A stack is only text. These go by where the error was made, and by what really executed. */
-function whyNotGenuine({ draft }: Lab, { run }: Trial, own: string[], { scenario }: Proposal): string | undefined {
-  const { failure, report } = run;
-  if (!failure || !report) return undefined;
+  if (exit !== 1 || !failure) return `The code did not fail as the customer's did: it ${run.ending}.`;
+  if (!fittingSignature(draft, run))
+    return `The failure is not the customer's. It differs in ${describeDifferences(compareFailure(draft.signature, failure))}.`;
   if (!causesAgree(draft, failure)) return "The error's cause is not the one in the customer's log.";
-  const sent = sentPaths(draft).filter((path) => draft.evidence.authoring.extensions.some((end) => path.endsWith(end)));
-  const [module] = failure.frames.at(-1) ?? [];
-  const isFromOwn = own.some((path) => DRAFT.app + stem(path) === module);
-  const meetsFault = report.requests.some(({ fault }) => fault);
-  if (isFromOwn && failure.exception_type !== HANG && (sent.length > 0 || !meetsFault))
-    return `The error is raised in ${module}, which is your file, and not in the customer's code or a package.`;
-  if (sent.length === 0 || (own.length === 0 && sent.includes(scenario.entry))) return undefined;
-  if (!sent.some((path) => report.executed[path]?.length)) return "None of the customer's code was executed.";
-  const idle = scenario.mustRun.find(
-    ([file, name]) => file.startsWith(DRAFT.app) && !report.ran.some((each) => each[0] === file && each[1] === name),
-  );
-  return idle && `${idle[1]} in ${idle[0]} is in the customer's trace, and was never called.`;
+  return "The error is like the customer's, but it does not come about where theirs did.";
 }
 
-/** What is said of the buggy code must hold before it is flipped. */
-function whyNotBuggy({ run }: Trial, { scenario }: Proposal): string | undefined {
-  const untrue = scenario.absent?.find((text) => !run.report?.still_printed?.includes(text));
-  return untrue && `buggy: the code did not print ${JSON.stringify(untrue)}.`;
+function credited({ draft, reproduction }: Reproduced, keys: string[], author: string): Reproduced {
+  const { found, case: settled } = reproduction;
+  if (keys.length > 0) draft.ledger.infer(`In case.yaml, ${author} wrote or changed: ${keys.join(', ')}.`);
+  const isAuthors = settled.server?.some(
+    (rule) => rule.why === creditTo(author) && found?.what.includes(describeRule(rule)),
+  );
+  if (!found || !isAuthors) return { draft, reproduction };
+  return { draft, reproduction: { ...reproduction, found: { ...found, proposedBy: author } } };
 }

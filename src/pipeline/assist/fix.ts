@@ -4,35 +4,41 @@ import { FORMAT_VERSION } from '../../bundle/format.ts';
 import { PATHS, WORKSPACE } from '../../bundle/layout.ts';
 import { withOwnPatch } from '../../bundle/patch.ts';
 import { isPlainPath } from '../../bundle/patch-parse.ts';
+import { readManifest } from '../../bundle/read.ts';
 import { mergeTrees, readText, readTextIfAny, subtree, type Tree, treeOf, underFolder } from '../../bundle/tree.ts';
 import { ContentError } from '../../core/errors.ts';
 import { formatJson, parseJsonValue } from '../../core/json.ts';
 import { notice } from '../../core/options.ts';
+import { remove } from '../../core/paths.ts';
 import { toLf } from '../../core/text.ts';
 import { limitsFor, runScenario } from '../../trials/scenario-runs.ts';
 import { extendAnalysis } from '../emit/analysis.ts';
+import { readBundleCase } from '../emit/case.ts';
 import { type Edits, readEdits } from '../emit/customer-patch.ts';
 import { addFix, readApp } from '../emit/fix.ts';
 import { type Claims, readClaims } from './claims.ts';
 import type { Desk } from './desk.ts';
-import { unlockedImports } from './own-files.ts';
+import { unlockedImports } from './own-code.ts';
+import { bundleFor } from './reopened.ts';
 import { requireSoundRetries } from './retries.ts';
 import { accountOf } from './run-account.ts';
 import { readDraftJson, SentBack, type Stage } from './stage.ts';
 import { adoptIfProven } from './trial-bundle.ts';
 import { DRAFT, type Workspace } from './workspace.ts';
+import { renderDraftCase } from './written-case.ts';
 
 /** A person may have a reason for these, so the verifier only flags them. Nobody has vouched for an author's. */
 const NEVER_FLAGGED = ['reads_scenario', 'detects_environment', 'changes_clock', 'weakens_tls', 'special_case'];
 
-/** The patch and the analysis, against a frozen test. */
+/** The patch and the analysis, and the case where that was a wrong guess or lacks a route. */
 export const fix: Stage = {
   job: 'fix it',
-  writes: [DRAFT.app, DRAFT.versions, DRAFT.patch, DRAFT.analysis, DRAFT.refusal],
-  rehearse: async (desk, written) => runPatched(desk, await withPatch(desk, written)),
+  writes: [DRAFT.app, DRAFT.case, DRAFT.versions, DRAFT.patch, DRAFT.analysis, DRAFT.refusal],
+  rehearse: async (desk, written) => runPatched(desk, await withPatch(desk, await bundleFor(desk, written), written)),
   async accept(desk, written, isLast) {
     const { workspace, options } = desk;
-    const patched = await withPatch(desk, written);
+    const bundle = await bundleFor(desk, written);
+    const patched = await withPatch(desk, bundle, written);
     const name = WORKSPACE.draft + DRAFT.analysis;
     const claims = await readClaims(name, (await readTextIfAny(written, DRAFT.analysis)) ?? '', desk);
     const how = { reproOnly: false, coverage: true };
@@ -50,26 +56,30 @@ export const fix: Stage = {
           ...flags.map(({ detail }) => `A fix may not do this: ${detail}`),
         ];
         if (problems.length > 0) throw new SentBack(await runPatched(desk, patched), ...problems, ...claims.problems);
-        if (mayInvent) await requireSoundRetries(desk, await applied(patched));
+        if (mayInvent) await requireSoundRetries(desk, bundle, await applied(patched));
         // A proven patch is not thrown away for the sake of its explanation.
         if (!isLast) ContentError.throwIfAny(claims.problems.map((problem) => `The patch is proven, but ${problem}`));
       },
     );
     for (const problem of claims.problems) notice(options, `Left out of the analysis. ${problem}`);
+    await remove(workspace.at(PATHS.diagnosis));
     await workspace.close();
     return { outcome: 'bundle', out: workspace.out, verdict };
   },
 };
 
-/** Hands out a copy of the code, from the bundle that is now in the workspace's folder. */
+/** Hands out a copy of the code and of the case, from the bundle that is now in the workspace's folder. */
 export async function beginFix(workspace: Workspace): Promise<undefined> {
-  await workspace.begin('fix', underFolder(DRAFT.app, subtree(await readTree(workspace.out), PATHS.app)));
+  const bundle = await readTree(workspace.out);
+  const own = await readBundleCase(bundle);
+  const copy = treeOf(own ? { [DRAFT.case]: renderDraftCase(own.case) } : {});
+  await workspace.begin('fix', mergeTrees(underFolder(DRAFT.app, subtree(bundle, PATHS.app)), copy));
   return undefined;
 }
 
 /** The bundle with the draft's changes as its patch. */
-async function withPatch(desk: Desk, written: Tree): Promise<Tree> {
-  const { tree, authoring, manifest, options } = desk;
+async function withPatch(desk: Desk, tree: Tree, written: Tree): Promise<Tree> {
+  const { authoring, options } = desk;
   const [repro, app] = [subtree(tree, PATHS.repro), await readApp(subtree(tree, PATHS.app))];
   const edits = await editsIn(desk, written, app);
   const locked = (await authoring.lockedPackages(repro)).map(({ name }) => name);
@@ -85,15 +95,17 @@ async function withPatch(desk: Desk, written: Tree): Promise<Tree> {
       .filter(([, version]) => version !== '*' && !(/^\d[\w.!+-]*$/.test(version) && authoring.isExact(version)))
       .map(([name]) => `The version of ${name} must be one release, or * for the newest.`),
   ]);
-  return addFix(tree, manifest, authoring, { name: 'The fix', edits }, options);
+  return addFix(tree, await readManifest(tree), authoring, { name: 'The fix', edits }, options);
 }
 
-async function editsIn({ authoring }: Desk, written: Tree, app: Map<string, string>): Promise<Edits> {
+async function editsIn({ authoring, tree }: Desk, written: Tree, app: Map<string, string>): Promise<Edits> {
+  // What was handed out. A changed case may since have changed the files that are made from it.
+  const original = await readApp(subtree(tree, PATHS.app));
   const copy = await readApp(subtree(written, DRAFT.app));
   // An editor may have changed the line endings.
   const isSame = (path: string): boolean =>
-    copy.has(path) && app.has(path) && toLf(copy.get(path) as string) === toLf(app.get(path) as string);
-  const changed = [...new Set([...app.keys(), ...copy.keys()])].filter((path) => !isSame(path));
+    copy.has(path) && original.has(path) && toLf(copy.get(path) as string) === toLf(original.get(path) as string);
+  const changed = [...new Set([...original.keys(), ...copy.keys()])].filter((path) => !isSame(path));
   const files = new Map(changed.map((path) => [path, copy.has(path) ? toLf(copy.get(path) as string) : undefined]));
   const versions = written.has(DRAFT.versions)
     ? await readDraftJson(written, DRAFT.versions, z.record(z.string(), z.string()))
@@ -106,8 +118,8 @@ async function editsIn({ authoring }: Desk, written: Tree, app: Map<string, stri
   return { files: edits.files, versions: { ...edits.versions, ...versions } };
 }
 
-async function withClaims({ tree, author, state }: Desk, bundle: Tree, { claims, facts }: Claims): Promise<Tree> {
-  const read = (path: string): Promise<string | undefined> => readTextIfAny(tree, path);
+async function withClaims({ author, state }: Desk, bundle: Tree, { claims, facts }: Claims): Promise<Tree> {
+  const read = (path: string): Promise<string | undefined> => readTextIfAny(bundle, path);
   const evidence = parseJsonValue(PATHS.evidence, (await read(PATHS.evidence)) ?? '{}') as object;
   return mergeTrees(
     bundle,
@@ -129,7 +141,8 @@ async function applied(bundle: Tree): Promise<Tree> {
 
 /** One run with the patch, and one of the control, for the author to read and cite. */
 async function runPatched(desk: Desk, bundle: Tree): Promise<string> {
-  const { manifest, options, state } = desk;
+  const { options, state } = desk;
+  const manifest = await readManifest(bundle);
   const prepared = await desk.prepare(await applied(bundle));
   const plan = { count: 1, control: manifest.control, limits: limitsFor(manifest, options), keepOutput: true };
   const accounts = (await runScenario(prepared, plan, options)).map((run, i) => {

@@ -3,9 +3,9 @@ import { readTree } from '../../bundle/disk.ts';
 import type { Scrubbed } from '../../bundle/evidence.ts';
 import { FORMAT_VERSION } from '../../bundle/format.ts';
 import { PATHS, WORKSPACE } from '../../bundle/layout.ts';
-import { filterTree, hashTree, mergeTrees, treeOf, underFolder } from '../../bundle/tree.ts';
+import { hashTree, mergeTrees, treeOf, underFolder } from '../../bundle/tree.ts';
 import type { WorkspaceState } from '../../bundle/workspace.ts';
-import { ContentError, classify, FaultcaseError, infrastructureError } from '../../core/errors.ts';
+import { ContentError, classify, FaultcaseError, infrastructureError, usageError } from '../../core/errors.ts';
 import type { GivenFile } from '../../core/given-file.ts';
 import { formatJson } from '../../core/json.ts';
 import { DEFAULT_MODEL_LIMITS } from '../../core/limits.ts';
@@ -15,20 +15,20 @@ import { composeEvidence } from '../emit/bundle.ts';
 import { publish } from '../emit/output.ts';
 import { scrubberFor, scrubFix } from '../emit/secrets.ts';
 import type { Lab } from '../reproduce/lab.ts';
-import { type RunOptions, type RunResult, requireIsolation } from '../run-options.ts';
-import type { Refused } from '../ticket/gate/refusal.ts';
+import type { NotReproduced } from '../reproduce/reproduce.ts';
+import { ADAPTERS, type RunOptions, type RunResult, requireIsolation } from '../run-options.ts';
 import { chooseAdapter } from './consent.ts';
 import { beginFix } from './fix.ts';
 import { runLoop } from './loop.ts';
 import { meterFor } from './meter.ts';
 import { ModelUnusable, totalOf, toUsage } from './models/model.ts';
 import { MODELS } from './models/models.ts';
-import { firstDraft } from './proposal.ts';
 import { DRAFT, Workspace } from './workspace.ts';
+import { renderDraftCase } from './written-case.ts';
 
 export interface Unreproduced {
   lab: Lab;
-  refused: Refused;
+  refused: NotReproduced;
   scrubbed: Scrubbed[];
   /** The user's own fix, scrubbed, for when there is something to try it on. */
   fix: GivenFile | undefined;
@@ -45,16 +45,12 @@ export async function prepareToReproduce(
     given_fix: fix && { name: fix.name, text: fix.bytes.toString() },
     manifest: draft.manifest,
     stopped: { missing: refused.missing, hypotheses: refused.hypotheses },
-    first_draft: await firstDraft(lab),
+    first_draft: { [DRAFT.case]: renderDraftCase(refused.furthest) },
     runs: lab.experiments,
   };
-  const app = [...draft.app.files.map(({ path }) => path), ...Object.keys(draft.app.data)].map(
-    (path) => DRAFT.app + path,
-  );
-  const repro = filterTree(draft.files, (path) => !path.startsWith(DRAFT.app) || app.includes(path));
   const own = treeOf({ [PATHS.signature]: formatJson(draft.signature), [WORKSPACE.state]: formatJson(state) });
   await publish(
-    mergeTrees(await composeEvidence(draft, scrubbed), underFolder(PATHS.repro, repro), own),
+    mergeTrees(await composeEvidence(draft, scrubbed), underFolder(PATHS.repro, draft.files), own),
     options.out,
     options.force ?? false,
   );
@@ -89,6 +85,7 @@ export async function dismiss({ out }: RunOptions): Promise<void> {
 export async function handOver(options: RunOptions): Promise<RunResult> {
   const workspace = await Workspace.open(options.out);
   const { state } = workspace;
+  requireCase(workspace);
   const name = await chooseAdapter(state, options.adapter, options.dryRun ?? false);
   requireIsolation(name, options);
   Object.assign(state, {
@@ -121,6 +118,15 @@ export async function handOver(options: RunOptions): Promise<RunResult> {
       ? new ModelUnusable(message, next, cause)
       : new FaultcaseError(kind, message, next, { cause });
   }
+}
+
+/** A draft from before `case.yaml` cannot be read. One that waits for a fix holds nothing of the kind. */
+function requireCase({ state, out }: Workspace): void {
+  if (state.stage === 'fix' || state.first_draft?.[DRAFT.case] !== undefined) return;
+  throw usageError(
+    `${out} was begun by an earlier version of faultcase, in which an author wrote scenario.json and fixture.json. An author now writes ${DRAFT.case}.`,
+    `Its files are left as they are. Start again from its ticket with: faultcase run ${quoteForUser(out)} -o NEW_FOLDER --adapter ${ADAPTERS.find((name) => name === state.adapter) ?? 'manual'}`,
+  );
 }
 
 function newState({ adapter = 'manual', pick }: RunOptions): WorkspaceState {

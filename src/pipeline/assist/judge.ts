@@ -20,10 +20,9 @@ export const judge: Stage = {
     const { problems } = await readClaims(`${WORKSPACE.draft}${DRAFT.judgement}: why`, why, desk);
     ContentError.throwIfAny(problems);
     const { state, workspace } = desk;
-    const first = treeOf(state.first_draft ?? {});
-    Object.assign(state, { judgement: why, first_draft: undefined });
+    state.judgement = why;
     await workspace.discard(DRAFT.judgement);
-    await workspace.begin('reproduce', first);
+    await workspace.begin('reproduce', treeOf(state.first_draft ?? {}));
     return undefined;
   },
 };

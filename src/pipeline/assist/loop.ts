@@ -118,7 +118,7 @@ async function writePrompt(desk: Desk, draft: Tree): Promise<void> {
   const { workspace } = desk;
   const prompt = [rulesFor(desk), await briefFor(desk), await newsFor(desk, draft)].join('\n');
   await writeAtomically(workspace.at(WORKSPACE.prompt), prompt, 0o644);
-  await writeAtomically(workspace.at(WORKSPACE.reference), await reference(), 0o644);
+  await writeAtomically(workspace.at(WORKSPACE.reference), reference(), 0o644);
   await workspace.unpack(await desk.sources());
 }
 

@@ -1,16 +1,18 @@
-import { readFile } from 'node:fs/promises';
+import { z } from 'zod';
+import { reproductionCaseSchema } from '../../bundle/case.ts';
 import { FAULTS } from '../../bundle/faults/catalogue.ts';
 import { PATHS, WORKSPACE } from '../../bundle/layout.ts';
 import { MISSING_KINDS } from '../../bundle/refusal.ts';
-import type { Tree } from '../../bundle/tree.ts';
+import { sha256, type Tree } from '../../bundle/tree.ts';
 import { placeFlags } from '../../core/options.ts';
-import { packagePath } from '../../core/paths.ts';
 import { fillTemplate } from '../../core/templates.ts';
-import { codeBlock, excerpt, toLf } from '../../core/text.ts';
+import { codeBlock, excerpt } from '../../core/text.ts';
 import { listOf } from '../emit/analysis.ts';
 import type { Desk } from './desk.ts';
 import { describeCase, quoteFiles } from './dossier.ts';
+import { describeKeys } from './schema-keys.ts';
 import { DRAFT } from './workspace.ts';
+import { renderDraftCase } from './written-case.ts';
 
 const DRAFT_QUOTED = 12_000;
 
@@ -21,7 +23,7 @@ export function rulesFor({ state, options }: Desk): string {
   return `${template('rules')}\n${template(state.adapter === 'manual' ? 'by-hand' : 'by-tools', { command })}`;
 }
 
-/** The task and the case. A model gets the reference with them; a person has it in a file. */
+/** The task and the ticket. A model gets the reference with them; a person has it in a file. */
 export async function briefFor(desk: Desk): Promise<string> {
   const { stage, adapter } = desk.state;
   const parts = [
@@ -33,7 +35,7 @@ export async function briefFor(desk: Desk): Promise<string> {
             kinds: MISSING_KINDS.filter((kind) => kind !== 'unsupported_language').join(', '),
           }),
         ]),
-    ...(stage === 'reproduce' && adapter !== 'manual' ? [await reference()] : []),
+    ...(stage !== 'judge' && adapter !== 'manual' ? [reference()] : []),
     await describeCase(desk),
   ];
   return parts.join('\n');
@@ -44,9 +46,12 @@ export async function newsFor(desk: Desk, draft: Tree): Promise<string> {
   const { failed, maxRepairs, mayFlip, state } = desk;
   const last = failed.at(-1);
   const earlier = failed.slice(0, -1).map(({ problems }, i) => `${i + 1}: ${excerpt(problems[0] ?? '', 300)}`);
-  // A fix starts as a copy of the code, which the case has shown already.
+  // A fix starts as a copy of the code and the case, which the brief has shown already.
+  const start = renderDraftCase(await desk.startingCase());
+  const isCopy = (path: string): boolean =>
+    draft.get(path)?.sha256 === (path === DRAFT.case ? sha256(start) : desk.tree.get(PATHS.repro + path)?.sha256);
   const shown = [...draft.keys()]
-    .filter((path) => state.stage !== 'fix' || draft.get(path)?.sha256 !== desk.tree.get(PATHS.repro + path)?.sha256)
+    .filter((path) => state.stage !== 'fix' || !isCopy(path))
     .sort((a, b) => Number(a.startsWith(DRAFT.app)) - Number(b.startsWith(DRAFT.app)));
   const parts = [
     `# Where it stands\n\nThis is attempt ${failed.length + 1} of ${Math.max(maxRepairs, failed.length) + 1}.\n`,
@@ -60,16 +65,11 @@ export async function newsFor(desk: Desk, draft: Tree): Promise<string> {
   return parts.filter(Boolean).join('\n');
 }
 
-/** The format of the draft's files. The fixture's part is the manual's own page. */
-export async function reference(): Promise<string> {
-  const faults = FAULTS.flatMap((fault) =>
-    'steps' in fault && !fault.match ? [`\`${fault.name}\`: ${fault.says}`] : [],
-  );
-  const manual = toLf(await readFile(packagePath('docs', 'fixtures.md'), 'utf8')).replace(
-    /\[([^\]]+)\]\([\w.#-]+\)/g,
-    '$1',
-  );
-  return `${template('reference', { faults: listOf(faults).trimEnd() })}\n${manual}`;
+/** The format of `case.yaml`. Its keys and faults are listed from what reads them. */
+export function reference(): string {
+  const keys = describeKeys(z.toJSONSchema(reproductionCaseSchema, { io: 'input' }));
+  const faults = listOf(FAULTS.map(({ name, says }) => `\`${name}\`: ${says}`));
+  return template('reference', { keys: keys.join('\n'), faults: faults.trimEnd() });
 }
 
 function template(name: string, values?: Record<string, string>): string {

@@ -8,7 +8,6 @@ import { formatJson } from '../../core/json.ts';
 import { limitsFor, runScenario, type ScenarioRun } from '../../trials/scenario-runs.ts';
 import type { Desk } from './desk.ts';
 import { accountOf } from './run-account.ts';
-import { withoutFaults } from './script.ts';
 import { SentBack } from './stage.ts';
 
 const MOST_TRIES = 50;
@@ -17,9 +16,9 @@ const PATIENCE_MS = 6000;
 
 /**
  * A script ends its fault after so many requests, so code passes it by asking for ever, or by always asking twice.
- * Servers that the author has not seen tell those from a retry. `patched` is the bundle with its patch applied.
+ * Servers that the author has not seen tell those from a retry. `patched` is `unpatched` with its patch applied.
  */
-export async function requireSoundRetries(desk: Desk, patched: Tree): Promise<void> {
+export async function requireSoundRetries(desk: Desk, unpatched: Tree, patched: Tree): Promise<void> {
   if (!patched.has(PATHS.fixture)) return;
   const { control, ...server } = await readVersioned(patched, PATHS.fixture, fixtureSchema);
   if (!server.routes.some((route) => lastPassingFault(route) >= 0)) return;
@@ -36,13 +35,19 @@ export async function requireSoundRetries(desk: Desk, patched: Tree): Promise<vo
   const after = await runAgainst(desk, patched, healthy);
   const repeated = [...tally(after, ({ route }) => route !== null)].filter(([, { times }]) => times > 1);
   if (repeated.length === 0) return;
-  const before = tally(await runAgainst(desk, desk.tree, healthy), ({ route }) => route !== null);
+  const before = tally(await runAgainst(desk, unpatched, healthy), ({ route }) => route !== null);
   const needless = repeated.find(([key, { times }]) => times > (before.get(key)?.times ?? times));
   if (needless)
     throw new SentBack(
       accountOf(desk, 'A run with the faults taken out', after),
       `Ask again only after a fault. With none, ${needless[1].name} is sent more often than the customer's code sends it.`,
     );
+}
+
+/** A route that has only faults is left to a later one. */
+function withoutFaults({ routes, deliveries }: Server): Server {
+  const healthy = routes.map((route) => ({ ...route, script: route.script.filter(({ fault }) => !fault) }));
+  return { routes: healthy.filter(({ script }) => script.length > 0), deliveries };
 }
 
 function lastPassingFault({ script }: Route): number {

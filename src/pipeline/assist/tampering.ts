@@ -1,4 +1,6 @@
-// How an author's file could change what the customer's code is, or what it calls, once it runs.
+// How an author's code could change what the customer's code is, or what it calls, once it runs.
+import type { Calling } from '../../ecosystem/calling.ts';
+import type { Outline } from '../../ecosystem/outline/outline.ts';
 
 const JS_IMPORT =
   /\bimport\s+([^'";()]+?)\s+from\s*['"]|\b(?:const|let|var)\s+([^=;]+?)\s*=[^;\n]*\b(?:require|import)\s*\(/g;
@@ -42,4 +44,33 @@ export function rewritesCode(sources: string[], extensions: string[]): (line: st
     const rest = line.replace(/\b(from|import|require)\s*\(?\s*['"`][^'"`]*['"`]/g, '');
     return PACKAGE_FOLDER.test(rest) || extensions.some((end) => [...`'"\``].some((mark) => rest.includes(end + mark)));
   };
+}
+
+/** What `setup` defines becomes a global, so it could take the place of `fetch` or `open`. An import of one is real. */
+export async function shadowedBuiltIn(
+  calling: Calling,
+  setup: string,
+  earlier: string,
+  { calls }: Outline,
+): Promise<string | undefined> {
+  const [{ defined, imports }, before] = [await calling.outline(setup), await calling.outline(earlier)];
+  const isImported = (outline: Pick<Outline, 'imports'>, name: string): boolean =>
+    outline.imports.some(({ local, specifier }) => local === name && !specifier.startsWith('.'));
+  for (const name of defined.keys()) {
+    const isOld = before.defined.has(name) && !isImported(before, name);
+    const isUsed = name in globalThis || calls.some(({ callee }) => callee === name);
+    if (isOld || !isUsed || isImported({ imports }, name)) continue;
+    // Only the runtime's own names need no definition.
+    if (!(await calling.outline(`${name}()`)).free.has(name)) return name;
+  }
+  return undefined;
+}
+
+/** `call` runs in the customer's file, so a function that it defined would pass for one of theirs. */
+export function whyNoPlainCall(call: string, { callables }: Outline): string | undefined {
+  const code = call.replace(/"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'/g, '""');
+  if (/=>|\b(function|lambda|class)\b|\)\s*\{/.test(code)) return 'may not define a function. Define it in setup';
+  const assigned = [...code.matchAll(/([\w$]+)\s*:?=(?!=)/g)].map(([, name]) => name);
+  const replaced = callables.find(({ name }) => assigned.includes(name));
+  return replaced && `may not replace the customer's ${replaced.name}`;
 }

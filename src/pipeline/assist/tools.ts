@@ -24,7 +24,7 @@ const path = z.string().max(300);
 /** All that a model can read. It is a list of files, so no path leads anywhere else. */
 export async function readable(desk: Desk): Promise<Tree> {
   return mergeTrees(
-    filterTree(desk.tree, (each) => isAmong(each, FROZEN) && !isAmong(each, [PATHS.vendor, PATHS.tls])),
+    filterTree(desk.tree, (each) => isAmong(each, FROZEN) && !isAmong(each, [PATHS.vendor, PATHS.tls, PATHS.compiled])),
     underFolder(WORKSPACE.sdk, await desk.sources()),
     underFolder(WORKSPACE.draft, await desk.workspace.readDraft()),
   );
@@ -101,7 +101,7 @@ export function toolsFor(desk: Desk, stage: Stage): Tool[] {
     async ({ algorithm, key, key_encoding, text, encoding }) =>
       createHmac(algorithm, Buffer.from(key, key_encoding)).update(text).digest(encoding),
   );
-  return [...tools, run, ...(stage.writes.includes(DRAFT.fixture) ? [sign] : [])];
+  return [...tools, run, ...(stage.writes.includes(DRAFT.case) ? [sign] : [])];
 }
 
 function tool<Shape extends z.ZodRawShape>(

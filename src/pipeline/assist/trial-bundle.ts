@@ -9,7 +9,6 @@ import { Scrubber } from '../../scrub/scrubber.ts';
 import { update } from '../emit/output.ts';
 import { writeReply } from '../emit/reply.ts';
 import { warnOfLeaks } from '../emit/secrets.ts';
-import { readVendor } from '../reproduce/baseline/vendor.ts';
 import { verified } from '../resume.ts';
 import type { Desk } from './desk.ts';
 
@@ -27,13 +26,15 @@ export function adoptIfProven(
   return withScratch(async (scratch) => {
     const trial = join(scratch, 'bundle');
     const isBundles = (path: string): boolean =>
-      !/^(reply\.md|analysis\/reply\.sha256|PROMPT\.md)$/.test(path) && path !== PATHS.refusal;
+      !/^(reply\.md|analysis\/reply\.sha256|PROMPT\.md)$/.test(path) &&
+      path !== PATHS.refusal &&
+      path !== PATHS.diagnosis;
     await writeTree(filterTree(bundle, isBundles), trial);
     const scrubber = new Scrubber(
       options.scrub,
       desk.scrubbed.flatMap(({ stand_in }) => stand_in ?? []),
     );
-    const verdict = await verified({ ...(await desk.verifying(trial)), ...how }, await readVendor(options, scrubber));
+    const verdict = await verified({ ...(await desk.verifying(trial)), ...how }, await desk.vendor());
     // That is not the author's fault, and costs no attempt.
     if (verdict.error) throw infrastructureError(verdict.error.message, verdict.error.hint);
     await judge(verdict);

@@ -16,15 +16,22 @@ import { remove } from '../../core/paths.ts';
 export const DRAFT = {
   judgement: 'judgement.json',
   refusal: 'refusal.json',
-  scenario: 'scenario.json',
-  fixture: 'fixture.json',
+  case: PATHS.case,
   app: 'app/',
   versions: 'versions.json',
   patch: 'fix.patch',
   analysis: 'analysis.md',
 } as const;
 
-export const FROZEN = [PATHS.manifest, PATHS.input, PATHS.repro, PATHS.evidence, PATHS.analysis];
+export const FROZEN = [
+  PATHS.manifest,
+  PATHS.case,
+  PATHS.compiled,
+  PATHS.input,
+  PATHS.repro,
+  PATHS.evidence,
+  PATHS.analysis,
+];
 
 export function isWorkspace(out: string): boolean {
   return existsSync(resolve(out, WORKSPACE.state));

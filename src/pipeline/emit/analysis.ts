@@ -59,6 +59,14 @@ export function describeRun({ id, setting, ending }: ListedRun): string {
   return `${id}: ${setting}, the code ${codeSpan(ending)}`;
 }
 
+/** The runs that an analysis lists. Of a line that someone has reworded, all is taken as the setting. */
+export function readRuns(analysis: string): ListedRun[] {
+  return [...analysis.matchAll(/^- (R\d+): (.*)$/gm)].map(([, id = '', line = '']) => {
+    const [, setting = line, , ending = ''] = /^(.*?), the code (`+)(.*)\2$/.exec(line) ?? [];
+    return { id, setting, ending: ending.trim() };
+  });
+}
+
 export function listOf(items: string[]): string {
   return items.map((item) => `- ${item}\n`).join('');
 }

@@ -8,7 +8,7 @@ import type { Verdict } from '../../bundle/verdict.ts';
 import { writeAtomically } from '../../core/atomic.ts';
 import { tryParseJson } from '../../core/json.ts';
 import { type ExecutionOptions, notice } from '../../core/options.ts';
-import { asProse, codeBlock, codeSpan, excerpt } from '../../core/text.ts';
+import { asProse, codeBlock, codeSpan, excerpt, proseWithCode } from '../../core/text.ts';
 
 const LONGEST_PATCH_LINES = 120;
 const WRITTEN_HASH = 'analysis/reply.sha256';
@@ -30,10 +30,13 @@ const ASKS: Record<string, string> = {
 
 // `reply.md`: what can be told to the customer. It claims only what a run showed.
 
-export function replyToRefusal({ missing }: Refusal): string {
+export function replyToRefusal({ missing, diagnosis }: Refusal): string {
+  const guess = diagnosis
+    ? [`A possible cause, which we have not been able to test: ${proseWithCode(diagnosis.text)}`]
+    : [];
   // Those are our gaps, and nothing that the customer can send.
   const asks = missing.filter(({ kind }) => !kind.startsWith('unsupported_'));
-  if (asks.length === 0) return letter('We have what we need from you, and are looking into it.');
+  if (asks.length === 0) return letter('We have what we need from you, and are looking into it.', ...guess);
   const items = asks.map(
     ({ kind, why, how_to_collect }, i) =>
       `${i + 1}. **${ASKS[kind] ?? 'More detail'}.** ${asProse(toCustomer(why))}\n   ${how_to_collect}`,
@@ -41,6 +44,7 @@ export function replyToRefusal({ missing }: Refusal): string {
   return letter(
     'We could not reproduce the problem from what we have so far. Could you send us the following?',
     items.join('\n'),
+    ...guess,
     'Please send text and not screenshots, and take any passwords and keys out first.',
   );
 }

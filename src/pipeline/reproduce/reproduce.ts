@@ -39,19 +39,27 @@ export class NotReproduced extends Refused {
 
 /**
  * Finds a case in which the customer's code, unchanged, fails as their log says, and settles what a fix must do.
- * `stated` is what is known already, and only what it leaves out is searched for.
+ * `stated` is what is known already, and only what it leaves out is searched for. A case that `isWritten` by an author
+ * gets only the names and healthy answers that it lacks: its guesses are not ours to change.
  */
-export async function reproduce(lab: Lab, stated: Case, vendor: Vendor, hints: Hints = {}): Promise<Reproduced> {
+export async function reproduce(
+  lab: Lab,
+  stated: Case,
+  vendor: Vendor,
+  hints: Hints = {},
+  { isWritten = false } = {},
+): Promise<Reproduced> {
   const { draft, options } = lab;
   const experiment = await Experiment.open(lab, vendor);
   const given = startingCase(experiment, stated, vendor);
+  if (draft.evidence.lacksFailure) throw new NotReproduced(new Refused(draft.evidence.lacksFailure), given);
   const lacking = draft.app.files.flatMap(({ source }) => source.lacks ?? []);
   if (lacking.length > 0 && !given.setup && !given.call) throw new NotReproduced(new Refused(...lacking), given);
 
   step(options, `Running the customer's code on the ${lab.runner.name} runner`);
   const start = await bestStart(experiment, await complete(lab, given, hints));
   const refuse = (refused: Refused): NotReproduced => new NotReproduced(refused, experiment.completed(start.case));
-  const searched = await searchFrom(experiment, start);
+  const searched = isWritten ? asWritten(lab, start) : await searchFrom(experiment, start);
   const found = searched.found?.outcome as (Outcome & { match: Match }) | undefined;
   if (!found) {
     const protocol = upgrades(start.trial.run.report) ?? nativeClient(draft.evidence);
@@ -69,7 +77,7 @@ export async function reproduce(lab: Lab, stated: Case, vendor: Vendor, hints: H
   if (isClientOurs && rivals.some((rival) => familyOf(rival) !== familyOf(best) && rival.weight >= best.weight - 1))
     throw refuse(undecided(draft, [best, ...rivals]));
   step(options, 'Reproduced. Working out what a fix must do');
-  const tied = await tieToRequests(experiment, await shrink(experiment, found));
+  const tied = isWritten ? found : await tieToRequests(experiment, await shrink(experiment, found));
   return conclude(experiment, await judge(experiment, tied as typeof found), best, rivals);
 }
 
@@ -115,6 +123,13 @@ async function settle(experiment: Experiment, start: Case): Promise<Outcome> {
   // Some requests are made only after a fault.
   await experiment.learn(current);
   return experiment.run(current, setting, { isSearch: true });
+}
+
+function asWritten({ draft }: Lab, start: Outcome): Searched {
+  if (!start.match) return { tried: [], untried: [] };
+  const [unexplained] = start.explained.missing;
+  if (unexplained) draft.ledger.infer(`The run does not print the log's line "${unexplained}".`);
+  return { tried: [], untried: [], found: { case: start.case, weight: 0, outcome: start } };
 }
 
 async function searchFrom(experiment: Experiment, start: Outcome): Promise<Searched> {

@@ -1,3 +1,4 @@
+import type { Case } from '../../bundle/case.ts';
 import type { Missing } from '../../bundle/refusal.ts';
 import type { Authoring, Build, Program } from '../../ecosystem/authoring.ts';
 import type { Trace } from '../../signature/trace.ts';
@@ -60,5 +61,9 @@ export interface Evidence {
   builds?: Build[];
   /** A model or a person will write the files that the customer did not send. */
   hasAuthor?: boolean;
+  /** From the case that is being compiled. It may name the wrong output where the inputs hold no error. */
+  expect?: Case['expect'];
+  /** Neither does, so `failure` only keeps the place for what an author will name. */
+  lacksFailure?: Missing;
   versionOf(name: string): Stated | undefined;
 }

@@ -1,7 +1,7 @@
 import { type Case, secondsOf } from '../../../bundle/case.ts';
 import { PATHS } from '../../../bundle/layout.ts';
 import type { Scenario } from '../../../bundle/scenario.ts';
-import { type Tree, treeOf, underFolder } from '../../../bundle/tree.ts';
+import { sha256, type Tree, treeOf, underFolder } from '../../../bundle/tree.ts';
 import { ContentError } from '../../../core/errors.ts';
 import { ANONYMOUS, type Frame } from '../../../signature/failure.ts';
 import { CHECK_FAILED, HANG } from '../../../signature/trace.ts';
@@ -27,7 +27,12 @@ export async function compileProgram(draft: Draft, given: Case): Promise<Compile
   const caller = runsAlone
     ? undefined
     : await evidence.authoring.calling.caller(file, { setup, call, module, failure: evidence.failure });
-  const written = { ...given.files, ...(caller && { [caller.path]: caller.text }) };
+  // The draft holds those that stand in for the customer's code, and a patch may change them.
+  const standIns = draft.app.files.filter(({ source }) => source.supplied).map(({ path }) => path);
+  const added = Object.entries(given.files ?? {}).filter(
+    ([path, text]) => !standIns.includes(path) || draft.files.get(`app/${path}`)?.sha256 !== sha256(text),
+  );
+  const written = { ...Object.fromEntries(added), ...(caller && { [caller.path]: caller.text }) };
   const sent = Object.keys(written).find((path) => draft.files.has(`app/${path}`));
   if (sent) throw new ContentError(`${PATHS.case}: files: ${sent} is the customer's, and must run unchanged`);
   const returned = expect?.returns === undefined ? [] : [`result: ${JSON.stringify(expect.returns)}`];

@@ -2,12 +2,13 @@ import semver from 'semver';
 import type { Missing } from '../../../bundle/refusal.ts';
 import type { Authoring } from '../../../ecosystem/authoring.ts';
 import { AUTHORINGS } from '../../../ecosystem/authorings.ts';
+import { CHECK_FAILED, traceAt } from '../../../signature/trace.ts';
 import type { Evidence, Source } from '../evidence.ts';
 import { collectFor } from './collect.ts';
 import { hangIn } from './hang.ts';
 import { packagesIn, reconstruct } from './reconstruct.ts';
 import { Refused } from './refusal.ts';
-import { wrongOutputIn } from './wrong-output.ts';
+import { wrongOutputIn, wrongOutputNamed } from './wrong-output.ts';
 
 /** Evidence that is enough to try a reproduction. */
 export type Sufficient = Evidence & Required<Pick<Evidence, 'authoring' | 'failure'>>;
@@ -21,7 +22,7 @@ export function requireSufficient(stated: Evidence): Sufficient {
   const failure = stated.failure ?? hangIn(stated);
   const evidence = {
     ...stated,
-    ...(failure ? { failure } : wrongOutputIn(stated)),
+    ...(failure ? { failure } : (wrongOutputIn(stated) ?? leftToAuthor(stated))),
     sources: written ? [written] : stated.sources,
   };
   const { authoring } = evidence;
@@ -33,15 +34,24 @@ export function requireSufficient(stated: Evidence): Sufficient {
   return { ...evidence, authoring, failure: evidence.failure };
 }
 
-/** Where an error was raised inside a package, an author's calling code still puts something real under test. */
+/** An author may find, in the ticket's own words, the failure that we could not. */
+function leftToAuthor(evidence: Evidence): Partial<Evidence> | undefined {
+  const [input] = evidence.files;
+  if (!evidence.hasAuthor || !evidence.authoring || evidence.foreign || !input) return undefined;
+  const unnamed = traceAt(0, CHECK_FAILED, 'No input holds an error, and the wrong output has not been named');
+  const lacksFailure = missingFailure(evidence)[0];
+  return wrongOutputNamed(evidence) ?? { failure: { ...unnamed, file: input.name }, lacksFailure };
+}
+
+/** An author decides whether the missing code can be worked out from the rest. */
 function blankProgram(evidence: Evidence): Source | undefined {
-  const { authoring, failure, hasAuthor } = evidence;
+  const { authoring, hasAuthor, foreign, files } = evidence;
   const [lacks] = missingCode(evidence);
-  const raiser = failure?.frames.map((frame) => authoring?.ownerOf(frame).kind).findLast((kind) => kind !== 'runtime');
-  if (!hasAuthor || !authoring || !failure || !lacks || raiser !== 'library') return undefined;
+  if (!hasAuthor || !authoring || foreign || !lacks) return undefined;
+  const { file, line } = evidence.failure ?? { file: files[0]?.name ?? '', line: 1 };
   const program = { ...authoring.readProgram(''), packages: packagesIn(evidence).slice(0, 1) };
   const supplied = "No input holds the customer's whole program. What runs is a reconstruction, from the trace.";
-  return { file: failure.file, line: failure.line, text: '', program, named: false, supplied, lacks };
+  return { file, line, text: '', program, named: false, supplied, lacks };
 }
 
 function missingLanguage({ foreign }: Evidence): Missing[] {

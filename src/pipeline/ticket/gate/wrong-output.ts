@@ -23,7 +23,20 @@ const LONGEST_LINE = 1000;
 export function wrongOutputIn(evidence: Evidence): { failure: Trace & Place; wrongOutput: WrongOutput } | undefined {
   if (!evidence.sources.some(({ program }) => program)) return undefined;
   const found = toldApart(evidence) ?? loggedMessage(evidence);
-  if (!found) return undefined;
+  return found && asFailure(found);
+}
+
+/** The same where the case names the wrong output. An input must hold it, since it takes the place of a log. */
+export function wrongOutputNamed({ expect, output }: Evidence): ReturnType<typeof wrongOutputIn> {
+  const [printed] = expect?.absent ?? [];
+  const input = printed?.trim() && output.find(({ text }) => text.includes(printed));
+  if (!input || !printed) return undefined;
+  const line = input.text.slice(0, input.text.indexOf(printed)).split('\n').length;
+  const expected = expect?.prints?.length === 1 ? expect.prints[0] : undefined;
+  return asFailure({ printed, expected, file: input.file, line });
+}
+
+function asFailure(found: WrongOutput & Place): ReturnType<typeof wrongOutputIn> {
   const { file, line, ...wrongOutput } = found;
   const [wrong, right] = [wrongOutput.printed, wrongOutput.expected].map((text) => JSON.stringify(text));
   // As the harness words it.
