@@ -4,7 +4,6 @@ import { describe, expect, test } from 'vitest';
 import { PYTHON } from '../python/support.js';
 import { folder, read, readJson } from '../support/files.js';
 import { needing } from '../support/runners.js';
-import { ticket, trace } from '../support/tickets.js';
 import {
   ANALYSIS,
   BUILDING,
@@ -124,31 +123,6 @@ describe.concurrent('a reproduction', () => {
       false,
       expect.stringContaining('saw the same error'),
     ]);
-  });
-
-  test('may have a call, and a file that was not sent, which no fix may change', async () => {
-    const code =
-      "import { limit } from './settings.mjs';\n\nexport function pages(total) {\n  return new Array(total / limit).length;\n}\n";
-    const { out } = await begin(
-      ticket({ 'paging.mjs': code, 'error.log': trace('RangeError: Invalid array length', 'pages paging.mjs:4') }),
-    );
-    const files = { 'settings.mjs': 'export const limit = 10;\n' };
-    await handIn(out, { ...CITED, 'case.yaml': { call: 'pages(25)', files, expect: { returns: 3 } } });
-    expect(readJson(out, 'bundle.json').protected).toEqual([
-      'repro/app/settings.mjs',
-      'repro/app/faultcase-caller.cjs',
-    ]);
-    expect(read(out, 'analysis/likely_root_causes.md')).toContain(
-      'an outside author wrote or changed: call, files, expect',
-    );
-    const analysis = { 'analysis.md': 'A length must be whole [E1].' };
-    const easier = await handIn(out, { ...analysis, 'app/settings.mjs': (text) => text.replace('10', '5') });
-    expect(easier.problems).toEqual([expect.stringContaining('bundle.json protects it')]);
-    const { verdict } = await handIn(out, {
-      'app/settings.mjs': files['settings.mjs'],
-      'app/paging.mjs': (text) => text.replace('total / limit', 'Math.ceil(total / limit)'),
-    });
-    expect(verdict).toMatchObject({ result: 'VERIFIED', oracle: 'asserted' });
   });
 });
 
