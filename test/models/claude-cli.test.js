@@ -57,7 +57,7 @@ needing('sandbox', '--adapter claude-cli', () => {
       /^-p .*--no-session-persistence --tools {2}--strict-mcp-config .*--model opus$/,
     );
     expect(fixing.args[fixing.args.indexOf('--allowedTools') + 1].split(',')).toEqual(fixing.tools);
-    expect([judging.folder, judging.tools.length, fixing.tools.length]).toEqual([[], 6, 7]);
+    expect([judging.folder, judging.tools.length, fixing.tools.length]).toEqual([[], 6, 8]);
     expect([reproducing.results.at(-1).isError, existsSync(join(out, 'escaped'))]).toEqual([true, false]);
     expect(cheating.results.at(-1).content[0].text).toContain('in stock: 0');
     expect(fixing.stdin).toMatch(/Your task: fix it[\s\S]*attempt 2 of 6[\s\S]*FAILED_POST/);

@@ -109,7 +109,7 @@ describe.concurrent('thin evidence, which is refused without an adapter,', () =>
   test('may lack an error, where the ticket has the wrong output in its own words', async () => {
     const input = ticket({
       'total.mjs':
-        "const amounts = ['10', '20'];\nconsole.log('total', amounts.reduce((sum, each) => sum + each, 0));\n",
+        "const amounts = ['10', '20'];\nfunction total() {\n  return amounts.reduce((sum, each) => sum + each, 0);\n}\nconsole.log('total', total());\n",
       'notes.md': 'Hello.\nFor ten and twenty my invoice ends in total 01020, which is silly.\n',
     });
     await refusedAlone(input);

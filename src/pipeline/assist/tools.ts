@@ -13,7 +13,7 @@ import type { Desk } from './desk.ts';
 import type { Tool } from './models/model.ts';
 import { pageOf } from './page.ts';
 import { SentBack, type Stage } from './stage.ts';
-import { DRAFT, FROZEN, isAmong } from './workspace.ts';
+import { FROZEN, isAmong } from './workspace.ts';
 
 const PAGE = 24_000;
 const MOST_LISTED = 300;
@@ -101,7 +101,7 @@ export function toolsFor(desk: Desk, stage: Stage): Tool[] {
     async ({ algorithm, key, key_encoding, text, encoding }) =>
       createHmac(algorithm, Buffer.from(key, key_encoding)).update(text).digest(encoding),
   );
-  return [...tools, run, ...(stage.writes.includes(DRAFT.case) ? [sign] : [])];
+  return [...tools, run, sign];
 }
 
 function tool<Shape extends z.ZodRawShape>(
