@@ -7,6 +7,7 @@ import type { Evidence, Source } from './evidence.ts';
 import { type InputFile, listInputs, readInput } from './files.ts';
 import { findForeign } from './foreign.ts';
 import { OTHER_LANGUAGES } from './languages.ts';
+import { joinPieces } from './pieces.ts';
 import { proseOf } from './prose.ts';
 import { filesToScan, LARGEST_TICKET, type Role, roleOf } from './roles.ts';
 import { type Scan, type ScanOptions, scanText } from './scan.ts';
@@ -38,7 +39,8 @@ export async function readEvidence(folder: string, options: ScanOptions): Promis
   const scan = await scanText(filesToScan(files), options);
   const tickets = await read(having('ticket'));
   const code = (await read(having('code'))).filter(({ text }) => !isNockRecording(text));
-  const { authoring, sources = [] } = chooseLanguage(scan, code, tickets);
+  const { authoring, sources: sent = [] } = chooseLanguage(scan, code, tickets);
+  const sources = authoring && code.length > 0 ? await withPieces(sent, tickets, authoring) : sent;
   const failure = authoring && scan.failures.get(authoring);
   if (failure && scan.ranked.length > 1)
     notice(
@@ -113,6 +115,20 @@ function chooseLanguage(scan: Scan, code: Texts, tickets: Texts): { authoring?: 
   });
   const [best] = candidates.sort((a, b) => b.score - a.score);
   return best && best.score > 0 ? best : {};
+}
+
+/** The ticket may quote what an attached snippet lacks. */
+async function withPieces(sent: Source[], tickets: Texts, authoring: Authoring): Promise<Source[]> {
+  const [only] = sent;
+  if (!only?.program || only.named || sent.length > 1) return sent;
+  const blocks = tickets.flatMap(({ file, text }) => sourcesFromTicket(authoring, file, text));
+  return [
+    await joinPieces(
+      only,
+      blocks.filter(({ program, file }) => program && file !== only.file),
+      authoring,
+    ),
+  ];
 }
 
 function titleOf(ticket = ''): string | undefined {
