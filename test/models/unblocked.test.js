@@ -191,6 +191,13 @@ describe.concurrent('while fixing, an author', () => {
     );
   });
 
+  test('may not take away what says that a fix is right', async () => {
+    const hiding = (code) => code.replace('report.shelves.reduce', '(report.shelves ?? []).reduce');
+    const lasting = editCase(({ server }) => delete server[0].times);
+    const { json } = await resume(await workspaceAt('fix'), { ...CLAIM, ...lasting, 'app/stock.mjs': hiding });
+    expect(json.problems).toEqual([expect.stringContaining('with your case it no longer does')]);
+  });
+
   test('may not change a stated fault, nor put one of its own in the way', async () => {
     const { out, json } = await start(stockTicket({ 'case.yaml': CASE }));
     expect(json.stage).toBe('fix');
@@ -202,7 +209,7 @@ describe.concurrent('while fixing, an author', () => {
     ]);
     const ahead = editCase(({ server }) => server.unshift({ ...BUILDING, json: {} }))['case.yaml'](handed);
     expect((await resume(out, { 'case.yaml': ahead })).json.problems).toEqual([
-      expect.stringMatching(/a person stated is no longer met|same way without the fault/),
+      expect.stringMatching(/a person stated is no longer met/),
     ]);
     expect(existsSync(join(out, 'fix/candidate.patch'))).toBe(false);
   });
