@@ -108,19 +108,22 @@ describe.concurrent('thin evidence, which is refused without an adapter,', () =>
 
   test('may lack an error, where the ticket has the wrong output in its own words', async () => {
     const input = ticket({
-      'total.mjs':
-        "const amounts = ['10', '20'];\nfunction total() {\n  return amounts.reduce((sum, each) => sum + each, 0);\n}\nconsole.log('total', total());\n",
-      'notes.md': 'Hello.\nFor ten and twenty my invoice ends in total 01020, which is silly.\n',
+      'bill.mjs': `const items = [{ name: 'tea', paid: 'false' }, { name: 'cake', paid: 'false' }];
+const open = items.filter((item) => !item.paid);
+for (const item of open) console.log('billed', item.name);
+if (open.length === 0) console.log('nothing to bill');
+`,
+      'notes.md': 'Hello.\nWith two open items my run ends in nothing to bill, which is silly.\n',
     });
     await refusedAlone(input);
     const { out } = await start(input);
-    const naming = (text) => ({ 'case.yaml': { expect: { absent: [text], prints: ['total 30'] } } });
-    expect((await resume(out, { ...CITED, ...naming('total 0102 ') })).json.problems).toEqual([
+    const naming = (text) => ({ 'case.yaml': { expect: { absent: [text], prints: ['billed tea', 'billed cake'] } } });
+    expect((await resume(out, { ...CITED, ...naming('nothing to b1ll') })).json.problems).toEqual([
       expect.stringContaining('just as the ticket or a log has it'),
     ]);
-    expect((await resume(out, naming('total 01020'))).json).toMatchObject({ stage: 'fix', problems: [] });
+    expect((await resume(out, naming('nothing to bill'))).json).toMatchObject({ stage: 'fix', problems: [] });
     expect(readJson(out, 'analysis/evidence.json').facts[0]).toMatchObject({ file: 'input/notes.md', line: 2 });
-    const mended = { ...CLAIM, 'app/total.mjs': (code) => code.replace('+ each', '+ Number(each)') };
+    const mended = { ...CLAIM, 'app/bill.mjs': (code) => code.replace('!item.paid', "item.paid !== 'true'") };
     expect(await resume(out, mended)).toMatchObject({ exit: 0, json: { result: 'VERIFIED' } });
   });
 

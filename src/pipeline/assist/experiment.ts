@@ -53,6 +53,8 @@ export async function experiment(desk: Desk, written: Case): Promise<AuthoredRep
     const found = await reproduce(lab, given, vendor, {}, { isWritten: true });
     const { failingRun, healthyRun, found: finding } = found.reproduction;
     const failing = lab.trials.find(({ id }) => id === failingRun) as Trial;
+    const forged = await whyNotGenuine(desk, found, failing.run);
+    if (forged) throw new SentBack(account(failing), forged);
     const isBlamed = finding?.origin === 'inferred' && !healthyRun && metFault(failing.run);
     const unaided = lab.trials.find(({ run }) => !metFault(run) && fittingSignature(draft, run));
     if (isBlamed && unaided)
@@ -60,8 +62,8 @@ export async function experiment(desk: Desk, written: Case): Promise<AuthoredRep
         account(unaided),
         'The code fails in the same way without the fault. If the server is not at fault, move its answers to healthy.',
       );
-    const problem = (await whyNotGenuine(desk, found, failing.run)) ?? (await whyUndecidable(desk, found));
-    if (problem) throw new SentBack(account(failing), problem);
+    const undecidable = await whyUndecidable(desk, found);
+    if (undecidable) throw new SentBack(account(failing), undecidable);
     return { ...credited(found, changedKeys(given, before), desk.author), account: account(failing) };
   } catch (error) {
     if (!(error instanceof Refused)) throw error;

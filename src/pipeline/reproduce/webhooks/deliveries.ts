@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Case } from '../../../bundle/case.ts';
 import { withFields } from '../compile/fields.ts';
 import { describeRule } from '../describe.ts';
@@ -77,7 +78,7 @@ export async function judgeDeliveries(
   ).observed;
   const healthy =
     guarded ?? (await observeCase(experiment, { ...given, deliveries: [plain] }, 'given compact JSON')).observed;
-  const meansTheSame = JSON.stringify(sent) === JSON.stringify(deliver({ body }));
+  const meansTheSame = isDeepStrictEqual(sent, deliver({ body }));
   return {
     outcome: guarded && forged ? await withForged(sent) : found,
     causes: [],
