@@ -100,6 +100,8 @@ function reasonToDoubt({ patch, failure, before, after }: Seen): string | undefi
 }
 
 function goesFurther({ before, failure }: Seen, after: RunReport): boolean {
+  // It passed, so it now does what the scenario expects and the failing run did not.
+  if (before.unmet_expect?.length) return true;
   const message = (failure.message.trim().split(/[\r\n]/)[0] as string).slice(0, 60);
   // What either run says about the error is not work.
   const isWork = (line: string): boolean => line.trim() !== '' && (message.length < 6 || !line.includes(message));

@@ -38,7 +38,7 @@ describe.concurrent('a snippet that nothing calls', () => {
     const given = await reproduce(ticket(files), { entry: 'users.js:label', args: [{ name: null }] });
     const quoted = await reproduce(ticket({ ...files, 'note.md': 'We call `label({ name: null })`.' }));
     const cases = [given, quoted, guessed].map(({ out }) => readCase(out));
-    expect(cases.map(({ call }) => call)).toEqual(Array(3).fill('exports.label({ name: null })'));
+    expect(cases.map(({ call }) => call.replace(/[" ]/g, ''))).toEqual(Array(3).fill('exports.label({name:null})'));
     expect(cases.map(({ source }) => source.call)).toEqual(['stated', 'observed', 'inferred']);
   });
 

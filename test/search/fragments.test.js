@@ -8,7 +8,6 @@ import { API, fix, readCase, reproduce } from './support.js';
 const ASKS = `const response = await fetch('${API}/orders');`;
 const THROWS = 'if (!response.ok) throw new Error(`orders gave status ${response.status}`);';
 const ASKS_AGAIN = ASKS.replace('const', 'let').concat(` if (!response.ok) response = await fetch('${API}/orders');`);
-const LOG = trace('Error: orders gave status 503', 'orders.js:3');
 
 describe.concurrent('JavaScript that is no program', () => {
   it.each([
@@ -23,7 +22,8 @@ describe.concurrent('JavaScript that is no program', () => {
     ['a built-in with no import', `${ASKS}\n${THROWS}\nconsole.log(path.basename(response.url), promisify.name);\n`],
     ['REPL lines', `> ${ASKS}\nundefined\n> ${THROWS}\n`],
   ])('runs unchanged, and takes a fix against it: %s', async (_, code) => {
-    const input = ticket({ 'code_snippet.js': code, 'error.log': LOG });
+    const log = trace('Error: orders gave status 503', `${code.includes('load(') ? 'load ' : ''}orders.js:3`);
+    const input = ticket({ 'code_snippet.js': code, 'error.log': log });
     const { out, faults } = await reproduce(input);
     expect([faults, read(out, 'repro/app/orders.js')]).toEqual([['http_503'], code]);
     expect((await fix(out, code, ASKS, ASKS_AGAIN)).result).toBe('VERIFIED');
@@ -70,8 +70,10 @@ needing('python', 'Python that is no program', () => {
         `    def load(self, order_id):\n        ${asks}\n        return self.prefix.strip()\n`,
       ],
     ])('runs unchanged: %s', async (_, code) => {
-      const { out, faults, verdict } = await reproduce(input(code));
-      expect([faults, read(out, 'repro/app/orders.py'), verdict.control?.exit]).toEqual([['http_503'], code, 0]);
+      const { out, faults, verdict } = await reproduce(
+        input(code, code.includes('def ') ? log.replace('<module>', 'load') : log),
+      );
+      expect([faults, read(out, 'repro/app/orders.py'), verdict.control?.pre.exit]).toEqual([['http_503'], code, 0]);
     });
 
     it('takes a fix that needs an import which the snippet could not have had', async () => {

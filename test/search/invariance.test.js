@@ -57,8 +57,8 @@ describe.concurrent('renaming, reformatting, commenting, and how the imports are
       (style) => {
         const [load, reply, order] = style.names;
         const imports = {
-          require: ["const { format } = require('node:util');"],
-          import: ["import { format } from 'node:util';"],
+          require: ["const { inspect } = require('node:util');"],
+          import: ["import { inspect } from 'node:util';"],
           none: [],
         }[style.imports];
         const lines = [
@@ -66,7 +66,7 @@ describe.concurrent('renaming, reformatting, commenting, and how the imports are
           `async function ${load}() {`,
           `>const ${reply} = await (await fetch('${API}/orders')).json();`,
           `>for (const ${order} of ${reply}.orders) {`,
-          `>>console.log(format('%s', ${order}.buyer.email));`,
+          `>>console.log(inspect(${order}.buyer.email));`,
           '>}',
           '}',
           `${load}();`,

@@ -19,7 +19,7 @@ export const route = (path, ...script) => ({ match: { path }, script, source: SO
 /** A ticket whose log is what the code really prints against this server. The server is not in it. */
 export async function ticketFrom(code, fixture, { language = 'node', files = {}, env } = {}) {
   const { stdout, stderr } = await play(language, code, { fixture, scenario: { env } });
-  const log = `${stdout}${stderr}`
+  const log = `${stdout && `${stdout}\n`}${stderr}`
     .replace(/^\[faultcase\].*\n/gm, '')
     .replace(/\/[^\s"(]*\/scenario-\w+\/app/g, '/srv/app');
   if (language === 'node') return ticket({ 'code_snippet.mjs': code, 'error.log': log, ...files });

@@ -4,7 +4,7 @@ import { mergeTrees } from '../../bundle/tree.ts';
 import { CHECK_FAILED } from '../../signature/trace.ts';
 import type { ScenarioRun } from '../../trials/scenario-runs.ts';
 import { Baseline } from './baseline/baseline.ts';
-import { type Connected, probeFiles } from './baseline/probe.ts';
+import { probeFiles } from './baseline/probe.ts';
 import type { Vendor } from './baseline/vendor.ts';
 import { type Clues, readClues } from './clues.ts';
 import { type CompiledProgram, compileProgram, STALL_SECONDS } from './compile/program.ts';
@@ -13,6 +13,7 @@ import { type Distance, distanceOf, ranFailingLine } from './distance.ts';
 import type { Lab, Trial, TrialSettings } from './lab.ts';
 import { type Explained, Log } from './log.ts';
 import { causesAgree, fittingSignature, type Match, tryToMatch } from './match.ts';
+import { otherProtocol } from './protocols.ts';
 import { isServer } from './webhooks/sender.ts';
 
 /** What became of one case. */
@@ -38,6 +39,8 @@ export class Experiment {
   readonly clues: Clues;
   readonly recorded: Recorded;
   readonly baseline: Baseline;
+  /** Where the code has been seen to connect and say something that is not HTTP. */
+  unspoken?: string;
   #log: Log;
   #healthy?: ScenarioRun;
 
@@ -93,7 +96,7 @@ export class Experiment {
   }
 
   /** Works out healthy answers for what the code asks in this case. `isHopeless` says that no answer will help. */
-  async learn(given: Case, isHopeless = (_: ScenarioRun) => false): Promise<{ trial: Trial; connected: Connected[] }> {
+  async learn(given: Case, isHopeless = (_: ScenarioRun) => false): Promise<Trial> {
     const { lab } = this;
     const { scenario, files } = await this.#compileProgram(given);
     const learned = this.baseline.rules;
@@ -118,7 +121,8 @@ export class Experiment {
       stated,
     );
     if (result.trial.run.exit === 0) this.#healthy ??= result.trial.run;
-    return result;
+    this.unspoken ??= otherProtocol(result.connected, result.trial.run.report);
+    return result.trial;
   }
 
   isTheFailure(run: ScenarioRun): boolean {

@@ -1,4 +1,5 @@
-import type { Case } from '../../bundle/case.ts';
+import { isDeepStrictEqual } from 'node:util';
+import type { Case, Rule } from '../../bundle/case.ts';
 import { argumentsOf } from '../ticket/draft/arguments.ts';
 import type { Vendor } from './baseline/vendor.ts';
 import { isPlainFault } from './compile/replies.ts';
@@ -34,7 +35,8 @@ export function startingCase({ lab, clues, recorded }: Experiment, stated: Case,
   };
   const { source, env: variables, server = [], healthy = [], ...entries } = stated;
   const defaults = withEntries(withEntries({}, inferred), observed, 'observed');
-  const given = vendor.routes.map((route) => rulesOf(route, 'stated'));
+  const isNew = (rule: Rule): boolean => ![...server, ...healthy].some((each) => isDeepStrictEqual(each, rule));
+  const given = vendor.routes.map((route) => rulesOf(route, 'stated').filter(isNew));
   const isFaulty = (rules: Case['server'] = []): boolean => rules.some(isPlainFault);
   // A case that lists recorded responses is one of ours, from which its editor may have taken some out.
   const played = server.some((rule) => rule.recorded) ? [] : recordedRules(recorded);

@@ -16,7 +16,7 @@ import { judge } from './judge/judge.ts';
 import { tieToRequests } from './judge/tie.ts';
 import type { Lab } from './lab.ts';
 import type { Match } from './match.ts';
-import { nativeClient, otherProtocol, upgrades } from './protocols.ts';
+import { nativeClient, upgrades } from './protocols.ts';
 import { explainMiss, isIdle, undecided, unspokenProtocol } from './refusal.ts';
 import { conclude, type Reproduced } from './reproduction.ts';
 import { familyOf, findRivals } from './search/rivals.ts';
@@ -64,7 +64,7 @@ export async function reproduce(
   // No fix could get past the handshake.
   const upgrade = upgrades((found ?? start).trial.run.report);
   if (!found || upgrade) {
-    const protocol = upgrade ?? nativeClient(draft.evidence);
+    const protocol = upgrade ?? experiment.unspoken ?? nativeClient(draft.evidence);
     throw refuse(protocol ? unspokenProtocol(protocol) : explainMiss(lab, start, searched));
   }
   const native =
@@ -110,11 +110,11 @@ async function settle(experiment: Experiment, start: Case): Promise<Outcome> {
   for (let round = 0; round < MOST_REPAIRS; round++) {
     const given = current;
     const repair = ({ failure }: Outcome['trial']['run']): Case | undefined => failure && repaired(given, failure);
-    const { trial, connected } = await experiment.learn(
+    const trial = await experiment.learn(
       without(given, given.server?.filter(isPlainFault) ?? []),
       (run) => repair(run) !== undefined,
     );
-    const protocol = trial.run.exit === 0 ? undefined : otherProtocol(connected, trial.run.report);
+    const protocol = trial.run.exit !== 0 && experiment.unspoken;
     if (protocol) throw new NotReproduced(unspokenProtocol(protocol), given);
     const next = experiment.isTheFailure(trial.run) ? undefined : repair(trial.run);
     if (!next) break;

@@ -14,8 +14,7 @@ import type { Exchange } from '../ticket/har.ts';
 import { faultIn } from './compile/replies.ts';
 import { describeRule } from './describe.ts';
 import type { Experiment } from './experiment.ts';
-import type { Judged } from './judge/judge.ts';
-import { judgedBy } from './judge/observe.ts';
+import { type Judged, judgedBy } from './judge/observe.ts';
 import { refuses } from './judge/tie.ts';
 import type { ListedRun } from './lab.ts';
 import { describe, type Tried } from './search/search.ts';
@@ -105,6 +104,7 @@ export async function conclude(
   const finding = findingOf(
     causes.filter((rule) => !rule.recorded),
     change,
+    healthy !== undefined,
   );
   const reproduction = {
     case: settled,
@@ -124,8 +124,15 @@ export async function conclude(
   return { draft, reproduction };
 }
 
-function findingOf(rules: Rule[], { says, rule, case: given }: Tried): Omit<Finding, 'others'> | undefined {
-  if (rules.length === 0) return says && !rule && given.deliveries ? { what: says, origin: 'inferred' } : undefined;
+function findingOf(
+  rules: Rule[],
+  { says, rule, case: given }: Tried,
+  canPass: boolean,
+): Omit<Finding, 'others'> | undefined {
+  const [sent] = given.deliveries ?? [];
+  if (rules.length === 0 && sent && !rule && (says || canPass))
+    return { what: says ?? `it is sent the ${sent.method} of case.yaml`, origin: sent.source ?? 'inferred' };
+  if (rules.length === 0) return undefined;
   return {
     what: rules.map(describeRule).join(', and '),
     origin: rules.every(({ source }) => source === 'stated') ? 'stated' : 'inferred',

@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 
 settings = json.loads("SETTINGS")
 COMMON = """typing datetime pathlib io collections dataclasses enum decimal functools pprint time uuid contextlib
-urllib.parse concurrent.futures base64 tempfile itertools copy abc threading http getpass""".split()
+urllib.parse urllib.request urllib.error concurrent.futures base64 tempfile itertools copy abc threading http getpass""".split()
 CLIENT = re.compile(r"client|api|sdk|session|service")
 MOST_MAKERS = 12
 LIBRARIES = Path(json.loads(os.environ["FAULTCASE_PRELOAD"])["libraries"])

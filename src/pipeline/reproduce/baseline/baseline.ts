@@ -97,7 +97,12 @@ export class Baseline {
   /** Whether nothing but the code's own reads says what this route answers. */
   isMadeUp(route: Route): boolean {
     const endpoint = this.#endpointAt(route);
-    return endpoint !== undefined && !endpoint.described;
+    return endpoint !== undefined && !endpoint.described && !endpoint.isPaged;
+  }
+
+  /** Whether the code reads on until this route gives an empty page. */
+  isPaged(route: Route): boolean {
+    return this.#endpointAt(route)?.isPaged === true;
   }
 
   /** Adds to the server until the code passes against `given` and it, or nothing more can be learned. */

@@ -30,11 +30,11 @@ export async function complete(lab: Lab, stated: Case, { entry, args }: Hints): 
   const { names, files } = await missingNames(draft, given);
   const parameters = targets.flatMap(({ callable, maker }) => [...neededBy(callable), ...neededBy(maker)]);
   const exports = await findExports(lab, [...names, ...parameters], (wanted) => parameters.includes(wanted));
-  const valueOf = (wanted: Wanted): Value => valueFor(wanted, exports);
-  const definitions = names.map((wanted) => ({ name: wanted.name, code: calling.write(valueOf(wanted)) }));
+  const sampleOf = (wanted: Wanted): Value => valueFor(wanted, exports);
+  const definitions = names.map((wanted) => ({ name: wanted.name, code: calling.write(sampleOf(wanted)) }));
   const data = Object.entries(files).map(([path, text]) => [
     path,
-    typeof text === 'string' ? text : asJson(valueOf(text)),
+    typeof text === 'string' ? text : asJson(sampleOf(text)),
   ]);
   const base = withEntries(
     given,
@@ -48,7 +48,7 @@ export async function complete(lab: Lab, stated: Case, { entry, args }: Hints): 
       calling,
       target,
       told,
-      valueOf,
+      sampleOf,
       names.some(({ name }) => name === 'self'),
     );
     const origin: Origin = args ? 'stated' : told ? 'observed' : 'inferred';
@@ -178,13 +178,13 @@ function callOf(
   calling: Calling,
   { callable, maker }: Target,
   told: unknown[] | undefined,
-  valueOf: (wanted: Wanted) => Value,
+  sampleOf: (wanted: Wanted) => Value,
   hasSelf: boolean,
 ): Code {
-  const args = (told?.map((json): Value => ({ kind: 'data', json })) ?? neededBy(callable).map(valueOf)).map(
+  const args = (told?.map((json): Value => ({ kind: 'data', json })) ?? neededBy(callable).map(sampleOf)).map(
     calling.write,
   );
-  const made = neededBy(maker).map(valueOf).map(calling.write);
+  const made = neededBy(maker).map(sampleOf).map(calling.write);
   const textsOf = (codes: Code[]): string[] => codes.map(({ text }) => text);
   return {
     text: calling.invoke({

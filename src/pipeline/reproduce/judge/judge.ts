@@ -8,20 +8,8 @@ import { type Experiment, type Outcome, reproduces, requestsOf, ruleFor } from '
 import type { Match } from '../match.ts';
 import { positionAt } from '../search/positions.ts';
 import { judgeDeliveries } from '../webhooks/deliveries.ts';
-import { type Observed, observeCase, observeControl } from './observe.ts';
+import { type Judged, type Observed, observeCase, observeControl } from './observe.ts';
 import { refuses } from './tie.ts';
-
-/** A reproduction, and what a fix is held to. */
-export interface Judged {
-  outcome: Outcome & { match: Match };
-  /** The rules that bring the failure on. */
-  causes: Rule[];
-  /** What the unpatched code does without them. */
-  healthy?: Observed;
-  /** The same, where a fix must do as much in spite of them. */
-  reference?: Observed;
-  control?: Observed;
-}
 
 /** Finds which of the server's rules cause the failure, by taking them away, and so what a fix must do. */
 export async function judge(experiment: Experiment, found: Outcome & { match: Match }): Promise<Judged> {

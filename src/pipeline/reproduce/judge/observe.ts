@@ -1,11 +1,11 @@
-import type { Case } from '../../../bundle/case.ts';
+import type { Case, Rule } from '../../../bundle/case.ts';
 import type { Server } from '../../../bundle/fixture.ts';
 import type { RunReport } from '../../../bundle/run-report.ts';
 import type { Behaviour, Scenario } from '../../../bundle/scenario.ts';
 import type { Tree } from '../../../bundle/tree.ts';
 import { routeWithOtherValues } from '../bodies.ts';
 import { compileProgram } from '../compile/program.ts';
-import type { Experiment } from '../experiment.ts';
+import type { Experiment, Outcome } from '../experiment.ts';
 import type { Lab, Trial } from '../lab.ts';
 import type { Match } from '../match.ts';
 import { commonBehaviour, tellsApart } from './behaviour.ts';
@@ -18,6 +18,18 @@ export interface Observed {
   runId: string;
   server: Server;
   behaviour: Behaviour;
+}
+
+/** A reproduction, and what a fix is held to. */
+export interface Judged {
+  outcome: Outcome & { match: Match };
+  /** The rules that bring the failure on. */
+  causes: Rule[];
+  /** What the unpatched code does without them. */
+  healthy?: Observed;
+  /** The same, where a fix must do as much in spite of them. */
+  reference?: Observed;
+  control?: Observed;
 }
 
 /** Gives nothing where the code does not pass every time. `isEndless`: it was stopped for asking without end. */

@@ -30,12 +30,12 @@ export function refusedRequest(
   );
   const address = `${request.method} ${url.origin}${path}${query.size > 0 ? `?${query}` : ''}`;
   const names = Object.keys(request.headers ?? {});
-  const valueOf = (name: string): string | null => {
+  const headerOf = (name: string): string | null => {
     const [value, later] = [request, again].map(({ headers }) => headers?.[name]?.toString());
     return value === undefined ? null : value === later ? value : (steadyPart(value, later ?? '') ?? '*');
   };
   const having = (wanted: string[]): Record<string, string | null> =>
-    Object.fromEntries(wanted.map((name) => [name, valueOf(name)]));
+    Object.fromEntries(wanted.map((name) => [name, headerOf(name)]));
 
   const blamed = names.filter((name) => name.includes('-') && error.toLowerCase().includes(name));
   if (blamed.length > 0) return { request: address, when: { headers: having(blamed) } };
@@ -54,7 +54,7 @@ export function refusedRequest(
   if (!isOfHeaders && status !== 401)
     return { request: address, when: { headers: { ...credentials, ...having(['content-type']) }, ...content } };
   const listed = Object.fromEntries(
-    names.map((name) => [name, INCIDENTAL.test(name) ? productOf(name, valueOf(name), status) : valueOf(name)]),
+    names.map((name) => [name, INCIDENTAL.test(name) ? productOf(name, headerOf(name), status) : headerOf(name)]),
   );
   return { request: address, when: { headers: listed, only_headers: true, ...content } };
 }

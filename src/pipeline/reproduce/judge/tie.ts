@@ -64,9 +64,9 @@ export function refuses(rule: Rule): boolean {
 async function tiedRule(experiment: Experiment, outcome: Outcome, rule: Rule): Promise<Rule | undefined> {
   const requests = requestsOf(outcome);
   const index = requests.findIndex((request) => ruleFor(outcome, request) === rule);
-  const { request, siblings = [] } = positionAt(outcome, index) ?? {};
+  const { request, route, siblings = [] } = positionAt(outcome, index) ?? {};
   const fault = faultIn(rule) as ReplyFault | undefined;
-  if (!request || fault?.match) return undefined;
+  if (!request || !route || fault?.match) return undefined;
   const lasting = { ...rule, after: undefined, times: undefined };
   const condition = fault?.provokedBy?.find((name) => request.headers?.[name]);
   if (condition) return { ...lasting, when: { headers: { [condition]: '*' } } };
@@ -80,7 +80,7 @@ async function tiedRule(experiment: Experiment, outcome: Outcome, rule: Rule): P
   const isLasting = refuses(rule) || rule.set || rule.unset || fault?.lasting;
   const wasAnswered = requests.slice(0, index).some((other) => !other.fault && isSameRequest(other, request));
   if (!isLasting || wasAnswered || hasExpired(experiment, rule, requests, index)) return undefined;
-  if (!refuses(rule) && siblings.length === 1) return lasting;
+  if (!refuses(rule) && siblings.length === 1 && !experiment.baseline.isPaged(route)) return lasting;
 
   const again = await onAnotherDay(experiment, outcome, index);
   if (!again) return undefined;
