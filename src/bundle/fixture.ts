@@ -70,6 +70,7 @@ const sourceSchema = z.discriminatedUnion('kind', [
 
 export const routeSchema = z.strictObject({
   match: z.strictObject({
+    scheme: z.enum(['http', 'https']).optional(),
     host: hostSchema.optional(),
     method: z.string().min(1).optional(),
     path: z.string().startsWith('/').optional().describe('A segment of * matches any one segment'),

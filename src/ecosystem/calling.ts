@@ -57,7 +57,7 @@ export type Value =
   | { kind: 'object'; members: [string, Value][]; isMapping: boolean }
   | { kind: 'list'; item: Value }
   | { kind: 'function'; result?: Value; isAsync: boolean }
-  | { kind: 'class' | 'decorator' | 'logger' | 'sleep' | 'bytes' | 'stream' };
+  | { kind: 'class' | 'decorator' | 'logger' | 'sleep' | 'bytes' | 'stream' | 'long' };
 
 export interface Invocation {
   callable: Callable;

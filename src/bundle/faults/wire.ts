@@ -109,6 +109,15 @@ export const WIRE_FAULTS: ReplyFault[] = [
       CLOSE,
     ],
   },
+  {
+    name: 'late_body',
+    family: 'slow',
+    says: 'sends the body a moment after the headers',
+    signs: new RegExp(`${SLOW.source}|connection closed`, 'i'),
+    usable: true,
+    lasting: true,
+    steps: withBody((body, healthy) => [head(healthy, { 'content-length': body.length }), { wait: 250 }, bytes(body)]),
+  },
   { name: 'stall', family: 'slow', says: 'takes the request and never answers', signs: SLOW, steps: () => [FOR_EVER] },
   {
     name: 'stall_in_body',

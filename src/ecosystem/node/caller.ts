@@ -36,7 +36,7 @@ function loaderFor(
   if (module) return module === 'esm' ? 'import' : 'require';
   const mixes =
     program.isModule && outline.calls.some(({ callee }) => callee === 'require') && !outline.defined.has('require');
-  const needsBody = program.isFragment || outline.hasLooseThis || mixes || /\brequire\.main\b/.test(outline.code);
+  const needsBody = program.isFragment || outline.isBody || mixes || /\brequire\.main\b/.test(outline.code);
   return needsBody || call?.includes('module.exports.default') ? 'import' : undefined;
 }
 

@@ -12,7 +12,8 @@ const FIXED = {
   decorator: '() => () => {}',
   logger: 'console',
   sleep: '(milliseconds) => new Promise((done) => setTimeout(done, milliseconds))',
-  bytes: "Buffer.from('sample-content')",
+  long: "'x'.repeat(500_000)",
+  bytes: 'Buffer.from("sample-content")',
   stream: "require('node:stream').Readable.from([Buffer.from('sample-content')])",
 };
 

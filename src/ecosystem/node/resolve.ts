@@ -39,6 +39,19 @@ export async function resolveLock(manifest: PackageJson, dir: string, options: R
   for (const [name, versions] of pins) for (const version of versions) pin(name, version);
 
   const past = await chooseTime(dependencies, dir, options);
+  const open = Object.keys(dependencies).filter((name) => dependencies[name] === '*');
+  // What else the code imports, it was written for in its SDK's day, however late it was last installed.
+  const written =
+    past?.dating === 'dependent' && open.length > 0 && (await justAfter(past.dependencies, '', dir, options));
+  if (past && written) {
+    const wanted = Object.fromEntries(open.map((name) => [name, '*']));
+    const then = await leavingOutLate(wanted, {}, (...both) => install(...both, [`--before=${written}`]));
+    for (const name of open) {
+      const version = then?.packages[`node_modules/${name}`]?.version;
+      if (version) past.dependencies[name] = `^${version}`;
+    }
+    await rm(join(dir, LOCK), { force: true });
+  }
   const dated = new Set<string>();
   const tried = new Set(pins.keys());
   for (;;) {

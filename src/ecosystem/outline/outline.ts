@@ -22,8 +22,8 @@ export interface Outline {
   free: Map<string, Usage>;
   /** The names that its top level defines. */
   defined: Map<string, Usage>;
-  /** It uses `this` outside any function or class. */
-  hasLooseThis: boolean;
+  /** It returns, or uses `this`, outside any function or class. */
+  isBody: boolean;
   callables: Callable[];
   calls: CallSite[];
   /** What it takes from each module that it imports. An empty name is the whole module. */
@@ -62,11 +62,13 @@ export function readOutline(grammar: Grammar, text: string): Promise<Outline> {
       code: withoutComments(text, root),
       free,
       defined: new Map(scopes.outermost.map((name) => [name, reader.ofPattern(outermost(name))])),
-      hasLooseThis: selves.some(
-        (node) =>
-          node.type === 'this' &&
-          !enclosing(node, [...grammar.functions.filter((type) => type !== 'arrow_function'), ...grammar.classes]),
-      ),
+      isBody:
+        root.descendantsOfType('return_statement').some((node) => !enclosing(node, grammar.functions)) ||
+        selves.some(
+          (node) =>
+            node.type === 'this' &&
+            !enclosing(node, [...grammar.functions.filter((type) => type !== 'arrow_function'), ...grammar.classes]),
+        ),
       callables: callablesIn(root, grammar, scopes, reader),
       calls: calls.map((call) => ({ callee: calleeOf(call), first: stringOf(argumentsOf(call)[0]), text: call.text })),
       imports: importsIn(root, calls),

@@ -18,6 +18,7 @@ const FIXED: Record<string, Code> = {
     imports: ['import logging', 'logging.basicConfig()', 'logging.getLogger("app").setLevel("INFO")'],
   },
   sleep: { text: 'time.sleep', imports: ['import time'] },
+  long: { text: '"x" * 500_000', imports: [] },
   bytes: { text: 'b"sample-content"', imports: [] },
   stream: { text: 'io.BytesIO(b"sample-content")', imports: ['import io'] },
 };

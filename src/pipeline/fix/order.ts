@@ -20,10 +20,10 @@ export function upgradesToTry(suspect: Suspect): string[] {
   const { release, newer } = suspect;
   const major = majorOf(release.version);
   const nextMajor = newer.map(majorOf).find((each) => each !== major);
-  // The newest of all may have dropped what the code calls.
+  // The newest of all may have dropped what the code calls, and a fault is often mended in the very next release.
   const ends = [major, nextMajor].map((wanted) => newer.findLast((version) => majorOf(version) === wanted));
   const stated = statedVersion(suspect);
-  return [...new Set([stated, newer.at(-1), ...ends])].filter((version): version is string =>
+  return [...new Set([stated, newer.at(-1), ...ends, newer[0]])].filter((version): version is string =>
     newer.includes(version ?? ''),
   );
 }

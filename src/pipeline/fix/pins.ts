@@ -97,7 +97,10 @@ async function findLeads({ evidence }: Draft, { found }: Reproduction, locked: R
   const ticket = (await Promise.all(tickets.map((file) => readInput(file, undefined)))).join('\n\n');
   const direct = locked.filter(({ isDirect }) => isDirect);
   // A package that spoils a sound response is off the stack by the time that the code trips over it.
-  const blamed = [...new Set([...implicated(evidence, locked), ...(found?.isSound ? direct : [])])];
+  // Nor is one that lacks a member which the code asks of it.
+  const lacksMember = /is not a (function|constructor)|^module .* has no attribute/.test(evidence.failure.message);
+  const offStack = found?.isSound ? direct : lacksMember ? direct.filter(({ name }) => evidence.versionOf(name)) : [];
+  const blamed = [...new Set([...implicated(evidence, locked), ...offStack])];
   const likeliest = blamed[0] ?? (direct.length === 1 ? direct[0] : undefined);
   // The registry's package of that name may be a stranger's.
   const isElsewhere = ({ name }: Release): boolean =>

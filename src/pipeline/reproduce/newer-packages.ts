@@ -18,7 +18,11 @@ export async function orWithNewerPackages<T>(lab: Lab, work: (lab: Lab) => Promi
     const { evidence, files } = lab.draft;
     const { authoring, failure, versions } = evidence;
     const owners = failure.frames.map((frame) => authoring.ownerOf(frame));
-    const isOfUnstated = owners.some((owner) => owner.kind === 'library' && !evidence.versionOf(owner.name));
+    const used = [
+      ...owners.flatMap((owner) => (owner.kind === 'library' ? owner.name : [])),
+      ...lab.draft.app.files.flatMap(({ program }) => program.packages),
+    ];
+    const isOfUnstated = used.some((name) => !evidence.versionOf(name));
     const isMismatch =
       owners.at(-1)?.kind !== 'app' && [failure.type, failure.code ?? ''].some((each) => OF_MISMATCH.test(each));
     const isMiss = refused instanceof NotReproduced && refused.missing[0]?.kind === 'no_matching_fault';

@@ -1,6 +1,9 @@
 import type { Authoring } from '../../ecosystem/authoring.ts';
 import type { Place, Stated } from './place.ts';
 
+const DESCRIPTION =
+  /[-.]?\b(?:python|py|node(?:\.?js)?|js|javascript|typescript|npm|pip|sdk|client|library|lib|package|module)\b-?|[()]/gi;
+
 export interface Line extends Place {
   text: string;
 }
@@ -41,14 +44,29 @@ export function findRuntime(authoring: Authoring, lines: Line[]): Stated | undef
  * stated. In a tree of packages, the shallowest is the app's, and the others are left out.
  */
 export function statementsOf(authoring: Authoring, lines: Line[], name: string, traced: Stated[] = []): Stated[] {
-  const word = (name.toLowerCase().match(/[a-z\d]+/) ?? [''])[0];
+  const word = (name.toLowerCase().match(/(?!python-|node-)\b[a-z\d]+/) ?? [''])[0];
   const found = lines.flatMap(({ text, file, line }) => {
-    const version = text.toLowerCase().includes(word) ? authoring.versionIn(text, name) : undefined;
+    if (!text.toLowerCase().includes(word)) return [];
+    const plain = authoring.versionIn(text, name);
+    const version = plain ?? describedVersion(authoring, { text, file, line }, name);
     if (!version) return [];
-    return [{ stated: { version, file, line }, depth: /^[\s|│]*(?=[+`├└][-─])/.exec(text)?.[0].length ?? 0 }];
+    // Beside a line for "the client", the bare name is the vendor's server.
+    const isSure = !plain || /==|@\d|": ?"/.test(text);
+    return [
+      { stated: { version, file, line }, plain, isSure, depth: /^[\s|│]*(?=[+`├└][-─])/.exec(text)?.[0].length ?? 0 },
+    ];
   });
+  if (found.some(({ plain }) => !plain)) found.sort((a, b) => Number(b.isSure) - Number(a.isSure));
   const least = found.reduce((depth, each) => Math.min(depth, each.depth), Infinity);
   const isExact = ({ version }: Stated): boolean => authoring.isExact(version);
   const stated = [...found.filter(({ depth }) => depth === least).map((each) => each.stated), ...traced];
   return [...stated.filter(isExact), ...stated.filter((each) => !isExact(each))];
+}
+
+/** People name a package by what it is, as in "Acme (Python client) 1.2.0" or "acme-node SDK version: 1.2.0". */
+function describedVersion(authoring: Authoring, line: Line, name: string): string | undefined {
+  const bare = line.text.slice(0, 300).replace(DESCRIPTION, ' ').replace(/ +/g, ' ');
+  const core = name.replace(/^@[^/]+\/(?=.{5})|^(?:python|node|py)-|[-.](?:python|node|py|js|sdk|client)$/g, '');
+  const version = authoring.versionIn(bare.toLowerCase(), core);
+  return version?.includes(findRuntime(authoring, [line])?.version ?? '\0') ? undefined : version;
 }

@@ -61,6 +61,7 @@ function differences(match, request, current) {
   const listed = Object.keys(headers).map((name) => name.toLowerCase());
   const hasOthers = match.only_headers && Object.keys(request.headers).some((name) => !listed.includes(name));
   return [
+    match.scheme !== undefined && `${match.scheme}:` !== url.protocol && 'scheme',
     host !== undefined && host.toLowerCase() !== url.host && 'host',
     method !== undefined && method.toUpperCase() !== request.method && 'method',
     path !== undefined && !samePath(path, url.pathname) && 'path',

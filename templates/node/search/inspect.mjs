@@ -3,7 +3,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { builtinModules, createRequire } from 'node:module';
 
-const { report, packages, needs, hints, samples, isModule } = JSON.parse('SETTINGS');
+const { report, packages, related, needs, hints, samples, message, isModule } = JSON.parse('SETTINGS');
 const require = createRequire(import.meta.url);
 const COMMON = ['fs', 'fs/promises', 'path', 'util', 'stream', 'crypto', 'url', 'events', 'timers/promises', 'zlib'];
 const CLIENT = /client|api|sdk|http|instance|service|session|request/;
@@ -188,8 +188,10 @@ function asClient(need, exports) {
   const wholes = need.takesPath ? [] : exports.filter(({ isWhole }) => isWhole);
   const all = [...clients, ...wholes, ...clients.slice(0, 5).flatMap((client) => partsOf(client, squeeze(need.name)))];
   // A misspelt member is on no client, and the error is then what the ticket is about.
+  const isBlamed = need.chains.flat().some((member) => message.includes(member));
   const isPlausible = (each) =>
-    depthOf(each.value, need.chains) > 0 || (each.isMade && need.isClientLike && affinityOf(each, need) > 0.5);
+    depthOf(each.value, need.chains) > 0 ||
+    (each.isMade && isBlamed && need.isClientLike && affinityOf(each, need) > 0.5);
   return best(all.filter(isPlausible), (each) => 4 * depthOf(each.value, need.chains) + affinityOf(each, need));
 }
 
@@ -202,7 +204,8 @@ for (const need of needs) {
   let match = need.mayBeExport ? (byName(need, own) ?? byName(need, await standard(need))) : undefined;
   if (!match && need.mayBeExport && /^[A-Z]/.test(need.name))
     match = byName(need, await loadAll(packages.flatMap(subpathsOf)));
-  if (!match && need.mayBeClient) match = asClient(need, own);
+  if (!match && need.mayBeClient) match = asClient(need, own) ?? asClient(need, await loadAll(related));
+  if (!match && need.mayBeExport && need.isCalled) match = byName(need, await loadAll(related));
   // A default export goes by any name.
   if (!match && need.isConstructed)
     match = own.find(

@@ -68,6 +68,7 @@ def differences(match: dict[str, Any], request: Request, state: dict[str, str]) 
     given = parse_qsl(request.query, keep_blank_values=True)
     headers = {name.lower(): value for name, value in match.get("headers", {}).items()}
     same = {
+        "scheme": match.get("scheme", request.scheme) == request.scheme,
         "host": match.get("host", request.host).lower() == request.host,
         "method": match.get("method", request.method).upper() == request.method,
         "path": "path" not in match or same_path(match["path"], request.path),

@@ -6,10 +6,12 @@ code uses.
 
 from __future__ import annotations
 
+import ast
 import inspect
 import json
 import os
 import re
+import socket
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -22,10 +24,17 @@ settings = json.loads("SETTINGS")
 COMMON = """typing datetime pathlib io collections dataclasses enum decimal functools pprint time uuid contextlib
 urllib.parse urllib.request urllib.error concurrent.futures base64 tempfile itertools copy abc threading http getpass""".split()
 CLIENT = re.compile(r"client|api|sdk|session|service")
+PLAIN_PARAMETER = re.compile(r"(name|ids?|domain|email|user|project|bucket|account|model|location|title|version)$")
+CHANGES = re.compile(r"add|create|new|del|remove|update|edit|copy|duplicate|import|set|rename")
 MOST_MAKERS = 12
+DEEPEST = 3
 LIBRARIES = Path(json.loads(os.environ["FAULTCASE_PRELOAD"])["libraries"])
 
 Need = dict[str, Any]
+
+
+class Connects(BaseException):
+    """A constructor got as far as asking its server, which is for a later run to answer."""
 
 
 class Found(NamedTuple):
@@ -57,7 +66,11 @@ def modules_of(package: str) -> dict[str, Path]:
     distribution = next(iter(metadata.distributions(name=package, path=[str(LIBRARIES)])), None)
     files = [path for path in (distribution and distribution.files) or [] if path.suffix == ".py"]
     named = {".".join(path.with_suffix("").parts).removesuffix(".__init__"): LIBRARIES / path for path in files}
-    usable = [name for name in named if re.fullmatch(r"[\w.]+", name) and not re.search(r"\b(tests?|examples?|__main__)\b", name)]
+    usable = [
+        name
+        for name in named
+        if re.fullmatch(r"[\w.]+", name) and not re.search(r"\b(tests?|examples?|__main__)\b", name)
+    ]
     return {name: named[name] for name in sorted(usable, key=lambda name: (name.count("."), name))}
 
 
@@ -74,15 +87,18 @@ def as_member(module: str, name: str) -> Found:
     return Found(name, attempt(getattr, as_module(module).value, name), f"{module}.{name}", [f"import {module}"])
 
 
+def shortest(module: str, name: str) -> Found:
+    """A module's member, under the shortest name by which it can be had."""
+    parts, exact = module.split("."), as_member(module, name)
+    shorter = (as_member(".".join(parts[:count]), name) for count in range(1, len(parts) + 1))
+    return next((each for each in shorter if each.value is exact.value), exact)
+
+
 def defined_as(package: str, pattern: str) -> Iterator[Found]:
-    """What the package's source defines, each under the shortest name by which it can be had."""
     wanted = re.compile(pattern, re.MULTILINE)
     for module, path in modules_of(package).items():
         for match in wanted.finditer(path.read_text(errors="replace")):
-            parts = module.split(".")
-            exact = as_member(module, match["name"])
-            shorter = (as_member(".".join(parts[:count]), match["name"]) for count in range(1, len(parts) + 1))
-            yield next((each for each in shorter if each.value is exact.value), exact)
+            yield shortest(module, match["name"])
 
 
 def depth_of(value: Any, chains: list[list[str]]) -> int:
@@ -104,19 +120,43 @@ def by_name(need: Need) -> Found | None:
     modules = [module for package in packages for module in modules_of(package)]
     installed = [each.metadata["Name"] for each in metadata.distributions(path=[str(LIBRARIES)])]
     others = [root for package in sorted(installed) if package not in packages for root in roots_of(package)]
-    is_standard = name in getattr(sys, "stdlib_module_names", [name]) and name not in ("this", "antigravity", "code", "token")
+    is_standard = name in getattr(sys, "stdlib_module_names", [name]) and name not in (
+        "this",
+        "antigravity",
+        "code",
+        "token",
+    )
     defining = rf"^(?:class|def|async def) (?P<name>{name})\b"
     groups: list[Callable[[], list[Found]]] = [
         lambda: [as_module(root) for root in roots if root.rpartition(".")[2] == name],
         lambda: [
             *([as_module(name)] if is_standard or name in others else []),
-            *(as_member(module, name) for module in [*roots, *COMMON] if not inspect.ismodule(as_member(module, name).value)),
-            *(as_module(module) for module in modules if module.endswith(f".{name}") and module.count(".") < 4 and need["chains"]),
+            *(
+                as_member(module, name)
+                for module in [*roots, *COMMON]
+                if not inspect.ismodule(as_member(module, name).value)
+            ),
+            *(
+                as_module(module)
+                for module in modules
+                if module.endswith(f".{name}") and module.count(".") < 4 and need["chains"]
+            ),
         ],
-        lambda: [found for package in packages for found in defined_as(package, defining) if name[0].isupper() or found.text.count(".") < 3],
-        lambda: [as_member(root, name) for root in others if name[0].isupper() and re.search(rf"\b{name}\b", source_of(root))],
+        lambda: [
+            found
+            for package in packages
+            for found in defined_as(package, defining)
+            if name[0].isupper() or found.text.count(".") < 3
+        ],
+        lambda: [
+            as_member(root, name) for root in others if name[0].isupper() and re.search(rf"\b{name}\b", source_of(root))
+        ],
         # An alias, as in `import package as pk`.
-        lambda: [as_module(root) for root in roots if need["chains"] and len(name) < 6 and name[0] in root.rpartition(".")[2][:1]],
+        lambda: [
+            as_module(root)
+            for root in roots
+            if need["chains"] and len(name) < 6 and name[0] in root.rpartition(".")[2][:1]
+        ],
     ]
     for group in groups:
         fitting = [each for each in group() if fits(each.value, need)]
@@ -146,28 +186,88 @@ def sample_for(name: str) -> str | None:
     return next((value for pattern, value in settings["samples"] if re.search(pattern, name, re.IGNORECASE)), None)
 
 
-def arguments_for(maker: Any, need: Need) -> Iterator[dict[str, str]]:
-    signature = attempt(inspect.signature, maker)
+def parameters_of(function: Any) -> list[inspect.Parameter]:
+    signature = attempt(inspect.signature, function)
     kinds = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
-    parameters = [each for each in (signature.parameters.values() if signature else []) if each.kind not in kinds]
-    required = {each.name: sample_for(each.name) or f"sample-{each.name}".replace("_", "-") for each in parameters if each.default is each.empty}
-    optional = {each.name: sample for each in parameters if each.default in (None, "") and (sample := sample_for(each.name))}
+    return [
+        each
+        for each in (signature.parameters.values() if signature else [])
+        if each.kind not in kinds and each.name != "self"
+    ]
+
+
+def required_by(function: Any) -> dict[str, str]:
+    names = [each.name for each in parameters_of(function) if each.default is each.empty]
+    return {name: sample_for(name) or f"sample-{name}".replace("_", "-") for name in names}
+
+
+def arguments_for(maker: Any, need: Need) -> Iterator[dict[str, str]]:
+    parameters, required = parameters_of(maker), required_by(maker)
+    optional = {
+        each.name: sample for each in parameters if each.default in (None, "") and (sample := sample_for(each.name))
+    }
     address = dict([each for each in optional.items() if each[1].startswith("https:")][:1])
-    credential = dict([each for each in optional.items() if re.search(r"key$|token$|^auth$", each[0]) and "idempot" not in each[0]][:1])
-    yield {**required, **credential, **(address if need["takesPath"] else {})}
+    credential = dict(
+        [each for each in optional.items() if re.search(r"key$|token$|^auth$", each[0]) and "idempot" not in each[0]][
+            :1
+        ]
+    )
+    yield {**required, **credential, **(address if need["takesPath"] or settings["hasAddress"] else {})}
     yield {**required, **credential, **address}
     yield {**required, **optional}
     yield required
     yield {"api_key": sample_for("api_key") or ""}
 
 
-def instance_of(maker: Found, need: Need) -> Found | None:
+def listed(kwargs: dict[str, str]) -> str:
+    return ", ".join(f"{key}={json.dumps(value)}" for key, value in kwargs.items())
+
+
+def instance_of(maker: Found, need: Need, depth: int = DEEPEST) -> Found | None:
+    """An object that a client hands out is got from the client, and any other is made."""
+    if depth > 0 and any(not (sample_for(name) or PLAIN_PARAMETER.search(name)) for name in required_by(maker.value)):
+        for owner, method in producers_of(maker.name)[:3]:
+            client = instance_of(owner, need, depth - 1) if owner.value is not maker.value else None
+            if client:
+                call = listed(required_by(getattr(owner.value, method)))
+                # The class stands in for the instance, which may take a request to get.
+                return client._replace(name=maker.name, value=maker.value, text=f"{client.text}.{method}({call})")
     for kwargs in arguments_for(maker.value, need):
-        made = attempt(maker.value, **kwargs)
-        if made is not None:
-            listed = ", ".join(f"{key}={json.dumps(value)}" for key, value in kwargs.items())
-            return maker._replace(value=made, text=f"{maker.text}({listed})", is_made=True)
+        try:
+            made = maker.value(**kwargs)
+        except Connects:
+            made = maker.value
+        except Exception:
+            continue
+        return maker._replace(value=made, text=f"{maker.text}({listed(kwargs)})", is_made=True)
     return None
+
+
+def methods_in(text: str) -> Iterator[tuple[Found, ast.FunctionDef | ast.AsyncFunctionDef]]:
+    """Those of the public classes in each module that holds this text."""
+    for package in [*settings["packages"], *settings["related"]]:
+        for module, path in modules_of(package).items():
+            tree = attempt(ast.parse, source) if text in (source := path.read_text(errors="replace")) else None
+            for node in tree.body if tree else []:
+                if isinstance(node, ast.ClassDef) and node.name[0] != "_":
+                    for method in node.body:
+                        if isinstance(method, (ast.FunctionDef, ast.AsyncFunctionDef)):
+                            yield Found(node.name, module, "", []), method
+
+
+def producers_of(kind: str) -> list[tuple[Found, str]]:
+    """The methods that hand out an instance of this class, the plainest first."""
+    ranked = []
+    for owner, method in methods_in(kind):
+        returned = [method.returns, *(each.value for each in ast.walk(method) if isinstance(each, ast.Return))]
+        gives = any(re.match(rf"['\"]?([\w.]*\.)?{kind}(\(|['\"]?$)", ast.unparse(each)) for each in returned if each)
+        is_named = re.fullmatch(rf"(get|open)?{squeeze(kind)}", squeeze(method.name))
+        is_plain = isinstance(method, ast.FunctionDef) and not method.decorator_list and method.name[0] != "_"
+        if (gives or is_named) and is_plain and not CHANGES.match(method.name):
+            rank = (not is_named, not CLIENT.search(squeeze(owner.name)), len(method.args.args), len(method.name))
+            ranked.append((rank, owner, method.name))
+    ranked.sort(key=lambda each: each[0])
+    return [(shortest(owner.value, owner.name), name) for _, owner, name in ranked[:3]]
 
 
 def from_factory(root: str, need: Need) -> Iterator[Found]:
@@ -179,21 +279,6 @@ def from_factory(root: str, need: Need) -> Iterator[Found]:
             if depth_of(made, need["chains"]) > 0:
                 yield factory._replace(value=made, text=f"{factory.text}({json.dumps(name)})", is_made=True)
                 return
-
-
-def parts_of(client: Found, need: Need) -> Iterator[Found]:
-    """What a client hands out under a name like the variable's, as `hub.get_repo(name)` does."""
-    wanted = squeeze(need["name"])
-    for name in sorted(dir(client.value), key=len):
-        method = attempt(getattr, client.value, name) if name[0] != "_" and resembles(squeeze(name), wanted) else None
-        returns = str(getattr(method, "__annotations__", {}).get("return")).rpartition(".")[2].strip("'>")
-        kinds = [each for package in settings["packages"] for each in defined_as(package, rf"^class (?P<name>{re.escape(returns)})\b")] if method else []
-        kwargs = next(arguments_for(method, need))
-        listed = ", ".join(f"{key}={json.dumps(value)}" for key, value in kwargs.items())
-        # The class stands in for the instance, which may take a request to get.
-        value = kinds[0].value if kinds else attempt(method, **kwargs)
-        if value is not None:
-            yield client._replace(name=name, value=value, text=f"{client.text}.{name}({listed})")
 
 
 def affinity_of(found: Found, need: Need) -> float:
@@ -208,10 +293,26 @@ def affinity_of(found: Found, need: Need) -> float:
 def as_client(need: Need) -> Found | None:
     roots = [root for package in settings["packages"] for root in roots_of(package)]
     exported = [as_member(root, name) for root in roots for name in dir(as_module(root).value) if name[0].isupper()]
-    named = [each for package in settings["packages"] for each in defined_as(package, r"^class (?P<name>[A-Z]?\w{0,20}Client)\b")] if len(exported) < 5 else []
+    named = (
+        [
+            each
+            for package in settings["packages"]
+            for each in defined_as(package, r"^class (?P<name>[A-Z]?\w{0,20}Client)\b")
+        ]
+        if len(exported) < 5
+        else []
+    )
     hinted = "|".join(map(re.escape, [hint for hint in settings["hints"] if hint[:1].isupper()])) or "$^"
     named += [each for package in settings["packages"] for each in defined_as(package, rf"^class (?P<name>{hinted})\b")]
-    classes = [each for each in [*exported, *named] if inspect.isclass(each.value) and not issubclass(each.value, BaseException)]
+    first = need["chains"][0][0]
+    if not any(depth_of(each.value, need["chains"]) for each in [*exported, *named] if inspect.isclass(each.value)):
+        owners = [owner for owner, method in methods_in(f"def {first}(") if method.name == first]
+        named += [shortest(owner.value, owner.name) for owner in owners[:MOST_MAKERS]]
+    classes = [
+        each
+        for each in [*exported, *named]
+        if inspect.isclass(each.value) and not issubclass(each.value, BaseException)
+    ]
 
     def score(found: Found) -> float:
         return 4 * depth_of(found.value, need["chains"]) + affinity_of(found, need)
@@ -221,24 +322,29 @@ def as_client(need: Need) -> Found | None:
         return score(found) + 4 * any(chain[0] in members for chain in need["chains"])
 
     makers = sorted(classes, key=promise, reverse=True)[:MOST_MAKERS]
-    clients = [client for maker in makers if promise(maker) > 0 and (client := instance_of(maker, need))]
-    candidates = [*clients, *(each for root in roots for each in from_factory(root, need))]
+    # Only the likeliest are worth a search through the source.
+    made = [instance_of(maker, need, DEEPEST if at < 2 else 0) for at, maker in enumerate(makers) if promise(maker) > 0]
+    candidates = [*filter(None, made), *(each for root in roots for each in from_factory(root, need))]
     if not any(depth_of(each.value, need["chains"]) for each in candidates):
         candidates += [as_module(root) for root in roots]
-    # An object that a client hands out is better got from the client than made.
-    parts = [part for client in clients if CLIENT.search(squeeze(client.name)) or affinity_of(client, need) > 0.5 for part in parts_of(client, need)]
     # A misspelt member is on no client, and the error is then what the ticket is about.
+    is_blamed = need["isClientLike"] and any(name in settings["message"] for chain in need["chains"] for name in chain)
     plausible = [
         each
-        for each in [*parts, *candidates]
-        if depth_of(each.value, need["chains"]) > 0 or (each.is_made and each not in parts and need["isClientLike"] and affinity_of(each, need) > 0.5)
+        for each in candidates
+        if depth_of(each.value, need["chains"]) > 0 or (each.is_made and is_blamed and affinity_of(each, need) > 0.5)
     ]
-    return max(plausible, key=lambda each: score(each) + 2 * any(each is part for part in parts), default=None)
+    return max(plausible, key=score, default=None)
+
+
+def connects(*args: Any, **kwargs: Any) -> Any:
+    raise Connects
 
 
 def main() -> None:
     sys.settrace(None)
     warnings.simplefilter("ignore")
+    socket.getaddrinfo = connects
     found: dict[str, Any] = {}
     for need in settings["needs"]:
         if any(need["key"].startswith((f"{key}.", f"{key}(")) for key in found):

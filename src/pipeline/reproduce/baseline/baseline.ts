@@ -20,13 +20,13 @@ import {
   type ProbeSettings,
   readsIn,
 } from './probe.ts';
-import { type Literals, literalsIn, wordsOf } from './samples.ts';
+import { ABSENT, type Literals, literalsIn, wordsOf } from './samples.ts';
 import { graft, type Read, readsOf } from './shape.ts';
 import { readsInComplaint } from './validation.ts';
 import type { Vendor } from './vendor.ts';
 
 const MOST_ROUNDS = 12;
-const MOST_PROMOTED = 8;
+const MOST_PROMOTED = 60;
 const LOOPBACK = /^(localhost|127\.0\.0\.1|0\.0\.0\.0|::1)$/;
 // Names under which a client finds what it hands on to the program.
 const ENVELOPE = /^(data|results?|items|records|value|payload|response)$/;
@@ -243,6 +243,11 @@ export class Baseline {
       return true;
     const isCopied = isShape && failure?.frames.at(-1)?.[0].startsWith('app/');
     if (isCopied && !Array.isArray(endpoint.body) && this.#grow(endpoint, this.#reads)) return true;
+    // A client's complaint need not say which field it lacks, nor be about the last answer.
+    const isPlain = (read: ProbedRead): boolean =>
+      !ABSENT.test(nameOf(read)) && !/^(message|code|detail)$/.test(nameOf(read));
+    const plain = reads.filter((read) => read.withheld && isPlain(read));
+    if (plain.filter(promote).length > 0) return true;
     if (isShape && promote(withheld.at(-1))) return true;
     const format = nextFormat(endpoint, error);
     if (format && !this.#formerFormats.has(endpoint)) this.#formerFormats.set(endpoint, endpoint.format);

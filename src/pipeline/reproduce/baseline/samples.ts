@@ -23,6 +23,7 @@ const SAMPLES: [name: RegExp, sample: string | number | boolean][] = [
     42,
   ],
   [/(^| )(url|uri|href|link)$/, 'https://files.faultcase.example/sample'],
+  [/^status$/, 'succeeded'],
   [/email$/, 'nobody@faultcase.example'],
   [/currency$/, 'usd'],
 ];

@@ -9,6 +9,8 @@ export type Path = (string | 0)[];
 export interface Read {
   path: Path;
   type?: Use;
+  /** The one value that will do. */
+  value?: unknown;
 }
 
 const DEEPEST = 12;
@@ -23,11 +25,13 @@ export function readsOf({ members, item, type }: Usage, path: Path = []): Read[]
 
 /** The body with every field that is read. It keeps the values that it has, unless a read shows them to be wrong. */
 export function graft(body: unknown, reads: Read[], literals: Literals, name = ''): unknown {
+  const exact = reads.find(({ path, value }) => path.length === 0 && value !== undefined);
+  if (exact) return exact.value;
   const own = reads.flatMap(({ path, type }) => (path.length === 0 && type ? [type] : []));
   const use = own.find((each) => each !== 'sequence') ?? own[0];
   const deeper = reads.filter(({ path }) => path.length > 0 && path.length <= DEEPEST);
   const under = (key: Path[0]): Read[] =>
-    deeper.filter(({ path }) => path[0] === key).map(({ path, type }) => ({ path: path.slice(1), type }));
+    deeper.filter(({ path }) => path[0] === key).map(({ path, ...rest }) => ({ path: path.slice(1), ...rest }));
   const keys = [...new Set(deeper.map(({ path }) => path[0]))].filter(
     (key): key is string => key !== 0 && key !== '__proto__',
   );

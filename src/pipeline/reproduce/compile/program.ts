@@ -23,7 +23,7 @@ export async function compileProgram(draft: Draft, given: Case): Promise<Compile
   const { call, module, argv, stdin, seed, clock, expect } = given;
   const file = fileOf(draft, given);
   const setup = [given.prelude, given.setup].filter(Boolean).join('\n');
-  const runsAlone = !setup && !call && !module && !file.program.isFragment && !file.outline.hasLooseThis;
+  const runsAlone = !setup && !call && !module && !file.program.isFragment && !file.outline.isBody;
   const caller = runsAlone
     ? undefined
     : await evidence.authoring.calling.caller(file, { setup, call, module, failure: evidence.failure });

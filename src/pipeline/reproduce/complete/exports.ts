@@ -6,12 +6,14 @@ import { tryParseJson } from '../../../core/json.ts';
 import { packagePath } from '../../../core/paths.ts';
 import type { Code } from '../../../ecosystem/calling.ts';
 import type { Usage } from '../../../ecosystem/outline/usage.ts';
+import { areAlike } from '../../ticket/draft/packages/pointers.ts';
 import { packagesIn } from '../../ticket/gate/reconstruct.ts';
 import { withSettings } from '../baseline/probe.ts';
 import type { Lab } from '../lab.ts';
 import { isLogger, partsOf, SETTINGS, type Wanted } from './values.ts';
 
 const REPORT = '0-faultcase-exports.json';
+const MOST_RELATED = 10;
 const MOST_NEEDS = 40;
 const CLIENT_LIKE = /client|api|sdk|http|session|instance|service|conn|^(llm|bot|ai)$/i;
 /** Any object may have these, so they do not show that it is a package's. */
@@ -43,6 +45,16 @@ export async function findExports(
   const settings = {
     report: REPORT,
     packages,
+    // A framework hands out the client of a package beside it.
+    related: locked
+      .map(({ name }) => name)
+      .filter(
+        (name) =>
+          !packages.includes(name) &&
+          (traced.includes(name) || packages.some((each) => areAlike(scopeOf(each), scopeOf(name)))),
+      )
+      .slice(0, MOST_RELATED),
+    hasAddress: evidence.exchanges.length > 0,
     needs,
     samples: SETTINGS,
     hints: [...new Set([...named, ...modules])].slice(0, 100),
@@ -60,6 +72,10 @@ export async function findExports(
   const scenario = { entry, env: authoring.variablesFor(packages), mustRun: [], mustRequest: false, tolerate: [] };
   const { run } = await lab.try('', scenario, { routes: [] }, { files: treeOf({ [entry]: text }) });
   return new Map(Object.entries(tryParseJson(run.report?.files[REPORT], foundSchema) ?? {}));
+}
+
+function scopeOf(name: string): string {
+  return name.replace(/^@|\/.*/g, '');
 }
 
 /** What to look for, the whole before its parts. */

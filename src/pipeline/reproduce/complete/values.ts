@@ -3,7 +3,7 @@ import type { Usage, Use } from '../../../ecosystem/outline/usage.ts';
 import { STAND_IN } from '../../../ecosystem/program.ts';
 import { sampleFor, wordsOf } from '../baseline/samples.ts';
 
-const ORIGIN = 'https://api.faultcase.example';
+export const ORIGIN = 'https://api.faultcase.example';
 const LOGGING = /^(log|info|warn(ing)?|error|debug|trace|exception|critical|fatal|verbose)$/;
 
 /** Settings that any client may need, by the patterns of their names. */
@@ -11,10 +11,10 @@ export const SETTINGS: [pattern: string, value: string][] = [
   ['^(base_?ur[li]|base_?path|api_?(url|base)|(account_?|server_?)?url|endpoint(_?url)?|host|node|server)$', ORIGIN],
   ['^(account_?)?sid$', `AC${'0'.repeat(32)}`],
   [
-    '^(\\w*(api|access|secret|private|public|auth)_?)?key$|^(\\w*(access|auth|api|bot|bearer)_?)?token$|^auth$|^(\\w*(client|channel|api)_?)?secret$|^password$',
+    '^(\\w*(api|access|account|secret|private|public|auth)_?)?key$|^(\\w*(access|auth|api|bot|bearer)_?)?token$|^auth$|^(\\w*(client|channel|api|signing|app)_?)?secret$|^password$',
     STAND_IN,
   ],
-  ['^(client_?id|app(lication)?_?id|user_?name)$', 'sample-id'],
+  ['^(client_?id|app(lication)?_?id|user_?name|account_?name)$', 'sample-id'],
   ['^region(_?name)?$', 'us-east-1'],
 ];
 

@@ -112,6 +112,7 @@ function asUsualAnswer(experiment: Experiment, found: Outcome, [cause, ...others
   if (
     !cause ||
     others.length > 0 ||
+    cause.when ||
     !isGuess(cause) ||
     !isOfShape ||
     experiment.clues.frequency === 'sometimes' ||

@@ -80,12 +80,16 @@ async function tiedRule(experiment: Experiment, outcome: Outcome, rule: Rule): P
   const isLasting = refuses(rule) || rule.set || rule.unset || fault?.lasting;
   const wasAnswered = requests.slice(0, index).some((other) => !other.fault && isSameRequest(other, request));
   if (!isLasting || wasAnswered || hasExpired(experiment, rule, requests, index)) return undefined;
-  if (!refuses(rule) && siblings.length === 1 && !experiment.baseline.isPaged(route)) return lasting;
+  // A body of another form altogether is what the wrong address gives.
+  const isOfAddress = Object.hasOwn(rule.set ?? {}, '');
+  if (!refuses(rule) && !isOfAddress && siblings.length === 1 && !experiment.baseline.isPaged(route)) return lasting;
 
   const again = await onAnotherDay(experiment, outcome, index);
   if (!again) return undefined;
-  if (refuses(rule))
-    return { ...lasting, ...refusedRequest(request, again, statusOf(rule) as number, experiment.clues) };
+  if (refuses(rule) || (isOfAddress && siblings.length === 1)) {
+    const { when, ...refused } = refusedRequest(request, again, statusOf(rule) ?? 200, experiment.clues);
+    return { ...lasting, ...refused, when: { ...when, ...(request.url.startsWith('http:') && { scheme: 'http' }) } };
+  }
   const differs = siblings.some(({ body }) => body !== request.body);
   const isSingledOut =
     isSameRequest(request, again) &&

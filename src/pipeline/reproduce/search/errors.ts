@@ -155,12 +155,16 @@ function excerptAnswers(clues: Clues): Answer[] {
   const status = Number(phrase?.[0] ?? (weight > 0 ? likeliest : clues.frequency === 'always' ? 404 : 502));
   const page = errorPage(status).text as string;
   // A log may have lost the carriage returns.
-  return [...new Set([first.replace(/\r?\n/g, '\r\n'), first])].map((begun) => {
+  return [...new Set([first.replace(/\r?\n/g, '\r\n'), first])].flatMap((begun) => {
     const known = [page, `<!DOCTYPE html>\n${page}`, `<!doctype html>\n${page}`, phrase?.[1]].find((each) =>
       each?.startsWith(begun),
     );
     const text = known ?? (isCut ? `${begun} (the rest of this body is not known)` : begun);
     const headers = { 'content-type': first.startsWith('<') ? 'text/html' : 'text/plain' };
-    return { rule: { status, headers, text }, weight: 8, isPermanent: isRejection(status) };
+    // Many clients parse only a success.
+    return [
+      { rule: { status, headers, text }, weight: 8, isPermanent: isRejection(status) },
+      { rule: { status: 200, headers, text }, weight: 7.5, isPermanent: clues.frequency !== 'sometimes' },
+    ];
   });
 }

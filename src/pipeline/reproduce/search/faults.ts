@@ -21,11 +21,17 @@ export function catalogueAnswers(position: Position, clues: Clues): Answer[] {
     // What an earlier version could take was a sound response.
     const isLikely =
       isProvoked(fault, position) || (isSound(fault) && UPGRADED.test(clues.prose) && weigh(clues, fault.signs) > 0);
+    // Where a server that does nothing wrong is enough, that is the cause.
+    const isMildest = fault.family === 'slow' && isSound(fault) && weigh(clues, fault.signs) > 1;
     const isInSource = fault.signs?.test(clues.source) === true;
     const isLate = clues.symptoms.isConnection && fault.family === 'answer';
     const wouldStay = fault.lasting && !isSound(fault) && clues.frequency === 'sometimes';
     const weight =
-      weigh(clues, fault.signs) + (isLikely ? 5 : 0) + (isInSource ? 0.25 : -0.25) - (isLate || wouldStay ? 0.5 : 0);
+      weigh(clues, fault.signs) +
+      (isLikely ? 5 : 0) +
+      (isMildest ? 1.5 : 0) +
+      (isInSource ? 0.25 : -0.25) -
+      (isLate || wouldStay ? 0.5 : 0);
     return { rule: { fault: fault.name }, weight, isPermanent: fault.lasting || isWrongAddress(fault, url, clues) };
   });
   // A client with no timeout would wait for ever, and its log would hold no error.

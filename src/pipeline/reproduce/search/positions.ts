@@ -36,7 +36,7 @@ export function reachedIndex(outcome: Outcome): number | undefined {
   return Math.min(length - 1, Math.floor((length * (printed - extra)) / printed));
 }
 
-/** Where to try faults: at the request that the error speaks of, where the log stops, then the first to each address. */
+/** Where to try faults: at the request that the error speaks of, where the log stops, then the first to each address, from the last. */
 export function positionsIn(outcome: Outcome, clues: Clues): Position[] {
   const requests = requestsOf(outcome).slice(0, 200);
   const said = new Set(wordsOf(clues.error));
@@ -50,10 +50,10 @@ export function positionsIn(outcome: Outcome, clues: Clues): Position[] {
   const firsts = requests.flatMap(({ route }, at) =>
     requests.findIndex((other) => other.route === route) === at ? at : [],
   );
-  // A failing run shows its last request, and credentials that expire show at the second.
+  // People paste their code up to the call that fails. Credentials that expire show at the second request.
   const order = [
     reachedIndex(outcome) ?? [],
-    firsts.filter((at) => !isSigningIn(requests[at])),
+    firsts.filter((at) => !isSigningIn(requests[at])).reverse(),
     firsts,
     requests.length - 1,
     1,

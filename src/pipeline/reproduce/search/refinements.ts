@@ -12,7 +12,7 @@ import { isGuess, replacing, substituting, without } from '../entries.ts';
 import { type Outcome, requestsOf, ruleFor } from '../experiment.ts';
 import type { Change } from './change.ts';
 import { echoedValues } from './echo.ts';
-import { isSameRequest, place, positionAt } from './positions.ts';
+import { isSameRequest, place, positionAt, positionsIn } from './positions.ts';
 
 type Step = Omit<Change, 'weight'>;
 
@@ -22,7 +22,7 @@ export function refinementsOf(outcome: Outcome, rule: Rule | undefined, root: Ou
   const supplied = !outcome.match && failure && repaired(outcome.case, failure);
   return [
     ...persisting(outcome),
-    ...(rule ? [...moved(outcome, rule, root), ...withFieldAskedFor(outcome, rule)] : []),
+    ...(rule ? [...moved(outcome, rule, root, clues), ...withFieldAskedFor(outcome, rule)] : []),
     ...echoing(outcome, rule, clues),
     ...(supplied ? [{ case: supplied, says: 'the program has what its error asked for' }] : []),
   ];
@@ -53,16 +53,17 @@ function persisting(outcome: Outcome): Step[] {
 }
 
 /** The error came too early for the log, or at another line. */
-function moved(outcome: Outcome, rule: Rule, root: Outcome): Step[] {
+function moved(outcome: Outcome, rule: Rule, root: Outcome, clues: Clues): Step[] {
   const { distance, explained } = outcome;
   const isTheError = distance.type + distance.message === 0;
   const isEarly = explained.missing.length > 0 || distance.reach >= 0.5 || distance.frames > 0;
   if (!isTheError || !isEarly || !isGuess(rule) || isOfConnection(rule)) return [];
   const { request, after = 0, ...answer } = rule;
   const healthy = { ...root, case: without(outcome.case, [rule]) };
-  const met = requestsOf(outcome).findIndex((each) => ruleFor(outcome, each) === rule);
-  const next = requestsOf(root).findIndex((each, at, all) => at > met && each.route !== all[met]?.route);
-  const position = rule.set || rule.unset ? undefined : positionAt(root, next);
+  const met = requestsOf(root)[requestsOf(outcome).findIndex((each) => ruleFor(outcome, each) === rule)];
+  const positions = rule.set || rule.unset ? [] : positionsIn(root, clues);
+  const later = positions.slice(positions.findIndex(({ request: each }) => each.route === met?.route) + 1);
+  const position = later.find(({ request: each }) => each.route !== met?.route);
   return [
     ...(position ? [place(healthy, position, { rule: answer, weight: 0, isPermanent: true })] : []),
     ...(distance.frames === 0 ? [altering(outcome, rule, { after: after + 1 })] : []),

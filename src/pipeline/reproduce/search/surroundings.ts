@@ -1,9 +1,11 @@
 import { addressOf, type Case } from '../../../bundle/case.ts';
 import type { Value } from '../../../ecosystem/calling.ts';
 import { timeOfFailure } from '../clues.ts';
-import { isOpen, withEntries } from '../entries.ts';
+import { ORIGIN } from '../complete/values.ts';
+import { isOpen, substituting, withEntries } from '../entries.ts';
 import { type Experiment, type Outcome, requestsOf } from '../experiment.ts';
 import type { Change } from './change.ts';
+import { SAMPLE } from './echo.ts';
 
 const MOST_UNSET = 4;
 const MOST_VALUES = 6;
@@ -22,6 +24,7 @@ const KINDS: [words: RegExp, value: Value][] = [
   [/\b(list|array|iterable)\b/i, { kind: 'data', json: ['sample-item'] }],
   [/\b(str|string)\b/, { kind: 'data', json: 'sample-text' }],
   [/\b(stream|file.like|Readable)\b|'read'/i, { kind: 'stream' }],
+  [/call stack|too (large|long|big)|exceed/i, { kind: 'long' }],
   [/\bempty\b/i, { kind: 'data', json: '' }],
   [/\bURL\b|scheme/i, { kind: 'data', json: 'https://api.faultcase.example/resource' }],
 ];
@@ -35,6 +38,7 @@ export function surroundingChanges(experiment: Experiment, outcome: Outcome): Ch
   const seeds = given.seed !== undefined && isFree('seed') ? MORE_SEEDS : [];
   return [
     ...recordedValues(experiment, outcome),
+    ...recordedAddress(experiment, outcome),
     ...anyQuery(outcome),
     ...otherModules(experiment, outcome),
     ...unsetVariables(experiment, given),
@@ -152,6 +156,33 @@ function recordedValues({ recorded }: Experiment, outcome: Outcome): Change[] {
         },
       ]
     : [];
+}
+
+/** A request to an address of ours, which ends as a recorded one does, shows the real address and the ids in it. */
+function recordedAddress({ recorded }: Experiment, outcome: Outcome): Change[] {
+  const isOurs = (part: string): boolean => part.match(SAMPLE)?.[0] === part;
+  const pairs = requestsOf(outcome).flatMap((request) =>
+    [...recorded.values()].flatMap(({ url }): [string, string][][] => {
+      const asked = new URL(request.url);
+      const own = asked.pathname
+        .split('/')
+        .filter((part) => part !== '' && (asked.origin !== ORIGIN || part !== 'resource'));
+      const theirs = url.pathname.split('/').filter(Boolean);
+      const start = theirs.length - own.length;
+      const fits = start >= 0 && own.every((part, at) => isOurs(part) || part === theirs[start + at]);
+      if (!fits || (asked.origin !== ORIGIN && (start > 0 || asked.origin !== url.origin))) return [];
+      const base = [url.origin, ...theirs.slice(0, start)].join('/');
+      const ids = own.flatMap((part, at): [string, string][] =>
+        isOurs(part) ? [[part, theirs[start + at] as string]] : [],
+      );
+      return [[[`${ORIGIN}/resource`, base], [ORIGIN, base], ...ids]];
+    }),
+  );
+  return pairs.slice(-1).map((values) => ({
+    case: values.reduce((changed, [ours, theirs]) => substituting(changed, ours, theirs), outcome.case),
+    weight: 14,
+    says: 'its values are those that the recorded address shows',
+  }));
 }
 
 /** Code whose queries hold the time, say, never repeats the recorded ones. */

@@ -44,14 +44,15 @@ export async function layOutApp(evidence: Sufficient): Promise<App> {
     // Files that were sent together import one another by the places that they were sent in.
     const keepsPlace = evidence.sources.every(({ named }) => named) && !lostItsFolders(evidence);
     const sent = source.named ? source.file.replace(/\.txt$/i, '') : `code_snippet${program.extension}`;
+    const path = withExtension(!keepsPlace && traced && isPlainPath(traced) ? traced : sent, program);
     const file = {
-      path: withExtension(!keepsPlace && traced && isPlainPath(traced) ? traced : sent, program),
+      path: source.named ? path : deepEnough(path, program),
       text: source.text,
       outline: await authoring.calling.outline(source.text),
       source,
       program,
     };
-    if (files.some(({ path }) => path === file.path)) continue;
+    if (files.some((each) => each.path === file.path)) continue;
     files.push(file);
     if (tracePath) inTrace.set(tracePath, file);
   }
@@ -131,6 +132,12 @@ function defines(text: string, name: string): boolean {
 /** Attachments arrive side by side, and where imports name folders, the trace knows better. */
 function lostItsFolders({ authoring, sources }: Sufficient): boolean {
   return authoring.readInProject !== undefined && sources.every(({ file }) => !file.includes('/'));
+}
+
+/** A snippet that imports from `../` lies in some folder. */
+function deepEnough(path: string, { localImports }: Program): string {
+  const levels = localImports.map((each) => posix.normalize(each).split('../').length);
+  return 'src/'.repeat(Math.max(0, Math.max(...levels) - path.split('/').length)) + path;
 }
 
 /** The trace may name the file that the snippet was compiled to, or from. */
