@@ -111,7 +111,7 @@ export const WIRE_FAULTS: ReplyFault[] = [
   },
   {
     name: 'late_body',
-    family: 'slow',
+    family: 'answer',
     says: 'sends the body a moment after the headers',
     signs: new RegExp(`${SLOW.source}|connection closed`, 'i'),
     usable: true,

@@ -8,6 +8,8 @@ const BLANK_OR_NULL = new RegExp(String.raw`${BLANK.source}|\b(null|None)\b`, 'g
 export interface Comparison {
   nature: Nature;
   message: string;
+  /** A package's own code threw, and that ended the program. */
+  crashedInPackage?: boolean;
   /** The failing run, and the one that passed with the pin. */
   before: RunReport;
   after: RunReport;
@@ -29,7 +31,7 @@ export function reasonToDoubt(seen: Comparison): string | undefined {
   if (after.oracle !== 'no_failure') return undefined;
   const blanks = ({ stdout }: RunReport): string[] => stdout.match(seen.servesNull ? BLANK : BLANK_OR_NULL) ?? [];
   if (blanks(after).length > blanks(before).length) return `it printed ${blanks(after).at(-1)} for a result`;
-  if (nature === 'load') return undefined;
+  if (nature === 'load' || (nature === 'crash' && seen.crashedInPackage)) return undefined;
   const message = (seen.message.trim().split('\n')[0] as string).slice(0, 60);
   const isRetried = after.requests.some(({ fault }) => fault);
   if (message.length > 8 && !isRetried && (after.stdout + seen.stderr).includes(message))

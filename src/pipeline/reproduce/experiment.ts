@@ -16,6 +16,9 @@ import { causesAgree, fittingSignature, type Match, tryToMatch } from './match.t
 import { otherProtocol } from './protocols.ts';
 import { isServer } from './webhooks/sender.ts';
 
+/** A run that meets no fault has nothing to wait for, and so has less time than others. */
+export const QUICK_MS = -10_000;
+
 /** What became of one case. */
 export interface Outcome extends CompiledServer, CompiledProgram {
   case: Case;
@@ -112,7 +115,12 @@ export class Experiment {
         hasTime: () => lab.hasTime,
         async run(routes, probe) {
           const probing = probe ? await probeFiles(lab.draft.evidence.authoring, lab.draft.files, probe) : new Map();
-          return lab.try('', plain, { ...server, routes }, { isSearch: true, files: mergeTrees(files, probing) });
+          return lab.try(
+            '',
+            plain,
+            { ...server, routes },
+            { isSearch: true, extraMs: QUICK_MS, files: mergeTrees(files, probing) },
+          );
         },
         learnHosts: (report) => lab.hosts.learn(report),
         isTheFailure: (run) => this.isTheFailure(run),

@@ -11,6 +11,7 @@ import { assemble, type Draft } from '../ticket/draft/draft.ts';
 import { Hosts } from './hosts.ts';
 
 const SEARCH_RUN_MS = 25_000;
+const SAMPLE_HOSTS = ['api.faultcase.example', 'files.faultcase.example'];
 const SHORTEST_RUN_MS = 4000;
 
 export interface ListedRun {
@@ -54,7 +55,11 @@ export class Lab {
     this.options = options;
     this.runner = runner;
     this.#deadline = Date.now() + (options.searchTimeoutMs ?? DEFAULT_SEARCH_TIMEOUT_MS);
-    this.hosts = new Hosts([...draft.evidence.exchanges.map(({ url }) => url.hostname), ...draft.evidence.hosts]);
+    this.hosts = new Hosts([
+      ...draft.evidence.exchanges.map(({ url }) => url.hostname),
+      ...draft.evidence.hosts,
+      ...SAMPLE_HOSTS,
+    ]);
   }
 
   get hasTime(): boolean {

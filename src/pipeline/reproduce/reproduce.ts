@@ -10,7 +10,7 @@ import { complete } from './complete/complete.ts';
 import { repaired } from './complete/repairs.ts';
 import { sum } from './distance.ts';
 import { isGuess, without } from './entries.ts';
-import { Experiment, endsWell, type Outcome, reproduces, requestsOf } from './experiment.ts';
+import { Experiment, endsWell, type Outcome, QUICK_MS, reproduces, requestsOf } from './experiment.ts';
 import { startingCase } from './given.ts';
 import { judge } from './judge/judge.ts';
 import { tieToRequests } from './judge/tie.ts';
@@ -102,7 +102,10 @@ async function settle(experiment: Experiment, start: Case): Promise<Outcome> {
   const isTold = Boolean(start.server?.length);
   const setting = isTold ? 'with the stated responses' : 'against a healthy server';
   // What the inputs state may be all that it takes.
-  const told = isTold || start.healthy?.length ? await experiment.run(start, setting) : undefined;
+  const told =
+    isTold || start.healthy?.length
+      ? await experiment.run(start, setting, { isSearch: true, extraMs: 2 * QUICK_MS })
+      : undefined;
   if (told?.match && !requestsOf(told).some(({ source }) => source === 'unscripted') && requestsOf(told).length > 0)
     return told;
 

@@ -124,10 +124,9 @@ function instanceOf(exported, need) {
 
 /** What a client hands out under a name like the variable's, as `storage.bucket(name)` does. */
 function partsOf(client, name) {
-  const names = [client.value, Object.getPrototypeOf(client.value)].flatMap((owner) =>
-    Object.getOwnPropertyNames(owner ?? {}),
-  );
-  return names
+  const namesOf = (owner) =>
+    owner ? [...Object.getOwnPropertyNames(owner), ...namesOf(Object.getPrototypeOf(owner))] : [];
+  return [...new Set(namesOf(client.value))]
     .filter((member) => resembles(squeeze(member), name))
     .flatMap((member) => {
       const [held, sample] = [attempt(() => client.value[member]), `sample-${name}`];

@@ -207,14 +207,16 @@ def arguments_for(maker: Any, need: Need) -> Iterator[dict[str, str]]:
         each.name: sample for each in parameters if each.default in (None, "") and (sample := sample_for(each.name))
     }
     address = dict([each for each in optional.items() if each[1].startswith("https:")][:1])
+    account = {name: value for name, value in optional.items() if name == "account_name"}
     credential = dict(
         [each for each in optional.items() if re.search(r"key$|token$|^auth$", each[0]) and "idempot" not in each[0]][
             :1
         ]
     )
-    yield {**required, **credential, **(address if need["takesPath"] or settings["hasAddress"] else {})}
-    yield {**required, **credential, **address}
+    yield {**required, **credential, **account, **(address if need["takesPath"] or settings["hasAddress"] else {})}
+    yield {**required, **credential, **account, **address}
     yield {**required, **optional}
+    yield {**required, **address}
     yield required
     yield {"api_key": sample_for("api_key") or ""}
 

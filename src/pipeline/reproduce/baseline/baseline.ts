@@ -249,6 +249,7 @@ export class Baseline {
     const plain = reads.filter((read) => read.withheld && isPlain(read));
     if (plain.filter(promote).length > 0) return true;
     if (isShape && promote(withheld.at(-1))) return true;
+    if (endpoint.wasParsed && endpoint.body === undefined) return this.#grow(endpoint, [{ path: ['id'] }]);
     const format = nextFormat(endpoint, error);
     if (format && !this.#formerFormats.has(endpoint)) this.#formerFormats.set(endpoint, endpoint.format);
     endpoint.format = format ?? endpoint.format;

@@ -113,6 +113,6 @@ function plainValue({ name, usage, type = '' }: Wanted): Value {
   if (usual && (use !== 'text' || isText) && use !== 'json') return usual;
   // An id has a digit, so that a route takes any other in its place.
   if (/(^| )id$/.test(wordsOf(name)) && use !== 'number') return { kind: 'data', json: `${sampleFor(name, 'text')}-1` };
-  const isPlural = /[^su]s$/.test(wordsOf(name)) && typeof sampleFor(name, undefined) === 'string';
+  const isPlural = /[^su]s$/.test(wordsOf(usage.passedAs ?? name)) && typeof sampleFor(name, undefined) === 'string';
   return { kind: 'data', json: sampleFor(name, use ?? (isPlural ? 'list' : undefined)) };
 }

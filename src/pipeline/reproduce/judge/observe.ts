@@ -12,6 +12,7 @@ import { commonBehaviour, tellsApart } from './behaviour.ts';
 
 // Enough to see what differs from one run to the next.
 const MORE_RUNS = 2;
+const PATIENCE_MS = 35_000;
 
 /** What the unpatched code does against a server with which it passes. */
 export interface Observed {
@@ -41,7 +42,7 @@ export async function observeCase(
   const { lab } = experiment;
   const { scenario, files } = await compileProgram(lab.draft, given);
   const { server } = experiment.compileServer(given, []);
-  const trial = await lab.try(setting, plain(scenario), server, { files });
+  const trial = await lab.try(setting, plain(scenario), server, { files, isSearch: true, extraMs: PATIENCE_MS });
   const { failure, report } = trial.run;
   return {
     observed: await observeMore(lab, trial, server),

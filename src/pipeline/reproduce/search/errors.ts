@@ -152,7 +152,9 @@ function excerptAnswers(clues: Clues): Answer[] {
     ([status, words]) => Number(status) >= 400 && first.length > 1 && words?.startsWith(first),
   );
   const [[likeliest, weight] = [502, 0]] = statusesIn(clues);
-  const status = Number(phrase?.[0] ?? (weight > 0 ? likeliest : clues.frequency === 'always' ? 404 : 502));
+  // A proxy's own page starts so. Any other is what a wrong address gives, unless the ticket says that it comes and goes.
+  const passes = clues.frequency ? clues.frequency === 'sometimes' : /^<(html>|$)/.test(first);
+  const status = Number(phrase?.[0] ?? (weight > 0 ? likeliest : passes ? 502 : 404));
   const page = errorPage(status).text as string;
   // A log may have lost the carriage returns.
   return [...new Set([first.replace(/\r?\n/g, '\r\n'), first])].flatMap((begun) => {

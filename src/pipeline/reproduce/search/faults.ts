@@ -22,7 +22,7 @@ export function catalogueAnswers(position: Position, clues: Clues): Answer[] {
     const isLikely =
       isProvoked(fault, position) || (isSound(fault) && UPGRADED.test(clues.prose) && weigh(clues, fault.signs) > 0);
     // Where a server that does nothing wrong is enough, that is the cause.
-    const isMildest = fault.family === 'slow' && isSound(fault) && weigh(clues, fault.signs) > 1;
+    const isMildest = isSound(fault) && weigh(clues, fault.signs) > 1;
     const isInSource = fault.signs?.test(clues.source) === true;
     const isLate = clues.symptoms.isConnection && fault.family === 'answer';
     const wouldStay = fault.lasting && !isSound(fault) && clues.frequency === 'sometimes';

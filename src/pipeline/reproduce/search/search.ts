@@ -7,7 +7,15 @@ import { faultName } from '../compile/replies.ts';
 import { describeRule } from '../describe.ts';
 import { sum } from '../distance.ts';
 import { replacing } from '../entries.ts';
-import { type Experiment, endsWell, type Outcome, reproduces, reproducesAll, requestsOf } from '../experiment.ts';
+import {
+  type Experiment,
+  endsWell,
+  type Outcome,
+  QUICK_MS,
+  reproduces,
+  reproducesAll,
+  requestsOf,
+} from '../experiment.ts';
 import type { Change } from './change.ts';
 import { changesTo } from './changes.ts';
 import { goingOn, setbacks } from './progress.ts';
@@ -69,7 +77,10 @@ export async function search(experiment: Experiment, start: Outcome): Promise<Se
   const roots = await advance(experiment, start, tried);
   const early = tried.find(({ outcome }) => reproducesAll(outcome));
   if (early) return { found: early, tried, untried: [] };
-  let mostRuns = tried.length + MOST_RUNS * Math.max(1, (lab.options.searchTimeoutMs ?? 0) / DEFAULT_SEARCH_TIMEOUT_MS);
+  // Where even a healthy server leaves the program waiting, every change costs a whole time limit.
+  let mostRuns = start.trial.ranOut
+    ? tried.length + MORE_RUNS
+    : tried.length + MOST_RUNS * Math.max(1, (lab.options.searchTimeoutMs ?? 0) / DEFAULT_SEARCH_TIMEOUT_MS);
   for (const [rank, root] of roots.entries()) {
     refine({ case: root.case, outcome: root, weight: 0 }, root, root.distance.type === 0 ? 15 : 5, 0);
     enqueue(
@@ -79,7 +90,7 @@ export async function search(experiment: Experiment, start: Outcome): Promise<Se
       0,
     );
   }
-  const mostBlind = mostRuns - MOST_RUNS + MOST_BLIND_RUNS;
+  const mostBlind = Math.max(mostRuns - MOST_RUNS, tried.length) + MOST_BLIND_RUNS;
   while (queue[0] && tried.length < (queue[0].weight >= 1 ? mostRuns : Math.min(mostRuns, mostBlind)) && lab.hasTime) {
     const batch = queue.splice(0, BATCH).map((change) => outlasting(change, retried));
     step(lab.options, `Trying change ${tried.length + 1}: ${describe(batch[0] as Change)}`);
@@ -118,7 +129,7 @@ export async function search(experiment: Experiment, start: Outcome): Promise<Se
 export async function tryChanges(experiment: Experiment, changes: Change[]): Promise<Tried[]> {
   const { jobs, signal } = experiment.lab.options;
   const run = (change: Change, stop?: AbortSignal): Promise<Outcome> => {
-    const extraMs = 3 * (change.waitMs ?? 0) + (change.weight >= 4 ? PATIENCE_MS : 0);
+    const extraMs = change.rule ? 3 * (change.waitMs ?? 0) + (change.weight >= 4 ? PATIENCE_MS : 0) : QUICK_MS;
     return experiment.run(change.case, `when ${codeSpan(describe(change))}`, { isSearch: true, extraMs, signal: stop });
   };
   const trials = changes.map((change) => (stop: AbortSignal) => run(change, stop));
