@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { deliverySchema, headerName, headerValue, jsonValue, routeSchema, stepSchema } from './fixture.ts';
 
-export const originSchema = z.enum(['observed', 'stated', 'inferred']);
+const originSchema = z.enum(['observed', 'stated', 'inferred']);
 /** An input shows it, a person says so, or the search or a model proposed it. */
 export type Origin = z.infer<typeof originSchema>;
 

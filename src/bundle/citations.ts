@@ -23,6 +23,6 @@ export async function brokenCitations(bundle: Tree): Promise<string[]> {
     );
 }
 
-export function listedRuns(analysis: string): string[] {
+function listedRuns(analysis: string): string[] {
   return analysis.match(/(?<=^- )R\d+(?=: )/gm) ?? [];
 }

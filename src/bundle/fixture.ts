@@ -7,7 +7,7 @@ export const headerValue = z.string().regex(/^[\t\x20-\x7e\x80-\xff]*$/, 'not a 
 /** It comes from `JSON.parse`, so walking it again would only cost: most of the time, for a large recording. */
 export const jsonValue = z.unknown() as z.ZodType<z.core.util.JSONType>;
 
-export const responseSchema = z
+const responseSchema = z
   .strictObject({
     status: z.int().min(200).max(999),
     reason: headerValue.optional().describe('The words after the status, where they are not the standard ones'),
@@ -128,7 +128,6 @@ export const deliverySchema = z.strictObject({
   expect: z.enum(['accepted', 'rejected']).describe('A status from 200 to 299, or from 400 to 499'),
   source: sourceSchema,
 });
-export type Delivery = z.infer<typeof deliverySchema>;
 
 const serverSchema = z.strictObject({
   routes: z.array(routeSchema),

@@ -40,3 +40,8 @@ export const refusalSchema = z.object({
   signature: signatureSchema.optional().describe('Of a failure in a language that no bundle can be made for'),
 });
 export type Refusal = z.infer<typeof refusalSchema>;
+
+/** Whether faultcase itself falls short, so that no other input would help. */
+export function isOurLimit(missing: { kind: string }[]): boolean {
+  return missing[0]?.kind === 'unsupported_protocol';
+}

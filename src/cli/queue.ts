@@ -1,4 +1,5 @@
 import { WORKSPACE } from '../bundle/layout.ts';
+import { isOurLimit } from '../bundle/refusal.ts';
 import { type QueuedTicket, runQueue } from '../pipeline/queue.ts';
 import type { RunOptions, RunResult } from '../pipeline/run.ts';
 import { type Paint, plain } from '../report/terminal.ts';
@@ -57,6 +58,7 @@ function groupByBug(queued: QueuedTicket[]): { fingerprint: string; headline: st
 }
 
 function summarise(result: RunResult): string {
+  if (result.outcome === 'refusal' && isOurLimit(result.refusal.missing)) return 'uses a protocol that faultcase lacks';
   if (result.outcome === 'refusal') return `needs ${result.refusal.missing.map(({ kind }) => kind).join(', ')}`;
   if (result.outcome === 'rejected') return result.problems.join('; ');
   if (result.outcome === 'workspace') return `waits for you: ${WORKSPACE.prompt}`;

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { readTree } from '../bundle/disk.ts';
 import { PATHS, WORKSPACE } from '../bundle/layout.ts';
+import { isOurLimit } from '../bundle/refusal.ts';
 import { readTextIfAny, type Tree } from '../bundle/tree.ts';
 import { codeOf, messageOf, usageError } from '../core/errors.ts';
 import { tryParseJson } from '../core/json.ts';
@@ -105,7 +106,9 @@ async function describeWorkspace(tree: Tree): Promise<Partial<SavedRun>> {
 }
 
 async function describeRefusal(tree: Tree): Promise<Partial<SavedRun>> {
-  const kinds = (await jsonIn(tree, PATHS.refusal, savedRefusalSchema))?.missing.map(({ kind }) => kind);
+  const missing = (await jsonIn(tree, PATHS.refusal, savedRefusalSchema))?.missing;
+  if (missing && isOurLimit(missing)) return { reason: 'It uses a protocol that faultcase lacks.' };
+  const kinds = missing?.map(({ kind }) => kind);
   return { reason: kinds ? excerpt(`It needs ${kinds.join(', ')}.`, 300) : `${PATHS.refusal} is malformed.` };
 }
 

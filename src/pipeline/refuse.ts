@@ -1,5 +1,5 @@
 import { FORMAT_VERSION } from '../bundle/format.ts';
-import type { Refusal } from '../bundle/refusal.ts';
+import { isOurLimit, type Refusal } from '../bundle/refusal.ts';
 import { signatureOf } from './log-failure.ts';
 import type { Evidence } from './ticket/evidence.ts';
 import { withOtherGaps } from './ticket/gate/gaps.ts';
@@ -11,8 +11,7 @@ export function composeRefusal({ missing, hypotheses }: Refused, evidence: Evide
   return {
     format_version: FORMAT_VERSION,
     reproducible: false,
-    // Where the limit is ours, nothing that the customer could send would help.
-    missing: evidence && missing[0]?.kind !== 'unsupported_protocol' ? withOtherGaps(missing, evidence) : missing,
+    missing: evidence && !isOurLimit(missing) ? withOtherGaps(missing, evidence) : missing,
     hypotheses,
     ...(foreign && { signature: signatureOf(foreign) }),
   };

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { PATHS } from '../bundle/layout.ts';
+import { isOurLimit } from '../bundle/refusal.ts';
 import type { RunResult } from '../pipeline/run.ts';
 import { renderDryRun, renderJudged, renderUsage, renderWaiting } from './adapter-text.ts';
 import { commandLine, outcomeWord, type Paint, plain, shellWord } from './terminal.ts';
@@ -25,10 +26,13 @@ function renderOutcome(result: Exclude<RunResult, { outcome: 'dry_run' }>, place
   const addFix = `${resume} --patch FILE`;
   const watch = `See what it prints with: ${command('faultcase', 'replay', result.out)}`;
   if (result.outcome === 'refusal') {
-    const { diagnosis } = result.refusal;
+    const { diagnosis, missing } = result.refusal;
+    const headline = isOurLimit(missing)
+      ? 'This is a limit of faultcase, not of the inputs.'
+      : 'These inputs are not enough.';
     return [
-      `${outcomeWord(paint, 'yellow', 'NOT REPRODUCIBLE')}  These inputs are not enough.`,
-      ...result.refusal.missing.flatMap(({ kind, why, how_to_collect }) => [
+      `${outcomeWord(paint, 'yellow', 'NOT REPRODUCIBLE')}  ${headline}`,
+      ...missing.flatMap(({ kind, why, how_to_collect }) => [
         `  ${kind}: ${plain(why)}`,
         `    ${plain(how_to_collect)}`,
       ]),

@@ -36,7 +36,7 @@ export function compareFailure(signature: Signature, failure: Failure): Comparis
 }
 
 /** A type's name, as the log that the signature came from would print it. */
-export function asStatedBy(signature: Signature, type: string): string {
+function asStatedBy(signature: Signature, type: string): string {
   const isShort = signature.comparator_version === 3 && signature.short_types === true;
   return isShort && !type.startsWith('faultcase.') ? type.slice(type.lastIndexOf('.') + 1) : type;
 }

@@ -24,6 +24,67 @@ onBothMocks((start) => {
     }
   });
 
+  it('leaves the first requests that match to later routes, where a route comes after them', async () => {
+    const mock = await start([{ ...route({ path: '/a' }, says('late')), after: 2 }, route({}, says('rest'))]);
+    const answers = await mock.bodies('GET /a', 'GET /b', 'GET /a', 'GET /a', 'GET /a');
+    expect(answers).toEqual(['rest', 'rest', 'rest', 'late', 'late']);
+  });
+
+  it('answers nothing past the script of a route that does not repeat', async () => {
+    const mock = await start([
+      { ...route({ path: '/a' }, says('once')), repeat: false },
+      { ...route({ path: '/b' }, fails('down')), repeat: false },
+      route({ path: '/a' }, says('rest')),
+    ]);
+    const answers = await mock.bodies('GET /a', 'GET /a', 'GET /b', 'GET /b');
+    expect(answers).toEqual(['once', 'rest', 'down', expect.stringContaining('no route')]);
+  });
+
+  it('tells a request with only the listed headers from one with more', async () => {
+    const headers = { Host: '*', connection: '*', 'X-Key': 'old' };
+    const mock = await start([route({ headers, only_headers: true }, says('same')), route({}, says('changed'))]);
+    for (const [sent, answer] of [
+      [{ 'x-key': 'old' }, 'same'],
+      [{ 'x-key': 'old', 'x-version': '2' }, 'changed'],
+      [{}, 'changed'],
+    ]) {
+      expect((await mock.send(request('GET /', sent))).received.split('\r\n\r\n')[1]).toBe(answer);
+    }
+  });
+
+  it('takes {*} in a header or a body for one value, and no more', async () => {
+    const mock = await start([
+      route({ headers: { Authorization: 'Sig t={*},v=(1)' } }, says('header')),
+      route({ body: '{"nonce":"{*}"}' }, says('json')),
+      route({ body: 'a={*}&b={*}' }, says('form')),
+      route({}, says('rest')),
+    ]);
+    for (const [headers, body, answer] of [
+      [{ authorization: 'Sig t=17,v=(1)' }, '', 'header'],
+      [{ authorization: 'Sig t=17,v=1' }, '', 'rest'],
+      [{ authorization: 'Sig t=1 7,v=(1)' }, '', 'rest'],
+      [{}, '{"nonce":"f3-a"}', 'json'],
+      [{}, '{"nonce":"f3","more":"x"}', 'rest'],
+      [{}, 'a=&b=2', 'form'],
+      [{}, 'a=1&b=2&c=3', 'rest'],
+    ]) {
+      const { received } = await mock.send(request('POST /', { ...headers, 'Content-Length': body.length }, body));
+      expect(received.split('\r\n\r\n')[1], JSON.stringify([headers, body])).toBe(answer);
+    }
+  });
+
+  it('journals a stated reply as stated when it repeats, unlike an observed one', async () => {
+    const source = { kind: 'stated', by: 'case.yaml' };
+    const mock = await start([
+      { ...route({ path: '/up' }, says('up')), source },
+      { ...route({ path: '/down' }, fails('down')), repeat: true, source },
+      route({ path: '/seen' }, says('seen')),
+    ]);
+    await mock.bodies(...['up', 'up', 'down', 'down', 'seen', 'seen'].map((path) => `GET /${path}`));
+    const sources = (await mock.journal()).map((entry) => entry.source);
+    expect(sources).toEqual(['stated', 'stated', 'stated', 'stated', 'observed', 'inferred']);
+  });
+
   it('routes by the state that replies have set', async () => {
     const mock = await start([
       route({ path: '/in' }, { ...says('+'), set: { user: 'in' } }),

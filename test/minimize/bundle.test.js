@@ -27,6 +27,18 @@ needing('sandbox', 'the example', () => {
     expect(bodyOf('small')).toEqual({ orders: [{ address: null }] });
     expect(bodyOf('bundle').orders).toHaveLength(500);
     expect(read(cwd, 'small/README.md')).toMatch(/^# .*\n\n\*\*Minimized\.\*\*/);
+
+    // The case would bring all 500 back.
+    const hasCase = (bundle) => [
+      ...['case.yaml', 'analysis/compiled_case.json'].map((path) => existsSync(join(cwd, bundle, path))),
+      read(cwd, bundle, 'README.md').includes('| `case.yaml` |'),
+    ];
+    expect([hasCase('bundle'), hasCase('small')]).toEqual([
+      [true, true, true],
+      [false, false, false],
+    ]);
+    const resumed = await faultcase(['run', '-o', 'small', '--resume'], { cwd, env });
+    expect([resumed.exit, bodyOf('small')]).toEqual([0, { orders: [{ address: null }] }]);
   });
 });
 

@@ -109,7 +109,10 @@ function withoutContext(lines: string[], count: number): string[] {
 function placesOf(hunk: string[], text: string): number {
   const asText = (lines: string[]): string => `\n${lines.map((line) => line.trimEnd()).join('\n')}\n`;
   const old = asText(hunk.filter((line) => !line.startsWith('+')).map((line) => line.slice(1)));
-  return /\w/.test(old) ? asText(text.split('\n')).split(old).length - 1 : Number.POSITIVE_INFINITY;
+  if (!/\w/.test(old)) return Number.POSITIVE_INFINITY;
+  // Places may overlap, as those of two equal lines in a row do.
+  const whole = asText(text.split('\n'));
+  return [...whole.matchAll(/\n/g)].filter(({ index }) => whole.startsWith(old, index)).length;
 }
 
 /** The file that shares the longest ending with the patch's path; else the one file that the hunks fit. */

@@ -13,6 +13,9 @@ const NOTES = {
   [PATHS.analysis]: 'The runs below were made before `faultcase minimize` cut this bundle down.',
 };
 
+/** They describe the uncut bundle, which `--resume` would make again from them. */
+const CASE_FILES = [PATHS.case, PATHS.compiled];
+
 export function bytesOf(tree: Tree): number {
   return [...subtree(tree, PATHS.repro).values()].reduce((sum, { size }) => sum + size, 0);
 }
@@ -38,15 +41,18 @@ export async function sizesOf(tree: Tree, { fixture, ecosystem }: Bundle): Promi
   };
 }
 
-/** Without the old verdict, and with a note under the title of each page that describes the original. */
+/** Without the old verdict and case, and with a note under the title of each page that describes the original. */
 export async function annotated(tree: Tree, isCut: boolean): Promise<Tree> {
   const pages: Record<string, string> = {};
   for (const [path, note] of Object.entries(NOTES)) {
     const text = isCut && tree.has(path) ? await readText(tree, path) : note;
-    if (!text.includes(note)) pages[path] = text.replace(/^(#.*\r?\n\s*\n)?/, (title) => `${title}${note}\n\n`);
+    if (text.includes(note)) continue;
+    const lines = text.split('\n').filter((line) => !line.startsWith(`| \`${PATHS.case}\` |`));
+    pages[path] = lines.join('\n').replace(/^(#.*\r?\n\s*\n)?/, (title) => `${title}${note}\n\n`);
   }
+  const stale = [PATHS.verification, ...(isCut ? CASE_FILES : [])];
   return mergeTrees(
-    filterTree(tree, (path) => path !== PATHS.verification),
+    filterTree(tree, (path) => !stale.includes(path)),
     treeOf(pages),
   );
 }

@@ -48,6 +48,8 @@ function padded(value: unknown, [key, ...rest]: string[]): unknown {
 
 function replaced(value: unknown, [key, ...rest]: string[], by: unknown): unknown {
   if (key === undefined) return by;
+  // Removing a field that is not there must not make the objects on the way to it.
+  if (by === undefined && !(typeof value === 'object' && value && Object.hasOwn(value, key))) return value;
   if (Array.isArray(value) && key === 'length') return sized(value, Number(by));
   if (isIndex(key) && !isRecord(value)) {
     const list = Array.isArray(value) ? value : sized([], Number(key) + 1);

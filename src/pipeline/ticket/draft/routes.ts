@@ -7,8 +7,6 @@ import { toResponse } from './responses.ts';
 const SECRET_NAME = /key|token|secret|password|signature|credential|^sig$|^auth/i;
 
 export interface RoutePlan {
-  /** Leaves the query out of the match, for code whose queries change from run to run. */
-  inOrder?: boolean;
   /** The exchanges that are the fault, each with its name. */
   faults: Map<Exchange, string>;
   evidenceId(exchange: Exchange): string;
@@ -25,10 +23,7 @@ export interface Scripted {
 }
 
 /** Routes that give the observed responses in order, then inferred ones that go on with the last healthy response. */
-export function scriptRoutes(
-  exchanges: Exchange[],
-  { inOrder, faults, evidenceId, known, repeatAs }: RoutePlan,
-): Scripted {
+export function scriptRoutes(exchanges: Exchange[], { faults, evidenceId, known, repeatAs }: RoutePlan): Scripted {
   const scripted: Scripted = { routes: [], origins: [] };
   const byMatch = new Map<string, Route>();
   const add = (match: Route['match'], group: Exchange[], source: Route['source']): void => {
@@ -37,7 +32,7 @@ export function scriptRoutes(
     scripted.routes.push(route);
     scripted.origins.push(group);
   };
-  const exact = groupBy(exchanges, (exchange) => matchFor(exchange, !inOrder));
+  const exact = groupBy(exchanges, (exchange) => matchFor(exchange, true));
   // A route matches any request that has its parameters, so those with more must come first.
   const parameters = ([match]: [Route['match'], unknown]): number => Object.keys(match.query ?? {}).length;
   for (const [match, group] of exact.sort((a, b) => parameters(b) - parameters(a))) {
