@@ -72,7 +72,7 @@ describe('a command', () => {
     const args = ['bisect', '--good', side, '--runs', '1', ...SH];
     const { exit, stdout, stderr } = await faultcase(args, { cwd: join(root, 'web') });
     expect([exit, stderr]).toEqual([0, expect.stringContaining('is on another branch')]);
-    expect(stdout).toContain(`first bad  ${merge.slice(0, 10)} Merge \\u001b[2J # #[error]`);
+    expect(stdout).toContain(`first bad  ${merge.slice(0, 10)} Merge  # #[error]`);
     expect(stdout).toContain(`--bad ${merge.slice(0, 10)}^2`);
     expect(stdout + stderr).not.toContain('\x1b');
   });

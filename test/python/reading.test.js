@@ -82,13 +82,16 @@ os.environ["SET"] = mygetenv("NOT")`);
     'pip install requests',
     'print "old"',
     'Traceback (most recent call last):\n  File "a.py", line 1, in <module>',
-    '    return 1',
     'def cut():',
     'call(1,',
     'if (a === b) { go(); }',
     '$ python main.py',
   ])('is not %j', (text) => {
     expect(() => authoring.readProgram(text)).toThrow(SyntaxError);
+  });
+
+  it('may be an indented piece of a function', () => {
+    expect(authoring.readProgram('    return 1')).toMatchObject({ isFragment: true });
   });
 
   it('is read or refused, whatever the text', () => {

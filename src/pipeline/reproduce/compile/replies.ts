@@ -34,7 +34,9 @@ export function statusOf({ status, steps, fault }: Rule): number | undefined {
 
 /** Anyone would call it a fault, unlike a 200 that the code cannot use. */
 export function isPlainFault(rule: Rule): boolean {
-  return (statusOf(rule) ?? 0) >= 400 || rule.fault !== undefined || rule.delay !== undefined;
+  // The ticket's own exchanges have a status, unless nothing was answered.
+  const isUnanswered = rule.recorded !== undefined && rule.source === 'observed' && rule.status === undefined;
+  return isUnanswered || (statusOf(rule) ?? 0) >= 400 || rule.fault !== undefined || rule.delay !== undefined;
 }
 
 /** What the fixture calls the rule's reply where that is a fault. The verifier's guards go by this name. */
