@@ -50,7 +50,7 @@ export async function annotated(tree: Tree, isCut: boolean): Promise<Tree> {
     const lines = text.split('\n').filter((line) => !line.startsWith(`| \`${PATHS.case}\` |`));
     pages[path] = lines.join('\n').replace(/^(#.*\r?\n\s*\n)?/, (title) => `${title}${note}\n\n`);
   }
-  const stale = [PATHS.verification, ...(isCut ? CASE_FILES : [])];
+  const stale: string[] = [PATHS.verification, ...(isCut ? CASE_FILES : [])];
   return mergeTrees(
     filterTree(tree, (path) => !stale.includes(path)),
     treeOf(pages),
