@@ -14,10 +14,17 @@ inBothLanguages((play) => {
     expect(exit).toBe(1);
     expect(report).toMatchObject({
       oracle: 'no_failure',
-      unmet: ['it did not print "done"', 'it still prints "café is"'],
+      unmet: ['it still prints "café is"', 'it did not print "done"'],
       unmet_expect: ['it did not print "done"'],
       still_printed: ['café is'],
     });
+  });
+
+  test('a wrong line is set beside the one that is expected', async () => {
+    const { exit, failure } = await play(PROGRAM, {
+      scenario: { expect: behaviour('total: 41'), absent: ['total: 40'] },
+    });
+    expect([exit, failure.message]).toEqual([1, expect.stringContaining('It prints "total: 40" for "total: 41"')]);
   });
 
   test('a run that meets both passes', async () => {

@@ -18,25 +18,19 @@ it.each([
     'code that is cut off',
     { 'error.log': LOG, 'code_snippet.js': 'function load( {' },
     'code_snippet',
+    'defines load and never calls it',
+  ],
+  [
+    'code that no closing bracket would mend',
+    { 'error.log': LOG, 'code_snippet.js': 'function load() { const = 1 +; }' },
+    'code_snippet',
     'not a whole program',
   ],
   [
     'a function that does not fail with plain arguments',
     { 'error.log': LOG, 'code_snippet.js': 'function load(x) { return x.id; }' },
     'no_matching_fault',
-    'Called from our app/faultcase-caller.cjs, the code passed',
-  ],
-  [
-    'code with an undefined name',
-    { 'error.log': LOG, 'code_snippet.js': 'function load() { return client.id; }\nload();' },
-    'code_snippet',
-    'client is not defined',
-  ],
-  [
-    'an import that was not sent',
-    { 'error.log': LOG, 'code_snippet.js': "require('./clients').load();" },
-    'source_file',
-    './clients',
+    'Called by us, the code passed',
   ],
   [
     'an import that no registry has',
@@ -72,4 +66,14 @@ it.each([
   expect(readdirSync(out)).toEqual(['missing_info.json', 'reply.md']);
   const { missing } = refusalSchema.parse(readJson(out, 'missing_info.json'));
   expect(missing).toEqual([{ kind, why: expect.stringContaining(why), how_to_collect: expect.stringMatching(/\w/) }]);
+});
+
+it.each([
+  ['an undefined name', 'function load() { return client.id; }\nload();', 'code_snippet', 'was our own guess'],
+  ['an import that was not sent', "require('./clients').load();", 'source_file', './clients'],
+])('runs code with %s, and asks for the rest only where that does not give the failure', async (_, code, kind, why) => {
+  const input = ticket({ 'error.log': LOG, 'code_snippet.js': code });
+  const { exit, json } = await run([input, '-o', freshPath(), '--runner', LOCAL]);
+  expect(exit).toBe(3);
+  expect(json.missing).toMatchObject([{ kind: 'no_matching_fault' }, { kind, why: expect.stringContaining(why) }]);
 });

@@ -48,7 +48,7 @@ describe('the names that code uses and does not define', () => {
       ['e', 'f', 'id', 'load'],
     ],
     ['node', 'function f(a, b = c) { try { g(a, b); } catch (error) { return error; } }\nf(a);', ['a', 'c', 'g']],
-    ['node', "import x, { y as z } from 'p';\nclass A extends B {}\nnew A(x, y, z);", ['B', 'y']],
+    ['node', "import x, { y as z } from 'p';\nclass A extends B {}\nnew A(x, w, z);", ['B', 'w']],
     ['node', 'const n: Count = (total as number) + 1;\ninterface Count { of: Other }', ['total']],
     ['node', '  async list() {\n    // ...\n    return this.client.get(path, ...);', ['path', 'self']],
     ['python', 'import a.b, c as d\nfrom e import f\nprint(a, c, d, f, len(g), key=h.i)', ['c', 'g', 'h']],
@@ -149,7 +149,7 @@ describe('a body from the text of a program', () => {
     ],
     [
       'node',
-      'const page = await list();\nfor (const { id, price } of page.data) sum += price.net;',
+      "const page = await list();\nlet sum = 0, ids = '';\nfor (const { id, price } of page.data) { sum += price.net; ids += id; }",
       { data: [{ id: 'sample-id', price: { net: 42 } }] },
     ],
     [

@@ -165,6 +165,7 @@ function noteRole(node: Node, parent: Node, usage: Usage): void {
   if (/^([*/<>-]=?|\/\/|\+\+|--)$/.test(operator)) usage.type ??= 'number';
   if (operator === '+=' && parent.namedChildren.some(({ type }) => /number|integer/.test(type)))
     usage.type ??= 'number';
+  if (operator === '+=' && startsAsNumber(field(parent, 'left'))) usage.type ??= 'number';
   if (/splat$|^spread_element$/.test(parent.type))
     usage.type ??= parent.type === 'dictionary_splat' || parent.parent?.type === 'object' ? 'object' : 'list';
   if (isAt(node, ['assignment_expression.left', 'assignment.left'])) usage.isAssigned = true;
@@ -174,6 +175,15 @@ function noteRole(node: Node, parent: Node, usage: Usage): void {
     const key = field(parent, 'name') ?? field(parent, 'key');
     usage.passedAs ??= stringOf(key) ?? key?.text;
   }
+}
+
+/** `+=` joins text too, so only what a variable starts as shows that it is a sum. */
+function startsAsNumber(variable: Node | undefined): boolean {
+  const assignments = variable?.tree.rootNode.descendantsOfType(Object.keys(ASSIGNMENTS)) ?? [];
+  return assignments.some(
+    ({ firstNamedChild, lastNamedChild }) =>
+      firstNamedChild?.text === variable?.text && /^(number|integer|float)$/.test(lastNamedChild?.type ?? ''),
+  );
 }
 
 function isClassPlace(node: Node, parent: Node, operator: string): boolean {

@@ -1,5 +1,6 @@
+import { posix } from 'node:path';
 import type { Missing } from '../../bundle/refusal.ts';
-import { excerpt, plural } from '../../core/text.ts';
+import { excerpt, plural, stem } from '../../core/text.ts';
 import { compareFailure, describeDifferences } from '../../signature/compare.ts';
 import { HANG } from '../../signature/trace.ts';
 import type { Draft } from '../ticket/draft/draft.ts';
@@ -32,6 +33,10 @@ export function explainMiss(lab: Lab, start: Outcome, { tried, untried }: Search
   const { evidence, signature, app } = draft;
   const { failure, ending } = start.trial.run;
   if (isIdle(draft, start)) {
+    // The work that failed is in a file for which ours stands in.
+    const traced = evidence.failure.frames.map(({ path }) => posix.basename(stem(path)));
+    const unsent = app.absent.map(({ specifier }) => specifier);
+    if (unsent.some((each) => traced.includes(posix.basename(stem(each))))) return new Refused(missingFiles(unsent));
     const named = failingFunction(draft);
     const why = `The code ${named ? `defines ${named} and never calls it` : 'ends without doing anything'}, so running it shows nothing.`;
     return new Refused({ kind: 'code_snippet', why, how_to_collect: COLLECT_CODE });
@@ -100,7 +105,7 @@ export function unspokenProtocol(what: string): Refused {
 function whatWasTried(tried: Tried[]): string {
   if (tried.length === 0) return '';
   const names = new Set(tried.map(({ rule, says }) => (rule ? faultName({ ...rule, times: undefined }) : says)));
-  return ` Nor did it with any of ${plural(tried.length, 'change')}: ${[...names].join(', ')}.`;
+  return ` Nor did it with ${tried.length > 1 ? 'any of ' : ''}${plural(tried.length, 'change')}: ${[...names].join(', ')}.`;
 }
 
 function failingFunction({ signature }: Draft): string | undefined {

@@ -18,7 +18,7 @@ export function fieldsOf(value: unknown, choose = (_: unknown[]): number => 0, p
   const under = (key: string | number, item: unknown): [string, unknown][] =>
     fieldsOf(item, choose, path === '' ? String(key) : `${path}.${key}`);
   if (Array.isArray(value) && value.length > 0)
-    return [[path, value], ...under(choose(value), value[choose(value)] ?? value.at(-1))];
+    return [[path, value], ...under(choose(value), value.at(Math.min(choose(value), value.length - 1)))];
   const entries = isRecord(value) ? Object.entries(value).filter(([key]) => !key.includes('.')) : [];
   return [[path, value], ...entries.flatMap(([key, item]) => under(key, item))];
 }

@@ -84,7 +84,9 @@ function playBack(
     faultOf(exchange) ?? (exchange.status === 200 && !isJson(exchange) ? 'unreadable_response' : 'unexpected_response');
   const { routes, origins } = scriptRoutes([...ruleOf.keys()], {
     faults: new Map(
-      [...ruleOf].flatMap(([exchange, rule]) => (faults.includes(rule) || exchange.status === 0 ? [[exchange, nameOf(exchange)]] : [])),
+      [...ruleOf].flatMap(([exchange, rule]) =>
+        faults.includes(rule) || exchange.status === 0 ? [[exchange, nameOf(exchange)]] : [],
+      ),
     ),
     known: [...recorded.values()],
     evidenceId: (exchange) => ruleOf.get(exchange)?.recorded as string,

@@ -2,6 +2,7 @@ import type { Case, Origin } from '../../../bundle/case.ts';
 import { usageError } from '../../../core/errors.ts';
 import type { Calling, Code, Value } from '../../../ecosystem/calling.ts';
 import type { Callable } from '../../../ecosystem/outline/callables.ts';
+import type { Outline } from '../../../ecosystem/outline/outline.ts';
 import { emptyUsage, type Usage } from '../../../ecosystem/outline/usage.ts';
 import type { Draft } from '../../ticket/draft/draft.ts';
 import type { Hints } from '../../ticket/hints.ts';
@@ -71,8 +72,17 @@ export async function complete(lab: Lab, stated: Case, { entry, args }: Hints): 
   // A function of the trace that nothing calls will not run without a call of ours.
   const [first] = targets;
   const isUncalled =
-    first && !first.callable.isUsed && draft.app.frames.some(([, name]) => name === first.callable.name);
+    first && !isUsed(first, draft.app) && draft.app.frames.some(([, name]) => name === first.callable.name);
   return isUncalled ? [...called, asSent] : [asSent, ...called];
+}
+
+/** By its own file, or by another that was sent. */
+function isUsed({ file, callable }: Target, { files }: Draft['app']): boolean {
+  const names = [callable.name, callable.exportedAs];
+  const isTaken = ({ imports, calls }: Outline): boolean =>
+    imports.some(({ name }) => name !== '' && names.includes(name)) ||
+    calls.some(({ callee }) => names.includes(callee.split('.').at(-1)));
+  return callable.isUsed || files.some((other) => other !== file && isTaken(other.outline));
 }
 
 /** The case with those of these names that are a package's or the runtime's, as a fix may need. */

@@ -17,8 +17,9 @@ export async function judge(experiment: Experiment, found: Outcome & { match: Ma
   if (delivered) return delivered;
   const served = servedRules(found);
   const suspects = suspectsAmong(found, served);
+  const { tolerate } = found.match.scenario;
   for (const faults of suspects) {
-    const { observed: healthy, case: working } = await observeWithout(experiment, found.case, faults);
+    const { observed: healthy, case: working } = await observeWithout(experiment, found, faults);
     if (!healthy) continue;
     const causes = faults.filter((rule) => served.includes(rule));
     const usual = asUsualAnswer(experiment, found, causes);
@@ -33,7 +34,7 @@ export async function judge(experiment: Experiment, found: Outcome & { match: Ma
       ) && !healthy.server.routes.some(({ source }) => source.kind === 'observed');
     const control = isMadeUp
       ? undefined
-      : await observeControl(experiment.lab, outcome.scenario, outcome.files, healthy);
+      : await observeControl(experiment.lab, { ...outcome.scenario, tolerate }, outcome.files, healthy);
     return { outcome, causes, healthy, reference: causes.every(isCurable) ? healthy : undefined, control };
   }
   // With no healthy run to go by, only what is plainly an error, or was guessed for the purpose, is called a fault.
@@ -73,17 +74,19 @@ function suspectsAmong({ case: { server = [] } }: Outcome, served: Rule[]): Rule
 
 async function observeWithout(
   experiment: Experiment,
-  given: Case,
+  { case: given, match }: Outcome & { match: Match },
   faults: Rule[],
 ): Promise<{ observed?: Observed; case: Case }> {
   const setting = `without ${[...new Set(faults.map((rule) => faultName({ ...rule, times: undefined })))].join(' and ')}`;
   const healthy = without(given, faults);
-  const first = await observeCase(experiment, healthy, setting);
+  // An error that it logs beside the failure, it may log against a healthy server too.
+  const { tolerate } = match.scenario;
+  const first = await observeCase(experiment, healthy, setting, tolerate);
   // Other code reads on until a page is empty.
   if (first.isEndless) {
     const paged = { ...healthy, last_page: 'empty' as const };
     return {
-      observed: (await observeCase(experiment, paged, `${setting}, and with an empty last page`)).observed,
+      observed: (await observeCase(experiment, paged, `${setting}, and with an empty last page`, tolerate)).observed,
       case: paged,
     };
   }
@@ -95,7 +98,7 @@ async function observeWithout(
   )
     return { ...first, case: healthy };
   await experiment.learn(healthy);
-  return { ...(await observeCase(experiment, healthy, setting)), case: healthy };
+  return { ...(await observeCase(experiment, healthy, setting, tolerate)), case: healthy };
 }
 
 /**

@@ -37,11 +37,12 @@ export async function observeCase(
   experiment: Experiment,
   given: Case,
   setting: string,
+  tolerate?: string[],
 ): Promise<{ observed?: Observed; isEndless: boolean; isUnanswered: boolean }> {
   const { lab } = experiment;
   const { scenario, files } = await compileProgram(lab.draft, given);
   const { server } = experiment.compileServer(given, []);
-  const trial = await lab.try(setting, plain(scenario), server, { files });
+  const trial = await lab.try(setting, plain({ ...scenario, ...(tolerate && { tolerate }) }), server, { files });
   const { failure, report } = trial.run;
   return {
     observed: await observeMore(lab, trial, server),

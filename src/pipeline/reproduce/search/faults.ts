@@ -19,8 +19,10 @@ export function catalogueAnswers(position: Position, clues: Clues): Answer[] {
       : fault.family !== 'certificate' || url.protocol === 'https:';
   const answers = FAULTS.filter(applies).map((fault): Answer => {
     // What an earlier version could take was a sound response.
-    const isLikely =
-      isProvoked(fault, position) || (isSound(fault) && UPGRADED.test(clues.prose) && weigh(clues, fault.signs) > 0);
+    const mayBeRegression = isSound(fault) && UPGRADED.test(clues.prose);
+    const isLikely = isProvoked(fault, position) || (mayBeRegression && weigh(clues, fault.signs) > 0);
+    // A body that was left compressed has no fields, and so its error shows no sign of it.
+    const isUnread = mayBeRegression && fault.name === 'gzip_body' && asksForGzip(position);
     // Where a server that does nothing wrong is enough, that is the cause.
     const isMildest = fault.family === 'slow' && isSound(fault) && weigh(clues, fault.signs) > 1;
     const isInSource = fault.signs?.test(clues.source) === true;
@@ -28,7 +30,7 @@ export function catalogueAnswers(position: Position, clues: Clues): Answer[] {
     const wouldStay = fault.lasting && !isSound(fault) && clues.frequency === 'sometimes';
     const weight =
       weigh(clues, fault.signs) +
-      (isLikely ? 5 : 0) +
+      (isUnread ? 7 : isLikely ? 5 : 0) +
       (isMildest ? 1.5 : 0) +
       (isInSource ? 0.25 : -0.25) -
       (isLate || wouldStay ? 0.5 : 0);
@@ -42,6 +44,10 @@ export function catalogueAnswers(position: Position, clues: Clues): Answer[] {
 /** Undefined for a fault that any request can meet. */
 function isProvoked(fault: Fault, { request }: Position): boolean | undefined {
   return 'provokedBy' in fault ? fault.provokedBy?.some((name) => request.headers?.[name]) : undefined;
+}
+
+function asksForGzip({ request }: Position): boolean {
+  return String(request.headers?.['accept-encoding']).includes('gzip');
 }
 
 /** Nothing listens there, and nothing will, however often the client asks. */
