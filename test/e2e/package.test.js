@@ -51,7 +51,7 @@ it('the packed tarball installs as the README says, where the demo, the library 
   const { stdout, stderr } = (await runBlock({ lines, shown: [] }, { cwd: copy, env, extendEnv: false })).at(-1);
   expect(stdout).toMatch(/^VERIFIED .*dependency_pin patch.*oracle +reference/s);
   expect(stderr).toMatch(
-    /Reading the ticket.*vendoring axios.*Trying fault.*Reproduced: [^\n]*gzip.*pin axios.*Before the patch.*After the patch/s,
+    /Reading the ticket.*vendoring axios.*Trying change [^\n]*gzip.*Reproduced\..*pin axios.*Before the patch.*After the patch/s,
   );
 
   // Where `import` finds a global package.

@@ -2,9 +2,10 @@ import { expect, it } from 'vitest';
 import { redirectTo } from '../../src/bundle/faults/answers.ts';
 import { FAULTS, isTransient } from '../../src/bundle/faults/catalogue.ts';
 import { compile } from '../../src/bundle/faults/fault.ts';
-import { fieldFaults } from '../../src/bundle/faults/fields.ts';
 import { errorEvent } from '../../src/bundle/faults/streams.ts';
 import { slowBy } from '../../src/bundle/faults/wire.ts';
+import { withFields } from '../../src/pipeline/reproduce/compile/fields.ts';
+import { fieldAnswers } from '../../src/pipeline/reproduce/search/fields.ts';
 import { HOST, inBothLanguages, SOURCE } from '../harness/programs.js';
 
 const BODY = '{"id":"order-1","total":1200}';
@@ -93,19 +94,20 @@ inBothLanguages((play, language) => {
   });
 });
 
-it('spoils one field at a time, and leaves the rest of the body as it was', () => {
-  const healthy = { status: 200, json: { items: [{ id: 'a' }, { id: 'b' }] } };
-  const bodies = Object.fromEntries(fieldFaults(healthy).map(({ says, spoilt }) => [says, spoilt]));
-  expect(bodies).toMatchObject({
-    'gives null for items[0].id': { items: [{ id: null }, { id: 'b' }] },
-    'gives null for the whole body': null,
-  });
-  expect([bodies['leaves out items'], bodies['gives an empty list for items'], bodies['leaves out items[0]']]).toEqual([
-    {},
-    { items: [] },
-    undefined,
+it('changes one field at a time, as the error suggests, and leaves the rest of the body as it was', () => {
+  const json = { items: [{ id: 'a' }, { id: 'b' }] };
+  const bodiesFor = (error) =>
+    fieldAnswers({ json, item: () => 0, absent: [], compared: new Map() }, { error, code: '', source: '' }).map(
+      ({ rule }) => withFields(json, rule.set, rule.unset),
+    );
+  expect(bodiesFor("'id' is null")).toEqual([
+    { items: [{ id: null }, { id: 'b' }] },
+    null,
+    { items: null },
+    { items: [null, { id: 'b' }] },
   ]);
-  expect(healthy.json.items[0]).toEqual({ id: 'a' });
+  expect(bodiesFor('a value is undefined')).toEqual([{}, { items: [] }, { items: [{}, { id: 'b' }] }]);
+  expect(json.items[0]).toEqual({ id: 'a' });
 });
 
 it('redirects to another host with the path and query, and never to the same one', () => {
