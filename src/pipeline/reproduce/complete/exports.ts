@@ -54,7 +54,7 @@ export async function findExports(
           (traced.includes(name) || packages.some((each) => areAlike(scopeOf(each), scopeOf(name)))),
       )
       .slice(0, MOST_RELATED),
-    hasAddress: evidence.exchanges.length > 0,
+    hasAddress: evidence.exchanges.length > 0 || /\b(on|for|to|url|at)\b.{0,8}https?:/.test(failure.message),
     needs,
     samples: SETTINGS,
     hints: [...new Set([...named, ...modules])].slice(0, 100),

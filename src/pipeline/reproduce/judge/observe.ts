@@ -38,11 +38,13 @@ export async function observeCase(
   experiment: Experiment,
   given: Case,
   setting: string,
+  tolerate?: string[],
 ): Promise<{ observed?: Observed; isEndless: boolean; isUnanswered: boolean }> {
   const { lab } = experiment;
   const { scenario, files } = await compileProgram(lab.draft, given);
   const { server } = experiment.compileServer(given, []);
-  const trial = await lab.try(setting, plain(scenario), server, { files, isSearch: true, extraMs: PATIENCE_MS });
+  const settings = { files, isSearch: true, extraMs: PATIENCE_MS };
+  const trial = await lab.try(setting, plain({ ...scenario, ...(tolerate && { tolerate }) }), server, settings);
   const { failure, report } = trial.run;
   return {
     observed: await observeMore(lab, trial, server),

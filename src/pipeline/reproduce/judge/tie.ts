@@ -57,7 +57,7 @@ export function refuses(rule: Rule): boolean {
       !rule.fault &&
       !rule.set &&
       !rule.unset &&
-      (status === 200 || status === 500))
+      (status === 200 || status === 500 || (status !== undefined && status > 300 && status < 400)))
   );
 }
 

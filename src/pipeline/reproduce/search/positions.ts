@@ -41,8 +41,12 @@ export function positionsIn(outcome: Outcome, clues: Clues): Position[] {
   const requests = requestsOf(outcome).slice(0, 200);
   const said = new Set(wordsOf(clues.error));
   const sent = requests.map(
-    ({ url, body = '' }) =>
-      new Set(wordsOf(`${new URL(url).pathname} ${new URL(url).search} ${body.match(/"[^" ]*"/g)?.join(' ')}`)),
+    ({ method, url, body = '' }) =>
+      new Set(
+        wordsOf(
+          `${method} ${method.toLowerCase()} ${new URL(url).pathname} ${new URL(url).search} ${body.match(/"[^" ]*"/g)?.join(' ')}`,
+        ),
+      ),
   );
   const named = sent.map(
     (words) => [...words].filter((word) => said.has(word) && !sent.every((other) => other.has(word))).length,

@@ -20,8 +20,10 @@ const PREFIX =
 const LONGEST_LINE = 1000;
 
 /** A failure with no trace: the ticket gives the right output and the wrong one, or a log has an error's message alone. */
-export function wrongOutputIn(evidence: Evidence): { failure: Trace & Place; wrongOutput: WrongOutput } | undefined {
+export function wrongOutputIn(evidence: Evidence): { failure: Trace & Place; wrongOutput?: WrongOutput } | undefined {
   if (!evidence.sources.some(({ program }) => program)) return undefined;
+  const failure = namedError(evidence);
+  if (failure) return { failure };
   const found = toldApart(evidence) ?? loggedMessage(evidence);
   return found && asFailure(found);
 }
@@ -46,6 +48,13 @@ function asFailure(found: WrongOutput & Place): ReturnType<typeof wrongOutputIn>
 
 function textsOf({ files, output }: Evidence, role: string): Evidence['output'] {
   return output.filter(({ file }) => files.some((each) => each.name === file && roleOf(each) === role));
+}
+
+/** A log that starts as an error is printed, whatever its class is called. */
+function namedError(evidence: Evidence): (Trace & Place) | undefined {
+  const [{ file = '', text = '' } = {}] = textsOf(evidence, 'log');
+  const [, type, message] = /^((?:[a-z_]\w*\.)*(?:[A-Z][a-z]+){2,}): (.{1,1000})/.exec(text) ?? [];
+  return type && message ? { ...traceAt(0, type, message), file } : undefined;
 }
 
 function toldApart(evidence: Evidence): (WrongOutput & Place) | undefined {
