@@ -106,6 +106,8 @@ function needsOf(wanted: Wanted, isName: boolean, packages: string[]): object[] 
     mayBeClient:
       key !== 'self' &&
       called.length > 0 &&
+      // What only decorates the code is a framework's, and the code is called without it.
+      ![...usage.members.values()].every((member) => member.isDecorator || member.call?.isDecorator) &&
       !usage.call &&
       !/^(req|res|request|response)$/.test(name) &&
       (isClientLike || isTelling || takesPath),

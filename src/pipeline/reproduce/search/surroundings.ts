@@ -42,6 +42,7 @@ export function surroundingChanges(experiment: Experiment, outcome: Outcome): Ch
     ...anyQuery(outcome),
     ...otherModules(experiment, outcome),
     ...unsetVariables(experiment, given),
+    ...calledAgain(experiment, given),
     ...otherValues(experiment, given, clues.error, 3.5),
     ...(start
       ? [
@@ -85,6 +86,18 @@ export function otherValues({ lab }: Experiment, given: Case, error: string, wei
     });
   });
   return changes.sort((a, b) => b.weight - a.weight).slice(0, MOST_VALUES);
+}
+
+/** What a first call closes or uses up, only a second one misses. */
+function calledAgain({ lab, clues }: Experiment, given: Case): Change[] {
+  if (!given.call || !isOpen(given, 'call') || given.deliveries) return [];
+  const call = lab.draft.evidence.authoring.calling.inTurn([given.call, given.call]);
+  const weight = /closed|already|re-?use|consumed/i.test(clues.error)
+    ? 5
+    : /\b(second|twice|again)\b/i.test(clues.prose)
+      ? 2
+      : 0;
+  return [{ case: withEntries(given, { call }), weight, says: 'it is called twice' }];
 }
 
 function unsetVariables({ clues }: Experiment, given: Case): Change[] {

@@ -114,8 +114,10 @@ function routesIn(calls: CallSite[], code: string): { method: string; path: stri
     return { method: verb === 'all' ? 'POST' : listed, path: first.replace(/:\w+|<[^>]*>|\{[^}]*\}|\*/g, '1') };
   });
   const bare = {
-    method: /POST|\.on\(['"]data|for await/.test(code) ? 'POST' : 'GET',
-    path: /(?:url|path) [!=]==? ['"](\/[!-~]*?)['"]/.exec(code)?.[1] ?? '/',
+    method: schemeIn(code) || /POST|\.on\(['"]data|for await/.test(code) ? 'POST' : 'GET',
+    path:
+      /(?:url|path) [!=]==? ['"](\/[!-~]*?)['"]/.exec(code)?.[1] ??
+      (/createNodeMiddleware/.test(code) ? '/api/github/webhooks' : '/'),
   };
   return routes.length > 0
     ? routes.sort((a, b) => Number(a.method === 'GET') - Number(b.method === 'GET')).slice(0, MOST_ROUTES)

@@ -39,7 +39,7 @@ const SCHEMES: Scheme[] = [
   },
   {
     name: "GitHub's scheme",
-    signs: /x[-_]hub[-_]signature|@octokit\/webhooks/i,
+    signs: /x[-_]hub[-_]signature|@octokit\/(webhooks|app)/i,
     isPublished: true,
     headers: (body, secret) => ({
       'x-hub-signature': `sha1=${hmac(secret, body, 'hex', 'sha1')}`,
