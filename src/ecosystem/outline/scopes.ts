@@ -33,7 +33,9 @@ export class Scopes {
 
   /** The uses of the variable that this name defines. */
   usesOf(name: Node): Node[] {
-    return this.#uses.get(`${this.#scopeOf(name).id} ${name.text}`) ?? [];
+    // An assignment may be all that defines it.
+    const undeclared = this.free.get(name.text)?.filter(({ id }) => id !== name.id);
+    return this.#uses.get(`${this.#scopeOf(name).id} ${name.text}`) ?? undeclared ?? [];
   }
 
   #defines(node: Node): boolean {

@@ -44,6 +44,8 @@ export class Experiment {
   readonly baseline: Baseline;
   /** Where the code has been seen to connect and say something that is not HTTP. */
   unspoken?: string;
+  /** Even a healthy server leaves it waiting, so each run that does not fail costs a whole time limit. */
+  isEndless = false;
   #log: Log;
   #healthy?: ScenarioRun;
 
@@ -80,6 +82,7 @@ export class Experiment {
     const program = await this.#compileProgram(given);
     const { trial, match } = await tryToMatch(lab, setting, program.scenario, compiled.server, {
       ...settings,
+      ...(settings.isSearch && this.isEndless && { extraMs: 1.5 * QUICK_MS }),
       files: program.files,
     });
     const { run } = trial;
@@ -128,6 +131,7 @@ export class Experiment {
       },
       stated,
     );
+    this.isEndless ||= result.trial.ranOut === true;
     if (result.trial.run.exit === 0) this.#healthy ??= result.trial.run;
     this.unspoken ??= otherProtocol(result.connected, result.trial.run.report);
     return result.trial;

@@ -7,11 +7,14 @@ import type { Connected } from './baseline/probe.ts';
 const NATIVE =
   /^(psycopg2?(-binary)?|grpcio|mysqlclient|pyodbc|oracledb|confluent-kafka|pyzmq|pymssql|pg-native|node-rdkafka)$/;
 
+// Code that fails between connecting and asking has not spoken another protocol.
+const HTTP_PORTS = [80, 443, 3000, 5000, 8000, 8080, 8443];
+
 /** What the code does that is not HTTP, to complete "the code ...". */
 export function otherProtocol(connected: Connected[], report: RunReport | undefined): string | undefined {
   const requests = report?.requests ?? [];
   const asked = new Set(requests.map(({ url }) => Number(new URL(url).port) || (url.startsWith('https') ? 443 : 80)));
-  const silent = connected.find(({ port }) => !asked.has(port));
+  const silent = connected.find(({ port }) => !asked.has(port) && !HTTP_PORTS.includes(port));
   return silent && `connects to port ${silent.port}, and what it says there is not HTTP`;
 }
 

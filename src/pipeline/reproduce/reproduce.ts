@@ -141,7 +141,9 @@ async function searchFrom(experiment: Experiment, start: Outcome): Promise<Searc
   const { signature, evidence } = experiment.lab.draft;
   const nothing = { tried: [], untried: [] };
   // Where nothing passes, a signature that we guessed may be all that is wrong.
-  if (start.match && senderOf(experiment, start.case)?.isUnsure) return nothing;
+  const isSlip =
+    evidence.authoring.natureOf(evidence.failure) === 'crash' || /^ERR_INVALID_ARG/.test(evidence.failure.code ?? '');
+  if (start.match && !isSlip && senderOf(experiment, start.case)?.isUnsure) return nothing;
   const asIs = { ...nothing, found: { case: start.case, weight: 0, outcome: start } };
   if (reproduces(start)) return asIs;
   // With no marker of progress, any server that stalls would do.

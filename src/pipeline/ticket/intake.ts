@@ -18,7 +18,7 @@ import { isNockRecording } from './traffic/nock.ts';
 import { withToldBody } from './traffic/told-body.ts';
 import { readTraffic, unreadRecordings } from './traffic/traffic.ts';
 import { Catalogue } from './versions/catalogue.ts';
-import { findRuntime } from './versions.ts';
+import { findRuntime, unnamedVersion } from './versions.ts';
 
 // After a prompt, in backticks, or on a line of its own.
 const COMMAND = /(?<=`|^[ \t]{0,8}(?:\S{0,80}[$>] )?)(?:node|tsx|npx tsx|ts-node|python[\d.]*) [^`\n]{1,300}/gm;
@@ -61,6 +61,13 @@ export async function readEvidence(folder: string, options: ScanOptions): Promis
       options,
       `${file} looks like a recording of traffic, and no response could be read from it. It may be damaged.`,
     );
+  const owners = failure?.frames.map((frame) => authoring?.ownerOf(frame)) ?? [];
+  const imported = sources.flatMap(({ program }) => program?.packages ?? []);
+  const traced = owners.flatMap((owner) => (owner?.kind === 'library' ? owner.name : []));
+  const [subject] =
+    imported.length === 1
+      ? imported
+      : [...traced.filter((name) => imported.includes(name)), ...(imported.length === 0 ? traced : [])];
   const versions =
     authoring &&
     new Catalogue(
@@ -87,7 +94,8 @@ export async function readEvidence(folder: string, options: ScanOptions): Promis
       .slice(0, 100),
     hosts,
     versions,
-    versionOf: (name) => versions?.versionOf(name),
+    versionOf: (name) =>
+      versions?.versionOf(name) ?? (name === subject ? unnamedVersion(versions?.lines ?? []) : undefined),
   };
 }
 

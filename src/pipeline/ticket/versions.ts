@@ -2,7 +2,7 @@ import type { Authoring } from '../../ecosystem/authoring.ts';
 import type { Place, Stated } from './place.ts';
 
 const DESCRIPTION =
-  /[-.]?\b(?:python|py|node(?:\.?js)?|js|javascript|typescript|npm|pip|sdk|client|library|lib|package|module)\b-?|[()]/gi;
+  /[-.]?\b(?:python|py|node(?:\.?js)?|js|javascript|typescript|npm|pip|sdk|client|library|lib|package|module|latest)\b-?|[()]/gi;
 
 export interface Line extends Place {
   text: string;
@@ -65,8 +65,22 @@ export function statementsOf(authoring: Authoring, lines: Line[], name: string, 
 
 /** People name a package by what it is, as in "Acme (Python client) 1.2.0" or "acme-node SDK version: 1.2.0". */
 function describedVersion(authoring: Authoring, line: Line, name: string): string | undefined {
-  const bare = line.text.slice(0, 300).replace(DESCRIPTION, ' ').replace(/ +/g, ' ');
+  const plain = (text: string): string => text.replace(DESCRIPTION, ' ').replace(/ +/g, ' ').toLowerCase();
+  const [start, ...rest] = line.text.slice(0, 300).toLowerCase().split(name);
+  const asNamed = rest.length > 0 && authoring.versionIn(`${start}${name}${plain(rest.join(name))}`, name);
   const core = name.replace(/^@[^/]+\/(?=.{5})|^(?:python|node|py)-|[-.](?:python|node|py|js|sdk|client)$/g, '');
-  const version = authoring.versionIn(bare.toLowerCase(), core);
+  const version = asNamed || authoring.versionIn(plain(line.text.slice(0, 300)), core);
   return version?.includes(findRuntime(authoring, [line])?.version ?? '\0') ? undefined : version;
+}
+
+/** A version with no name but "SDK" or the like, which is that of the package that the ticket is about. */
+export function unnamedVersion(lines: Line[]): Stated | undefined {
+  const found = lines.flatMap(({ text, file, line }) => {
+    const [, version] =
+      /^\W{0,4}(?:(?:sdk|api|lib(?:rary)?|package|client|module|version)\W{1,5}){1,3}v?(\d+\.\d+\.\d+)\W{0,3}$/i.exec(
+        text,
+      ) ?? [];
+    return version ? { version, file, line } : [];
+  });
+  return found.length === 1 ? found[0] : undefined;
 }

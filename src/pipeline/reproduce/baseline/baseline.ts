@@ -129,7 +129,7 @@ export class Baseline {
       const hasNewHosts = report && [subject.learnHosts(report), this.#learnLocalHosts(connected)].includes(true);
       if (hasNewHosts && mayGoOn) continue;
       const reads = report ? this.#absorb(report, given.length) : [];
-      if (this.#endpoints.length === 0) return { trial: probed, connected };
+      if (this.#endpoints.length === 0 || (probed.ranOut && round > 2)) return { trial: probed, connected };
 
       const hasGrown = JSON.stringify(this.routes) !== before;
       const trial = await subject.run([...given, ...this.routes]);

@@ -9,6 +9,7 @@ import type { Usage } from '../../../ecosystem/outline/usage.ts';
 import { areAlike } from '../../ticket/draft/packages/pointers.ts';
 import { packagesIn } from '../../ticket/gate/reconstruct.ts';
 import { withSettings } from '../baseline/probe.ts';
+import { wordsOf } from '../baseline/samples.ts';
 import type { Lab } from '../lab.ts';
 import { isLogger, partsOf, SETTINGS, type Wanted } from './values.ts';
 
@@ -38,6 +39,10 @@ export async function findExports(
     .flatMap((each) => needsOf(each, !isParameter(each) && each.key !== 'self', packages))
     .slice(0, MOST_NEEDS);
   if (needs.length === 0) return new Map();
+  // A dependency that the code names is one that it used to import.
+  const isNamed = (name: string): boolean =>
+    wanted.some((each) => wordsOf(each.name).replaceAll(' ', '-') === name && each.name !== name);
+  packages.push(...locked.map(({ name }) => name).filter((name) => isNamed(name) && !packages.includes(name)));
 
   const log = output.find(({ file }) => file === failure.file)?.text.slice(0, 100_000) ?? '';
   const modules = failure.frames.flatMap((frame) => Object(authoring.ownerOf(frame)).module ?? []);
@@ -84,6 +89,9 @@ function needsOf(wanted: Wanted, isName: boolean, packages: string[]): object[] 
   const chains = chainsOf(usage);
   const isClientLike =
     CLIENT_LIKE.test(name) ||
+    wordsOf(name)
+      .split(' ')
+      .some((word) => word.length > 2 && packages.some((each) => each.split(/\W/).includes(word))) ||
     packages.some(
       (each) => name.length > 2 && each.replace(/\W/g, '').includes(name.toLowerCase().replace(/[^a-z\d]/g, '')),
     );
@@ -110,7 +118,7 @@ function needsOf(wanted: Wanted, isName: boolean, packages: string[]): object[] 
       ![...usage.members.values()].every((member) => member.isDecorator || member.call?.isDecorator) &&
       !usage.call &&
       !/^(req|res|request|response)$/.test(name) &&
-      (isClientLike || isTelling || takesPath),
+      (isClientLike || isTelling || takesPath || name.length <= 3),
   };
   if (isLogger(wanted) && name !== 'logging') return [];
   const parts = partsOf(wanted).flatMap((part) => needsOf(part, false, packages));

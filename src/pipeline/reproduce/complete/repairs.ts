@@ -5,10 +5,12 @@ import { STAND_IN } from '../../../ecosystem/program.ts';
 import type { Failure } from '../../../signature/failure.ts';
 import { harmlessValues } from '../../ticket/draft/variables.ts';
 import { isOpen, substituting, withEntries } from '../entries.ts';
+import { SETTINGS } from './values.ts';
 
 const VARIABLE = /\b[A-Z][A-Z\d]*(?:_[A-Z\d]+)+\b/g;
 const LACKS_VARIABLE = /environ|env\b|not set|must be set|missing|KeyError|provided?\b|required/i;
 const NO_FILE = /(?:ENOENT|No such file or directory)[^'"]*['"]([^'"]+)['"]/;
+const LACKS_OPTION = /\b(no|missing|required|requires|must|provide|expected|undefined|empty)\b/i;
 const NEEDS_PREFIX = /\b(?:start|begin)s? with ['"`]?([\w-]{2,12})/;
 
 /**
@@ -30,12 +32,31 @@ export function repaired(given: Case, { exception_type, message }: Failure): Cas
 
   if (exception_type === 'EOFError' && given.stdin === undefined && isOpen(given, 'stdin'))
     return withEntries(given, { stdin: 'sample-line\n\n' });
+  const completed = LACKS_OPTION.test(message) && withOption(given, message);
+  if (completed) return completed;
   const prefix = NEEDS_PREFIX.exec(message)?.[1];
   const prefixed =
     prefix && !JSON.stringify(given).includes(prefix + STAND_IN)
       ? substituting(given, STAND_IN, prefix + STAND_IN)
       : given;
   return JSON.stringify(prefixed) === JSON.stringify(given) ? undefined : prefixed;
+}
+
+/** Adds the setting that a message names, in one word or several, to the options that we made up. */
+function withOption(given: Case, message: string): Case | undefined {
+  const { setup = '' } = given;
+  const words = message.slice(0, 300).match(/\w+/g) ?? [];
+  const joined = (parts: string[]): string =>
+    parts.map((part, at) => (at > 0 ? part[0]?.toUpperCase() + part.slice(1) : part)).join('');
+  const names = [3, 2, 1].flatMap((length) => words.map((_, at) => joined(words.slice(at, at + length))));
+  const [option] = names.flatMap((name) => {
+    const value = SETTINGS.find(([pattern]) => new RegExp(pattern, 'i').test(name))?.[1];
+    return value && /[a-z][A-Z_]/.test(name) && /^[a-z]/.test(name) && !/^no[A-Z]/.test(name) ? { name, value } : [];
+  });
+  const start = /(?<== |\()\{(?=\}|")/.exec(setup);
+  if (!option || !start || !isOpen(given, 'setup') || setup.includes(`"${option.name}"`)) return undefined;
+  const entry = `"${option.name}": "${option.value}"${setup[start.index + 1] === '}' ? '' : ', '}`;
+  return withEntries(given, { setup: setup.slice(0, start.index + 1) + entry + setup.slice(start.index + 1) });
 }
 
 function contentFor(path: string): string {

@@ -15,7 +15,7 @@ const PLAINEST = ['http_503', 'reset', 'refused', 'expired_certificate'];
 /** Other causes that explain the log as well as the one that was found. */
 export async function findRivals(experiment: Experiment, { found, tried, untried }: Searched): Promise<Tried[]> {
   const { rule } = found ?? {};
-  if (!found || !rule || !isGuess(rule)) return [];
+  if (!found || !rule || !isGuess(rule) || experiment.isEndless) return [];
   const matched = tried.filter((each) => each !== found && reproduces(each.outcome) && nameOf(each) !== nameOf(found));
   // An error that states the status, or quotes the server, leaves no doubt of the kind.
   const { symptoms, message } = experiment.clues;

@@ -77,8 +77,7 @@ export async function search(experiment: Experiment, start: Outcome): Promise<Se
   const roots = await advance(experiment, start, tried);
   const early = tried.find(({ outcome }) => reproducesAll(outcome));
   if (early) return { found: early, tried, untried: [] };
-  // Where even a healthy server leaves the program waiting, every change costs a whole time limit.
-  let mostRuns = start.trial.ranOut
+  let mostRuns = experiment.isEndless
     ? tried.length + MORE_RUNS
     : tried.length + MOST_RUNS * Math.max(1, (lab.options.searchTimeoutMs ?? 0) / DEFAULT_SEARCH_TIMEOUT_MS);
   for (const [rank, root] of roots.entries()) {

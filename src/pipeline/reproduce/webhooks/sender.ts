@@ -1,5 +1,6 @@
 import type { Case } from '../../../bundle/case.ts';
 import type { CallSite } from '../../../ecosystem/outline/outline.ts';
+import { STAND_IN } from '../../../ecosystem/program.ts';
 import { type App, codeOf } from '../../ticket/draft/app.ts';
 import type { Draft } from '../../ticket/draft/draft.ts';
 import { literalsIn } from '../baseline/samples.ts';
@@ -60,7 +61,9 @@ export function sendersFor({ app, evidence }: Draft, given: Case): Sender[] {
   const env = Object.fromEntries(
     Object.entries(given.env ?? {}).flatMap(([name, value]) => (value ? [[name, value]] : [])),
   );
-  const secret = scheme && secretIn(code, env);
+  const known = scheme && secretIn(code, env);
+  // Where the secret is a sample of ours, it is this one.
+  const secret = known ?? (scheme && STAND_IN);
   const requests = outlines.flatMap(({ requestBodies, results, calls }) => [
     requestBodies,
     ...(calls.some(({ callee }) => /JSON\.parse|json\.loads|\.(get_)?json$|construct_?event|verify$/i.test(callee))
@@ -92,7 +95,7 @@ export function sendersFor({ app, evidence }: Draft, given: Case): Sender[] {
       method,
       path,
       isSigned: secret !== undefined,
-      isUnsure: scheme !== undefined && !(scheme.isPublished && secret),
+      isUnsure: scheme !== undefined && !(scheme.isPublished && known),
       deliver: (sending) => ({ ...request(sending), expect: 'accepted' }),
       forged: secret ? { ...request({ body }, 'faultcase-wrong-key'), expect: 'rejected' } : undefined,
     };

@@ -63,6 +63,12 @@ const SCHEMES: Scheme[] = [
     isPublished: true,
     headers: (body, secret) => ({ 'x-shopify-hmac-sha256': hmac(secret, body, 'base64') }),
   },
+  {
+    name: "LINE's scheme",
+    signs: /x[-_]line[-_]signature|@line\/bot-sdk/i,
+    isPublished: true,
+    headers: (body, secret) => ({ 'x-line-signature': hmac(secret, body, 'base64') }),
+  },
   standard('svix'),
   standard('webhook'),
 ];
@@ -95,5 +101,5 @@ export function secretIn(code: string, env: Record<string, string>): string | un
     ...Object.entries(env).filter(([name]) => /secret/i.test(name)),
   ];
   const [, value] = named.find(([name = '']) => /hook|sign|endpoint|hmac/i.test(name)) ?? named[0] ?? [];
-  return /['"](whsec_[^'"]+)['"]/.exec(code)?.[1] ?? value;
+  return /['"](whsec_[^'"]+)['"]/.exec(code)?.[1] ?? value ?? /Webhook\w*\(\s*['"]([^'"]+)['"]/.exec(code)?.[1];
 }

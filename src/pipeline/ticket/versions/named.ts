@@ -22,7 +22,7 @@ const ENTRIES = [
 const SPECIFIED = new RegExp(String.raw`${NAME}${EXTRAS}(?:@|==|": ?")(?:[~^]\d|${THREE_PARTS})`, 'gi');
 const CALLED_A_PACKAGE = new RegExp(String.raw`${NAME} (?:sdk|package|library)\W{1,3}(?:version\W{1,3})?v?\d`, 'gi');
 const BEFORE_A_NUMBER = new RegExp(
-  String.raw`${NAME}${EXTRAS}["'\x60*]{0,2}[\s:=@|(<>]{1,80}(?:(?:version|is|at)[\s:]{1,4}){0,2}["'\x60*~^v]{0,3}\d`,
+  String.raw`${NAME}${EXTRAS}["'\x60*]{0,2}[\s:=@|(<>]{1,80}(?:(?:version|is|at|latest)[\s:(]{1,4}){0,2}["'\x60*~^v]{0,3}\d`,
   'gi',
 );
 // The project itself, at the head of `npm ls` or of a script's output.
@@ -32,7 +32,7 @@ const INSTALL = /\b(?:pip3? install|npm (?:install|i|add)|(?:yarn|pnpm|poetry|uv
 
 // A registry has strangers' packages under all of these names, and a ticket never means those.
 const NOT_A_PACKAGE =
-  /^(?:.*version|v|name|app|application|api|sdk|package|library|client|server|service|release|build|from|to|on|in|is|at|and|with|of|or|since|using|use|was|c?python3?|node(?:\.?js)?|js|runtime|os|linux|ubuntu|debian|alpine|centos|macos|darwin|windows|kernel|chrome|firefox|safari|openssl|v8|https?|tls|host|ip|port|timeout|.*-(?:node|python|py))$/i;
+  /^(?:.*version|v|latest|name|app|application|api|sdk|package|library|client|server|service|release|build|from|to|on|in|is|at|and|with|of|or|since|using|use|was|c?python3?|node(?:\.?js)?|js|runtime|os|linux|ubuntu|debian|alpine|centos|macos|darwin|windows|kernel|chrome|firefox|safari|openssl|v8|https?|tls|host|ip|port|timeout|.*-(?:node|python|py))$/i;
 
 /** The names that these lines put before a version, in their order. */
 export function findNamed(lines: Line[], settingOf: (file: string) => Setting): Map<string, Naming> {
