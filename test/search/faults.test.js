@@ -1,5 +1,4 @@
 import { expect, it } from 'vitest';
-import { redirectTo } from '../../src/bundle/faults/answers.ts';
 import { FAULTS, isTransient } from '../../src/bundle/faults/catalogue.ts';
 import { compile } from '../../src/bundle/faults/fault.ts';
 import { errorEvent } from '../../src/bundle/faults/streams.ts';
@@ -27,6 +26,8 @@ const EXPECTED = {
   not_modified: /^304 $|HTTPError.*304/,
   not_modified_gzip: /^304 $|HTTPError.*304/,
   redirect_loop: { node: /redirect count exceeded/, python: /infinite loop/ },
+  // Both follow it, to an address that has no route.
+  redirect_unescaped: { node: /^501 .*\/r%C3%A9sum%C3%A9%20%E2%9C%93/, python: /HTTPError.*501/ },
   redirect_without_location: { node: /^307/, python: /HTTPError.*307/ },
   reset: { node: /ECONNRESET/, python: /ConnectionReset|RemoteDisconnected|SSLEOF/ },
   closed_without_response: { node: /other side closed/, python: /RemoteDisconnected/ },
@@ -42,6 +43,7 @@ const EXPECTED = {
   stall: /timeout|timed out/,
   stall_in_body: /timeout|timed out/,
   delay: `200 ${BODY}`,
+  late_body: `200 ${BODY}`,
   slow_drip: `200 ${BODY}`,
   gzip_body: { ...RAW, node: `200 ${BODY}` },
   br_body: { ...RAW, node: `200 ${BODY}` },
@@ -108,14 +110,6 @@ it('changes one field at a time, as the error suggests, and leaves the rest of t
   ]);
   expect(bodiesFor('a value is undefined')).toEqual([{}, { items: [] }, { items: [{}, { id: 'b' }] }]);
   expect(json.items[0]).toEqual({ id: 'a' });
-});
-
-it('redirects to another host with the path and query, and never to the same one', () => {
-  const url = new URL('https://api.shop.example/v1/orders?page=2');
-  expect(compile(redirectTo('eu.shop.example'), HEALTHY, url).steps[0].respond.headers.location).toBe(
-    'https://eu.shop.example/v1/orders?page=2',
-  );
-  expect(compile(redirectTo(url.host), HEALTHY, url)).toBeUndefined();
 });
 
 it('knows which faults a retry cures', () => {

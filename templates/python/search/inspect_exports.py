@@ -22,7 +22,8 @@ from typing import Any, NamedTuple
 
 settings = json.loads("SETTINGS")
 COMMON = """typing datetime pathlib io collections dataclasses enum decimal functools pprint time uuid contextlib
-urllib.parse urllib.request urllib.error concurrent.futures base64 tempfile itertools copy abc threading http getpass""".split()
+urllib.parse urllib.request urllib.error concurrent.futures base64 tempfile itertools copy abc threading http
+getpass""".split()  # noqa: SIM905
 CLIENT = re.compile(r"client|api|sdk|session|service")
 PLAIN_PARAMETER = re.compile(r"(name|ids?|domain|email|user|project|bucket|account|model|location|title|version)$")
 CHANGES = re.compile(r"add|create|new|del|remove|update|edit|copy|duplicate|import|set|rename")
@@ -287,7 +288,7 @@ def affinity_of(found: Found, need: Need) -> float:
     is_async = "async" in own or any(inspect.iscoroutinefunction(each) for each in first)
     is_main = resembles(own.removeprefix("async"), package) or bool(CLIENT.search(own))
     is_named = resembles(squeeze(need["name"]), own) or resembles(squeeze(need["name"]), package)
-    return 2 * is_named + 2 * is_hinted(found) + is_main - 3 * (is_async != need["isAwaited"]) - len(own) / 100
+    return 2 * is_named + 2 * is_hinted(found) + is_main - 3 * (is_async != bool(need["isAwaited"])) - len(own) / 100
 
 
 def as_client(need: Need) -> Found | None:

@@ -126,7 +126,7 @@ def probe() -> None:
     setattr(socket.socket, "listen", probed_listen)  # noqa: B010
     # A client that cannot read a marked body may back off for long, and nothing is learned by waiting.
     sleep = time.sleep
-    time.sleep = lambda seconds: sleep(min(seconds, 0.05))
+    time.sleep = lambda seconds: sleep(min(float(seconds), 0.05))
     decode = json.JSONDecoder.decode
 
     def probed_decode(self: Any, *args: Any, **kwargs: Any) -> Any:
