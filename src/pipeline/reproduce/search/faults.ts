@@ -24,7 +24,7 @@ export function catalogueAnswers(position: Position, clues: Clues): Answer[] {
     // A body that was left compressed has no fields, and so its error shows no sign of it.
     const isUnread = mayBeRegression && fault.name === 'gzip_body' && asksForGzip(position);
     // Where a server that does nothing wrong is enough, that is the cause.
-    const isMildest = fault.family === 'slow' && isSound(fault) && weigh(clues, fault.signs) > 1;
+    const isMildest = isSound(fault) && weigh(clues, fault.signs) > 1;
     const isInSource = fault.signs?.test(clues.source) === true;
     const isLate = clues.symptoms.isConnection && fault.family === 'answer';
     const wouldStay = fault.lasting && !isSound(fault) && clues.frequency === 'sometimes';
