@@ -3,7 +3,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { builtinModules, createRequire } from 'node:module';
 
-const { report, packages, related, needs, hints, samples, message, isModule } = JSON.parse('SETTINGS');
+const { report, packages, related, needs, hints, samples, message, hasAddress, isModule } = JSON.parse('SETTINGS');
 const require = createRequire(import.meta.url);
 const COMMON = ['fs', 'fs/promises', 'path', 'util', 'stream', 'crypto', 'url', 'events', 'timers/promises', 'zlib'];
 const CLIENT = /client|api|sdk|http|instance|service|session|request/;
@@ -90,6 +90,7 @@ function argumentsFor(maker, need) {
   return [
     ...(need.takesPath ? [options([words.find(isAddress) ?? 'baseURL'])] : []),
     ...(leading.length > 0 ? [leading] : []),
+    ...(hasAddress && words.some(isAddress) ? [options([credential, words.find(isAddress)])] : []),
     options([credential]),
     options([credential, ...words.filter((word) => !isAddress(word))]),
     options([credential, ...words, 'url']),

@@ -43,8 +43,8 @@ export async function observeCase(
   const { lab } = experiment;
   const { scenario, files } = await compileProgram(lab.draft, given);
   const { server } = experiment.compileServer(given, []);
-  const passing = plain({ ...scenario, ...(tolerate && { tolerate }) });
-  const trial = await lab.try(setting, passing, server, { files, isSearch: true, extraMs: PATIENCE_MS });
+  const settings = { files, isSearch: true, extraMs: PATIENCE_MS };
+  const trial = await lab.try(setting, plain({ ...scenario, ...(tolerate && { tolerate }) }), server, settings);
   const { failure, report } = trial.run;
   return {
     observed: await observeMore(lab, trial, server),

@@ -27,7 +27,8 @@ export function errorAnswers({ request, healthy }: Position, clues: Clues, vendo
   const answer = (status: number, body: Body, weight: number): Answer => {
     const headers = {
       ...(status === 429 && { 'retry-after': told }),
-      ...(status > 300 && status < 400 && { location: MOVED }),
+      ...(status > 300 &&
+        status < 400 && { location: request.url.startsWith('http:') ? request.url.replace('http:', 'https:') : MOVED }),
       ...body.headers,
     };
     const isPermanent = isRejection(status) || status < 400;
@@ -126,7 +127,7 @@ function envelopesFor({ type, near, error, code: program, source, symptoms }: Cl
   const top = { ...details, ok: false, success: false, detail: message, errors: [details] };
   const usual: Body[] = [
     { json: { ...top, error: details } },
-    { json: { ...top, error: 'sample-error', error_description: message } },
+    { json: { ...top, error: 'sample-error', error_description: message, errors: [message] } },
     { headers: { 'content-type': 'text/plain' }, text: message },
   ];
   const typed: Body[] = [

@@ -18,7 +18,7 @@ const BY_NAME: [name: RegExp, status: number][] = [
 ];
 const LABELLED = /\b(?:status(?:_?code)?|httpStatusCode|HTTP(?:\/[\d.]+)?|response code)['"]?[ :=]{1,3}([45]\d\d)\b/gi;
 const BARE = /(?<![\w./:-])(40[0-9]|41[0-5]|42[2-9]|50[0-4]|52\d)(?![\w/%-]|\.\d| ?(?:ms|[KMG]B)\b)/g;
-const MOVED = /\b(?:status|response)(?: code)?:? (30[12378])\b/gi;
+const MOVED = /(?<![\w./-])(30[12378])(?![\w/%-]|\.\d| ?(?:ms|[KMG]B)\b)/g;
 const PASSING = [503, 429];
 const LASTING = [400, 404, 401];
 const COMPARED = /status\w*\W{0,3} ?[!=]==? ?([45]\d\d)\b/gi;
