@@ -36,7 +36,9 @@ function loaderFor(
   if (module) return module === 'esm' ? 'import' : 'require';
   const mixes =
     program.isModule && outline.calls.some(({ callee }) => callee === 'require') && !outline.defined.has('require');
-  const needsBody = program.isFragment || outline.isBody || mixes || /\brequire\.main\b/.test(outline.code);
+  // Only its top-level await makes it a module, so a fix may well use require.
+  const isEither = program.isModule && !/^\s*(import|export)\b/m.test(outline.code) && !/^\.m/.test(program.extension);
+  const needsBody = program.isFragment || isEither || outline.isBody || mixes || /\brequire\.main\b/.test(outline.code);
   return needsBody || call?.includes('module.exports.default') ? 'import' : undefined;
 }
 

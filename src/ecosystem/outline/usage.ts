@@ -40,6 +40,7 @@ const FUNCTIONS: [RegExp, Use][] = [
   [/^(enumerate|sorted|list|zip|Promise\.all\w*|.*['"]\.join)$/, 'list'],
   [/^Object\.(keys|values|entries)$/, 'object'],
 ];
+const TAKES_FUNCTION = /\.(map|forEach|flatMap|then|catch|finally|on|once)$/;
 const TRANSPARENT = ['parenthesized_expression', 'non_null_expression', 'as_expression', 'await_expression', 'await'];
 const ASSIGNMENTS = {
   variable_declarator: 'name',
@@ -162,6 +163,13 @@ function noteRole(node: Node, parent: Node, usage: Usage): void {
   const call = CALLS.includes(parent.parent?.type ?? '') && /^argument/.test(parent.type) ? parent.parent : undefined;
   const operator = (field(parent, 'operator') ?? field(parent, 'operators'))?.text ?? '';
   if (call) usage.type ??= FUNCTIONS.find(([pattern]) => pattern.test(calleeOf(call)))?.[1];
+  if (
+    call &&
+    TAKES_FUNCTION.test(calleeOf(call)) &&
+    argumentsOf(call).at(-1)?.id === node.id &&
+    usage.members.size === 0
+  )
+    usage.call ??= emptyUsage();
   if (/^([*/<>-]=?|\/\/|\+\+|--)$/.test(operator)) usage.type ??= 'number';
   if (operator === '+=' && parent.namedChildren.some(({ type }) => /number|integer/.test(type)))
     usage.type ??= 'number';

@@ -9,6 +9,7 @@ import type { Vendor } from './baseline/vendor.ts';
 import { type Clues, readClues } from './clues.ts';
 import { type CompiledProgram, compileProgram, STALL_SECONDS } from './compile/program.ts';
 import { type CompiledServer, compileServer, type Recorded } from './compile/server.ts';
+import { ORIGIN } from './complete/values.ts';
 import { type Distance, distanceOf, ranFailingLine } from './distance.ts';
 import type { Lab, Trial, TrialSettings } from './lab.ts';
 import { type Explained, Log } from './log.ts';
@@ -67,7 +68,10 @@ export class Experiment {
 
   /** The case with the healthy answers that have been worked out. */
   completed(given: Case): Case {
-    return { ...given, healthy: [...(given.healthy ?? []), ...this.baseline.rules] };
+    // What was learned at an address of ours is of no use once the real one has taken its place.
+    const isOurs = (JSON.stringify(given) + this.clues.code).includes(new URL(ORIGIN).host);
+    const learned = this.baseline.rules.filter(({ request }) => isOurs || !request.includes(ORIGIN));
+    return { ...given, healthy: [...(given.healthy ?? []), ...learned] };
   }
 
   compileServer(given: Case, faults?: Rule[]): CompiledServer {

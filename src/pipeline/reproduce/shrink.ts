@@ -1,7 +1,7 @@
 import type { Case, Rule } from '../../bundle/case.ts';
 import { isTransient } from '../../bundle/faults/catalogue.ts';
 import { codeSpan } from '../../core/text.ts';
-import { faultIn, faultName, statusOf } from './compile/replies.ts';
+import { faultIn, faultName, isPlainFault, statusOf } from './compile/replies.ts';
 import { isOfConnection } from './compile/server.ts';
 import { describeRule } from './describe.ts';
 import { isGuess, isOpen, replacing } from './entries.ts';
@@ -43,8 +43,14 @@ function tryCase(experiment: Experiment, given: Case, simpler: Rule | undefined,
   );
 }
 
-function dropped(rule: Rule, { case: { server = [] } }: Outcome): undefined[] {
-  return isGuess(rule) && server.length > 1 ? [undefined] : [];
+function dropped(rule: Rule, outcome: Outcome): undefined[] {
+  const { server = [] } = outcome.case;
+  // The error gave a status and an address, and a guess has since given that same response its body.
+  const isReplaced =
+    rule.recorded !== undefined &&
+    !requestsOf(outcome).some((request) => ruleFor(outcome, request) === rule) &&
+    server.some((each) => isGuess(each) && each.status === rule.status && isPlainFault(each));
+  return (isGuess(rule) && server.length > 1) || isReplaced ? [undefined] : [];
 }
 
 /** The run printed more than the log shows. */

@@ -43,7 +43,7 @@ export function isPlainFault(rule: Rule): boolean {
 export function faultName(rule: Rule): string {
   const status = statusOf(rule) ?? 200;
   const field = rule.unset ? 'missing_field' : Object.values(rule.set ?? {}).includes(null) ? 'null_field' : undefined;
-  const odd = rule.set ? 'other_value' : 'unexpected_response';
+  const odd = rule.set && !Object.hasOwn(rule.set, '') ? 'other_value' : 'unexpected_response';
   const name = faultIn(rule)?.name ?? (status >= 300 ? `http_${status}` : (rule.fault ?? field ?? odd));
   const passes = rule.times !== undefined && rule.fault === undefined && status < 300;
   return passes && !isTransient(name) ? PASSING_PREFIX + name : name;

@@ -45,7 +45,7 @@ export function errorAnswers({ request, healthy }: Position, clues: Clues, vendo
       weight > 0 || status === 400
         ? [...quoted, ...described.filter((each) => each.status === status), ...envelopes, errorPage(status), {}]
         : [quoted[0] ?? envelopes[0] ?? {}];
-    return bodies.map((body, rank) => answer(status, body, weight - rank / 2));
+    return bodies.map((body, rank) => answer(status, body, weight - rank / (weight > 0 ? 2 : 16)));
   });
   const heard = clues.quoted.map(
     (each): Answer => ({

@@ -22,7 +22,13 @@ export function refinementsOf(outcome: Outcome, rule: Rule | undefined, root: Ou
   const supplied = !outcome.match && failure && repaired(outcome.case, failure);
   return [
     ...persisting(outcome),
-    ...(rule ? [...moved(outcome, rule, root, clues), ...withFieldAskedFor(outcome, rule)] : []),
+    ...(rule
+      ? [
+          ...moved(outcome, rule, root, clues),
+          ...withFieldAskedFor(outcome, rule),
+          ...otherStatuses(outcome, rule, clues),
+        ]
+      : []),
     ...echoing(outcome, rule, clues),
     ...(supplied ? [{ case: supplied, says: 'the program has what its error asked for' }] : []),
   ];
@@ -68,6 +74,14 @@ function moved(outcome: Outcome, rule: Rule, root: Outcome, clues: Clues): Step[
     ...(position ? [place(healthy, position, { rule: answer, weight: 0, isPermanent: true })] : []),
     ...(distance.frames === 0 ? [altering(outcome, rule, { after: after + 1 })] : []),
   ];
+}
+
+/** The client has read our body, and chooses its error's class by a status that no input gives. */
+function otherStatuses(outcome: Outcome, rule: Rule, clues: Clues): Step[] {
+  const isRead = /sample-(message|error)/.test(outcome.trial.run.failure?.message ?? '');
+  if (!isRead || outcome.distance.type === 0 || rule.status !== 400 || clues.symptoms.status || !isGuess(rule))
+    return [];
+  return [404, 401, 403, 409, 422, 500].map((status) => altering(outcome, rule, { status }));
 }
 
 /** A client that reads an error may need a field in it that ours lacks. */

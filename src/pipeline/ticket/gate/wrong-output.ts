@@ -16,7 +16,7 @@ const ACTUAL = new RegExp(
 const TROUBLE =
   /error|fail|exception|invalid|denied|unable|cannot|could ?n[o']t|refused|time[d ]*out|not found|unauthori|forbidden|\b[45]\d\d\b/i;
 const PREFIX =
-  /^(?:\W{0,2}(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[\d.,]*(?:Z|[+-]\d\d:?\d\d)?\]?[\s|:-]*)?(?:\[?(?:ERROR|WARN(?:ING)?|FATAL|CRITICAL)\]?(?::[\w.]+:|[\s|:-]+))?/;
+  /^(?:\W{0,2}(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[\d.,]*(?:Z|[+-]\d\d:?\d\d)?\]?[\s|:-]*)?(?:\[?(?:ERROR|WARN(?:ING)?|FATAL|CRITICAL)\]?(?::[\w.]+:|[\s|:-]+))?/i;
 const LONGEST_LINE = 1000;
 
 /** A failure with no trace: the ticket gives the right output and the wrong one, or a log has an error's message alone. */
