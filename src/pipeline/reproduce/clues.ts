@@ -29,6 +29,8 @@ export interface Clues {
   /** What was printed before it. */
   before: string[];
   prose: string;
+  /** The ticket's title, and the packages' functions in the trace. */
+  subject: string;
   code: string;
   /** The packages' source around the innermost of their frames. */
   source: string;
@@ -60,6 +62,10 @@ export async function readClues(draft: Draft): Promise<Clues> {
     near: [...before.slice(-LINES_NEAR), ...after.slice(1)].filter((...args) => !isFrame(...args)).join('\n'),
     before,
     prose,
+    subject: [
+      draft.evidence.title,
+      ...draft.app.frames.map(([module, name]) => (module.startsWith('app/') ? '' : name)),
+    ].join(' '),
     code: codeOf(draft.app),
     source: await sourceAround(draft),
     failingLine: failingLineIn(draft, after),

@@ -2,7 +2,8 @@
 import http from 'node:http';
 
 const BODY_SHOWN = 200;
-const STATUS_CLASS = { accepted: 2, rejected: 4 };
+// Many handlers turn a forged request down by letting the check's error go uncaught.
+const STATUS_CLASSES = { accepted: [2], rejected: [4, 5] };
 export const NEVER_LISTENED = 'the program never listened on a port, so nothing could be delivered';
 
 /** Sends each in turn, noting in `run` the one that is `delivering`, and its answer. */
@@ -42,7 +43,7 @@ export function unmetDeliveries(deliveries, { listening, answers }) {
   if (deliveries.length > 0 && !listening) return [NEVER_LISTENED];
   return deliveries.flatMap(({ method, path, expect }, index) => {
     const { status = null, body = '' } = answers[index] ?? {};
-    if (Math.floor(status / 100) === STATUS_CLASS[expect]) return [];
+    if (STATUS_CLASSES[expect].includes(Math.floor(status / 100))) return [];
     const answer = status === null ? 'no answer' : `${status} ${body}`.replace(/\s+/g, ' ').trim();
     return [`${method} ${path} should be ${expect}, but got ${answer}`];
   });

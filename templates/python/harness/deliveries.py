@@ -10,7 +10,8 @@ from .run import Answer, Run
 from .watchdog import Watchdog
 
 BODY_SHOWN = 200
-STATUS_CLASS = {"accepted": 2, "rejected": 4}
+# Many handlers turn a forged request down by letting the check's error go uncaught.
+STATUS_CLASSES = {"accepted": (2,), "rejected": (4, 5)}
 NEVER_LISTENED = "the program never listened on a port, so nothing could be delivered"
 
 
@@ -47,7 +48,7 @@ def unmet_deliveries(deliveries: list[dict[str, Any]], run: Run) -> list[str]:
         return [NEVER_LISTENED]
     unmet = []
     for delivery, (status, body) in zip(deliveries, answers_to(deliveries, run)):
-        if (status or 0) // 100 != STATUS_CLASS[delivery["expect"]]:
+        if (status or 0) // 100 not in STATUS_CLASSES[delivery["expect"]]:
             answer = " ".join([str(status), *body.split()]) if status else "no answer"
             unmet.append(f"{delivery['method']} {delivery['path']} should be {delivery['expect']}, but got {answer}")
     return unmet

@@ -39,18 +39,13 @@ export function reachedIndex(outcome: Outcome): number | undefined {
 /** Where to try faults: at the request that the error speaks of, where the log stops, then the first to each address, from the last. */
 export function positionsIn(outcome: Outcome, clues: Clues): Position[] {
   const requests = requestsOf(outcome).slice(0, 200);
-  const said = new Set(wordsOf(clues.error));
-  const sent = requests.map(
-    ({ method, url, body = '' }) =>
-      new Set(
-        wordsOf(
-          `${method} ${method.toLowerCase()} ${new URL(url).pathname} ${new URL(url).search} ${body.match(/"[^" ]*"/g)?.join(' ')}`,
-        ),
-      ),
-  );
-  const named = sent.map(
-    (words) => [...words].filter((word) => said.has(word) && !sent.every((other) => other.has(word))).length,
-  );
+  const sent = requests.map(({ method, url, body = '' }) => {
+    const { pathname, search } = new URL(url);
+    return wordsOf(`${method} ${method.toLowerCase()} ${pathname} ${search} ${body.match(/"[^" ]*"/g)?.join(' ')}`);
+  });
+  const inError = timesNamed(sent, wordsOf(clues.error));
+  const paths = requests.map(({ url }) => stemsOf(new URL(url).pathname));
+  const named = inError.some(Boolean) ? inError : timesNamed(paths, stemsOf(clues.subject));
   const firsts = requests.flatMap(({ route }, at) =>
     requests.findIndex((other) => other.route === route) === at ? at : [],
   );
@@ -122,4 +117,14 @@ function isSigningIn(request: JournalEntry | undefined): boolean {
 
 function wordsOf(text: string): string[] {
   return text.match(/[\p{L}\d][\p{L}\d_-]{2,}/gu) ?? [];
+}
+
+function stemsOf(text: string): string[] {
+  return text.match(/[A-Z]?[a-z]{3,}/g)?.map((word) => word.toLowerCase().replace(/s$/, '')) ?? [];
+}
+
+/** For each request, how many of its words are said, less those that every request has. */
+function timesNamed(sent: string[][], said: string[]): number[] {
+  const isTelling = (word: string): boolean => said.includes(word) && !sent.every((other) => other.includes(word));
+  return sent.map((words) => new Set(words.filter(isTelling)).size);
 }
