@@ -47,7 +47,7 @@ inBothLanguages((play) => {
   it('sends each in order, excuses the errors of a rejection, lets work finish, and keeps what ran', async () => {
     const deliveries = [
       post('/400/logs', 'rejected', '1'),
-      post('/401/prints', 'rejected', '2'),
+      post('/500/prints', 'rejected', '2'),
       post('/202/calls', 'accepted'),
     ];
     const mustRun = [['app/main', 'handle']];
@@ -58,7 +58,7 @@ inBothLanguages((play) => {
     expect([exit, report], stderr).toMatchObject([
       0,
       {
-        deliveries: [400, 401, 202],
+        deliveries: [400, 500, 202],
         stdout: 'POST fake 1\nPOST fake 2\nPOST fake é\n',
         requests: [{ url: ORDERS }],
         ran: mustRun,

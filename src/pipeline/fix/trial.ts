@@ -69,7 +69,8 @@ export async function tryPin(bench: Bench, { name, version }: Candidate): Promis
     if (!passes(run) || !run.report) return missOf(run);
     const servesNull = /\bnull\b/.test(JSON.stringify(reproduction.fixture.routes));
     const [innermost] = failure.frames.slice(-1);
-    const crashedInPackage = failure.crashed && innermost && authoring.ownerOf(innermost).kind === 'library';
+    const crashedInPackage =
+      reproduction.report.logged.length === 0 && innermost && authoring.ownerOf(innermost).kind === 'library';
     const seen = { before: reproduction.report, after: run.report, stderr, servesNull, crashedInPackage };
     const doubt = !reported && reasonToDoubt({ ...seen, nature, message: failure.message });
     if (doubt) return { result: 'doubted', ending: `ended with no error, but ${doubt}` };

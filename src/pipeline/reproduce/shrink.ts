@@ -1,6 +1,7 @@
 import type { Case, Rule } from '../../bundle/case.ts';
 import { isTransient } from '../../bundle/faults/catalogue.ts';
 import { codeSpan } from '../../core/text.ts';
+import { HANG } from '../../signature/trace.ts';
 import { faultIn, faultName, isPlainFault, statusOf } from './compile/replies.ts';
 import { isOfConnection } from './compile/server.ts';
 import { describeRule } from './describe.ts';
@@ -9,12 +10,19 @@ import { type Experiment, type Outcome, reproduces, requestsOf, ruleFor } from '
 import { attemptsAt } from './search/refinements.ts';
 
 const MOST_MOVES = 3;
+const USUAL_TIMEOUTS = [1, 2, 3, 5, 10, 15, 20, 30];
 const USUAL_FIELD = /^(message|code|type|error|\d*)$/;
 
 /** Each gives simpler versions of a rule, of which the first that explains the log as well is taken. Undefined drops it. */
 type Simplifier = (rule: Rule, outcome: Outcome, experiment: Experiment) => (Rule | undefined)[];
 
-const SIMPLIFIERS: Simplifier[] = [dropped, ...Array(MOST_MOVES).fill(earlier), withoutSamples, recovering];
+const SIMPLIFIERS: Simplifier[] = [
+  dropped,
+  ...Array(MOST_MOVES).fill(earlier),
+  withoutSamples,
+  justTooSlow,
+  recovering,
+];
 
 /** Takes out of the server every guess that the match does not need. */
 export async function shrink(experiment: Experiment, found: Outcome): Promise<Outcome> {
@@ -64,6 +72,16 @@ function withoutSamples(rule: Rule): Rule[] {
     !USUAL_FIELD.test(key) && /^sample-[a-z-]+$/.test(String(value));
   const pruned = JSON.stringify(rule.json, (key, value) => (isSpare(key, value) ? undefined : value));
   return isGuess(rule) && pruned !== JSON.stringify(rule.json) ? [{ ...rule, json: JSON.parse(pruned) }] : [];
+}
+
+/** A client with a timeout of its own needs no server that never answers, and a longer timeout is then a fix. */
+function justTooSlow(rule: Rule, outcome: Outcome, { clues }: Experiment): Rule[] {
+  if (!isGuess(rule) || rule.fault !== 'stall' || clues.type === HANG) return [];
+  const waited = outcome.trial.run.durationMs / 1000 / Math.max(1, attemptsAt(outcome, rule));
+  const { fault, ...rest } = rule;
+  return USUAL_TIMEOUTS.filter((seconds) => seconds <= waited)
+    .slice(-2)
+    .map((seconds) => ({ ...rest, delay: `${seconds + 0.5}s` }));
 }
 
 /** A fault that passes is given only as often as the failure needs, so that a right fix can outlast it. */

@@ -176,10 +176,12 @@ export class Baseline {
       ];
       // A known form is first tried as it is.
       if (endpoint.isKnown && offset + at >= anyRequest) continue;
-      this.#grow(
-        endpoint,
-        own.filter(({ withheld, path, type }) => !withheld && (path.length > 0 || type)),
-      );
+      // What is asked for a field is an object, even if it is not given that field.
+      const owners = own.filter(({ withheld, path }) => withheld && path.length > 1);
+      this.#grow(endpoint, [
+        ...own.filter(({ withheld, path, type }) => !withheld && (path.length > 0 || type)),
+        ...owners.map(({ path }): Read => ({ path: path.slice(0, -1), type: 'object' })),
+      ]);
     }
     if (report.requests.length > MOST_BODIES) {
       const repeated = report.requests.slice(-MOST_BODIES / 10).filter(({ route }) => (route ?? -1) >= offset);
