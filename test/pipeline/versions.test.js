@@ -216,3 +216,17 @@ describe('whatever the text', () => {
       for (const { line } of read(text)) expect(text.split('\n')[line - 1].trim()).not.toBe('');
     }));
 });
+
+describe('a version beside words that describe its package', () => {
+  it.each([
+    ['Shop (Python client) 1.2.3\n', 'shop', '1.2.3'],
+    ['Shop version: 0.25.0\nshop-python version: 1.2.3\n', 'shop', '1.2.3'],
+    ['shop-python-api: latest (1.2.3)\n', 'shop-python-api', '1.2.3'],
+    ['Shop 6.5.1\npython-shop 1.2.3 (installed with pip)\n', 'python-shop', '1.2.3'],
+    ['shop Python 3.11.7\n', 'shop', undefined],
+    ['SDK version: 1.2.3\n', 'shop', '1.2.3'],
+  ])('%j', async (text, name, version) => {
+    const { versionOf } = await evidenceOf({ 'app.py': 'import shop\n', 'sdk_version.txt': text });
+    expect(versionOf(name)?.version).toBe(version);
+  });
+});

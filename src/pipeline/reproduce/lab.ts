@@ -90,10 +90,6 @@ export class Lab {
       runScenario(prepared, { count, limits, overlay, keepOutput: true }, { ...this.options, signal });
     const run = earlier?.run ?? ((await repeat(1, settings.signal))[0] as ScenarioRun);
     experiment.ending = run.ending;
-    if (process.env.FCDEBUG && !earlier)
-      console.error(
-        `~ ${run.durationMs}ms [${setting.slice(0, 260)}] ${run.ending.slice(0, 200)} @${run.failure?.frames.at(-1)} ${run.report?.requests.slice(0, 5).map((r) => `${r.method} ${r.url.slice(8, 70)} ${r.status}`)} OUT=${JSON.stringify(run.report?.stdout.slice(0, 200))}${process.env.FCDEBUG === '2' ? `\n${JSON.stringify(server.routes.map((r) => [r.match, r.script[0]]))}\n${JSON.stringify(run.report?.files)}\n${run.output?.stderr.slice(-1500)}` : ''}`,
-      ); // TEMP
     const wasStopped = run.stopped === 'timeout' || run.failure?.exception_type === HANG;
     const ranOut = !earlier && wasStopped && run.durationMs >= 0.75 * limits.timeoutMs;
     if (!ranOut) this.#ended.set(key, { id: experiment.id, run });

@@ -45,18 +45,20 @@ export function findRuntime(authoring: Authoring, lines: Line[]): Stated | undef
  */
 export function statementsOf(authoring: Authoring, lines: Line[], name: string, traced: Stated[] = []): Stated[] {
   const word = (name.toLowerCase().match(/(?!python-|node-)\b[a-z\d]+/) ?? [''])[0];
-  const found = lines.flatMap(({ text, file, line }) => {
+  const all = lines.flatMap(({ text, file, line }) => {
     if (!text.toLowerCase().includes(word)) return [];
     const plain = authoring.versionIn(text, name);
     const version = plain ?? describedVersion(authoring, { text, file, line }, name);
     if (!version) return [];
-    // Beside a line for "the client", the bare name is the vendor's server.
-    const isSure = !plain || /==|@\d|": ?"/.test(text);
+    // Beside a line for "the client", the vendor's bare name is that of its server.
+    const isSure = plain ? /==|@\d|": ?"/.test(text) : /[a-z]/i.test(text.match(DESCRIPTION)?.join('') ?? '');
+    const rank = isSure ? 2 : plain ? 1 : 0;
     return [
-      { stated: { version, file, line }, plain, isSure, depth: /^[\s|│]*(?=[+`├└][-─])/.exec(text)?.[0].length ?? 0 },
+      { stated: { version, file, line }, plain, rank, depth: /^[\s|│]*(?=[+`├└][-─])/.exec(text)?.[0].length ?? 0 },
     ];
   });
-  if (found.some(({ plain }) => !plain)) found.sort((a, b) => Number(b.isSure) - Number(a.isSure));
+  const found = all.filter(({ rank }) => rank > 0 || all.every((each) => each.rank === 0));
+  if (found.some(({ plain }) => !plain)) found.sort((a, b) => b.rank - a.rank);
   const least = found.reduce((depth, each) => Math.min(depth, each.depth), Infinity);
   const isExact = ({ version }: Stated): boolean => authoring.isExact(version);
   const stated = [...found.filter(({ depth }) => depth === least).map((each) => each.stated), ...traced];

@@ -189,9 +189,10 @@ function asClient(need, exports) {
   const all = [...clients, ...wholes, ...clients.slice(0, 5).flatMap((client) => partsOf(client, squeeze(need.name)))];
   // A misspelt member is on no client, and the error is then what the ticket is about.
   const isBlamed = need.chains.flat().some((member) => message.includes(member));
+  // Any other object would lack it too, and so show nothing.
+  const isTheClient = (each) => each.isMade && packages.includes(each.from) && affinityOf(each, need) > 0.5;
   const isPlausible = (each) =>
-    depthOf(each.value, need.chains) > 0 ||
-    (each.isMade && isBlamed && need.isClientLike && affinityOf(each, need) > 0.5);
+    depthOf(each.value, need.chains) > 0 || (isBlamed && need.isClientLike && isTheClient(each));
   return best(all.filter(isPlausible), (each) => 4 * depthOf(each.value, need.chains) + affinityOf(each, need));
 }
 

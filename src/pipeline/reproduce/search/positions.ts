@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Rule } from '../../../bundle/case.ts';
+import { bodyOf } from '../../../bundle/faults/fault.ts';
 import type { MockResponse, Route } from '../../../bundle/fixture.ts';
 import type { JournalEntry } from '../../../bundle/run-report.ts';
 import type { Clues } from '../clues.ts';
@@ -60,7 +61,7 @@ export function positionsIn(outcome: Outcome, clues: Clues): Position[] {
   const best = Math.max(0, ...named);
   const mostNamed = best > 0 ? [order.find((at) => named[at] === best) ?? named.indexOf(best)] : [];
   const indexes = [...new Set([...mostNamed, ...order])].filter(
-    (at) => !requests[at]?.fault || ruleFor(outcome, requests[at])?.set,
+    (at) => !requests[at]?.fault || ruleFor(outcome, requests[at])?.set || lacksBody(outcome, at),
   );
   return indexes.flatMap((at) => positionAt(outcome, at) ?? []).slice(0, MOST_POSITIONS);
 }
@@ -109,6 +110,12 @@ function isAt(other: JournalEntry, request: JournalEntry, { match }: Route): boo
     isDeepStrictEqual(url.searchParams.getAll(name), [value].flat()),
   );
   return other.method === request.method && url.host === own.host && samePath && sameQuery;
+}
+
+/** An error's message gave the status of this response, and its body is still to be found. */
+function lacksBody(outcome: Outcome, index: number): boolean {
+  const { request, healthy: response } = positionAt(outcome, index) ?? {};
+  return request?.source === 'observed' && response !== undefined && bodyOf(response).length === 0;
 }
 
 function isSigningIn(request: JournalEntry | undefined): boolean {

@@ -108,7 +108,7 @@ function servedBy(call: string | undefined): CallSite[] {
   return text ? [{ callee, first, text }] : [];
 }
 
-/** Those that take a body come first. A server with no router has one. */
+/** Webhooks come first, then the rest that take a body. A server with no router has one. */
 function routesIn(calls: CallSite[], code: string): { method: string; path: string }[] {
   const routes = calls.flatMap(({ callee, first = '', text }) => {
     const verb = ROUTE.exec(callee)?.[1];
@@ -116,13 +116,13 @@ function routesIn(calls: CallSite[], code: string): { method: string; path: stri
     const listed = verb === 'route' ? (/POST|PUT|PATCH/.exec(text)?.[0] ?? 'GET') : verb.toUpperCase();
     return { method: verb === 'all' ? 'POST' : listed, path: first.replace(/:\w+|<[^>]*>|\{[^}]*\}|\*/g, '1') };
   });
+  const rank = ({ method, path }: (typeof routes)[0]): number =>
+    method === 'GET' ? 2 : /hook|callback|event/i.test(path) ? 0 : 1;
   const bare = {
     method: schemeIn(code) || /POST|\.on\(['"]data|for await/.test(code) ? 'POST' : 'GET',
     path:
       /(?:url|path) [!=]==? ['"](\/[!-~]*?)['"]/.exec(code)?.[1] ??
       (/createNodeMiddleware/.test(code) ? '/api/github/webhooks' : '/'),
   };
-  return routes.length > 0
-    ? routes.sort((a, b) => Number(a.method === 'GET') - Number(b.method === 'GET')).slice(0, MOST_ROUTES)
-    : [bare];
+  return routes.length > 0 ? routes.sort((a, b) => rank(a) - rank(b)).slice(0, MOST_ROUTES) : [bare];
 }

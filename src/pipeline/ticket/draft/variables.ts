@@ -26,6 +26,7 @@ export function harmlessValues(variables: Variable[], exchanges: Exchange[], cod
 
 function valueFor(name: string, parsedAs: Variable['parsedAs'], observed: URL | undefined, code: string): string {
   if (parsedAs === 'json') return '{}';
+  if (/ACCOUNT_?SID$/.test(name)) return `AC${'0'.repeat(32)}`;
   if (/PORT$/.test(name)) return '8080';
   if (/TIMEOUT|_MS$/.test(name)) return '5000';
   if (parsedAs === 'number' || /(RETRIES|ATTEMPTS|LIMIT|COUNT|SIZE|CONCURRENCY)$/.test(name)) return '3';
