@@ -1,15 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
 import { diffChars } from 'diff';
-import { Document, isMap, isNode, isScalar, isSeq, visit } from 'yaml';
+import { Document, isMap, isNode, isPair, isScalar, isSeq, visit } from 'yaml';
 import { z } from 'zod';
 import { ContentError } from '../core/errors.ts';
 import { recordOf } from '../core/json.ts';
 import { toLf } from '../core/text.ts';
-import { parseYaml, parseYamlDocument } from '../core/yaml.ts';
+import { dataOf, parseYamlDocument } from '../core/yaml.ts';
 import { type Case, type Origin, type Rule, reproductionCaseSchema } from './case.ts';
 import { FAULT_NAMES } from './faults/catalogue.ts';
 
 const LISTS = ['server', 'healthy', 'deliveries'] as const;
+const TEXT_KEYS = ['argv', 'env', 'headers', 'prints', 'writes', 'absent'];
 const LONGEST_LINE = 110;
 const HEADING =
   ' How the failure is made to happen. Edit it, and `faultcase run --resume` makes the bundle again.\n' +
@@ -20,11 +21,25 @@ type Path = PropertyKey[];
 /** Throws `ContentError`, with the line of each mistake. */
 export function parseCase(file: string, given: string): Case {
   const text = toLf(given);
-  const parsed = reproductionCaseSchema.safeParse(parseYaml(file, text) ?? {});
+  const document = parseYamlDocument(file, text);
+  const lineAt = (offset: number | undefined): number => text.slice(0, offset).split('\n').length;
+  const lineOf = (path: Path): number => lineAt(offsetOf(document.contents, path));
+  visit(document, {
+    Scalar(_, node, ancestors) {
+      if (typeof node.value !== 'number' || String(node.value) === node.source) return;
+      const keys = ancestors.filter(isPair).map(({ key }) => String(key));
+      const isData = keys.some((key) => ['json', 'set', 'returns'].includes(key));
+      // `007` is an argument, and not the number 7.
+      if (!isData && keys.some((key) => TEXT_KEYS.includes(key))) node.value = node.source;
+      else if (/^-?\d+$/.test(node.source ?? '') && !Number.isSafeInteger(node.value))
+        throw new ContentError(
+          `${file}:${lineAt(node.range?.[0])}: ${node.source} would be rounded; give the body as text`,
+        );
+    },
+  });
+  const parsed = reproductionCaseSchema.safeParse(dataOf(file, document) ?? {});
   const mistakes = parsed.success ? unknownFaults(parsed.data) : parsed.error.issues.flatMap(explain);
   if (parsed.success && mistakes.length === 0) return parsed.data;
-  const document = parseYamlDocument(file, text);
-  const lineOf = (path: Path): number => text.slice(0, offsetOf(document.contents, path)).split('\n').length;
   throw new ContentError(
     ...mistakes.slice(0, 10).map(([path, why]) => {
       const key = z.core.toDotPath(path);

@@ -22,7 +22,10 @@ type Options = ParseOptions & DocumentOptions & SchemaOptions;
 
 /** Throws `ContentError` for a text that is not one valid document, or is past a limit. */
 export function parseYaml(file: string, text: string, options: Options = {}): unknown {
-  const document = parseYamlDocument(file, toLf(text), options);
+  return dataOf(file, parseYamlDocument(file, toLf(text), options));
+}
+
+export function dataOf(file: string, document: Document): unknown {
   try {
     return document.toJS({ maxAliasCount: 10_000 });
   } catch (error) {

@@ -56,7 +56,7 @@ export type Value =
   | ({ kind: 'code' } & Code)
   | { kind: 'object'; members: [string, Value][]; isMapping: boolean }
   | { kind: 'list'; item: Value }
-  | { kind: 'function'; result?: Value; isAsync: boolean }
+  | { kind: 'function'; result?: Value; isAsync: boolean; says?: string }
   | { kind: 'class' | 'decorator' | 'logger' | 'sleep' | 'bytes' | 'stream' | 'long' };
 
 export interface Invocation {

@@ -10,7 +10,7 @@ import { formatJson } from '../core/json.ts';
 import { type ExecutionOptions, notice, step } from '../core/options.ts';
 import { authoringFor } from '../ecosystem/authorings.ts';
 import { openRunner } from '../runner/open.ts';
-import { readBundleCase, withCase } from './emit/case.ts';
+import { keepingComments, readBundleCase, withCase } from './emit/case.ts';
 import { withGainedRules } from './emit/gained.ts';
 import { update } from './emit/output.ts';
 import { gainRoutes } from './fix/added-routes.ts';
@@ -31,7 +31,7 @@ export async function supplyForFix(verdict: Verdict, vendor: Vendor, options: Re
   const onRunner = { ...options, runner: verdict.runner as ExecutionOptions['runner'] };
   const lacksName = verdict.post.some(({ observed }) => observed && undefinedName(observed));
   const supplied = await (lacksName ? withImports(bundle, onRunner) : withAnswers(bundle, verdict, vendor, onRunner));
-  if (supplied) await update(bundle, supplied, options.out);
+  if (supplied) await update(bundle, await keepingComments(bundle, supplied), options.out);
   return supplied !== undefined;
 }
 

@@ -11,12 +11,12 @@ import { type ExecutionOptions, step } from '../core/options.ts';
 import type { Authoring } from '../ecosystem/authoring.ts';
 import { authoringFor } from '../ecosystem/authorings.ts';
 import { verifyBundle } from '../verify/verify.ts';
-import { readBundleCase } from './emit/case.ts';
+import { keepingComments, readBundleCase } from './emit/case.ts';
 import { coverNewHosts } from './emit/certificates.ts';
 import { addFix, type GivenFix } from './emit/fix.ts';
 import { update } from './emit/output.ts';
 import { writeReply } from './emit/reply.ts';
-import { noteScrubbed, scrubberFor, scrubFix, warnOfLeaks } from './emit/secrets.ts';
+import { noteScrubbed, scrubberFor, scrubCase, scrubFix, warnOfLeaks } from './emit/secrets.ts';
 import { supplyForFix } from './fix-needs.ts';
 import { asMistake } from './mistaken-inputs.ts';
 import { remade } from './reopen.ts';
@@ -31,8 +31,9 @@ export async function resumeBundle(patch: GivenFile | undefined, options: RunOpt
   const scrubber = await scrubberFor(bundle, patch, options);
   const fix = patch && scrubFix(patch, scrubber);
   const vendor = await readVendor(options, scrubber);
+  const scrubbed = await scrubCase(bundle, scrubber);
   noteScrubbed(scrubber, options);
-  const compiled = await withCaseCompiled(bundle, vendor, options).catch((error) => Promise.reject(asMistake(error)));
+  const compiled = await withCaseCompiled(scrubbed, vendor, options).catch((error) => Promise.reject(asMistake(error)));
   const fixed = await withFix(await coverNewHosts(compiled), await readManifest(compiled), fix, options);
   await warnOfLeaks(fixed, scrubber, options);
   await update(bundle, fixed, options.out);
@@ -47,11 +48,11 @@ async function withCaseCompiled(bundle: Tree, vendor: Vendor, options: RunOption
   if (own?.editedFiles.length)
     throw usageError(
       `${own.editedFiles.join(' and ')} would be made again from ${PATHS.case}, and ${own.editedFiles.length > 1 ? 'have' : 'has'} edits of yours.`,
-      `Move those edits to ${PATHS.case} and delete the file, or undo the change to ${PATHS.case}.`,
+      `Move those edits to ${PATHS.case} or another file, and delete the edited one; or undo the change to ${PATHS.case}.`,
     );
   step(options, `Making the bundle again from ${PATHS.case}`);
   try {
-    return await remade(bundle, own?.case ?? {}, vendor, options);
+    return await keepingComments(bundle, await remade(bundle, own?.case ?? {}, vendor, options));
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
     throw usageError(

@@ -12,6 +12,8 @@ export const HANDLES_ERRORS =
   /\b(catch|except|finally|allSettled|suppress|uncaughtException|unhandledRejection|excepthook)\b|\.on\(\s*['"]error/;
 export const RAISES = /\b(throw|raise)\b/;
 
+const PRINTED_WORDS = /\b(?:console\.\w+|print)\(f?['"`]([^'"`${]{4,})/;
+
 /** What our harness saw of a patch that passed. */
 export interface Seen {
   patch: AppliedPatch;
@@ -99,12 +101,18 @@ function reasonToDoubt({ patch, failure, before, after }: Seen): string | undefi
   return unseen ? 'no function shows that the failing code ran' : undefined;
 }
 
-function goesFurther({ before, failure }: Seen, after: RunReport): boolean {
+function goesFurther({ before, failure, patch }: Seen, after: RunReport): boolean {
   // It passed, so it now does what the scenario expects and the failing run did not.
   if (before.unmet_expect?.length) return true;
   const message = (failure.message.trim().split(/[\r\n]/)[0] as string).slice(0, 60);
   // What either run says about the error is not work.
-  const isWork = (line: string): boolean => line.trim() !== '' && (message.length < 6 || !line.includes(message));
+  const wrong = before.still_printed ?? [];
+  // Nor is a complaint in other words.
+  const reworded = wrong.length > 0 ? patch.added.flatMap(({ text }) => PRINTED_WORDS.exec(text)?.[1] ?? []) : [];
+  const isOld = (words: string): boolean =>
+    !wrong.some((text) => text.includes(words)) && patch.removed.some(({ text }) => text.includes(words));
+  const idle = [...wrong, ...reworded.filter((words) => !isOld(words)), ...(message.length < 6 ? [] : [message])];
+  const isWork = (line: string): boolean => line.trim() !== '' && !idle.some((text) => line.includes(text));
   const lines = ({ stdout, files }: RunReport): string[] =>
     [stdout, ...Object.values(files)].join('\n').split('\n').filter(isWork);
   const requests = (report: RunReport): number => report.requests.filter(({ route }) => route !== null).length;

@@ -49,6 +49,16 @@ describe('the text of a case', () => {
       },
     ));
 
+  it('keeps a number that is text as it was written, and rounds none', () => {
+    expect(parseCase('case.yaml', 'argv: [1.10, 007]\nenv: { ID: 12345678901234567890 }\n')).toEqual({
+      argv: ['1.10', '007'],
+      env: { ID: '12345678901234567890' },
+    });
+    expect(() => parseCase('case.yaml', 'server:\n  - { request: GET /a, json: [1234567890123456789] }')).toThrow(
+      'case.yaml:2: 1234567890123456789 would be rounded',
+    );
+  });
+
   it('reads back as it was written', () =>
     holds(fc.string({ unit: 'grapheme' }), fc.jsonValue({ maxDepth: 2 }), (text, json) => {
       const given = JSON.parse(JSON.stringify({ setup: text, server: [{ request: 'GET /a', json }] }));
@@ -96,6 +106,30 @@ describe.concurrent('a case', () => {
     expect(read(out, 'analysis/likely_root_causes.md')).toContain('answers 502');
   });
 
+  it('has its secrets scrubbed, keeps its comments, and does not undo an edit to another file', async () => {
+    const [first, second] = ['7c6b5a4FAKEargv3928170e6d5c4', 'Nw7FAKEresumePw2291'];
+    const { out } = await reproduce(ticket({ ...FILES, 'case.yaml': `argv:\n  - --api-key\n  - ${first}\n` }));
+    write(out, {
+      'case.yaml': `${read(out, 'case.yaml')}# from the server's log\nenv:\n  DB_PASSWORD:\n    ${second}\n`,
+    });
+    const edited = copyOf(out, { 'README.md': 'Mine.\n' });
+    expect([(await resume(edited)).exit, read(edited, 'README.md')]).toEqual([2, 'Mine.\n']);
+    expect((await resume(out)).exit).toBe(0);
+    const paths = ['case.yaml', 'analysis/compiled_case.json', 'repro/failing_test.mjs'];
+    expect(paths.filter((path) => [first, second].some((secret) => read(out, path).includes(secret)))).toEqual([]);
+    expect(read(out, 'case.yaml')).toContain("# from the server's log");
+  });
+
+  it('holds a fix to a result, in any order of keys, also behind a slow answer', async () => {
+    const code = `async function load() {\n  const { city } = await (await fetch('${API}/me')).json();\n  return { n: 1, city: city.trim() };\n}\n`;
+    const log = trace("TypeError: Cannot read properties of null (reading 'trim')", 'load me.js:3');
+    const stated =
+      'server: [{ request: GET /me, set: { city: null }, delay: 100ms }]\nexpect: { returns: { city: null, n: 1 } }\n';
+    const { out } = await reproduce(ticket({ 'code_snippet.js': code, 'error.log': log, 'case.yaml': stated }));
+    expect((await fix(out, code, 'city.trim()', 'city && city.trim()')).result).toBe('VERIFIED');
+    expect((await fix(out, code, 'city.trim()', "city ? city.trim() : ''")).result).toBe('FAILED_POST');
+  });
+
   it('with a mistake is an error that names the file and the line', async () => {
     const { exit, stderr } = await faultcase([
       'run',
@@ -129,6 +163,29 @@ describe.concurrent('a ticket with no trace', () => {
       ticket({ 'code_snippet.js': code, 'error.log': '2026-03-01 08:00:00 ERROR sync: orders failed with 503\n' }),
     );
     expect(faults).toEqual(['http_503']);
+  });
+});
+
+describe.concurrent('a patch that only says something else', () => {
+  it('does not mend a logged message', async () => {
+    const code = `async function main() {\n  const { city } = await (await fetch('${API}/me')).json();\n  console.log('in', city.trim());\n}\nmain().catch((error) => console.log(\`sync failed: \${error.message}\`));\n`;
+    const log = "sync failed: Cannot read properties of null (reading 'trim')\n";
+    const { out } = await reproduce(ticket({ 'code_snippet.js': code, 'error.log': log }));
+    for (const [from, to, result] of [
+      ['sync failed', 'could not sync', 'FAILED_POST'],
+      ['sync failed: ${error.message}', 'could not sync', 'FAILED_POST'],
+      ['city.trim()', "city?.trim() ?? 'unknown'", 'VERIFIED'],
+    ])
+      expect((await fix(out, code, from, to)).result, to).toBe(result);
+  });
+
+  it('does not stand in for the work of a fragment', async () => {
+    const work = 'await db.save(customer.address.city);';
+    const code = `const customer = await (await fetch('${API}/me')).json();\n${work}\n`;
+    const log = trace("TypeError: Cannot read properties of null (reading 'city')", 'me.js:2');
+    const { out } = await reproduce(ticket({ 'code_snippet.js': code, 'error.log': log }));
+    expect((await fix(out, code, work, "console.log('skipping');")).result).not.toBe('VERIFIED');
+    expect((await fix(out, code, '.address.', '.address?.')).result).toBe('VERIFIED');
   });
 });
 

@@ -49,7 +49,8 @@ function write(value: Value): Code {
       return joinCode(
         value.result ? [write(value.result)] : [],
         // No arrow, so that `new` works too.
-        ([result]) => `${value.isAsync ? 'async ' : ''}function () {${result ? ` return ${result}; ` : ''}}`,
+        ([result]) =>
+          `${value.isAsync ? 'async ' : ''}function () {${value.says ? ` console.log(${JSON.stringify(value.says)});` : ''}${result ? ` return ${result}; ` : ''}}`,
       );
     default:
       return { text: FIXED[value.kind], imports: [] };

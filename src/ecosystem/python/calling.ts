@@ -120,7 +120,7 @@ function write(value: Value): Code {
       const { text, imports } = write(value.result ?? { kind: 'data', json: null });
       const result = value.isAsync ? `asyncio.sleep(0, ${text})` : text;
       return {
-        text: `lambda *args, **kwargs: ${result}`,
+        text: `lambda *args, **kwargs: ${value.says ? `print(${literal(value.says)}) or ` : ''}${result}`,
         imports: [...imports, ...(value.isAsync ? ['import asyncio'] : [])],
       };
     }

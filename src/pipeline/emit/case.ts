@@ -1,3 +1,4 @@
+import { Lexer } from 'yaml';
 import { z } from 'zod';
 import { type Case, reproductionCaseSchema } from '../../bundle/case.ts';
 import { marked, parseCase, renderCase } from '../../bundle/case-file.ts';
@@ -5,7 +6,7 @@ import { FORMAT_VERSION, formatVersion, readVersioned } from '../../bundle/forma
 import { PATHS } from '../../bundle/layout.ts';
 import { mergeTrees, readBytes, type Tree, treeOf } from '../../bundle/tree.ts';
 import { formatJson } from '../../core/json.ts';
-import { decodeText } from '../../core/text.ts';
+import { decodeText, toLf } from '../../core/text.ts';
 
 /** What `case.yaml` was when it was last compiled, so that a person's edits can be told from the rest. */
 const compiledSchema = z.object({
@@ -15,7 +16,8 @@ const compiledSchema = z.object({
   made: z.record(z.string(), z.string()),
 });
 
-const MADE = /^repro\/(fixture\.json|failing_test\.\w+|failure_signature\.json)$/;
+const MADE =
+  /^(repro\/(fixture\.json|failing_test\.\w+|failure_signature\.json|Dockerfile|app\/.*)|README\.md|analysis\/likely_root_causes\.md)$/;
 
 /** The bundle with this as its case, and as the one that its files were made from. `edited` files were not. */
 export function withCase(bundle: Tree, settled: Case, edited: string[] = []): Tree {
@@ -29,6 +31,15 @@ export function withCase(bundle: Tree, settled: Case, edited: string[] = []): Tr
     made: Object.fromEntries(made),
   };
   return mergeTrees(bundle, treeOf({ [PATHS.case]: text, [PATHS.compiled]: formatJson(compiled) }));
+}
+
+/** A case is written anew from its data, so the comments that a person had put in it go to its end. */
+export async function keepingComments(before: Tree, after: Tree): Promise<Tree> {
+  if (!before.has(PATHS.case) || !after.has(PATHS.case)) return after;
+  const textOf = async (bundle: Tree): Promise<string> => toLf(decodeText(await readBytes(bundle, PATHS.case)));
+  const [old, text] = [await textOf(before), await textOf(after)];
+  const lost = [...new Lexer().lex(old)].filter((token) => token.startsWith('#') && !text.includes(token));
+  return lost.length > 0 ? mergeTrees(after, treeOf({ [PATHS.case]: `${text}\n${lost.join('\n')}\n` })) : after;
 }
 
 export interface BundleCase {

@@ -1,12 +1,13 @@
 import { evidenceSchema, type Scrubbed } from '../../bundle/evidence.ts';
 import { PATHS } from '../../bundle/layout.ts';
-import { readText, readTextIfAny, subtree, type Tree } from '../../bundle/tree.ts';
+import { mergeTrees, readBytes, readText, readTextIfAny, subtree, type Tree, treeOf } from '../../bundle/tree.ts';
 import type { GivenFile } from '../../core/given-file.ts';
 import { tryParseJson } from '../../core/json.ts';
 import { MB } from '../../core/limits.ts';
 import { type ExecutionOptions, notice } from '../../core/options.ts';
 import { decodeText, escapeRegex, plural, toLf } from '../../core/text.ts';
 import { Scrubber } from '../../scrub/scrubber.ts';
+import { learnYaml } from '../../scrub/yaml.ts';
 
 const LARGEST_SCANNED = 64 * MB;
 
@@ -61,6 +62,19 @@ export async function scrubberFor(
     }
   }
   return scrubber;
+}
+
+/** The bundle without the secrets that have been written into its case since that was compiled. */
+export async function scrubCase(bundle: Tree, scrubber: Scrubber): Promise<Tree> {
+  if (!bundle.has(PATHS.case)) return bundle;
+  const text = decodeText(await readBytes(bundle, PATHS.case));
+  const compiled = (await readTextIfAny(bundle, PATHS.compiled)) ?? '';
+  const { spares, count } = scrubber;
+  scrubber.spares = ({ value }) => compiled.includes(JSON.stringify(value).slice(1, -1));
+  learnYaml(scrubber, text);
+  const scrubbed = scrubber.scrub(text, { file: PATHS.case });
+  scrubber.spares = spares;
+  return scrubber.count > count ? mergeTrees(bundle, treeOf({ [PATHS.case]: scrubbed })) : bundle;
 }
 
 /** The last look. The program itself may have decoded a secret and printed it into what we wrote. */

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Case, Rule } from '../../bundle/case.ts';
+import type { App } from '../ticket/draft/app.ts';
 import { argumentsOf } from '../ticket/draft/arguments.ts';
 import type { Vendor } from './baseline/vendor.ts';
 import { isPlainFault } from './compile/replies.ts';
@@ -7,6 +8,7 @@ import { recordedRules, rulesOf } from './compile/rules.ts';
 import { withEntries } from './entries.ts';
 import type { Experiment } from './experiment.ts';
 
+const LEAST_QUOTED = 12;
 const MOST_TYPED_LINES = 20;
 
 /** What a person states, and under it all that the ticket shows without a run. */
@@ -16,6 +18,9 @@ export function startingCase({ lab, clues, recorded }: Experiment, stated: Case,
   // A command in the ticket's prose may be the one that works.
   const isLogged = argv.every((each) => clues.before.some((line) => line.includes(each)));
   const { wrongOutput } = evidence;
+  const absent = wrongOutput
+    ? [wrongOutput.printed, ...(wrongOutput.expected ? [] : quotedPart(wrongOutput.printed, app))]
+    : [];
   const observed: Case = {
     argv: argv.length > 0 && isLogged ? argv : undefined,
     stdin: typedLines(
@@ -24,7 +29,7 @@ export function startingCase({ lab, clues, recorded }: Experiment, stated: Case,
     ),
     expect: wrongOutput && {
       prints: wrongOutput.expected ? [wrongOutput.expected] : undefined,
-      absent: [wrongOutput.printed],
+      absent,
     },
   };
   const inferred: Case = {
@@ -47,7 +52,7 @@ export function startingCase({ lab, clues, recorded }: Experiment, stated: Case,
       expect: {
         ...observed.expect,
         ...stated.expect,
-        absent: [...new Set([wrongOutput.printed, ...(stated.expect?.absent ?? [])])],
+        absent: [...new Set([...absent, ...(stated.expect?.absent ?? [])])],
       },
     }),
     env: { ...env, ...variables },
@@ -55,6 +60,15 @@ export function startingCase({ lab, clues, recorded }: Experiment, stated: Case,
     healthy: [...given.filter((rules) => !isFaulty(rules)).flat(), ...healthy],
     source: { ...defaults.source, ...source },
   };
+}
+
+/** What a logged line holds beside the code's own words: the error's message, which rewording the line leaves. */
+function quotedPart(printed: string, { files }: App): string[] {
+  const own = files.flatMap(({ outline }) => outline.strings.flat()).map((part) => part.trim());
+  const isOwn = (part: string): boolean => part.length > 3 && printed.includes(part);
+  const rest = own.filter(isOwn).reduce((parts, part) => parts.flatMap((each) => each.split(part)), [printed]);
+  const [longest = ''] = rest.map((part) => part.replace(/^[\s:]+|\s+$/g, '')).sort((a, b) => b.length - a.length);
+  return longest.length >= LEAST_QUOTED && longest !== printed ? [longest] : [];
 }
 
 /** What the log shows after the program's prompts, and an empty line to end a loop. */

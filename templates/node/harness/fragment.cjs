@@ -48,7 +48,9 @@ async function show(result) {
 
 function asText(value) {
   try {
-    return JSON.stringify(value);
+    const isPlain = (each) => typeof each === 'object' && each !== null && !Array.isArray(each);
+    const sorted = (each) => Object.fromEntries(Object.entries(each).sort(([a], [b]) => (a < b ? -1 : 1)));
+    return JSON.stringify(JSON.parse(JSON.stringify(value)), (_, each) => (isPlain(each) ? sorted(each) : each));
   } catch {
     return typeof value;
   }

@@ -3,6 +3,7 @@ import { PATHS } from '../../../bundle/layout.ts';
 import type { Scenario } from '../../../bundle/scenario.ts';
 import { sha256, type Tree, treeOf, underFolder } from '../../../bundle/tree.ts';
 import { ContentError } from '../../../core/errors.ts';
+import { isRecord } from '../../../core/json.ts';
 import { ANONYMOUS, type Frame } from '../../../signature/failure.ts';
 import { CHECK_FAILED, HANG } from '../../../signature/trace.ts';
 import type { Draft } from '../../ticket/draft/draft.ts';
@@ -35,7 +36,7 @@ export async function compileProgram(draft: Draft, given: Case): Promise<Compile
   const written = { ...Object.fromEntries(added), ...(caller && { [caller.path]: caller.text }) };
   const sent = Object.keys(written).find((path) => draft.files.has(`app/${path}`));
   if (sent) throw new ContentError(`${PATHS.case}: files: ${sent} is the customer's, and must run unchanged`);
-  const returned = expect?.returns === undefined ? [] : [`result: ${JSON.stringify(expect.returns)}`];
+  const returned = expect?.returns === undefined ? [] : [`result: ${JSON.stringify(expect.returns, inKeyOrder)}`];
   const { prints = [], sends = {}, writes = {}, absent } = expect ?? {};
   const expected = { prints: [...prints, ...returned], sends, writes };
   const isHang = signature.exception_type === HANG;
@@ -60,6 +61,11 @@ export async function compileProgram(draft: Draft, given: Case): Promise<Compile
     }),
   };
   return { scenario, files: underFolder('app/', treeOf(written)) };
+}
+
+/** As both harnesses print a result. */
+function inKeyOrder(_: string, value: unknown): unknown {
+  return isRecord(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
 }
 
 export function fileOf({ app }: Draft, { file }: Case): AppFile {

@@ -4,6 +4,8 @@ import { STAND_IN } from '../../../ecosystem/program.ts';
 import { sampleFor, wordsOf } from '../baseline/samples.ts';
 
 export const ORIGIN = 'https://api.faultcase.example';
+const EFFECT =
+  /^(save|store|insert|upsert|update|create|add|put|write|send|publish|emit|notify|delete|remove|process|handle|record)\b/;
 const LOGGING = /^(log|info|warn(ing)?|error|debug|trace|exception|critical|fatal|verbose)$/;
 
 /** Settings that any client may need, by the patterns of their names. */
@@ -80,8 +82,15 @@ export function valueFor(wanted: Wanted, exports: Map<string, Code>): Value {
   if (usage.isDecorator || usage.call?.isDecorator) return { kind: 'decorator' };
   if (usage.call && /^(sleep|delay|wait)$/.test(name)) return { kind: 'sleep' };
   const parts = partsOf(wanted);
+  // Its call is all that shows of that work, so a fix that drops the call must show too.
+  const says = EFFECT.test(wordsOf(name)) ? `called ${key.replace(/^\S* /, '')}` : undefined;
   if (usage.call)
-    return { kind: 'function', result: valueFor(parts[0] as Wanted, exports), isAsync: usage.call.isAwaited === true };
+    return {
+      kind: 'function',
+      result: valueFor(parts[0] as Wanted, exports),
+      isAsync: usage.call.isAwaited === true,
+      says,
+    };
   if (usage.members.size > 0)
     return {
       kind: 'object',

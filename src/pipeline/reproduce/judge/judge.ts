@@ -151,7 +151,8 @@ async function labelled(
 /** After a lasting answer such as a 404, a right fix skips or falls back, and so need not end as a healthy run does. */
 function isCurable(rule: Rule): boolean {
   const fault = faultIn(rule) as ReplyFault | undefined;
-  if (!rule.recorded) return rule.times !== undefined || Boolean(fault?.usable || fault?.match);
+  if (!rule.recorded)
+    return rule.times !== undefined || (!rule.set && !rule.unset && Boolean(fault?.usable || fault?.match));
   return (
     rule.times !== undefined &&
     (rule.status === undefined || (isTransient(faultName(rule)) === isPlainFault(rule) && isPlainFault(rule)))

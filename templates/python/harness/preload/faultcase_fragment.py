@@ -115,6 +115,6 @@ async def awaited(value: Any) -> Any:
 def as_text(value: Any) -> str:
     """As JSON, so that a result is written alike in every language."""
     try:
-        return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+        return json.dumps(value, separators=(",", ":"), ensure_ascii=False, sort_keys=True)
     except (TypeError, ValueError):
         return re.sub(r" at 0x[\da-f]+", "", repr(value))
