@@ -5,6 +5,7 @@ import { type Clues, weigh } from '../clues.ts';
 import type { Answer } from './change.ts';
 import type { Position } from './positions.ts';
 
+const PLAINEST = ['reset', 'refused'];
 const LONGEST_WAIT_MS = 63_000;
 const UPGRADED = /\b(upgrad|downgrad|bump)(e|ed|ing)\b|\bupdat(ed|ing) (to|from) /i;
 const TIMEOUT =
@@ -25,6 +26,8 @@ export function catalogueAnswers(position: Position, clues: Clues): Answer[] {
     const isUnread = mayBeRegression && fault.name === 'gzip_body' && asksForGzip(position);
     // Where a server that does nothing wrong is enough, that is the cause.
     const isMildest = isSound(fault) && weigh(clues, fault.signs) > 1;
+    // A client's own word for a failed connection may name no fault, and these stand for all.
+    const plainest = !PLAINEST.includes(fault.name) ? 0 : /connect|network/i.test(clues.error) ? 1.5 : 0.5;
     const isInSource = fault.signs?.test(clues.source) === true;
     const isLate = clues.symptoms.isConnection && fault.family === 'answer';
     const wouldStay = fault.lasting && !isSound(fault) && clues.frequency === 'sometimes';
@@ -32,6 +35,7 @@ export function catalogueAnswers(position: Position, clues: Clues): Answer[] {
       weigh(clues, fault.signs) +
       (isUnread ? 7 : isLikely ? 5 : 0) +
       (isMildest ? 1.5 : 0) +
+      plainest +
       (isInSource ? 0.25 : -0.25) -
       (isLate || wouldStay ? 0.5 : 0);
     return { rule: { fault: fault.name }, weight, isPermanent: fault.lasting || isWrongAddress(fault, url, clues) };
