@@ -67,6 +67,8 @@ export function statementsOf(authoring: Authoring, lines: Line[], name: string, 
 
 /** People name a package by what it is, as in "Acme (Python client) 1.2.0" or "acme-node SDK version: 1.2.0". */
 function describedVersion(authoring: Authoring, line: Line, name: string): string | undefined {
+  // A package manager's spelling is exact: acme-js@1.2.0 is another package.
+  if (/\w(@|==)\d/.test(line.text)) return undefined;
   const plain = (text: string): string => text.replace(DESCRIPTION, ' ').replace(/ +/g, ' ').toLowerCase();
   const [start, ...rest] = line.text.slice(0, 300).toLowerCase().split(name);
   const asNamed = rest.length > 0 && authoring.versionIn(`${start}${name}${plain(rest.join(name))}`, name);
