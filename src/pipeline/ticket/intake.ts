@@ -11,7 +11,7 @@ import { joinPieces } from './pieces.ts';
 import { proseOf } from './prose.ts';
 import { filesToScan, LARGEST_TICKET, type Role, roleOf } from './roles.ts';
 import { type Scan, type ScanOptions, scanText } from './scan.ts';
-import { sourceExtension, sourceFromFile, sourcesFromTicket } from './sources.ts';
+import { isCaseName, sourceExtension, sourceFromFile, sourcesFromTicket } from './sources.ts';
 import { readTexts } from './texts.ts';
 import { fitting } from './traffic/fitting.ts';
 import { isNockRecording } from './traffic/nock.ts';
@@ -28,7 +28,7 @@ type Texts = { file: string; text: string }[];
 /** Reads the customer's files, once they are staged, and resolves to what they state. Nothing here guesses. */
 export async function readEvidence(folder: string, options: ScanOptions): Promise<Evidence> {
   const { files: all } = await listInputs([folder], undefined, options.maxInputBytes);
-  const caseFile = all.find(({ name }) => /(^|\/)case\.ya?ml$/i.test(name));
+  const caseFile = all.find(({ name }) => isCaseName(name));
   const files = all.filter((file) => file !== caseFile);
   const roles = new Map(files.map((file) => [file, roleOf(file)]));
   const having = (...wanted: Role[]): InputFile[] =>

@@ -20,6 +20,10 @@ export function sourceExtension(name: string): string {
   return posix.extname(name.toLowerCase().replace(/(?<=\.\w+)\.txt$/, ''));
 }
 
+export function isCaseName(name: string): boolean {
+  return /(^|\/)case\.ya?ml$/i.test(name);
+}
+
 export function isSourceName(name: string): boolean {
   return isSnippetName(name) || AUTHORINGS.some(({ extensions }) => extensions.includes(sourceExtension(name)));
 }

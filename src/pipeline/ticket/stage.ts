@@ -2,14 +2,13 @@ import { createWriteStream } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { PATHS } from '../../bundle/layout.ts';
 import { foldPath } from '../../bundle/patch.ts';
 import { LIMITS, MB } from '../../core/limits.ts';
 import type { ExecutionOptions } from '../../core/options.ts';
 import { stem } from '../../core/text.ts';
 import type { Scrubber } from '../../scrub/scrubber.ts';
 import { learnYaml } from '../../scrub/yaml.ts';
-import { isSourceName } from './sources.ts';
+import { isCaseName, isSourceName } from './sources.ts';
 import { openText, textOf } from './text-stream.ts';
 import type { Arrival } from './unpack.ts';
 
@@ -31,7 +30,7 @@ export async function stageInputs(
     let count = 0;
     for await (const piece of piecesOf(arrival, options)) {
       scrubber.learn(piece, isSourceName(arrival.name));
-      if (posix.basename(arrival.name) === PATHS.case) learnYaml(scrubber, piece);
+      if (isCaseName(arrival.name)) learnYaml(scrubber, piece);
       if (++count >= LEARNED_PIECES) break;
     }
   }
