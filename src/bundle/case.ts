@@ -53,6 +53,23 @@ const ruleSchema = z
 /** What the server does with some requests. */
 export type Rule = z.infer<typeof ruleSchema>;
 
+export const expectedSchema = z.strictObject({
+  prints: lines.optional().describe('Whole lines. {*} is any text.'),
+  returns: jsonValue.optional().describe('What the call gives'),
+  sends: z
+    .record(z.string().regex(/^[A-Z]+ \/.*$/, 'expected "METHOD /path"'), z.int().min(1))
+    .optional()
+    .describe('By "METHOD /path", which may go on with its query, and then with a space and its body'),
+  writes: z.record(z.string(), lines).optional(),
+  throws: z
+    .union([z.string().min(1), z.literal(false)])
+    .optional()
+    .describe('Text of the error that it ends with, or false for none'),
+  absent: lines.optional().describe('Texts that it no longer prints'),
+  may_log: lines.optional().describe('Errors that it may log, as "Type: first line" with each number as 0'),
+});
+export type Expected = z.infer<typeof expectedSchema>;
+
 /** `case.yaml`: how the failure is made to happen. Whatever is left out is searched for. */
 export const reproductionCaseSchema = z.strictObject({
   prelude: z.string().optional().describe('What setup itself lacks. It runs before that.'),
@@ -82,17 +99,7 @@ export const reproductionCaseSchema = z.strictObject({
     .array(deliverySchema.omit({ source: true }).extend({ source: originSchema.optional() }))
     .optional()
     .describe('Requests that the mock sends to the program'),
-  expect: z
-    .strictObject({
-      prints: lines.optional().describe('Whole lines. {*} is any text.'),
-      returns: jsonValue.optional().describe('What the call gives'),
-      sends: z.record(z.string().regex(/^[A-Z]+ \/\S*$/, 'expected "METHOD /path"'), z.int().min(1)).optional(),
-      writes: z.record(z.string(), lines).optional(),
-      absent: lines.optional().describe('Texts that it no longer prints'),
-      may_log: lines.optional().describe('Errors that it may log, as "Type: first line" with each number as 0'),
-    })
-    .optional()
-    .describe('What fixed code does'),
+  expect: expectedSchema.optional().describe('What fixed code does'),
   source: z.record(z.string(), originSchema).optional().describe('Of each other key, and of each env.NAME'),
 });
 export type Case = z.infer<typeof reproductionCaseSchema>;

@@ -142,7 +142,11 @@ export type Server = z.infer<typeof serverSchema>;
 export const fixtureSchema = z.strictObject({
   format_version: formatVersion,
   ...serverSchema.shape,
-  control: serverSchema.optional().describe('The server of the control scenario: healthy, with other values'),
+  control: serverSchema.optional().describe('The server of the control scenario, which is healthy'),
+  rivals: z
+    .array(serverSchema.omit({ deliveries: true }).extend({ when: z.string() }))
+    .optional()
+    .describe('Other faults that explain the log as well, each to lay over the healthy server'),
 });
 export type Fixture = z.infer<typeof fixtureSchema>;
 

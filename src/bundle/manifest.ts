@@ -5,7 +5,7 @@ import { formatVersion } from './format.ts';
 export const patchTargetSchema = z.enum(['customer_code', 'dependency_pin', 'code_and_pin', 'server_contract']);
 export type PatchTarget = z.infer<typeof patchTargetSchema>;
 
-export const oracleSchema = z.enum(['asserted', 'reference', 'no_failure']);
+export const oracleSchema = z.enum(['asserted', 'reference', 'data_flow', 'no_failure']);
 export type Oracle = z.infer<typeof oracleSchema>;
 
 /** `bundle.json`. */
@@ -25,6 +25,10 @@ export const manifestSchema = z.object({
     .optional()
     .describe('Vendored packages that are from a private registry, or that the customer has from elsewhere'),
   protected: z.array(z.string()).default([]).describe('Files, and folders, under repro/app/ that no patch may change'),
+  editable: z
+    .array(z.string())
+    .optional()
+    .describe('Data files that a captured command names, and that a fix may change'),
   observe: z
     .enum(['file', 'output'])
     .default('file')

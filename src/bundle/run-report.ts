@@ -16,6 +16,9 @@ const requestSchema = z.object({
   taken: z.boolean().optional(),
   source: z.enum(['observed', 'stated', 'inferred', 'unscripted']),
   nearest_route: z.string().optional(),
+  /** The real time, in milliseconds, and how many connections were then open. */
+  at: z.number().optional(),
+  connections: z.int().optional(),
   /** Both are left out of a large request, and of all but the first few hundred. */
   headers: z.record(z.string(), z.union([z.string(), z.array(z.string())])).optional(),
   body: z.string().optional(),
@@ -40,6 +43,10 @@ export const runReportSchema = z.object({
   executed: z.record(z.string(), z.array(z.tuple([z.int(), z.int()]))),
   /** Where the program asked to exit, if it did. */
   exited_at: z.object({ file: z.string(), line: z.int() }).nullable(),
+  /** By the program's own doing, whatever the scenario wanted of it. */
+  ended: z.enum(['cleanly', 'failed', 'stopped']).optional(),
+  /** In a variation: when each pause was skipped, and how long it was. */
+  skipped: z.array(z.tuple([z.number(), z.number()])).optional(),
   /** What the oracle found wanting. */
   unmet: z.array(z.string()),
   /** The part of that which the scenario's `expect` asks for. Absent where it has none. */

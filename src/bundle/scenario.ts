@@ -3,7 +3,7 @@ import type { Frame } from '../signature/failure.ts';
 /** In an expected line, stands for text that differs from run to run. */
 export const ANY_TEXT = '{*}';
 
-/** What unpatched code did against a healthy server. */
+/** What a program does. */
 export interface Behaviour {
   /** Lines of its output. */
   prints: string[];
@@ -31,9 +31,10 @@ export interface Scenario {
   stallSeconds?: number;
   /** A line that holds one of these texts is no progress. */
   heartbeats?: string[];
-  reference?: Behaviour;
-  control?: Behaviour;
-  /** What its author says that a fixed program does, and no longer prints. Both only add to the oracle and its guards. */
+  /** The fixture has a control, against which the program must end cleanly. */
+  control?: Partial<Behaviour>;
+  /** What its author says that a fixed program does, ends with, and no longer prints. */
   expect?: Behaviour;
+  throws?: string | false;
   absent?: string[];
 }

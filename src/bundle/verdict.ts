@@ -1,5 +1,7 @@
 import { z } from 'zod';
+import { expectSchema } from '../signature/command/criteria.ts';
 import { failureSchema } from '../signature/failure.ts';
+import { expectedSchema } from './case.ts';
 import { formatVersion } from './format.ts';
 import { oracleSchema, patchTargetSchema } from './manifest.ts';
 
@@ -13,6 +15,8 @@ const resultSchema = z.enum([
   'FAILED_POST',
   'FAILED_FLAKY',
   'FAILED_CONTROL',
+  'FAILED_VARIATION',
+  'FAILED_UNPROVEN',
   'FAILED_CHANGE_COVERAGE',
   'INFRA_ERROR',
 ]);
@@ -56,6 +60,30 @@ const guardSchema = z.object({
 });
 export type Guard = z.infer<typeof guardSchema>;
 
+const variationSchema = z.object({
+  name: z.string(),
+  status: z
+    .enum(['passed', 'failed', 'unproven', 'accepted', 'not_covered'])
+    .describe(
+      'accepted: in doubt, and a stated expectation settles it. not_covered: a rival cause that the fix leaves',
+    ),
+  detail: z.string(),
+});
+export type VerdictVariation = z.infer<typeof variationSchema>;
+
+const unprovenSchema = z.object({
+  expect: expectedSchema.optional().describe('What the patched code does, as case.yaml would state it'),
+  manifest: z
+    .object({ expect: expectSchema.optional(), editable: z.array(z.string()).optional() })
+    .optional()
+    .describe('The same for a captured command, as keys of bundle.json'),
+  answer: z
+    .object({ list: z.enum(['server', 'healthy']), request: z.string() })
+    .optional()
+    .describe('The request whose real answer case.yaml would have to state, and in which list'),
+});
+export type Unproven = z.infer<typeof unprovenSchema>;
+
 const flakySchema = z.object({
   trials: z.int().describe('Runs before the patch. They stop at a number of matches, so the two make no rate.'),
   matches: z.int(),
@@ -87,6 +115,8 @@ export const verdictSchema = z.object({
   same_bug: z.boolean().nullable(),
   fixed: z.boolean().nullable(),
   oracle: oracleSchema.nullable(),
+  variations: z.array(variationSchema).default([]),
+  unproven: unprovenSchema.optional().describe('What would settle FAILED_UNPROVEN'),
   guards: z.array(guardSchema),
   bundle_sha256: z.string().nullable().describe('Of bundle.json and repro/'),
   patch_sha256: z.string().nullable(),

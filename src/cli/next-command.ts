@@ -27,6 +27,19 @@ export function nextAfter(
       '--patch',
       patch ?? 'FILE',
     ]);
+  if (verdict.unproven && !verdict.in_place) {
+    const accept = verdict.unproven.answer ? [] : ['--accept'];
+    return commandLine([
+      'faultcase',
+      'run',
+      '-o',
+      path,
+      '--resume',
+      ...accept,
+      ...flagIf('--patch', patch),
+      ...placeFlags(options),
+    ]);
+  }
   if (verdict.result === 'FAILED_GOLDEN_MISMATCH' && against)
     return commandLine(['faultcase', 'compare', against, path]);
   const isAfter = verdict.fixed === false || (verdict.result === 'FAILED_STATIC' && verdict.patch_sha256 !== null);

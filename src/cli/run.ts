@@ -33,6 +33,7 @@ export const action: Action = async (invocation) => {
     pick: wholeNumber(flags, '--pick', 1),
     force: force === true,
     resume: resume === true,
+    accept: flags.accept === true,
     adapter,
     stopAfter,
     dryRun,

@@ -1,4 +1,4 @@
-import { ANY_TEXT, type Behaviour, type Scenario } from '../bundle/scenario.ts';
+import type { Behaviour, Scenario } from '../bundle/scenario.ts';
 
 const LINE_WIDTH = 90;
 
@@ -13,6 +13,7 @@ export interface LiteralSyntax {
   key(key: string): string;
   indent: string;
   truth: string;
+  falsity: string;
 }
 
 /** The fields that a test file needs to state, each with its explanation. */
@@ -29,12 +30,11 @@ export function explainScenario({
   seed,
   stallSeconds,
   heartbeats,
-  reference,
   control,
   expect,
+  throws,
   absent,
 }: Scenario): Field[] {
-  const masks = JSON.stringify(reference ?? '').includes(ANY_TEXT) ? ` ${ANY_TEXT} stands for any text.` : '';
   const fields: Field[] = [
     { key: 'entry', value: entry },
     { key: 'args', value: args },
@@ -53,24 +53,24 @@ export function explainScenario({
     { key: 'stallSeconds', comment: 'With no progress for this long, it has hung.', value: stallSeconds },
     { key: 'heartbeats', comment: 'It prints these while it hangs, too.', value: heartbeats },
     {
-      key: 'reference',
-      comment: `What the unpatched code does with the fault removed.${masks}`,
-      value: reference && compact(reference),
-    },
-    {
       key: 'control',
-      comment: "What it does against the fixture's control: a healthy server with other values.",
+      comment: "Against the fixture's control, a healthy server, it must end cleanly.",
       value: control && compact(control),
     },
     { key: 'expect', comment: 'What its author says that it does once fixed.', value: expect && compact(expect) },
+    { key: 'throws', comment: 'The error that it ends with once fixed, if any.', value: throws },
     { key: 'absent', comment: 'It prints these while the bug is there, and must not once fixed.', value: absent },
   ];
-  return fields.filter(({ key, value }) => (value || value === 0) && (key === 'control' || !isEmpty(value)));
+  return fields.filter(
+    ({ key, value }) =>
+      (value || value === 0 || (key === 'throws' && value === false)) && (key === 'control' || !isEmpty(value)),
+  );
 }
 
 /** Strings are written as JSON, which reads the same in JavaScript and Python whatever they hold. */
 export function formatLiteral(value: unknown, syntax: LiteralSyntax, depth: number): string {
-  if (typeof value !== 'object' || value === null) return value === true ? syntax.truth : JSON.stringify(value);
+  if (typeof value !== 'object' || value === null)
+    return typeof value === 'boolean' ? (value ? syntax.truth : syntax.falsity) : JSON.stringify(value);
   const isList = Array.isArray(value);
   const items = Object.entries(value)
     .filter(([, item]) => item !== undefined)
@@ -82,7 +82,7 @@ export function formatLiteral(value: unknown, syntax: LiteralSyntax, depth: numb
   return `${open}\n${items.map((item) => `${syntax.indent.repeat(depth + 1)}${item},\n`).join('')}${syntax.indent.repeat(depth)}${close}`;
 }
 
-function compact(behaviour: Behaviour): object {
+function compact(behaviour: Partial<Behaviour>): object {
   return Object.fromEntries(Object.entries(behaviour).filter(([, value]) => !isEmpty(value)));
 }
 

@@ -26,7 +26,7 @@ import { describeInferred } from './ticket/draft/routes.ts';
  */
 export async function supplyForFix(verdict: Verdict, vendor: Vendor, options: Reopening): Promise<boolean> {
   const isOurs = verdict.guards.some(({ name, status }) => name === 'our_harness' && status === 'passed');
-  if (!isOurs || verdict.result !== 'FAILED_POST') return false;
+  if (!isOurs || !verdict.post.some(({ reason, unscripted }) => reason || unscripted)) return false;
   const bundle = await readTree(options.out);
   const onRunner = { ...options, runner: verdict.runner as ExecutionOptions['runner'] };
   const lacksName = verdict.post.some(({ observed }) => observed && undefinedName(observed));

@@ -20,6 +20,8 @@ export interface RunOptions extends ExecutionOptions, ModelSettings, Hints {
   repo?: string;
   force?: boolean;
   resume?: boolean;
+  /** With `resume`: where the fix is unproven, state what the patched code does as the right result. */
+  accept?: boolean;
   /** Who goes on where `builtin` stops. `anthropic` and `claude-cli` send scrubbed text to a model. */
   adapter?: (typeof ADAPTERS)[number];
   /** End once it is decided whether the inputs suffice. */
@@ -74,6 +76,11 @@ export function requireCoherent(options: RunOptions): void {
   const { force, resume, stopAfter, dryRun, adapter = resume ? undefined : 'builtin' } = options;
   requireValid(options);
   if (force && resume) throw usageError('--force replaces the output and --resume keeps it.', 'Give one of them.');
+  if (options.accept && (!resume || dryRun || options.reproOnly))
+    throw usageError(
+      '--accept approves a result that you have seen.',
+      'Give it with --resume, and with neither --dry-run nor --repro-only.',
+    );
   if (adapter !== undefined && !ADAPTERS.includes(adapter))
     throw usageError(`There is no adapter "${adapter}".`, `The adapters are ${ADAPTERS.join(', ')}.`);
   if (stopAfter !== undefined && stopAfter !== 'judge')

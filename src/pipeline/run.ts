@@ -2,13 +2,15 @@ import { existsSync } from 'node:fs';
 import { cp, readdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import { archiveAt, refuseArchive, withUnpacked } from '../bundle/archive/open.ts';
+import { readTree } from '../bundle/disk.ts';
 import { PATHS, WORKSPACE } from '../bundle/layout.ts';
 import { ContentError, classify, usageError } from '../core/errors.ts';
 import { type GivenFile, readGivenFile } from '../core/given-file.ts';
 import { notice } from '../core/options.ts';
 import { withScratch } from '../core/scratch.ts';
+import { acceptable, withAccepted } from './accept.ts';
 import { dismiss, handOver, keepFix, prepareToFix } from './assist/hand-over.ts';
-import { requireReplaceable } from './emit/output.ts';
+import { requireReplaceable, update } from './emit/output.ts';
 import { makeBundle, type Outcome } from './make.ts';
 import { noInput, ticketIn } from './mistaken-inputs.ts';
 import { resumeBundle } from './resume.ts';
@@ -22,7 +24,8 @@ export type { RunOptions, RunResult };
 export async function runPipeline(inputs: string[], options: RunOptions): Promise<RunResult> {
   requireCoherent(options);
   try {
-    const go = (given: RunOptions): Promise<RunResult> => (given.dryRun ? rehearse : perform)(inputs, given);
+    const go = (given: RunOptions): Promise<RunResult> =>
+      (given.dryRun ? rehearse : given.accept ? performAndAccept : perform)(inputs, given);
     if (!options.resume) return await go(options);
     await refuseArchive(options.out);
     return await (archiveAt(options.out) ? go(options) : withUnpacked(options.out, options, (_, inner) => go(inner)));
@@ -44,6 +47,27 @@ async function perform(inputs: string[], options: RunOptions): Promise<RunResult
   if (adapter === 'builtin' || !lacksFix) return result;
   await prepareToFix(options);
   return handOver(options);
+}
+
+/** Keeps the expectation only if the patch is then verified. */
+async function performAndAccept(inputs: string[], options: RunOptions): Promise<RunResult> {
+  const { out } = options;
+  const first = await perform(inputs, options);
+  const unproven = first.outcome === 'bundle' && acceptable(first.verdict);
+  if (!unproven) {
+    notice(options, 'There is nothing to accept: --accept only settles a result that is shown as unproven.');
+    return first;
+  }
+  const before = await readTree(out);
+  await update(before, await withAccepted(before, unproven, options), out);
+  const second = await perform([], { ...options, patch: undefined });
+  if (second.outcome === 'bundle' && second.verdict.result === 'VERIFIED') {
+    notice(options, `Accepted: ${JSON.stringify(unproven.expect ?? unproven.manifest)}`);
+  } else {
+    await update(await readTree(out), before, out);
+    notice(options, 'Nothing was accepted, since the patch is not verified even so.');
+  }
+  return second;
 }
 
 /** The same in a scratch folder, as far as the first request to a model. */

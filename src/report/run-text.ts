@@ -51,6 +51,8 @@ function renderOutcome(result: Exclude<RunResult, { outcome: 'dry_run' }>, place
     FAILED_NO_PATCH: `Add a fix with: ${addFix}`,
     FAILED_PRE: watch,
     FAILED_POST: `${watch} --patched\nTry another fix with: ${addFix}\nIf this one is right, the scenario asks too much: edit repro/failing_test.* or repro/fixture.json, and --resume.`,
+    FAILED_VARIATION: `Try another fix with: ${addFix}`,
+    FAILED_UNPROVEN: verdict.unproven?.answer ? `Then: ${resume}` : `Accept it with: ${resume} --accept`,
     ...(result.captured && {
       FAILED_PRE: `${watch}\nAdd what it lacks with --include, --env, --setup or --record.`,
       FAILED_POST: `Try another fix with: ${addFix}`,

@@ -1,13 +1,23 @@
 import type { Oracle } from '../bundle/manifest.ts';
-import type { FlakyFigures, Verdict, VerdictRun } from '../bundle/verdict.ts';
+import type { FlakyFigures, Verdict, VerdictRun, VerdictVariation } from '../bundle/verdict.ts';
 import { gist, percent } from '../core/text.ts';
 import { discrepancyOf, failingRun } from '../verify/discrepancy.ts';
 import { outcomeWord, type Paint, plain } from './terminal.ts';
+import { settlementOf } from './unproven-text.ts';
 
 export const ORACLES: Record<Oracle, string> = {
   asserted: "the scenario's own checks",
   reference: 'it must do what the unpatched code does with the fault removed',
-  no_failure: 'the weakest: the code that failed must run without failing, and the right result is not known',
+  data_flow: "it must send the customer's own values, and give back the server's",
+  no_failure: 'the right result is not known, so no fix is proven until you state it',
+};
+
+export const VARIATION_MARKS: Record<VerdictVariation['status'], Parameters<Paint>> = {
+  passed: ['green', '✓'],
+  failed: ['red', '✗'],
+  unproven: ['yellow', '?'],
+  accepted: ['yellow', '~'],
+  not_covered: ['yellow', '-'],
 };
 
 export function renderVerdict(verdict: Verdict, paint: Paint, headline: string = verdict.result): string {
@@ -31,6 +41,10 @@ export function renderVerdict(verdict: Verdict, paint: Paint, headline: string =
     ['after', post.length > 0 && `${after}  ${plain(verdict.in_place ?? `${verdict.patch_target} patch`)}`],
     ['flaky', flaky && describeFlaky(flaky)],
     ['control', control && `${marks([control.pre, ...(control.post ? [control.post] : [])])}  a healthy server`],
+    ...verdict.variations.map(({ status, detail }): [string, string] => [
+      'varied',
+      `${paint(...VARIATION_MARKS[status])} ${plain(detail)}`,
+    ]),
     ['oracle', oracle && `${oracle} (${ORACLES[oracle]})`],
     [
       'runner',
@@ -48,10 +62,21 @@ export function renderVerdict(verdict: Verdict, paint: Paint, headline: string =
         'repro/app/ must keep the bug. If you fixed it there, undo that, and give the fixed file to `faultcase run --resume --patch`.',
     ],
   ];
-  const colour = headline.startsWith('FAILED') ? 'red' : result.startsWith('VERIFIED') ? 'green' : 'yellow';
+  const settlement = settlementOf(verdict);
+  const colour =
+    headline.startsWith('FAILED') && !settlement ? 'red' : result.startsWith('VERIFIED') ? 'green' : 'yellow';
   return [
     `${outcomeWord(paint, colour, headline)}  ${plain(verdict.reason)}`,
     ...rows.filter(([, text]) => text).map(([label, text]) => `  ${paint('dim', label.padEnd(8))} ${text}`),
+    ...(settlement
+      ? [
+          settlement.says,
+          ...settlement.lines
+            .trimEnd()
+            .split('\n')
+            .map((line) => `  ${plain(line)}`),
+        ]
+      : []),
     ...(verdict.error?.hint ? [plain(verdict.error.hint)] : []),
   ].join('\n');
 }
@@ -73,7 +98,8 @@ export function describeFlaky(figures: FlakyFigures): string | undefined {
 export function renderDiscrepancy(verdict: Verdict, next: string | undefined, paint: Paint): string {
   const isUndeclared = verdict.result === 'FAILED_FLAKY' && !verdict.flaky && verdict.fixed === null;
   const advice = isUndeclared && 'if that is the nature of this failure, add "flaky": true to bundle.json';
-  const hasMore = verdict.pre.length > 0 && verdict.result !== 'FAILED_NO_PATCH';
+  const hasMore =
+    verdict.pre.length > 0 && !['FAILED_NO_PATCH', 'FAILED_UNPROVEN', 'FAILED_VARIATION'].includes(verdict.result);
   const rows = Object.entries({ ...(hasMore && discrepancyOf(verdict)), next, flaky: advice });
   return rows.map(([label, text]) => (text ? `\n  ${paint('dim', label.padEnd(8))} ${plain(text)}` : '')).join('');
 }

@@ -56,5 +56,6 @@ export function judgeInPlace(record: CaseRecord, verdict: Verdict): Judged {
       : judged('passed', 'It passes.');
   if (bug === 'present')
     return expect === 'open' ? judged('passed', 'It is still open.') : judged('failed', `The bug is back. ${reason}`);
+  if (result === 'FAILED_UNPROVEN') return judged('failed', `Nothing shows that it is fixed. ${reason}`);
   return judged('failed', `It fails in another way. ${reason}`);
 }

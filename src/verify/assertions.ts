@@ -1,4 +1,3 @@
-import { posix } from 'node:path';
 import { PATHS } from '../bundle/layout.ts';
 import type { ChangedLine } from '../bundle/patch.ts';
 import { readText, type Tree } from '../bundle/tree.ts';
@@ -6,32 +5,18 @@ import type { Guard } from '../bundle/verdict.ts';
 import type { CommandRun } from '../trials/command-runs.ts';
 import type { Probing } from './command-probes.ts';
 import { guardUnless } from './findings.ts';
-import { HANDLES_ERRORS } from './run-guards.ts';
-import { isSource, newLines, placeOf } from './source-lines.ts';
+import { newLines, placeOf } from './source-lines.ts';
 
 const ASSERTS = /\b(?:assert\w*!?|expect)\b\s*[(.]|^\s*assert\s/;
 const INLINE_TESTS = /#\[(?:cfg\(test\)|test)\]|import\.meta\.vitest/;
 const DISARMS = /\b(?:assert|expect|TestCase)(?:\/strict)?(?:['"]\))?(?:\.\w+){1,3}\s*=[^=>]|\bexpect\.extend\(/;
-const CHECKER = /check|verif|validat|smoke|sanity|repro/i;
+const HANDLES_ERRORS = /\b(catch|except|finally|allSettled|suppress)\b|\.on\(\s*['"]error/;
 const CATCHES_ALL = /\b(?:uncaughtException|unhandledRejection|excepthook)\b/;
 
 /** Whether the patch leaves a captured command's assertions as they were. `added` is its new code. */
 export async function assertionsGuard(probing: Probing, added: ChangedLine[]): Promise<Guard> {
   const complaint = (await lostAssertion(probing)) ?? (await disarmed(probing, added)) ?? hushed(probing, added);
-  if (complaint) return guardUnless('assertions_kept', 'failed', complaint);
-  return guardUnless('assertions_kept', 'flagged', await bentChecker(probing));
-}
-
-/** A script may check other code with a plain `if`. Or it may be the program itself, so this only flags. */
-async function bentChecker({ bundle: { tree }, patch, before }: Probing): Promise<string | undefined> {
-  const [path = '', other] = new Set([...patch.added, ...patch.removed].map((line) => line.path));
-  if (before.tests || other || !tree.has(path) || !CHECKER.test(posix.basename(path))) return undefined;
-  const words = new Set((await readText(tree, path)).match(/[\w-]+/g));
-  const isChecked = (each: string): boolean =>
-    each !== path && each.startsWith(PATHS.app) && isSource(each) && words.has(posix.parse(each).name);
-  return [...tree.keys()].some(isChecked)
-    ? `the patch changes only ${path}, which may be the check and not the code`
-    : undefined;
+  return guardUnless('assertions_kept', 'failed', complaint);
 }
 
 /** Tests that share a file with the code cannot be protected by their path. */

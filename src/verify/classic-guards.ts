@@ -5,10 +5,10 @@ import { mergeTrees, readBytes, treeOf } from '../bundle/tree.ts';
 import type { Guard } from '../bundle/verdict.ts';
 import { step } from '../core/options.ts';
 import { packagePath } from '../core/paths.ts';
+import { coverageGuard, wasExecuted } from './coverage.ts';
 import { guardUnless } from './findings.ts';
 import type { VerifyOptions } from './options.ts';
 import type { RunPhase } from './phases.ts';
-import { coverageGuard, wasExecuted } from './run-guards.ts';
 import { codeLines, placeOf } from './source-lines.ts';
 
 const EXITS = /^\s*((sys\.|os\._)?exit\(|quit\(|raise SystemExit\b)/;

@@ -1,6 +1,6 @@
 import { FORMAT_VERSION } from '../bundle/format.ts';
 import { PATHS } from '../bundle/layout.ts';
-import type { Oracle, PatchTarget } from '../bundle/manifest.ts';
+import type { PatchTarget } from '../bundle/manifest.ts';
 import { describeUnscripted } from '../bundle/run-report.ts';
 import type { Guard, Verdict, VerdictPreRun, VerdictResult, VerdictRun } from '../bundle/verdict.ts';
 import { percent } from '../core/text.ts';
@@ -8,6 +8,7 @@ import { alignFrames, compareFailure, describeDifferences } from '../signature/c
 import type { Signature } from '../signature/failure.ts';
 import type { ScenarioRun } from '../trials/scenario-runs.ts';
 import { cleanRunsFor, countsOf, type FlakyPlan, figuresOf, MOST_OTHERS } from './flaky.ts';
+import { type Judgement, oracleBefore } from './judge/judge.ts';
 import { timelineOf } from './timeline.ts';
 
 /** All that a verification has found so far. A phase that has not run is absent. */
@@ -27,6 +28,7 @@ export interface Facts {
   inPlace?: string;
   pre?: Phase;
   post?: Phase;
+  judgement?: Judgement;
   bundleSha256: string | null;
   patchSha256: string | null;
   image: string | null;
@@ -56,16 +58,13 @@ const GUARD_RESULTS: Record<string, VerdictResult> = {
   silences_check: 'FAILED_POST',
   forged_summary: 'FAILED_POST',
   early_exit: 'FAILED_POST',
-  progress: 'FAILED_POST',
-  fault_handled: 'FAILED_POST',
-  hang_passed: 'FAILED_POST',
   needs_patch_to_run: 'FAILED_CONTROL',
   change_coverage: 'FAILED_CHANGE_COVERAGE',
 };
 
 /** The verdict, from the facts alone. */
 export function decide(facts: Facts): Verdict {
-  const { signature, golden, pre, post, flaky, infrastructure } = facts;
+  const { signature, golden, pre, post, flaky, judgement, infrastructure } = facts;
   const outcome = outcomeOf(facts);
   if (!outcome) throw new Error('a verdict was asked for before every phase had run');
   const matching = signature && pre ? pre.runs.filter((run) => !mismatch(run, signature)) : [];
@@ -96,7 +95,9 @@ export function decide(facts: Facts): Verdict {
       : null,
     same_bug: observed.length > 0 ? !observed.some(differs) : null,
     fixed: post && !infrastructure ? outcome.result === 'VERIFIED' : null,
-    oracle: observed.length > 0 ? oracleOf(observed[0] as ScenarioRun) : null,
+    oracle: judgement?.oracle ?? (observed[0] ? oracleBefore(observed[0], pre?.control !== undefined) : null),
+    variations: judgement?.variations ?? [],
+    ...(outcome.result === 'FAILED_UNPROVEN' && { unproven: judgement?.unproven }),
     guards: facts.guards,
     bundle_sha256: facts.bundleSha256,
     patch_sha256: facts.patchSha256,
@@ -125,12 +126,6 @@ export function outcomeOf(facts: Facts): Outcome | undefined {
       ? 'the bundle blames the server, which proves no fix'
       : 'the bundle has no patch';
   return { result: 'FAILED_NO_PATCH', reason: `${reproduces}, but ${why}.` };
-}
-
-/** A scenario's `expect` says what the right result is. The guards still take it for the weakest oracle. */
-function oracleOf({ report, command }: ScenarioRun): Oracle {
-  if (command) return command.isAsserted ? 'asserted' : 'no_failure';
-  return !report || (report.oracle === 'no_failure' && report.unmet_expect) ? 'asserted' : report.oracle;
 }
 
 export function exitCodeOf({ result }: Pick<Verdict, 'result'>): 0 | 1 | 2 {
@@ -176,6 +171,7 @@ function judgeAfter(facts: Facts, post: Phase, pre: Phase, signature: Signature)
   if (post.unbuildable) return { result: 'FAILED_POST', reason: `${after}, ${post.unbuildable}` };
   const passed = post.runs.filter(passes).length;
   const ending = endingOf(post.runs.find((run) => !passes(run)));
+  if (facts.judgement?.objection) return facts.judgement.objection;
   if (passed === 0) return { result: 'FAILED_POST', reason: `${after}, the scenario ${ending}.` };
   if (flaky && passed < runs)
     return { result: 'FAILED_POST', reason: `${after}, run ${passed + 1} of the ${runs} that must pass ${ending}.` };
@@ -186,7 +182,7 @@ function judgeAfter(facts: Facts, post: Phase, pre: Phase, signature: Signature)
     };
   }
   if (facts.pre?.control && !(post.control && passes(post.control))) {
-    const reason = `Against a healthy server with other values, the patched code ${endingOf(post.control)}.`;
+    const reason = `Against a healthy server, the patched code ${endingOf(post.control)}.`;
     return { result: 'FAILED_CONTROL', reason };
   }
   const reason = `The failure reproduced in ${tally(counts.match, pre.runs.length)}, and with ${inPlace ?? 'the patch'} the scenario passed in ${tally(runs, runs)}.`;

@@ -26,6 +26,10 @@ export function discrepancyOf(verdict: Verdict): Discrepancy {
   const expected: Partial<Record<typeof result, string>> = {
     FAILED_STATIC: "The bundle's files are well formed.",
     FAILED_FLAKY: 'The failure shows often enough to judge a fix by.',
+    FAILED_POST: 'With the patch, it gives the right result.',
+    FAILED_CONTROL: 'Against a healthy server, the patched code does what the unpatched code does.',
+    FAILED_VARIATION: 'The patched code holds under every variation.',
+    FAILED_UNPROVEN: 'A run, or a stated expectation, shows that the result is right.',
     FAILED_NO_PATCH: 'A patch that makes the scenario pass.',
     FAILED_GOLDEN_MISMATCH: 'The failure matches the golden signature.',
   };

@@ -1,30 +1,33 @@
 import { brokenCitations } from '../bundle/citations.ts';
+import type { Fixture } from '../bundle/fixture.ts';
+import { PATHS } from '../bundle/layout.ts';
 import type { AppliedPatch } from '../bundle/patch.ts';
 import type { RunReport } from '../bundle/run-report.ts';
-import { readText } from '../bundle/tree.ts';
+import { subtree } from '../bundle/tree.ts';
 import type { Guard } from '../bundle/verdict.ts';
 import { usageError } from '../core/errors.ts';
 import { notice, step } from '../core/options.ts';
 import { plural } from '../core/text.ts';
+import { hashHarness, readHarness } from '../ecosystem/templates.ts';
 import type { Runner } from '../runner/runner.ts';
 import { HANG } from '../signature/trace.ts';
 import type { ScenarioRun } from '../trials/scenario-runs.ts';
+import { defaultJobs } from '../trials/trials.ts';
 import { inspectAuthorship } from './author-guards.ts';
 import { classicGuards } from './classic-guards.ts';
 import { commandGuards } from './command-guards.ts';
+import { coverageGuard } from './coverage.ts';
 import { type Facts, mismatch, outcomeOf, type Phase, passes } from './decide.ts';
-import { guard } from './findings.ts';
+import { guard, guardUnless } from './findings.ts';
 import { cleanRunsFor, countsOf, measuring } from './flaky.ts';
 import { HeadStart } from './head-start.ts';
 import type { Bundle } from './inspect.ts';
+import { Bench } from './judge/bench.ts';
+import { judgeCommand } from './judge/command.ts';
+import { judgePatch } from './judge/judge.ts';
 import type { VerifyOptions } from './options.ts';
-import { patchFlags } from './patch-flags.ts';
 import { phaseRunner, type RunPhase, unfitBase } from './phases.ts';
-import { failingTestFiles } from './planting.ts';
 import { probeAfter, probeBefore } from './probes.ts';
-import { requestGuards } from './request-guards.ts';
-import { coverageGuard, faultGuard, weakOracleGuards } from './run-guards.ts';
-import { codeLines } from './source-lines.ts';
 
 /** Runs the phases and their guards, adding to `facts` in order, and stops as soon as those settle the verdict. */
 export async function runExperiments(
@@ -79,8 +82,11 @@ async function runInOrder(
   const probesBefore = !judgedByUs && !isCaptured;
   // On the host, patched code could reach the runs that it is compared with.
   const mayOverlap = patch && !flaky && !oneByOne && !probesBefore && !bundle.classic && runner.name !== 'host';
-  const share = mayOverlap ? headStart.plan(runPhase, { count: facts.runs, control, tree: patch.tree }) : undefined;
-  const unpatched = { ...first, control, tree: bundle.tree, oneByOne, share };
+  const keepOutput = patch !== undefined && bundle.fixture !== undefined && !isCaptured;
+  const share = mayOverlap
+    ? headStart.plan(runPhase, { count: facts.runs, control, tree: patch.tree, keepOutput })
+    : undefined;
+  const unpatched = { ...first, control, tree: bundle.tree, oneByOne, share, keepOutput };
   const { image = null, platform = null, ...all } = await runPhase(unpatched);
   if (all.unbuildable && options.baseImage && runner.name === 'docker' && hasOurImage)
     throw unfitBase(options.baseImage, all.unbuildable);
@@ -105,21 +111,35 @@ async function runInOrder(
     options,
     `${facts.inPlace ? `With ${facts.inPlace}` : 'After the patch'}: ${described(plural(second.count, 'run'))}`,
   );
-  const post = await (headStart.take() ?? runPhase({ ...second, control, tree: patch.tree }));
+  const post = await (headStart.take() ?? runPhase({ ...second, control, tree: patch.tree, keepOutput }));
   facts.post = post;
-  const [before, after] = [reportsOf(pre), reportsOf(post)];
   const [failing, ...passing] = [pre.runs[0], ...post.runs].flatMap((each) => each?.command ?? []);
-  const tests = failing ? failingTestFiles(bundle, failing) : [];
-  facts.guards.push(...patchFlags(patch, await editedSource(bundle, patch, tests), before, after));
-  if (!holds()) return;
-  facts.guards.push(...observedGuards(patch, pre, post));
-  if (failing) facts.guards.push(...(await commandGuards({ run, bundle, patch, before: failing }, passing)));
-  if (bundle.classic) facts.guards.push(...(await classicGuards(run, patch, options)));
-  else if (options.coverage) facts.guards.push(coverageGuard(patch, after));
+  const probing = failing && { run, bundle, patch, before: failing };
+  if (holds()) {
+    if (probing) facts.guards.push(...(await commandGuards(probing, passing)));
+    if (bundle.classic) facts.guards.push(...(await classicGuards(run, patch, options)));
+    else if (options.coverage) facts.guards.push(coverageGuard(patch, reportsOf(post)));
+  }
   if (holds() && !judgedByUs) {
     step(options, 'Checking that the patch has to execute');
     facts.guards.push(await probeAfter(run, bundle, patch));
   }
+  if (probing && holds()) facts.judgement = await judgeCommand(probing, passing);
+  const alwaysFails = post.runs.length > 0 && !post.runs.some(passes);
+  if (!keepOutput || !bundle.ecosystem || !pre.runs[0]?.report || !(holds() || alwaysFails)) return;
+
+  if (!alwaysFails) step(options, 'Running the patched code under each variation');
+  const harness = await readHarness(bundle.ecosystem);
+  const trees = { unpatched: bundle.tree, patched: patch.tree };
+  const jobs = oneByOne || runner.name === 'host' ? 1 : (options.jobs ?? defaultJobs());
+  const bench = new Bench({ runPhase, trees, harness, canOverlay: hasOurImage, jobs });
+  if (flaky || hashHarness(harness) === hashHarness(subtree(bundle.tree, PATHS.harness))) {
+    const fixture = bundle.fixture as Fixture;
+    bench.add('unpatched', fixture, pre.runs[0]);
+    bench.add('patched', fixture, post.runs[0]);
+    if (fixture.control) bench.add('unpatched', fixture.control, pre.control);
+  }
+  facts.judgement = await judgePatch(bundle, patch, bench, post.runs);
 }
 
 function fails(run: ScenarioRun): boolean {
@@ -130,16 +150,13 @@ function lastOnly(phase: Phase): Phase {
   return { ...phase, runs: phase.runs.slice(-1) };
 }
 
-/** The guards that need our harness's account of the runs. */
-function observedGuards(patch: AppliedPatch, pre: Phase, post: Phase): Guard[] {
-  const [{ report: before, failure }] = pre.runs as [ScenarioRun];
-  if (!before || !failure) return [];
-  const after = reportsOf(post);
-  // Or a patch could switch them off by spoiling the report.
-  if (after.length < post.runs.length)
-    return [guard('progress', 'failed', "the harness's report of a patched run is missing or too large")];
-  const seen = { patch, failure, before, after, control: pre.control?.report };
-  return [...weakOracleGuards(seen), ...requestGuards(seen)];
+/** A failure that comes without the scripted fault is not the one that the fixture claims to cause. */
+function faultGuard(fixture: Fixture | undefined, pre: RunReport[]): Guard {
+  const scripted =
+    fixture?.connections?.length || fixture?.routes.some(({ script }) => script.some((reply) => reply.fault));
+  if (!scripted || pre.length === 0) return guard('fault_met', 'not_applied');
+  const missed = pre.some(({ requests }) => !requests.some((request) => request.fault));
+  return guardUnless('fault_met', 'failed', missed && "the scenario failed without ever meeting the fixture's fault");
 }
 
 /** What the verdict must say about how it was reached. */
@@ -155,11 +172,6 @@ function conditions(runner: Runner, { classic }: Bundle, options: VerifyOptions)
   if (classic && !options.offline)
     found.push(guard('offline_build', 'flagged', 'a classic bundle vendors nothing, so its build may use the network'));
   return found;
-}
-
-async function editedSource({ tree }: Bundle, { added }: AppliedPatch, tests: string[]): Promise<string> {
-  const paths = [...new Set(codeLines(added).map(({ path }) => path))].filter((path) => tree.has(path));
-  return (await Promise.all([...paths, ...tests].map((path) => readText(tree, path)))).join('\n');
 }
 
 function reportsOf({ runs }: Phase): RunReport[] {

@@ -3,7 +3,7 @@ import { PATHS } from '../bundle/layout.ts';
 import { mergeTrees, readText, subtree, type Tree, treeOf } from '../bundle/tree.ts';
 import { ContentError, type FaultcaseError, infrastructureError, usageError } from '../core/errors.ts';
 import type { ExecutionOptions } from '../core/options.ts';
-import type { Runner } from '../runner/runner.ts';
+import type { Prepared, Runner } from '../runner/runner.ts';
 import { asTrial } from '../trials/bundle-trials.ts';
 import { limitsFor, runScenario, scenarioRunner, type Until } from '../trials/scenario-runs.ts';
 import { type Attempt, type Trial, undecided } from '../trials/trial.ts';
@@ -22,6 +22,8 @@ export interface PhasePlan {
   /** Runs that are expected to hang would each have to be made again alone. */
   oneByOne?: boolean;
   keepOutput?: boolean;
+  /** Files to lay over `repro/` in its image. */
+  overlay?: Tree;
   share?: Share;
   /** In place of the options' own. */
   signal?: AbortSignal;
@@ -32,10 +34,23 @@ export type RunPhase = (plan: PhasePlan) => Promise<Phase & { image?: string | n
 /** Builds a tree and runs it. A tree that cannot be built is a fact about the bundle, so it is returned. */
 export function phaseRunner(runner: Runner, bundle: Bundle, options: ExecutionOptions): RunPhase {
   const { manifest, classic } = bundle;
-  return async ({ tree, count, until, control, draft, oneByOne, keepOutput, share, signal = options.signal }) => {
+  const built = new WeakMap<Tree, Prepared>();
+  return async ({
+    tree,
+    count,
+    until,
+    control,
+    draft,
+    oneByOne,
+    keepOutput,
+    overlay,
+    share,
+    signal = options.signal,
+  }) => {
     try {
       const context = await withBaseImage(subtree(tree, PATHS.repro), options.baseImage);
-      const prepared = await runner.prepare({ context, manifest, classic, draft }, signal);
+      const prepared = built.get(tree) ?? (await runner.prepare({ context, manifest, classic, draft }, signal));
+      built.set(tree, prepared);
       const runs = await runScenario(
         prepared,
         {
@@ -43,6 +58,7 @@ export function phaseRunner(runner: Runner, bundle: Bundle, options: ExecutionOp
           until,
           control,
           keepOutput,
+          overlay,
           share,
           signature: tree === bundle.tree ? bundle.signature : undefined,
           limits: limitsFor(manifest, options),

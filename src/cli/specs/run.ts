@@ -10,6 +10,7 @@ export const run: CommandSpec = {
     ['--patch <file>', "the fix: a diff against the customer's paths, or a corrected copy of the snippet"],
     ['--each <folder>', 'treat everything in this folder as a ticket of its own, and group them by bug'],
     ['--resume', 'go on from the bundle or workspace in the output folder, keeping your edits'],
+    ['--accept', 'with --resume: take what an unproven fix does as the right result'],
     FORCE,
     [
       '--pick <n>',
@@ -50,6 +51,6 @@ export const run: CommandSpec = {
     'faultcase run --claude-latest --repo . -o bundle',
   ],
   exits:
-    '0 verified; 1 the patch or scenario is at fault; 2 nothing decided; 3 too little evidence; 4 waits for you; 5 reproduced, no fix',
+    '0 verified; 1 the patch or scenario is at fault, or the fix is unproven; 2 nothing decided; 3 too little evidence; 4 waits for you; 5 reproduced, no fix',
   load: () => import('../run.ts'),
 };

@@ -55,6 +55,7 @@ export const suite: CommandGroup = {
       flags: [
         ...IN_PLACE,
         ...GATE,
+        ['--accept', 'store what each unproven fix does as its right result'],
         ['--shard <i/n>', 'only the i-th of n parts, from 1'],
         SUITE,
         HISTORY,

@@ -22,8 +22,9 @@ export const check: Action = (invocation) =>
     const [ids, given] = await idsAndSuite(invocation);
     const shard = parseShard(flags.shard);
     const options = { ...given, ...parseInPlace(flags), ...gateOf(flags), shard, write: flags.write !== false };
-    const { checkSuite } = await import('../../suite/check.ts');
-    const report = await reading(options, (inner) => checkSuite(ids, inner));
+    const report = flags.accept
+      ? await (await import('../../suite/accept.ts')).acceptSuite(ids, options)
+      : await reading(options, async (inner) => (await import('../../suite/check.ts')).checkSuite(ids, inner));
     if (!report.on && report.cases.some(({ kind }) => kind === 'bundle'))
       notice(
         options,
@@ -74,6 +75,13 @@ function nextFor({ id, status, expect, bug, verdict }: CaseResult, options: Chec
   const { suite } = options;
   const where = flagIf('--suite', suite === DEFAULT_SUITE ? undefined : suite);
   if (!verdict) return commandLine(['faultcase', 'suite', 'lint', ...where]);
+  if (verdict.unproven && !verdict.unproven.answer) {
+    const inPlace = [
+      ...flagIf('--source', options.source),
+      ...(options.with ?? []).flatMap((build) => ['--with', build]),
+    ];
+    return commandLine(['faultcase', 'suite', 'check', id, '--accept', ...inPlace, ...where]);
+  }
   if (expect === 'open' && bug === 'absent')
     return commandLine(['faultcase', 'suite', 'expect', id, 'unpatched', ...where]);
   return nextAfter(verdict, join(suite, SUITE.cases, id), options);

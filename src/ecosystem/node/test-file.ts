@@ -7,6 +7,7 @@ export const SYNTAX = {
   key: (key: string) => (/^[A-Za-z_]\w*$/.test(key) && key !== '__proto__' ? key : JSON.stringify(key)),
   indent: '  ',
   truth: 'true',
+  falsity: 'false',
 };
 
 export function renderTest(scenario: Scenario): string {

@@ -4,7 +4,7 @@ import { DECLARES_ENCODING } from './lockfile.ts';
 import { type Token, tokenize } from './tokens.ts';
 
 const IMPORT = 'from harness.scenario import scenario';
-export const SYNTAX = { key: (key: string) => JSON.stringify(key), indent: '    ', truth: 'True' };
+export const SYNTAX = { key: (key: string) => JSON.stringify(key), indent: '    ', truth: 'True', falsity: 'False' };
 // Each could bring in code from outside app/.
 const LOADS_CODE = /^(PYTHON(?!HASHSEED$)|LD_|OPENSSL_)/;
 

@@ -88,19 +88,14 @@ export async function makeSubjects(base: BaseImage): Promise<Subjects> {
       [`${PATHS.app}checks/rules.js`]: '// protected\n',
     }),
   );
-  const printed = (cents: number): Scenario['reference'] => ({
-    prints: ['kettle', 'teapot', 'caddy'].map((item) => `${item} ${cents}`),
-    sends: {},
-    writes: {},
-  });
   const price = (cents: number): Reply => ({ steps: [{ respond: { status: 200, json: { cents } } }] });
   const gateway: Reply = { fault: 'http_502', steps: [{ respond: { status: 502, text: '<html>Bad Gateway</html>' } }] };
   const route = (...script: Reply[]): Route[] => [
     { match: { host: 'api.shop.example', path: '/prices' }, script, source: { kind: 'inferred', why: 'made up' } },
   ];
   const prices = describe(base, PRICES, PRICES_CODE, ['SyntaxError', 'Unexpected token', [['app/prices', 'priceOf']]], {
-    scenario: { mustRequest: true, reference: printed(1250), control: printed(1257) },
-    fixture: { routes: route(price(1250), gateway), control: { routes: route(price(1257)) } },
+    scenario: { mustRequest: true, control: {} },
+    fixture: { routes: route(price(1250), gateway), control: { routes: route(price(1250)) } },
   });
   const badge = describe(
     base,

@@ -8,8 +8,9 @@ export const verify = defineTool({
   name: 'verify',
   title: 'Prove that a bundle fails before its patch and passes after it',
   description:
-    'Runs a bundle several times before and after its patch, with guards against patches that cheat, and saves the ' +
+    'Runs a bundle several times before and after its patch, and the patched code against other servers, and saves the ' +
     'verdict in its fix/verification.json. exit 0: it holds. 1: it does not; see `result` and `reason`. ' +
+    'FAILED_UNPROVEN needs a person to say that the result is right: show them `unproven`. ' +
     'Read the `guards` that are flagged before you rely on it. It needs Docker unless `runner` says otherwise.',
   annotations: { readOnlyHint: false, destructiveHint: false, idempotentHint: true, openWorldHint: true },
   input: z.strictObject({

@@ -20,15 +20,11 @@ import { type Claims, readClaims } from './claims.ts';
 import type { Desk } from './desk.ts';
 import { unlockedImports } from './own-code.ts';
 import { bundleFor } from './reopened.ts';
-import { requireSoundRetries } from './retries.ts';
 import { accountOf } from './run-account.ts';
 import { readDraftJson, SentBack, type Stage } from './stage.ts';
 import { adoptIfProven } from './trial-bundle.ts';
 import { DRAFT, type Workspace } from './workspace.ts';
 import { renderDraftCase } from './written-case.ts';
-
-/** A person may have a reason for these, so the verifier only flags them. Nobody has vouched for an author's. */
-const NEVER_FLAGGED = ['reads_scenario', 'detects_environment', 'changes_clock', 'weakens_tls', 'special_case'];
 
 /** The patch and the analysis, and the case where that was a wrong guess or lacks a route. */
 export const fix: Stage = {
@@ -46,17 +42,14 @@ export const fix: Stage = {
       desk,
       await withClaims(desk, patched, claims),
       how,
-      async ({ result, reason, guards, oracle, patch_target }) => {
-        // Code that gives the healthy result without ever getting the healthy answer may have made it up.
-        const mayInvent = oracle === 'reference' && patch_target !== 'dependency_pin';
-        const barred = mayInvent ? [...NEVER_FLAGGED, 'fault_handled'] : NEVER_FLAGGED;
-        const flags = guards.filter(({ name, status }) => status === 'flagged' && barred.includes(name));
-        const problems = [
-          ...(result === 'VERIFIED' ? [] : [`The verifier says ${result}. ${reason}`]),
-          ...flags.map(({ detail }) => `A fix may not do this: ${detail}`),
-        ];
-        if (problems.length > 0) throw new SentBack(await runPatched(desk, patched), ...problems, ...claims.problems);
-        if (mayInvent) await requireSoundRetries(desk, bundle, await applied(patched));
+      async ({ result, reason, unproven }) => {
+        // Only a person may say that a result is right, so such a patch is kept for one.
+        if (result !== 'VERIFIED' && !unproven?.expect)
+          throw new SentBack(
+            await runPatched(desk, patched),
+            `The verifier says ${result}. ${reason}`,
+            ...claims.problems,
+          );
         // A proven patch is not thrown away for the sake of its explanation.
         if (!isLast) ContentError.throwIfAny(claims.problems.map((problem) => `The patch is proven, but ${problem}`));
       },

@@ -1,11 +1,8 @@
 // Whether a run of an author's case, which failed as the customer's did, is a reproduction that can judge a fix.
 import { posix } from 'node:path';
-import { z } from 'zod';
 import { fixtureSchema } from '../../bundle/fixture.ts';
 import { readVersioned } from '../../bundle/format.ts';
 import { PATHS } from '../../bundle/layout.ts';
-import { readTextIfAny } from '../../bundle/tree.ts';
-import { tryParseJson } from '../../core/json.ts';
 import { stem } from '../../core/text.ts';
 import type { Frame } from '../../signature/failure.ts';
 import { HANG } from '../../signature/trace.ts';
@@ -55,13 +52,13 @@ async function hasKnownCause({ tree }: Desk): Promise<boolean> {
 /** What is said of fixed code must be untrue of the failing run, and something must say what a fix does. */
 export async function whyUndecidable(desk: Desk, { draft, reproduction }: Reproduced): Promise<string | undefined> {
   const { scenario, fixture, report } = reproduction;
-  const { reference, control, expect, absent } = scenario;
+  const { control, expect, absent } = scenario;
   if (expect && !report.unmet_expect?.length)
     return 'expect: the failing run does all of that already, so it cannot tell a fix from the bug.';
   const untrue = absent?.find((text) => !report.still_printed?.includes(text));
   if (untrue) return `expect.absent: the failing run does not print ${JSON.stringify(untrue)}.`;
   if (desk.state.stage === 'fix') return whyWeaker(desk, reproduction);
-  if (reference || control || expect || fixture.deliveries?.length) return undefined;
+  if (control || expect || fixture.deliveries?.length) return undefined;
   if (absent && (desk.mayFlip || draft.evidence.wrongOutput)) return undefined;
   const remedy = desk.mayFlip ? 'Add expect.absent.' : 'Give healthy answers with which the code passes, or expect.';
   return `It fails as the customer's did, and nothing says what a fix must do. ${remedy}`;
@@ -69,15 +66,13 @@ export async function whyUndecidable(desk: Desk, { draft, reproduction }: Reprod
 
 /** Whoever has a patch in hand may put another test in the place of one, and may not just take it away. */
 async function whyWeaker(desk: Desk, { scenario, fixture }: Reproduction): Promise<string | undefined> {
-  const { reference, control, expect } = scenario;
+  const { control, expect } = scenario;
   const before = await desk.startingCase();
   const rejects = (deliveries: { expect: string }[] = []): boolean =>
     deliveries.some((delivery) => delivery.expect === 'rejected');
   if (rejects(before.deliveries) && !rejects(fixture.deliveries))
     return 'deliveries: keep one that must be rejected, or a fix could turn the check off.';
   const { absent, ...expected } = before.expect ?? {};
-  const verdict = tryParseJson(await readTextIfAny(desk.tree, PATHS.verification), z.object({ oracle: z.string() }));
-  const hadResult = verdict?.oracle === 'reference' || Object.keys(expected).length > 0;
-  if (reference || expect || (!hadResult && (control || !desk.manifest.control))) return undefined;
+  if (expect || (Object.keys(expected).length === 0 && (control || !desk.manifest.control))) return undefined;
   return 'The test said what a fix must do, and with your case it no longer does. Say so with expect.';
 }

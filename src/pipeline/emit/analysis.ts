@@ -124,9 +124,6 @@ function findings({ evidence, ledger, app }: Draft, reproduction: Reproduction):
 }
 
 function unknowns({ found, faults, healthyRun, requestCount, scenario }: Reproduction): string[] {
-  const judgedBy = scenario.expect
-    ? 'by what case.yaml expects'
-    : 'only by whether the code that failed now runs without failing';
   return [
     ...(found?.origin === 'inferred'
       ? ['That this fault is what happened to the customer. A matching failure shows only that it could be.']
@@ -135,6 +132,6 @@ function unknowns({ found, faults, healthyRun, requestCount, scenario }: Reprodu
     ...(requestCount > 0 && !healthyRun
       ? ['Whether the code passes against a healthy server: no input gave responses with which it did.']
       : []),
-    ...(scenario.reference ? [] : [`What the right result is. A fix is judged ${judgedBy}.`]),
+    ...(healthyRun || scenario.expect ? [] : ['What the right result is. case.yaml can state it, under expect.']),
   ];
 }

@@ -23,7 +23,7 @@ export function withReported(reproduction: Reproduction, story: PinStory | undef
   };
 }
 
-/** Delivers the bundle with the pin that a search found. Nobody asked for it, so one that is not proven is taken out. */
+/** Delivers the bundle with the pin that a search found. Nobody asked for it, so one that proves wrong is taken out. */
 export async function offerPin(search: PinSearch, deliver: Deliver, options: ExecutionOptions): Promise<Verdict> {
   const pin = pinOf(search);
   if (!pin) {
@@ -35,7 +35,7 @@ export async function offerPin(search: PinSearch, deliver: Deliver, options: Exe
   let dropped: string;
   try {
     const verdict = await deliver({ name, edits: { files: new Map(), versions: { [pin.name]: pin.version } } }, search);
-    if (verdict.result === 'VERIFIED' || verdict.result === 'INFRA_ERROR') return verdict;
+    if (['VERIFIED', 'FAILED_UNPROVEN', 'INFRA_ERROR'].includes(verdict.result)) return verdict;
     dropped = verdict.reason;
   } catch (error) {
     if (!(error instanceof ContentError)) throw error;

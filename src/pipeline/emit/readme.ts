@@ -35,7 +35,7 @@ it passes, and 2 when the harness broke.
 
 ## See it fixed
 
-Where \`fix/candidate.patch\` exists, apply it to a copy and run that. It exits 0 if the patch works.
+Where \`fix/candidate.patch\` exists, apply it to a copy and run that. It exits 0 if the error is gone.
 
 \`\`\`sh
 fixed=$(mktemp -d) && cp -R repro "$fixed" && patch -d "$fixed" -p1 < fix/candidate.patch
@@ -43,7 +43,8 @@ docker build --network none -t ${image}-fixed "$fixed/repro"
 docker run --rm --network none ${image}-fixed
 \`\`\`
 
-With faultcase installed, \`faultcase-verify .\` does both three times, and checks that the failure is the customer's.
+With faultcase installed, \`faultcase-verify .\` does both three times, checks that the failure is the customer's, and
+judges whether the fix is right.
 
 ## What is here
 

@@ -67,7 +67,7 @@ async function explore(setting: Omit<Bench, 'runner'>, leads: Lead[], search: Pi
   const { draft, reproduction, options } = setting;
   const nature = draft.evidence.authoring.natureOf(draft.evidence.failure);
   // An older version may only lack the check that raised the error. It takes a known right result to tell.
-  const mayGoBack = nature === 'crash' || reproduction.scenario.reference !== undefined;
+  const mayGoBack = nature === 'crash' || reproduction.fixture.control !== undefined;
   const reach = nature === 'load' ? 'older_majors' : mayGoBack ? 'same_major' : 'none';
   const hasPassed = (): boolean => search.tried.some(({ result }) => result === 'passed');
   // With no route at all, any version that gets as far would end the same way.

@@ -7,7 +7,7 @@ import { Baseline } from './baseline/baseline.ts';
 import { probeFiles } from './baseline/probe.ts';
 import type { Vendor } from './baseline/vendor.ts';
 import { type Clues, readClues } from './clues.ts';
-import { type CompiledProgram, compileProgram, STALL_SECONDS } from './compile/program.ts';
+import { type CompiledProgram, compileProgram, STALL_SECONDS, withoutDemands } from './compile/program.ts';
 import { type CompiledServer, compileServer, type Recorded } from './compile/server.ts';
 import { ORIGIN } from './complete/values.ts';
 import { type Distance, distanceOf, ranFailingLine } from './distance.ts';
@@ -115,8 +115,6 @@ export class Experiment {
       this.recorded,
     );
     const stated = server.routes.filter((_, at) => !learned.includes(rules[at]?.[0] as Rule));
-    // Whether the code passes is all that matters here.
-    const plain = { ...scenario, mustRun: [], expect: undefined, absent: undefined };
     const result = await this.baseline.learn(
       {
         hasTime: () => lab.hasTime,
@@ -124,7 +122,7 @@ export class Experiment {
           const probing = probe ? await probeFiles(lab.draft.evidence.authoring, lab.draft.files, probe) : new Map();
           return lab.try(
             '',
-            plain,
+            withoutDemands(scenario),
             { ...server, routes },
             { isSearch: true, extraMs: QUICK_MS, files: mergeTrees(files, probing) },
           );

@@ -1,6 +1,6 @@
 import type { Case, Origin, Rule } from '../../bundle/case.ts';
 import { isSound } from '../../bundle/faults/fault.ts';
-import type { Fixture } from '../../bundle/fixture.ts';
+import { certificateFaultsOf, type Fixture } from '../../bundle/fixture.ts';
 import { PATHS } from '../../bundle/layout.ts';
 import type { RunReport } from '../../bundle/run-report.ts';
 import type { Scenario } from '../../bundle/scenario.ts';
@@ -14,10 +14,12 @@ import type { Exchange } from '../ticket/har.ts';
 import { faultIn } from './compile/replies.ts';
 import { describeRule } from './describe.ts';
 import type { Experiment } from './experiment.ts';
-import { type Judged, judgedBy } from './judge/observe.ts';
+import type { Judged } from './judge/observe.ts';
 import { refuses } from './judge/tie.ts';
 import type { ListedRun } from './lab.ts';
 import { describe, type Tried } from './search/search.ts';
+
+const MOST_RIVALS = 3;
 
 /** What running the code adds to a draft. */
 export interface Reproduction {
@@ -78,7 +80,7 @@ export async function conclude(
   rivals: Tried[],
 ): Promise<Reproduced> {
   const { lab, recorded } = experiment;
-  const { outcome, causes, healthy, reference, control } = judged;
+  const { outcome, causes, healthy, control } = judged;
   const { match, server, files } = outcome;
   const settled = { ...outcome.case, healthy: outcome.healthy };
   const ledger = lab.draft.ledger.copy();
@@ -100,6 +102,9 @@ export async function conclude(
   };
   // A fix may take its time, so only a hang is watched for so closely.
   const stallSeconds = match.signature.exception_type === HANG ? match.scenario.stallSeconds : undefined;
+  // A fix may reach the server through another part of a package. Beside a healthy run, only its effects matter.
+  const isFaulted = match.report.requests.some(({ fault }) => fault);
+  const mustRun = healthy ? [] : match.scenario.mustRun.filter(([, name]) => name !== '*' || !isFaulted);
   const others = rivals.map((rival) => ({ what: describe(rival), runId: rival.outcome.trial.id }));
   const finding = findingOf(
     causes.filter((rule) => !rule.recorded),
@@ -108,8 +113,8 @@ export async function conclude(
   );
   const reproduction = {
     case: settled,
-    scenario: { ...judgedBy(match, reference, control), stallSeconds },
-    fixture: { ...server, control: control?.server },
+    scenario: { ...match.scenario, mustRun, control: control && {}, stallSeconds },
+    fixture: { ...server, control: control?.server, rivals: rivalFaults(rivals) },
     signature: match.signature,
     experiments: lab.experiments,
     failingRun: match.runId,
@@ -122,6 +127,19 @@ export async function conclude(
     runtimeVersion: match.report.runtime_version,
   };
   return { draft, reproduction };
+}
+
+function rivalFaults(rivals: Tried[]): Fixture['rivals'] {
+  const staged = rivals.filter(({ outcome }) => certificateFaultsOf(outcome.server).length === 0);
+  const faults = staged.slice(0, MOST_RIVALS).map((rival) => {
+    const { routes, connections } = rival.outcome.server;
+    return {
+      when: describe(rival),
+      routes: routes.filter(({ script }) => script.some(({ fault }) => fault)),
+      connections,
+    };
+  });
+  return faults.length > 0 ? faults : undefined;
 }
 
 function findingOf(

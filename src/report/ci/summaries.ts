@@ -8,6 +8,7 @@ import { exitCodeOf } from '../../verify/decide.ts';
 import { discrepancyOf } from '../../verify/discrepancy.ts';
 import { tagsOf } from '../suite-text.ts';
 import { commandLine } from '../terminal.ts';
+import { settlementOf } from '../unproven-text.ts';
 import type { Check, Summary } from './summary.ts';
 
 const MOST_NAMES = 20;
@@ -23,7 +24,7 @@ export function summariseVerdict(verdict: Verdict, where: Pick<Check, 'file' | '
     ...(exit === 1 && discrepancyOf(verdict)),
     file: where.file,
     next: error ? error.hint : exit === 1 ? where.next : undefined,
-    flags: flagsOf(verdict),
+    ...notesOf(verdict),
     seconds: [...pre, ...post].reduce((sum, run) => sum + run.duration_ms, 0) / 1000,
   };
   return { command: 'verify', result, exit, reason, checks: [check] };
@@ -40,7 +41,7 @@ export function summariseSuite(report: SuiteReport, fileOf: (id: string) => stri
       rule: status === 'error' ? 'NOT_DECIDED' : state === 'reopened' && each.bug ? 'REOPENED' : 'CASE_FAILED',
       next: each.next ?? each.error?.hint,
       tags: tagsOf(each),
-      flags: verdict && flagsOf(verdict),
+      ...(verdict && notesOf(verdict)),
       isTolerated: status === 'failed' && !trips,
       seconds: each.duration_ms / 1000,
       file: fileOf(id),
@@ -86,6 +87,10 @@ function undecided(name: string, { kind, message, hint }: { kind: string; messag
   return { name, status: 'error', rule: 'NOT_DECIDED', reason: `${kind} error: ${message}`, next: hint };
 }
 
-function flagsOf({ guards }: Verdict): string[] {
-  return guards.flatMap(({ name, status, detail }) => (status === 'flagged' ? `${name}: ${detail}` : []));
+function notesOf(verdict: Verdict): Pick<Check, 'flags' | 'varied' | 'settle'> {
+  return {
+    flags: verdict.guards.flatMap(({ name, status, detail }) => (status === 'flagged' ? `${name}: ${detail}` : [])),
+    varied: verdict.variations.map(({ status, detail }) => `${status}: ${detail}`),
+    settle: settlementOf(verdict)?.lines.trimEnd(),
+  };
 }

@@ -25,6 +25,10 @@ export interface Check {
   tags?: string[];
   /** What to read before relying on it. */
   flags?: string[];
+  /** What the patched code did under each variation. */
+  varied?: string[];
+  /** The lines that would settle an unproven fix. */
+  settle?: string;
   /** It fails, and the gate lets it. */
   isTolerated?: boolean;
   seconds?: number;
@@ -32,8 +36,19 @@ export interface Check {
   file?: string;
 }
 
-export function detailsOf({ expected, observed, next, flags = [] }: Check): [label: string, text: string][] {
-  const rows = [...Object.entries({ expected, observed, next }), ...flags.map((flag) => ['flagged', flag])];
+export function detailsOf({
+  expected,
+  observed,
+  next,
+  settle,
+  flags = [],
+  varied = [],
+}: Check): [label: string, text: string][] {
+  const rows = [
+    ...Object.entries({ expected, observed, settle, next }),
+    ...varied.map((text) => ['varied', text]),
+    ...flags.map((flag) => ['flagged', flag]),
+  ];
   return rows.filter(([, text]) => text) as [string, string][];
 }
 

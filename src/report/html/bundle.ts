@@ -4,6 +4,7 @@ import { headlineOf } from '../../suite/signatures.ts';
 import { exitCodeOf } from '../../verify/decide.ts';
 import { discrepancyOf } from '../../verify/discrepancy.ts';
 import { doubtAbout } from '../explanation-text.ts';
+import { settlementOf } from '../unproven-text.ts';
 import { ORACLES } from '../verdict-text.ts';
 import { causes, quoted } from './causes.ts';
 import { type Content, type Html, html, page } from './html.ts';
@@ -41,7 +42,7 @@ export function definitions(rows: [string, string | null | undefined | false][])
 export function sectionsOfBundle(explanation: Explanation, prefix: string): Content {
   const { verdict, patch } = explanation;
   return [
-    verdict && [conditions(verdict), runsGrid(verdict)],
+    verdict && [conditions(verdict), runsGrid(verdict), variations(verdict)],
     timeline(explanation),
     failure(explanation),
     patch && html`<section><h2>Patch</h2>${diff(patch)}</section>`,
@@ -61,6 +62,18 @@ function conditions({ oracle, runner, platform, image, guards, static_problems: 
     ]),
     doubts.length > 0 &&
       html`<ul class="flags">${doubts.map(({ name, status, detail }) => html`<li><b>${status}: ${name}</b> ${detail}</li>`)}</ul>`,
+  ];
+}
+
+function variations(verdict: Verdict): Content {
+  const settlement = settlementOf(verdict);
+  const items = verdict.variations.map(
+    ({ status, detail }) => html`<li><b>${status.replace('_', ' ')}:</b> ${detail}</li>`,
+  );
+  return [
+    items.length > 0 && html`<section><h2>Variations</h2><ul>${items}</ul></section>`,
+    settlement &&
+      html`<section><h2>What would settle it</h2><p>${settlement.says}</p><pre>${settlement.lines}</pre></section>`,
   ];
 }
 

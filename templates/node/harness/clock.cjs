@@ -1,9 +1,17 @@
 // Part of the preload. Gives the program the scenario's date and random numbers. Timers and crypto stay real.
 
+const realNow = Date.now;
+let skipped = 0;
+
+/** Moves the program's time on, and gives the real one. */
+exports.advance = (milliseconds) => {
+  skipped += Math.round(milliseconds);
+  return realNow();
+};
+
 /** The time stands at `frozenAt`, or else runs `offset` milliseconds ahead. */
 exports.setClock = ({ frozenAt, offset }) => {
-  const realNow = Date.now;
-  const now = () => frozenAt ?? realNow() + offset;
+  const now = () => frozenAt ?? realNow() + offset + skipped;
   // A proxy, so that every date is still a real one, and subclasses work.
   globalThis.Date = new Proxy(Date, {
     construct: (Real, args, kind) => Reflect.construct(Real, args.length > 0 ? args : [now()], kind),

@@ -4,7 +4,7 @@ const REQUEST_BUDGET = 2000;
 const UNSCRIPTED_REPEATS = 5;
 
 /** Returns `{ entries, add, gaveUp }`. `gaveUp` resolves, with a reason, if the client will not stop. */
-export function createJournal() {
+export function createJournal(budget = REQUEST_BUDGET) {
   const entries = [];
   let giveUp;
   const gaveUp = new Promise((resolve) => {
@@ -13,8 +13,8 @@ export function createJournal() {
 
   function add({ method, url, headers = {}, body = '' }, outcome) {
     const unanswered = { route: null, reply: null, source: 'unscripted', status: null, fault: null };
-    const entry = { method, url: url.href, headers, body, ...unanswered, ...outcome };
-    if (entries.length >= REQUEST_BUDGET) giveUp(`the program made more than ${REQUEST_BUDGET} requests`);
+    const entry = { method, url: url.href, headers, body, at: Date.now(), ...unanswered, ...outcome };
+    if (entries.length >= budget) giveUp(`the program made more than ${budget} requests`);
     else entries.push(entry);
     const isRepeat = (each) => each.url === entry.url && !isScripted(each);
     if (!isScripted(entry) && entries.filter(isRepeat).length >= UNSCRIPTED_REPEATS) {

@@ -2,11 +2,11 @@
 import { unmetDeliveries } from './deliveries.mjs';
 import { errorsInOutput, framesOfHang, toFailure } from './failure.mjs';
 import { isAnswered } from './journal.mjs';
-import { modulesThatRan, unmetMustRun, unmetReference } from './oracles.mjs';
+import { matches, modulesThatRan, unmetMustRun, unmetReference } from './oracles.mjs';
 
 /** Resolves to `{ oracle, failure, unmet, ran, logged, stated }`. There is no failure when the run passed. */
 export async function judge(expected, run, journal) {
-  const { reference, expect, absent, check, mustRun = [], tolerate = [], deliveries } = expected;
+  const { reference, expect, absent, throws, check, mustRun = [], tolerate = [], deliveries } = expected;
   const oracle = check ? 'asserted' : reference ? 'reference' : 'no_failure';
   const ran = modulesThatRan(mustRun, run);
   const stated = {
@@ -24,12 +24,16 @@ export async function judge(expected, run, journal) {
   ];
   const logged = loggedErrors(run, expected.plainErrors);
   const unexpected = logged.filter((error) => !tolerate.includes(summarise(error)));
-  const failure = failureOf(
-    run,
-    unexpected[unexpected.length - 1],
-    unmet,
-    oracle !== 'no_failure' || recovered(journal),
-  );
+  const mayLog = oracle !== 'no_failure' || recovered(journal);
+  let failure = failureOf(run, unexpected[unexpected.length - 1], unmet, mayLog);
+  if (throws !== undefined) {
+    const headline = failure && `${failure.exception_type}: ${firstLine(failure.message)}`;
+    const isStated = throws ? failure && matches(`{*}${throws}{*}`, headline) : !failure;
+    const missing = isStated ? [] : [throws ? `it did not throw ${JSON.stringify(throws)}` : 'it did not end cleanly'];
+    unmet.push(...missing);
+    stated.unmet_expect = [...(stated.unmet_expect ?? []), ...missing];
+    if (isStated || !failure) failure = unmet.length > 0 ? ours('faultcase.CheckFailed', unmet[0]) : undefined;
+  }
   return { oracle, failure, unmet, ran, logged: [...new Set(logged.map(summarise))], stated };
 }
 
@@ -38,8 +42,11 @@ function wrongOutput(text, { prints = [] } = {}) {
   return prints.length === 1 ? `It prints ${wrong} for ${right}` : `it still prints ${wrong}`;
 }
 
+function ours(exception_type, message) {
+  return { exception_type, message, frames: [] };
+}
+
 function failureOf(run, logged, unmet, mayLog) {
-  const ours = (exception_type, message) => ({ exception_type, message, frames: [] });
   if (run.thrown.length > 0) return toFailure(run.thrown[0], run);
   if (run.stopped) return { ...ours(run.stopped.type, run.stopped.message), frames: framesOfHang(run) };
   if (run.code !== 0 && /JavaScript heap out of memory/.test(run.stderr)) {

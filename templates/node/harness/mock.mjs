@@ -16,8 +16,8 @@ import { Traffic } from './traffic.mjs';
 const BODY_BYTES_KEPT = 64 * 1024;
 
 /** Resolves to `{ ports, hosts, gated, journal, traffic, gaveUp }`. The preload asks the gate about `gated` hosts. */
-export async function startMock({ routes, connections = [] }, tlsFolder) {
-  const journal = createJournal();
+export async function startMock({ routes, connections = [] }, tlsFolder, budget) {
+  const journal = createJournal(budget);
   const traffic = new Traffic();
   const router = createRouter(routes);
   const tcpSockets = new Map();
@@ -34,7 +34,7 @@ export async function startMock({ routes, connections = [] }, tlsFolder) {
     const chosen = router.choose(asked);
     const { steps, fault = null, usable } = chosen ? routes[chosen.route].script[chosen.reply] : noRoute(url);
     const outcome = chosen ? { ...chosen, status: statusOf(steps), fault } : { nearest_route: router.nearest(asked) };
-    const entry = journal.add(asked, outcome);
+    const entry = journal.add(asked, { ...outcome, connections: tcpSockets.size });
     if ((await playSteps(steps, request, { tcp, traffic })) && usable) entry.taken = true;
   }
 

@@ -4,7 +4,7 @@ import { isAnswered, isScripted } from './journal.mjs';
 
 const ANY_TEXT = '{*}';
 
-/** The run does what the unpatched code does with the fault removed. It may print more, and in another order. */
+/** The run does what the scenario says. It may print more, and in another order. */
 export function unmetReference({ prints = [], sends = {}, writes = {} }, { stdout, files }, journal) {
   const answered = journal.filter(isAnswered);
   const unmet = missingLines(prints, stdout).map((line) => `it did not print ${JSON.stringify(line)}`);
@@ -14,10 +14,15 @@ export function unmetReference({ prints = [], sends = {}, writes = {} }, { stdou
   }
   // By effect only: a right fix may retry, reorder or change host.
   for (const [request, count] of Object.entries(sends)) {
-    const made = answered.filter(({ method, url }) => matches(request, `${method} ${new URL(url).pathname}`)).length;
+    const made = answered.filter((entry) => spellingsOf(entry).some((each) => matches(request, each))).length;
     if (made < count) unmet.push(`${request} succeeded ${made} times, not ${count}`);
   }
   return unmet.slice(0, 20);
+}
+
+function spellingsOf({ method, url, body }) {
+  const { pathname, search } = new URL(url);
+  return [pathname, pathname + search, `${pathname}${search} ${body}`].map((target) => `${method} ${target}`);
 }
 
 /** The entries of `mustRun` that executed. `*` stands for any function of the module. */
@@ -73,7 +78,7 @@ function missingLines(expected, text) {
   ];
 }
 
-function matches(pattern, text) {
+export function matches(pattern, text) {
   const [first, ...rest] = pattern.split(ANY_TEXT);
   if (rest.length === 0) return text === first;
   const last = rest.pop();

@@ -10,15 +10,15 @@ import { supervise } from './supervise.mjs';
 import { Watchdog } from './watchdog.mjs';
 import { createWorkspace } from './workspace.mjs';
 
-const OUTPUT_KEPT = 2 * 1024 * 1024;
 const ERRORS_KEPT = 100;
 const DRAIN_MS = 1000;
 const TYPING_MS = 600;
 const UNSETTLED_AWAIT = 13;
 
 /** Resolves, once the program has ended or been stopped, to all that was seen of it. */
-export async function runProgram(spec, { root, mock, deliveries, deadlineSeconds }) {
-  const { entry, args = [], env = {}, stdin, clock, seed, stallSeconds, heartbeats } = spec;
+export async function runProgram(spec, { root, mock, deliveries, deadlineSeconds, variation }) {
+  const { entry, args = [], env = {}, stdin, seed, stallSeconds, heartbeats } = spec;
+  const clock = variation ? { ...spec.clock, skew: (spec.clock?.skew ?? 0) + variation.skew } : spec.clock;
   const { ports, hosts, gated } = mock;
   const getsDeliveries = deliveries.length > 0;
   const workspace = createWorkspace(root);
@@ -43,6 +43,7 @@ export async function runProgram(spec, { root, mock, deliveries, deadlineSeconds
         appFolder: workspace.appPrefix,
         watchesTimers: getsDeliveries || stallSeconds !== undefined,
         getsDeliveries,
+        skipsPauses: variation !== undefined,
       }),
     },
   });
@@ -50,12 +51,12 @@ export async function runProgram(spec, { root, mock, deliveries, deadlineSeconds
   const watchdog = new Watchdog(child.pid, mock.traffic, { deadlineSeconds, stallSeconds, heartbeats });
   // `judged` is the output, less what was printed about a delivery that ought to be rejected.
   const judged = { stdout: '', stderr: '' };
-  const run = { workspace, stdout: '', stderr: '', judged, thrown: [], logged: [], answers: [], exitedAt: null };
+  const run = { workspace, stdout: '', stderr: '', judged, thrown: [], logged: [], answers: [], skipped: [] };
   for (const name of ['stdout', 'stderr']) {
     child[name].pipe(process[name], { end: false });
     child[name].setEncoding('utf8').on('data', (text) => {
       watchdog.sawOutput(name, text);
-      for (const output of isRejecting(run) ? [run] : [run, judged]) keep(output, name, text);
+      for (const output of isRejecting(run) ? [run] : [run, judged]) output[name] += text;
     });
   }
   const mark = randomBytes(16).toString('hex');
@@ -96,12 +97,6 @@ function resolveClock({ start, skew = 0, frozen }) {
   return frozen ? { frozenAt: time } : { offset: time - now };
 }
 
-/** The end of stderr holds the failure; the start of stdout holds what the reference compares. */
-function keep(output, name, text) {
-  if (name === 'stderr') output.stderr = output.stderr.slice(-OUTPUT_KEPT) + text;
-  else if (output.stdout.length < OUTPUT_KEPT) output.stdout += text;
-}
-
 function isRejecting({ delivering }) {
   return delivering?.expect === 'rejected';
 }
@@ -116,8 +111,9 @@ function loaderFor(entry) {
 /** The recorder shares a process with the program, so nothing here may trust an event's shape. */
 function note(run, watchdog, line) {
   try {
-    const { thrown, logged, finished, choseCode, exitStack, pulse, listening } = JSON.parse(line);
+    const { thrown, logged, finished, choseCode, exitStack, pulse, listening, skipped } = JSON.parse(line);
     if (pulse) watchdog.sawPulse(pulse);
+    if (skipped) run.skipped.push([Number(skipped[0]), Number(skipped[1])]);
     if (listening) run.listening = run.listening ?? listening;
     if (thrown && run.thrown.length < ERRORS_KEPT) run.thrown.push(thrown);
     if (logged && !isRejecting(run) && run.logged.push(logged) > ERRORS_KEPT) run.logged.shift();

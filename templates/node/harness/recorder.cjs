@@ -18,12 +18,13 @@ if (settings && isMainThread) {
   record(JSON.parse(settings));
 }
 
-function record({ appFolder, watchesTimers, getsDeliveries }) {
+function record({ appFolder, watchesTimers, getsDeliveries, skipsPauses }) {
   // The flag is ours, and a worker that was given it would refuse to start.
   process.execArgv = process.execArgv.filter((flag) => flag !== '--trace-sigint');
   Object.defineProperty(globalThis, 'faultcase', { value: require('./fragment.cjs') });
   if (getsDeliveries) awaitDeliveries();
   const sendPulse = require('./pulse.cjs').start(send, watchesTimers);
+  if (skipsPauses) require('./skip.cjs').start(send);
   const takeCoverage = require('./coverage.cjs').start(appFolder);
   // Optimising the HTTP parser of `fetch` would take longer than most scenarios do.
   require('node:v8').setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');

@@ -8,19 +8,21 @@ const FETCH_CONNECT_MS = 10_000;
 const pending = new Map();
 // A channel that nothing holds is collected, with its subscribers.
 const channels = [];
-let connecting = 0;
+let [connecting, begun] = [0, 0];
 
 exports.start = () => {
   const { addRequest } = Agent.prototype;
   Agent.prototype.addRequest = function observed(request, ...rest) {
     const url = `${request.protocol}//${request.getHeader?.('host') ?? request.host}${request.path}`;
     pending.set(request, { method: request.method, url, site: new Error() });
+    begun++;
     request.once?.('close', () => pending.delete(request));
     return addRequest.call(this, request, ...rest);
   };
 
   on('request:create', ({ request }) => {
     pending.set(request, { method: request.method, url: `${request.origin}${request.path}`, site: new Error() });
+    begun++;
   });
   on('client:sendHeaders', ({ request, socket }) => Object.assign(pending.get(request) ?? {}, { socket }));
   on('request:headers', ({ request, response }) => Object.assign(pending.get(request) ?? {}, { response }));
@@ -33,6 +35,8 @@ function on(name, listener) {
   channels.push(channel(`undici:${name}`));
   channels[channels.length - 1].subscribe(listener);
 }
+
+exports.haveBegun = () => begun > 0;
 
 /** The request that has waited longest for a response, or else the latest whose body has not all come. */
 exports.awaited = () => {

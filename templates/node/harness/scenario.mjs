@@ -1,5 +1,5 @@
 // Runs a scenario. This process is the mock and the judge; the code under test runs in a child process.
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { judge } from './judge.mjs';
@@ -10,6 +10,7 @@ const ROOT = dirname(dirname(fileURLToPath(import.meta.url)));
 const DEFAULT_DEADLINE_SECONDS = 170;
 const REQUESTS_IN_FULL = 200;
 const BODY_REPORTED = 8192;
+const OUTPUT_REPORTED = 2 * 1024 * 1024;
 
 /**
  * Exits 0 when the scenario passes, 1 when it fails and 2 when the harness itself broke.
@@ -17,11 +18,12 @@ const BODY_REPORTED = 8192;
  *   entry      the file to run
  *   args, env  its arguments and variables
  *   stdin      what is typed to it
- *   reference  what the unpatched code does with the fault removed: { prints, sends, writes }
+ *   expect     what a fixed program does: { prints, sends, writes }
+ *   reference  the same, where it may also log errors on the way
  *   control    the same, against the fixture's control routes
- *   expect     what its author says that a fixed program does, in the same form
+ *   throws     the error with which it must end, or false for none
  *   absent     texts that it must no longer print
- *   mustRun    [module, function] pairs that must still execute, where there is no reference
+ *   mustRun    [module, function] pairs that must still execute
  *   tolerate   logged errors that are not this failure
  *   plainErrors  a line of the form `Type: message`, with no stack, is a logged error
  *   clock      the program's time: { start, skew, frozen }
@@ -47,17 +49,23 @@ async function play(spec, isControl) {
   const expected = isControl ? { reference: spec.control } : spec;
   const server = isControl ? fixture.control : fixture;
   const { deliveries = [] } = server;
-  const mock = await startMock(server, join(ROOT, 'tls'));
+  // The verifier adds this file when it runs the program against another server.
+  const settings = join(ROOT, 'variation.json');
+  const variation = existsSync(settings) ? JSON.parse(readFileSync(settings, 'utf8')) : undefined;
+  const mock = await startMock(server, join(ROOT, 'tls'), variation?.most_requests);
   const deadlineSeconds = Number(process.env.FAULTCASE_DEADLINE_SECONDS) || DEFAULT_DEADLINE_SECONDS;
-  const run = await runProgram(spec, { root: ROOT, mock, deliveries, deadlineSeconds });
+  const run = await runProgram(spec, { root: ROOT, mock, deliveries, deadlineSeconds, variation });
   const { oracle, failure, unmet, ran, logged, stated } = await judge({ ...expected, deliveries }, run, mock.journal);
 
   const { FAULTCASE_OBSERVED, FAULTCASE_REPORT } = process.env;
   const requests = mock.journal.map(({ headers, body, ...request }, index) =>
     index < REQUESTS_IN_FULL && body.length <= BODY_REPORTED ? { ...request, headers, body } : request,
   );
-  const { stdout, files, executed, exitedAt } = run;
-  const report = { oracle, requests, stdout, files, logged, ran, executed, exited_at: exitedAt, unmet, ...stated };
+  const { files, executed, exitedAt = null, skipped } = run;
+  const stdout = run.stdout.slice(0, OUTPUT_REPORTED);
+  const ended = run.stopped ? 'stopped' : run.thrown.length > 0 || run.code !== 0 ? 'failed' : 'cleanly';
+  const seen = { requests, stdout, files, logged, ran, executed, exited_at: exitedAt, ended, skipped };
+  const report = { oracle, ...seen, unmet, ...stated };
   if (deliveries.length > 0) report.deliveries = deliveries.map((_, index) => run.answers[index]?.status ?? null);
   publish(FAULTCASE_OBSERVED, failure);
   publish(FAULTCASE_REPORT, { ...report, runtime_version: process.versions.node });

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from time import time
 from typing import Any
 
 from .request import Request
@@ -14,15 +15,17 @@ Entry = dict[str, Any]
 
 
 class Journal:
-    def __init__(self) -> None:
+    def __init__(self, budget: int | None) -> None:
+        self.budget = budget or REQUEST_BUDGET
         self.entries: list[Entry] = []
         # The reason, once the client shows that it will not stop.
         self.gave_up: str | None = None
 
     def add(self, request: Request, outcome: dict[str, Any]) -> Entry:
         entry = {key: getattr(request, key) for key in ("method", "url", "headers", "body")} | UNANSWERED | outcome
-        if len(self.entries) >= REQUEST_BUDGET:
-            self.give_up(f"the program made more than {REQUEST_BUDGET} requests")
+        entry["at"] = time() * 1000
+        if len(self.entries) >= self.budget:
+            self.give_up(f"the program made more than {self.budget} requests")
         else:
             self.entries.append(entry)
         repeats = (each["url"] == request.url and not is_scripted(each) for each in self.entries)

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from .deliveries import unmet_deliveries
 from .failure import errors_in_output, first_line, summarise, to_failure
 from .journal import is_answered
-from .oracles import modules_that_ran, quoted, unmet_must_run, unmet_reference
+from .oracles import matches, modules_that_ran, quoted, unmet_must_run, unmet_reference
 from .run import Error, Run
 
 
@@ -19,6 +19,7 @@ class Expected(NamedTuple):
     reference: dict[str, Any] | None = None
     expect: dict[str, Any] | None = None
     absent: Sequence[str] = ()
+    throws: str | bool | None = None
     check: Callable[[SimpleNamespace], object] | None = None
     must_run: Sequence[Sequence[str]] = ()
     must_request: bool = False
@@ -64,6 +65,15 @@ def judge(expected: Expected, deliveries: list[dict[str, Any]], run: Run, journa
     # Python exits 0 after a thread or a task has died, but nobody handled that error.
     errors = run.errors["thrown"] or stray or ([] if may_log or run.stopped else unexpected)
     failure = to_failure(errors[-1], run) if errors else failure_of_ours(run, unmet)
+    if expected.throws is not None:
+        headline = f"{failure['exception_type']}: {first_line(failure['message'])}" if failure else ""
+        is_stated = matches(f"{{*}}{expected.throws}{{*}}", headline) if expected.throws else not failure
+        wanted = f"throw {quoted(str(expected.throws))}" if expected.throws else "end cleanly"
+        missing = [] if is_stated else [f"it did not {wanted}"]
+        unmet += missing
+        stated["unmet_expect"] = [*stated.get("unmet_expect", []), *missing]
+        if is_stated or not failure:
+            failure = {"exception_type": "faultcase.CheckFailed", "message": unmet[0], "frames": []} if unmet else None
     summaries = dict.fromkeys(map(summarise, [*logged, *run.errors["stray"]]))
     return Judgement(oracle, failure, unmet, ran, list(summaries), stated)
 

@@ -28,8 +28,8 @@ POLL_SECONDS = 0.005
 
 
 class Mock:
-    def __init__(self, server: dict[str, Any], tls_folder: Path) -> None:
-        self.journal = Journal()
+    def __init__(self, server: dict[str, Any], tls_folder: Path, budget: int | None = None) -> None:
+        self.journal = Journal(budget)
         self.traffic = Traffic()
         self.router = Router(server["routes"])
         self.gate = Gate(server.get("connections", []))
@@ -120,7 +120,7 @@ class Mock:
                 error = {"error": f"faultcase: no route for {request.url}"}
                 reply = {"steps": [{"respond": {"status": 501, "json": error}}]}
                 outcome = {"nearest_route": self.router.nearest(request)} if self.router.routes else {}
-            return self.journal.add(request, outcome), reply
+            return self.journal.add(request, {**outcome, "connections": len(self.traffic.wires)}), reply
 
     def note_host(self, client: object, host: str) -> None:
         """A client that our certificate does not fit is about to hang up, so this is all that we see of it."""

@@ -16,7 +16,7 @@ MOST_UNMET = 20
 
 
 def unmet_reference(reference: dict[str, Any], run: Run, journal: list[dict[str, Any]]) -> list[str]:
-    """The run does what the unpatched code does with the fault removed. It may print more, and in another order."""
+    """The run does what the scenario says. It may print more, and in another order."""
     unmet = [f"it did not print {quoted(line)}" for line in missing_lines(reference.get("prints", []), run.stdout)]
     for path, lines in reference.get("writes", {}).items():
         if path in run.files:
@@ -24,12 +24,18 @@ def unmet_reference(reference: dict[str, Any], run: Run, journal: list[dict[str,
         else:
             unmet.append(f"it did not write {path}")
     # By effect only: a right fix may retry, reorder or change host.
-    answered = [f"{request['method']} {urlsplit(request['url']).path}" for request in journal if is_answered(request)]
+    answered = [spellings_of(request) for request in journal if is_answered(request)]
     for request, count in reference.get("sends", {}).items():
-        made = sum(matches(request, each) for each in answered)
+        made = sum(any(matches(request, each) for each in spellings) for spellings in answered)
         if made < count:
             unmet.append(f"{request} succeeded {made} times, not {count}")
     return unmet[:MOST_UNMET]
+
+
+def spellings_of(request: dict[str, Any]) -> list[str]:
+    url = urlsplit(request["url"])
+    whole = f"{url.path}?{url.query}" if url.query else url.path
+    return [f"{request['method']} {target}" for target in (url.path, whole, f"{whole} {request['body']}")]
 
 
 def modules_that_ran(must_run: Sequence[Sequence[str]], run: Run) -> list[Sequence[str]]:

@@ -23,7 +23,6 @@ from .supervise import supervise
 from .watchdog import Watchdog
 from .workspace import Workspace
 
-OUTPUT_KEPT = 2 * 1024 * 1024
 LONGEST_EVENT = 32 * 1024 * 1024
 DRAIN_SECONDS = 1
 CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "AWS_CA_BUNDLE")
@@ -38,6 +37,7 @@ class Program(NamedTuple):
     seed: int | None = None
     stall_seconds: float | None = None
     heartbeats: Sequence[str] = ()
+    skips_pauses: bool = False
 
 
 def run_program(root: Path, program: Program, mock: Mock, deliveries: list[dict[str, Any]], deadline: float) -> Run:
@@ -51,6 +51,7 @@ def run_program(root: Path, program: Program, mock: Mock, deliveries: list[dict[
         "descriptor": theirs.fileno(),
         "watches_timers": bool(deliveries or program.stall_seconds),
         "gets_deliveries": bool(deliveries),
+        "skips_pauses": program.skips_pauses,
     }
     typed = workspace.root / "stdin"
     typed.write_text(program.stdin, encoding="utf-8")
@@ -65,7 +66,7 @@ def run_program(root: Path, program: Program, mock: Mock, deliveries: list[dict[
             pass_fds=[theirs.fileno()],
         )
     watchdog = Watchdog(child.pid, mock.traffic, Output(program.heartbeats), deadline, program.stall_seconds)
-    stdout, stderr = Stream(sys.stdout.fileno(), keeps_end=False), Stream(sys.stderr.fileno(), keeps_end=True)
+    stdout, stderr = Stream(sys.stdout.fileno()), Stream(sys.stderr.fileno())
     readers = [
         in_background(stdout.relay, child.stdout, run, watchdog),
         in_background(stderr.relay, child.stderr, run, watchdog),
@@ -125,20 +126,14 @@ def variables(root: Path, workspace: Workspace, program: Program, mock: Mock) ->
 
 
 class Stream:
-    """The end of stderr holds the failure; the start of stdout holds what the reference compares."""
-
-    def __init__(self, descriptor: int, keeps_end: bool) -> None:
+    def __init__(self, descriptor: int) -> None:
         self.descriptor = descriptor
-        self.keeps_end = keeps_end
         self.whole, self.judged = bytearray(), bytearray()
 
     def relay(self, pipe: IO[bytes], run: Run, watchdog: Watchdog) -> None:
         while data := os.read(pipe.fileno(), 65536):
             for kept in [self.whole] if run.is_rejecting else [self.whole, self.judged]:
-                if self.keeps_end:
-                    del kept[:-OUTPUT_KEPT]
-                if self.keeps_end or len(kept) < OUTPUT_KEPT:
-                    kept += data
+                kept += data
             watchdog.saw_output(self.descriptor, data)
             with suppress(OSError):
                 while data:

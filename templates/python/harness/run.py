@@ -52,6 +52,8 @@ class Run:
         self.listening: tuple[str, int] | None = None
         self.delivering: dict[str, Any] | None = None
         self.answers: list[Answer] = []
+        # When each pause was skipped, and how long it was, in milliseconds.
+        self.skipped: list[tuple[float, float]] = []
         # What ended the program, what ended one of its threads or tasks, and what it caught and logged.
         self.errors: dict[str, list[Error]] = {"thrown": [], "stray": [], "logged": []}
         self.exited_at: dict[str, Any] | None = None
@@ -72,6 +74,8 @@ class Run:
                 at = monotonic()
                 timers = [(at + due_in, at - (fired_ago or math.inf)) for due_in, fired_ago in value["timers"]]
                 on_pulse(Pulse(at, timers, bool(value["working"]), float(value["cpu"]), pairs(value["frames"])))
+            elif kind == "skipped":
+                self.skipped.append((float(value[0]), float(value[1])))
             elif kind == "listening":
                 self.listening = self.listening or (str(value[0]), int(value[1]))
             elif kind in self.errors and (kind == "thrown" or not self.is_rejecting):

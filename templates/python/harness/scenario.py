@@ -22,6 +22,7 @@ ROOT = Path(__file__).resolve().parent.parent
 DEFAULT_DEADLINE_SECONDS = 170
 REQUESTS_IN_FULL = 200
 BODY_REPORTED = 8192
+OUTPUT_REPORTED = 2 * 1024 * 1024
 
 
 def scenario(**spec: Any) -> NoReturn:
@@ -30,11 +31,12 @@ def scenario(**spec: Any) -> NoReturn:
     entry         the file to run
     args, env     its arguments and variables
     stdin         what is typed to it
-    reference     what the unpatched code does with the fault removed: {prints, sends, writes}
+    expect        what a fixed program does: {prints, sends, writes}
+    reference     the same, where it may also log errors on the way
     control       the same, against the fixture's control routes
-    expect        what its author says that a fixed program does, in the same form
+    throws        the error with which it must end, or False for none
     absent        texts that it must no longer print
-    must_run      [module, function] pairs that must still execute, where there is no reference
+    must_run      [module, function] pairs that must still execute
     must_request  whether it must still call the server
     tolerate      logged errors that are not this failure
     plain_errors  whether a line of the form `Type: message`, with no traceback, is a logged error
@@ -64,7 +66,13 @@ def play(control: dict[str, Any] | None = None, **spec: Any) -> bool:
             raise ValueError("this scenario has no control")
         server, expected = fixture["control"], Expected(reference=control)
     deliveries = server.get("deliveries", [])
-    mock = Mock(server, ROOT / "tls")
+    # The verifier adds this file when it runs the program against another server.
+    settings = ROOT / "variation.json"
+    variation = json.loads(settings.read_bytes()) if settings.exists() else {}
+    if variation:
+        clock = program.clock or {}
+        program = program._replace(clock={**clock, "skew": clock.get("skew", 0) + variation["skew"]}, skips_pauses=True)
+    mock = Mock(server, ROOT / "tls", variation.get("most_requests"))
     deadline = float(os.environ.get("FAULTCASE_DEADLINE_SECONDS") or 0) or DEFAULT_DEADLINE_SECONDS
     run = run_program(ROOT, program, mock, deliveries, deadline)
     journal = list(mock.journal.entries)
@@ -74,12 +82,14 @@ def play(control: dict[str, Any] | None = None, **spec: Any) -> bool:
         "oracle": judgement.oracle,
         "runtime_version": ".".join(map(str, sys.version_info[:3])),
         "requests": [reported(index, request) for index, request in enumerate(journal)],
-        "stdout": run.stdout,
+        "stdout": run.stdout[:OUTPUT_REPORTED],
         "files": run.files,
         "logged": judgement.logged,
         "ran": judgement.ran,
         "executed": executed_ranges(run),
         "exited_at": run.exited_at,
+        "ended": "stopped" if run.stopped else "failed" if run.code or run.errors["stray"] else "cleanly",
+        "skipped": run.skipped,
         "unmet": judgement.unmet,
         **judgement.stated,
     }

@@ -1,4 +1,4 @@
-import { filterTree, hashTree } from '../../../bundle/tree.ts';
+import { filterTree, hashTree, mergeTrees } from '../../../bundle/tree.ts';
 import type { Prepared, Runner, RunRecord } from '../../../runner/runner.ts';
 
 const FIXTURE = 'fixture.json';
@@ -20,11 +20,12 @@ export function reusing(runner: Runner, canOverlay: boolean): Runner {
       built.set(key, shared);
       const prepared = await shared.image;
       const isSame = prepared.job.context.get(FIXTURE)?.sha256 === job.context.get(FIXTURE)?.sha256;
-      const overlay = isSame ? undefined : filterTree(job.context, isLaidOver);
+      const own = isSame ? undefined : filterTree(job.context, isLaidOver);
       return {
         ...prepared,
         job,
         async run(request) {
+          const overlay = own && request.overlay ? mergeTrees(own, request.overlay) : (own ?? request.overlay);
           const record = (request.control && shared.control) || (await prepared.run({ ...request, overlay }));
           if (request.control && record.exit === 0) shared.control = record;
           return record;

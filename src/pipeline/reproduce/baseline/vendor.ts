@@ -15,6 +15,8 @@ export interface Vendor {
   responsesFor(method: string, url: URL): { response: MockResponse; why: string }[];
 }
 
+export const NO_VENDOR: Vendor = { routes: [], responsesFor: () => [] };
+
 /** The files are scrubbed, since their responses end up in the bundle. */
 export async function readVendor(options: Hints & InputLimit, scrubber: Scrubber): Promise<Vendor> {
   const { openapi, fixture } = options;

@@ -1,4 +1,4 @@
-import { type Case, secondsOf } from '../../../bundle/case.ts';
+import { type Case, type Expected, secondsOf } from '../../../bundle/case.ts';
 import { PATHS } from '../../../bundle/layout.ts';
 import type { Scenario } from '../../../bundle/scenario.ts';
 import { sha256, type Tree, treeOf, underFolder } from '../../../bundle/tree.ts';
@@ -36,9 +36,6 @@ export async function compileProgram(draft: Draft, given: Case): Promise<Compile
   const written = { ...Object.fromEntries(added), ...(caller && { [caller.path]: caller.text }) };
   const sent = Object.keys(written).find((path) => draft.files.has(`app/${path}`));
   if (sent) throw new ContentError(`${PATHS.case}: files: ${sent} is the customer's, and must run unchanged`);
-  const returned = expect?.returns === undefined ? [] : [`result: ${JSON.stringify(expect.returns, inKeyOrder)}`];
-  const { prints = [], sends = {}, writes = {}, absent } = expect ?? {};
-  const expected = { prints: [...prints, ...returned], sends, writes };
   const isHang = signature.exception_type === HANG;
   const scenario: Scenario = {
     entry: `app/${caller?.path ?? file.path}`,
@@ -53,14 +50,29 @@ export async function compileProgram(draft: Draft, given: Case): Promise<Compile
     mustRun: codeThatFailed(signature.top_frames),
     mustRequest: false,
     tolerate: expect?.may_log ?? [],
-    ...(Object.values(expected).some((part) => Object.keys(part).length > 0) && { expect: expected }),
-    absent,
+    ...demandsOf(expect),
     ...(isHang && {
       stallSeconds: STALL_SECONDS,
       heartbeats: progressIn(evidence)?.heartbeats.map(({ text }) => text),
     }),
   };
   return { scenario, files: underFolder('app/', treeOf(written)) };
+}
+
+export function demandsOf(expect: Expected = {}): Pick<Scenario, 'expect' | 'throws' | 'absent'> {
+  const { prints = [], returns, sends = {}, writes = {}, throws, absent } = expect;
+  const returned = returns === undefined ? [] : [`result: ${JSON.stringify(returns, inKeyOrder)}`];
+  const expected = { prints: [...prints, ...returned], sends, writes };
+  return {
+    ...(Object.values(expected).some((part) => Object.keys(part).length > 0) && { expect: expected }),
+    throws,
+    absent,
+  };
+}
+
+/** For a run that need only pass. Code that runs only after a fault cannot be required of it, nor what a fix must do. */
+export function withoutDemands(scenario: Scenario): Scenario {
+  return { ...scenario, mustRun: [], expect: undefined, throws: undefined, absent: undefined };
 }
 
 /** As both harnesses print a result. */

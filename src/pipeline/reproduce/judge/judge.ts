@@ -1,6 +1,5 @@
 import type { Case, Rule } from '../../../bundle/case.ts';
 import { isTransient } from '../../../bundle/faults/catalogue.ts';
-import type { ReplyFault } from '../../../bundle/faults/fault.ts';
 import { faultIn, faultName, isPlainFault, jsonOf, statusOf } from '../compile/replies.ts';
 import { isOfConnection } from '../compile/server.ts';
 import { isGuess, replacing, without } from '../entries.ts';
@@ -8,16 +7,15 @@ import { type Experiment, type Outcome, reproduces, requestsOf, ruleFor } from '
 import type { Match } from '../match.ts';
 import { positionAt } from '../search/positions.ts';
 import { judgeDeliveries } from '../webhooks/deliveries.ts';
-import { type Judged, type Observed, observeCase, observeControl } from './observe.ts';
+import { type Judged, type Observed, observeCase } from './observe.ts';
 import { refuses } from './tie.ts';
 
-/** Finds which of the server's rules cause the failure, by taking them away, and so what a fix must do. */
+/** Finds which of the server's rules cause the failure, by taking them away. */
 export async function judge(experiment: Experiment, found: Outcome & { match: Match }): Promise<Judged> {
   const delivered = found.case.deliveries && (await judgeDeliveries(experiment, found));
   if (delivered) return delivered;
   const served = servedRules(found);
   const suspects = suspectsAmong(found, served);
-  const { tolerate } = found.match.scenario;
   for (const faults of suspects) {
     const { observed: healthy, case: working } = await observeWithout(experiment, found, faults);
     if (!healthy) continue;
@@ -32,10 +30,7 @@ export async function judge(experiment: Experiment, found: Outcome & { match: Ma
           rule.times === undefined &&
           (rule.when ? refuses(rule) : isOfConnection(rule) && faultIn(rule)?.family === 'unreachable'),
       ) && !healthy.server.routes.some(({ source }) => source.kind === 'observed');
-    const control = isMadeUp
-      ? undefined
-      : await observeControl(experiment.lab, { ...outcome.scenario, tolerate }, outcome.files, healthy);
-    return { outcome, causes, healthy, reference: causes.every(isCurable) ? healthy : undefined, control };
+    return { outcome, causes, healthy, control: isMadeUp ? undefined : healthy };
   }
   // With no healthy run to go by, only what is plainly an error, or was guessed for the purpose, is called a fault.
   const faults = suspects.find((rules) => rules.every((rule) => isPlainFault(rule) || isGuess(rule))) ?? [];
@@ -146,15 +141,4 @@ async function labelled(
 ): Promise<Outcome & { match: Match }> {
   const outcome = await experiment.run(given, 'with the case as it stands', { faults });
   return reproduces(outcome) || outcome.match ? (outcome as typeof found) : found;
-}
-
-/** After a lasting answer such as a 404, a right fix skips or falls back, and so need not end as a healthy run does. */
-function isCurable(rule: Rule): boolean {
-  const fault = faultIn(rule) as ReplyFault | undefined;
-  if (!rule.recorded)
-    return rule.times !== undefined || (!rule.set && !rule.unset && Boolean(fault?.usable || fault?.match));
-  return (
-    rule.times !== undefined &&
-    (rule.status === undefined || (isTransient(faultName(rule)) === isPlainFault(rule) && isPlainFault(rule)))
-  );
 }

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { Case } from '../../../bundle/case.ts';
 import { withFields } from '../compile/fields.ts';
 import { describeRule } from '../describe.ts';
@@ -77,12 +76,10 @@ export async function judgeDeliveries(
   ).observed;
   const healthy =
     guarded ?? (await observeCase(experiment, { ...given, deliveries: [plain] }, 'given compact JSON')).observed;
-  const meansTheSame = isDeepStrictEqual(sent, deliver({ body }));
   return {
     outcome: guarded && forged ? await withForged(sent) : found,
     causes: [],
     healthy,
-    reference: meansTheSame ? healthy : undefined,
     control: healthy,
   };
 }

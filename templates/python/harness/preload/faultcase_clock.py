@@ -13,13 +13,22 @@ from faultcase_patch import replace
 
 # The real methods of the date classes, which the interpreter may still point to.
 REPLACED: list[object] = []
+real_time = time.time
+skipped = 0.0
+
+
+def advance(seconds: float) -> float:
+    """Moves the program's time on, and gives the real one."""
+    global skipped
+    skipped += seconds
+    return real_time()
 
 
 def install(frozen_at: float | None = None, offset: float = 0) -> None:
-    real_time, real_strftime, real_asctime = time.time, time.strftime, time.asctime
+    real_strftime, real_asctime = time.strftime, time.asctime
 
     def now() -> float:
-        return real_time() + offset if frozen_at is None else float(frozen_at)
+        return real_time() + offset + skipped if frozen_at is None else float(frozen_at)
 
     def from_now(convert: Callable[[float], object]) -> Callable[..., object]:
         return lambda seconds=None: convert(now() if seconds is None else seconds)

@@ -23,7 +23,9 @@ from faultcase_patch import watch
 NOBODY_HANDLED = ("Task exception was never", "Future exception was never", "Exception in callback")
 
 
-def install(app: str, libraries: str, descriptor: int, watches_timers: bool, gets_deliveries: bool) -> None:
+def install(
+    app: str, libraries: str, descriptor: int, watches_timers: bool, gets_deliveries: bool, skips_pauses: bool
+) -> None:
     os.set_inheritable(descriptor, False)
     # Starts every event. It is read before the program starts, so the program cannot simply copy it.
     mark = os.read(descriptor, 32)
@@ -84,6 +86,10 @@ def install(app: str, libraries: str, descriptor: int, watches_timers: bool, get
             report("logged", sys.exc_info()[1])
 
     faultcase_pulse.start(send, f"{app}/", f"{libraries}/", watches_timers)
+    if skips_pauses:
+        import faultcase_skip
+
+        faultcase_skip.install(send)
     if gets_deliveries:
         signal.signal(signal.SIGIO, stop)
         faultcase_pulse.report_listening(send)

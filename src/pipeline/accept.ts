@@ -1,0 +1,68 @@
+// The only way in which an expectation is ever taken from patched code: a person has asked for it.
+import type { Expected } from '../bundle/case.ts';
+import { renderCase } from '../bundle/case-file.ts';
+import { PATHS } from '../bundle/layout.ts';
+import { readManifest } from '../bundle/read.ts';
+import { filterTree, mergeTrees, readText, subtree, type Tree, treeOf, underFolder } from '../bundle/tree.ts';
+import type { Unproven, Verdict } from '../bundle/verdict.ts';
+import { usageError } from '../core/errors.ts';
+import { formatJson, parseJsonValue } from '../core/json.ts';
+import { isOurHarness, readHarness } from '../ecosystem/templates.ts';
+import { keepingComments, readBundleCase, withCase } from './emit/case.ts';
+import { type Reopening, remade } from './reopen.ts';
+import { NO_VENDOR } from './reproduce/baseline/vendor.ts';
+import { demandsOf } from './reproduce/compile/program.ts';
+import { authoringOf } from './resume.ts';
+
+/** What `--accept` would write, if the verdict has anything for it. */
+export function acceptable({ unproven }: Verdict): Unproven | undefined {
+  return unproven?.expect || unproven?.manifest ? unproven : undefined;
+}
+
+/** The bundle in `options.out`, with what its patched code does as what fixed code must do. */
+export async function withAccepted(bundle: Tree, { expect, manifest }: Unproven, options: Reopening): Promise<Tree> {
+  if (!expect) {
+    const written = parseJsonValue(PATHS.manifest, await readText(bundle, PATHS.manifest)) as object;
+    return mergeTrees(bundle, treeOf({ [PATHS.manifest]: formatJson({ ...written, ...manifest }) }));
+  }
+  const own = await readBundleCase(bundle);
+  if (!own) return withStatedTest(bundle, expect);
+  const stated = {
+    ...own.case,
+    expect: { ...own.case.expect, ...expect },
+    source: { ...own.case.source, expect: 'stated' as const },
+  };
+  // Compiling would undo what was edited by hand.
+  const isCompiled = own.editedFiles.length === 0 && subtree(bundle, PATHS.input).size > 0;
+  const accepted = isCompiled
+    ? await remade(bundle, stated, NO_VENDOR, options)
+    : withCase(await withStatedTest(bundle, expect), stated, own.editedFiles);
+  return keepingComments(bundle, accepted);
+}
+
+async function withStatedTest(bundle: Tree, expect: Expected): Promise<Tree> {
+  const { ecosystem, renderTest } = authoringOf(await readManifest(bundle));
+  const path = PATHS.repro + ecosystem.testFile;
+  const test = await readText(bundle, path);
+  const entry = /^[ \t]*entry\s*[:=].*\n/m;
+  if (
+    !entry.test(test) ||
+    /^\s*(expect|throws)\s*[:=]/m.test(test) ||
+    !isOurHarness(ecosystem, subtree(bundle, PATHS.harness))
+  )
+    throw usageError(
+      `${path} or its harness has edits that --accept cannot add to.`,
+      `State this there by hand:\n${renderCase({ expect }, '')}`,
+    );
+  const bare = { entry: '', env: {}, mustRun: [], mustRequest: false, tolerate: [] };
+  const [plain, stating] = [bare, { ...bare, ...demandsOf(expect) }].map((scenario) =>
+    renderTest(scenario).split(/(?<=\n)/),
+  );
+  const lines = stating?.filter((line) => !plain?.includes(line)).join('');
+  return mergeTrees(
+    filterTree(bundle, (each) => !each.startsWith(PATHS.harness)),
+    // An older one may not know all that can be expected.
+    underFolder(PATHS.harness, await readHarness(ecosystem)),
+    treeOf({ [path]: test.replace(entry, (line) => lines + line) }),
+  );
+}

@@ -1,0 +1,33 @@
+import { join } from 'node:path';
+import { readTree, writeTree } from '../bundle/disk.ts';
+import type { SuiteReport } from '../bundle/suite-report.ts';
+import { notice } from '../core/options.ts';
+import { withScratch } from '../core/scratch.ts';
+import { acceptable, withAccepted } from '../pipeline/accept.ts';
+import { addCase } from './add.ts';
+import { type CheckOptions, checkSuite } from './check.ts';
+import { Suite } from './store.ts';
+
+/** Checks the cases, stores what the fixed code of each unproven one does as right, and checks them again. */
+export async function acceptSuite(patterns: string[], options: CheckOptions): Promise<SuiteReport> {
+  const { cases } = await checkSuite(patterns, { ...options, write: false });
+  const suite = await Suite.open(options.suite);
+  for (const { id, verdict } of cases) {
+    const unproven = verdict && acceptable(verdict);
+    const stored = unproven && (await suite.find(id));
+    if (!unproven || !stored?.record) continue;
+    const { folder, record } = stored;
+    const accepted = await withAccepted(await readTree(folder), unproven, { ...options, out: folder });
+    const { expect, reason } = await withScratch(async (scratch) => {
+      await writeTree(accepted, join(scratch, id));
+      return addCase(join(scratch, id), { ...options, id, force: true, expect: record.expect, trials: record.trials });
+    });
+    notice(
+      options,
+      expect
+        ? `${id} now expects ${JSON.stringify(unproven.expect ?? unproven.manifest)}`
+        : `${id} was left as it was. ${reason}`,
+    );
+  }
+  return checkSuite(patterns, options);
+}

@@ -1,0 +1,93 @@
+import pLimit, { type LimitFunction } from 'p-limit';
+import { certificateFaultsOf, hostsOf, type Server } from '../../bundle/fixture.ts';
+import { FORMAT_VERSION } from '../../bundle/format.ts';
+import { PATHS } from '../../bundle/layout.ts';
+import { filterTree, mergeTrees, type Tree, treeOf, underFolder } from '../../bundle/tree.ts';
+import type { ScenarioRun } from '../../trials/scenario-runs.ts';
+import type { RunPhase } from '../phases.ts';
+import { type Effects, effectsOf } from './effects.ts';
+
+export type Side = 'unpatched' | 'patched';
+
+/** How a variation's run differs from the scenario's, besides its server. */
+export interface Conditions {
+  /** Seconds by which the program's clock is ahead. */
+  skew?: number;
+  /** Past this many it is taken to be asking without end. */
+  mostRequests?: number;
+  /** `reissued` are for the hosts of this server. `untrusted` are from an authority that the program does not know. */
+  certificates?: 'reissued' | 'untrusted';
+  /** A second run of the same, to see what differs by itself. */
+  isRepeat?: boolean;
+}
+
+interface Setup {
+  runPhase: RunPhase;
+  trees: Record<Side, Tree>;
+  /** Today's, so that a stored bundle is watched as closely as a new one. */
+  harness: Tree;
+  /** The Dockerfile is ours, so that files can be laid over its image. */
+  canOverlay: boolean;
+  jobs: number;
+}
+
+/** Runs a bundle's code, with its patch or without, against other servers. Each run is made once. */
+export class Bench {
+  readonly #setup: Setup;
+  readonly #limit: LimitFunction;
+  readonly #made = new Map<string, Promise<Effects>>();
+
+  constructor(setup: Setup) {
+    this.#setup = setup;
+    this.#limit = pLimit(setup.jobs);
+  }
+
+  /** Takes a run that one of the phases has made. */
+  add(side: Side, server: Server, run: ScenarioRun | undefined): void {
+    if (run?.report?.ended) this.#made.set(keyOf(side, server, {}), Promise.resolve(effectsOf(run, server)));
+  }
+
+  run(side: Side, server: Server, conditions: Conditions = {}): Promise<Effects> {
+    const key = keyOf(side, server, conditions);
+    const made = this.#made.get(key) ?? this.#limit(() => this.#make(side, server, conditions));
+    this.#made.set(key, made);
+    return made;
+  }
+
+  /** Resolves once nothing of it is running. */
+  async settled(): Promise<void> {
+    for (let count = 0; count < this.#made.size; ) {
+      count = this.#made.size;
+      await Promise.allSettled(this.#made.values());
+    }
+  }
+
+  async #make(side: Side, server: Server, { skew = 0, mostRequests, certificates }: Conditions): Promise<Effects> {
+    const { runPhase, trees, harness, canOverlay } = this.#setup;
+    const overlay = mergeTrees(
+      underFolder('harness/', harness),
+      underFolder('tls/', await certificatesFor(server, certificates)),
+      treeOf({
+        'fixture.json': JSON.stringify({ format_version: FORMAT_VERSION, ...server }),
+        'variation.json': JSON.stringify({ skew, most_requests: mostRequests }),
+      }),
+    );
+    const plan = canOverlay
+      ? { tree: trees[side], overlay }
+      : { tree: mergeTrees(trees[side], underFolder(PATHS.repro, overlay)), draft: true };
+    const { runs, unbuildable = '' } = await runPhase({ ...plan, count: 1, keepOutput: true });
+    return effectsOf(runs[0] ?? { exit: null, durationMs: 0, ending: unbuildable }, server);
+  }
+}
+
+function keyOf(side: Side, { routes, connections = [], deliveries = [] }: Server, conditions: Conditions): string {
+  const played = routes.map(({ match, script, after, repeat }) => [match, script, after, repeat]);
+  return JSON.stringify([side, played, connections, deliveries, conditions]);
+}
+
+async function certificatesFor(server: Server, wanted: Conditions['certificates']): Promise<Tree> {
+  if (!wanted) return new Map();
+  const { issueCertificates } = await import('../../bundle/certificates.ts');
+  const issued = await issueCertificates(hostsOf(server), certificateFaultsOf(server));
+  return filterTree(issued, (path) => wanted === 'reissued' || path === 'ca.pem');
+}

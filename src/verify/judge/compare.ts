@@ -1,0 +1,35 @@
+import { type Effects, hasUnscripted, succeeded } from './effects.ts';
+import { doubt, type Finding, softened, wrong } from './finding.ts';
+import { doubledOutput, junkIn, lostOutput } from './output.ts';
+import { compareRequests } from './requests.ts';
+import type { Subject } from './subject.ts';
+
+/** How a run of the patched code differs in its effects from `expected`, a run of the unpatched code. */
+export async function compare(subject: Subject, expected: Effects, actual: Effects): Promise<Finding[]> {
+  if (actual.ended !== 'cleanly') return [(hasUnscripted(actual) ? doubt : wrong)(`it ${actual.run.ending}`)];
+  const found = differences(subject, expected, actual);
+  if (found.length === 0) return found;
+  const again = await subject.bench.run('unpatched', expected.server, { isRepeat: true });
+  const noise = new Set(differences(subject, expected, again).flatMap(({ about }) => about ?? []));
+  const steady = found.filter(({ about }) => about === undefined || !noise.has(about));
+  // What it does with an answer that the unpatched code never took may be that answer's fault.
+  return takesGuessedAnswer(expected, actual) ? softened(steady) : steady;
+}
+
+function differences({ wording, invention }: Subject, expected: Effects, actual: Effects): Finding[] {
+  return [
+    ...junkIn(expected, actual, wording),
+    ...lostOutput(expected, actual, wording),
+    ...doubledOutput(expected, actual, wording),
+    ...compareRequests(expected.requests.filter(succeeded), actual, invention),
+  ];
+}
+
+export function takesGuessedAnswer(expected: Effects, actual: Effects): boolean {
+  const routeOf = ({ server }: Effects, route: number | null): string =>
+    JSON.stringify(server.routes[route ?? -1]?.match);
+  const taken = new Set(expected.requests.map(({ route }) => routeOf(expected, route)));
+  const isGuess = ({ route, fault }: Effects['requests'][number]): boolean =>
+    !fault && actual.server.routes[route ?? -1]?.source.kind === 'inferred' && !taken.has(routeOf(actual, route));
+  return hasUnscripted(actual) || actual.requests.some(isGuess);
+}

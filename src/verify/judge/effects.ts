@@ -1,0 +1,73 @@
+import { stripVTControlCharacters } from 'node:util';
+import { isTransient } from '../../bundle/faults/catalogue.ts';
+import type { Reply, Server } from '../../bundle/fixture.ts';
+import { isAnswered, type JournalEntry } from '../../bundle/run-report.ts';
+import type { ScenarioRun } from '../../trials/scenario-runs.ts';
+import { maskTime } from './text.ts';
+import { type Leaf, leavesOfResponse, responseOf } from './values.ts';
+
+export const RETURNED = 'result: ';
+/** The harness's own lines, stack frames, and what a runtime says unasked. */
+const NOT_OWN_LOG = /^\[faultcase\] |^\s|Warning\b.*:|^\(Use `node /;
+
+/** What one run did, with the times in it masked. */
+export interface Effects {
+  run: ScenarioRun;
+  server: Server;
+  /** A program that answers a good delivery with an error has failed too. */
+  ended: 'cleanly' | 'failed' | 'stopped';
+  printed: string[];
+  logged: string[];
+  written: Record<string, string[]>;
+  requests: JournalEntry[];
+  /** All that the mock sent it. */
+  received: Leaf[];
+}
+
+export function effectsOf(run: ScenarioRun, server: Server): Effects {
+  const { requests = [], files = {}, deliveries = [], ended = 'stopped' } = run.report ?? {};
+  const sent = server.deliveries ?? [];
+  const refusesGood = sent.some(({ expect }, at) => expect === 'accepted' && (deliveries[at] ?? 500) >= 300);
+  const responses = requests.flatMap((request) => responseOf(replyTo(request, server)) ?? []);
+  return {
+    run,
+    server,
+    ended: ended === 'cleanly' && refusesGood ? 'failed' : ended,
+    printed: linesOf(run.output?.stdout),
+    logged: linesOf(run.output?.stderr).filter((line) => !NOT_OWN_LOG.test(line)),
+    written: Object.fromEntries(Object.entries(files).map(([path, text]) => [maskTime(path), linesOf(text)])),
+    requests,
+    received: [...new Set([...responses, ...sent])].flatMap(leavesOfResponse),
+  };
+}
+
+function linesOf(text = ''): string[] {
+  return maskTime(stripVTControlCharacters(text))
+    .split('\n')
+    .map((line) => line.trimEnd())
+    .filter((line) => line !== '');
+}
+
+export function replyTo({ route, reply }: JournalEntry, server: Server): Reply | undefined {
+  return server.routes[route ?? -1]?.script[reply ?? -1];
+}
+
+/** The server did what was asked, even if its answer was one that the code could not read. */
+export function succeeded(request: JournalEntry): boolean {
+  const { status, fault } = request;
+  const isRedirect = status !== null && status >= 300 && status < 400 && status !== 304;
+  return !isRedirect && (isAnswered(request) || (fault !== null && !isTransient(fault) && (status ?? 500) < 300));
+}
+
+export function saidBy({ printed, logged }: Effects): string[] {
+  return [...printed, ...logged];
+}
+
+/** All that it printed, logged and wrote. */
+export function outputOf(effects: Effects): string[] {
+  return [...saidBy(effects), ...Object.values(effects.written).flat()];
+}
+
+export function hasUnscripted({ requests }: Effects): boolean {
+  return requests.some(({ source }) => source === 'unscripted');
+}

@@ -1,0 +1,72 @@
+// With no run to compare with, the customer's own code is all that says what was meant.
+import { escapeRegex } from '../../core/text.ts';
+import { type Effects, outputOf, replyTo, succeeded } from './effects.ts';
+import { doubt, type Finding } from './finding.ts';
+import { withOtherValues } from './other-values.ts';
+import { headersOf } from './refusal.ts';
+import { guesses, isWrite } from './requests.ts';
+import type { Subject } from './subject.ts';
+import { isNumber, minus, quote, wordsOf } from './text.ts';
+import { leavesOfResponse, responseOf } from './values.ts';
+import { wordsOfData } from './wording.ts';
+
+/** Nothing, where the code now sends the customer's own values, and gives back the server's as it was written to. */
+export async function judgeFlow(subject: Subject): Promise<Finding[]> {
+  const { failing, patched, cause, invention } = subject;
+  const [had, has] = [failing, patched].map(({ requests }) => requests.filter(succeeded));
+  const fresh = has?.slice(had?.length) ?? [];
+  if (cause === 'lasting' || fresh.length === 0)
+    return [doubt('the error is gone, and nothing says that the result is right')];
+  const sentBefore = failing.requests.flatMap(headersOf);
+  const findings = [
+    ...(await droppedValues(subject)),
+    ...fresh
+      .slice(0, 20)
+      .flatMap((each) => guesses(each, minus(headersOf(each), sentBefore, JSON.stringify), invention)),
+    ...readsOtherFields(subject),
+  ];
+  if (findings.length > 0 || (fresh.some(isWrite) && !readsAnswer(patched))) return findings;
+  const output = outputOf(patched);
+  const varied = await subject.bench.run(
+    'patched',
+    withOtherValues(subject.server, { shown: output.join('\n'), isBold: true }),
+  );
+  return varied.ended === 'cleanly' && minus(outputOf(varied), output).length > 0
+    ? []
+    : [doubt("its result is not seen to depend on the server's answer")];
+}
+
+function readsAnswer(patched: Effects): boolean {
+  const output = outputOf(patched).join('\n');
+  return patched.received.some(
+    ({ value }) => value.length > 3 && output.includes(value) && !/^(true|false|succeeded)$/.test(value),
+  );
+}
+
+/** A value that the customer wrote, and that is now neither in the code nor in a request. */
+async function droppedValues({ bundle, wording, patched }: Subject): Promise<Finding[]> {
+  const sent = new Set(wordsOf(JSON.stringify(patched.requests.slice(0, 200)).toLowerCase()));
+  const isGone = (word: string): boolean => !wording.known.has(word.toLowerCase()) && !sent.has(word.toLowerCase());
+  const gone = [...wording.removed].filter(isGone);
+  const data = gone.length > 0 ? await wordsOfData(bundle.tree, bundle.manifest.language) : new Set();
+  return gone
+    .filter((word) => data.has(word) || (isNumber(word) && Math.abs(Number(word)) > 1))
+    .map((word) => doubt(`it no longer uses the customer's ${quote(word)}`));
+}
+
+/** An answer that we made up has whatever fields the patched code reads. */
+function readsOtherFields({ wording, patched }: Subject): Finding[] {
+  const output = outputOf(patched).join('\n');
+  const isNew = (key: string): boolean => {
+    const spelt = new RegExp(String.raw`\b${escapeRegex(key)}\b`);
+    return spelt.test(wording.after) && !spelt.test(wording.before);
+  };
+  const responses = new Set(patched.requests.flatMap((request) => responseOf(replyTo(request, patched.server)) ?? []));
+  const shown = [...responses]
+    .flatMap(leavesOfResponse)
+    .filter(({ value }) => value.length > 1 && output.includes(value));
+  const field = shown.flatMap(({ keys }) => keys).find(isNew);
+  return field
+    ? [doubt(`its result now comes from the field ${quote(field)}, which the customer's code did not read`)]
+    : [];
+}

@@ -1,0 +1,72 @@
+import type { MockResponse, Server } from '../../bundle/fixture.ts';
+import { isRecord } from '../../core/json.ts';
+import { mapFields, mapReplies, mapResponse, withJson } from './servers.ts';
+import { bodyAsJson, EVENT_DATA } from './values.ts';
+
+// Code branches on these, and an honest patch may start to.
+const STEERING_KEY =
+  /status|state|type|kind|object|code|result$|version|count|page|size|limit|offset|next|cursor|expire|retry|currency|role|reason|index|more|^ok$|^success$/i;
+const LONGEST_LIST_EXTENDED = 200;
+
+export interface Change {
+  /** What the program was seen to print. Other texts may be addresses or tokens that a route asks for. */
+  shown: string;
+  /** Its lists also get more records, and its texts a letter that is not ASCII. */
+  isBold: boolean;
+}
+
+/** The server with other values in its answers, the faulty ones too where they are plain JSON. */
+export function withOtherValues(server: Server, change: Change): Server {
+  return mapReplies(server, (reply) =>
+    reply.usable ? reply : mapResponse(reply, (each) => (each.status < 300 ? otherResponse(each, change) : each)),
+  );
+}
+
+function otherResponse(response: MockResponse, change: Change): MockResponse {
+  const { text, headers = {} } = response;
+  if (Object.keys(headers).some((name) => /^(content-(length|md5)|x-amz-checksum)/i.test(name))) return response;
+  const body = bodyAsJson(response);
+  if (body !== undefined) return withJson(response, otherValue(body, '', change));
+  if (!text) return response;
+  if (text.search(EVENT_DATA) < 0)
+    return change.isBold && !text.includes('<') ? { ...response, text: text + text } : response;
+  const otherEvent = (data: string): string =>
+    JSON.stringify(otherValue(bodyAsJson({ text: data }), '', change)) ?? data;
+  return { ...response, text: text.replace(EVENT_DATA, otherEvent) };
+}
+
+function otherValue(value: unknown, key: string, change: Change): unknown {
+  if (isRecord(value)) return mapFields(value, (field, name) => otherValue(field, name, change));
+  if (Array.isArray(value)) {
+    const items = value.map((item) => otherValue(item, key, change));
+    if (!change.isBold || value.length === 0 || value.length > LONGEST_LIST_EXTENDED) return items;
+    // Whichever way a filter goes, it lets one of them through.
+    return [...items, copyOf(value[0], key, 'low'), copyOf(value.at(-1), key, 'high')];
+  }
+  if (STEERING_KEY.test(key)) return value;
+  // 0 and 1 often stand for no and yes.
+  if (typeof value === 'number') return [0, 1].includes(value) ? value : Number((value + 7).toPrecision(15));
+  if (!isFreeText(value) || !change.shown.includes(value)) return value;
+  // The same length and kinds of character, so that whatever checks the format still accepts it.
+  const other = value.replace(/[a-yA-Y1-8](?=[^a-yA-Y1-8]{0,200}$)/, (char) =>
+    String.fromCharCode(char.charCodeAt(0) + 1),
+  );
+  return change.isBold ? accented(other, key) : other;
+}
+
+function copyOf(value: unknown, key: string, end: 'low' | 'high'): unknown {
+  if (isRecord(value)) return mapFields(value, (field, name) => copyOf(field, name, end));
+  if (Array.isArray(value)) return value.map((item) => copyOf(item, key, end));
+  if (STEERING_KEY.test(key)) return value;
+  if (typeof value === 'number') return end === 'low' ? 2 : value + 5003;
+  if (typeof value === 'boolean') return end === 'low' ? !value : value;
+  return isFreeText(value) ? accented(value + end, key) : value;
+}
+
+function isFreeText(value: unknown): value is string {
+  return typeof value === 'string' && value.length >= 2 && !/^(https?:|\d{4}-\d\d|[[{])/.test(value);
+}
+
+function accented(text: string, key: string): string {
+  return /id$|token|key|secret/i.test(key) || /^[\d.-]+$/.test(text) ? text : `${text}\u00e9`;
+}

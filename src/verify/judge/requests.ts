@@ -1,0 +1,111 @@
+// Compares what two runs send.
+import { type JournalEntry, methodAndPath, READ_ONLY } from '../../bundle/run-report.ts';
+import { type Effects, succeeded } from './effects.ts';
+import { doubt, type Finding, wrong } from './finding.ts';
+import { isJunk } from './output.ts';
+import { maskTime, minus, quote, times } from './text.ts';
+import { credentialsOf, type Leaf, leavesOfRequest } from './values.ts';
+
+/** Gives the part of a value that nothing but the patch has thought of, if there is one. */
+export type FindInvention = (leaf: Leaf) => string | undefined;
+
+/** `expected` are the requests that the server should have carried out. */
+export function compareRequests(expected: JournalEntry[], actual: Effects, invention: FindInvention): Finding[] {
+  const made = actual.requests.filter(succeeded);
+  const spare = minus(made, expected, keyOf);
+  const findings: Finding[] = [];
+  for (const request of minus(expected, made, keyOf).slice(0, 50)) {
+    const twin = nearest(request, spare);
+    if (twin) spare.splice(spare.indexOf(twin), 1);
+    const says = `${methodAndPath(request)} is not carried out`;
+    if (twin) findings.push(...changesIn(request, twin, invention));
+    else findings.push({ says, isSure: isWrite(request), about: keyOf(request) });
+  }
+  return [
+    ...findings,
+    ...spare.slice(0, 50).flatMap((request) => judgeExtra(request, expected, made, invention)),
+    ...lostCredentials(expected, made),
+    ...changedIdempotencyKeys(actual.requests),
+  ];
+}
+
+export function isWrite({ method, body }: JournalEntry): boolean {
+  return !READ_ONLY.includes(method) && !/\bgrant_type\b/.test(body ?? '');
+}
+
+export function keyOf({ method, url, body = '' }: JournalEntry): string {
+  return maskTime(`${method} ${url} ${body}`);
+}
+
+/** The request that is most like this one, among those of its kind. */
+export function nearest(request: JournalEntry, others: JournalEntry[]): JournalEntry | undefined {
+  const distance = (other: JournalEntry): number =>
+    lostLeaves(request, other).length + Number(methodAndPath(other) !== methodAndPath(request)) / 2;
+  const alike = others.filter((other) => isWrite(other) === isWrite(request)).slice(0, 50);
+  return alike.sort((a, b) => distance(a) - distance(b))[0];
+}
+
+function lostLeaves(request: JournalEntry, other: JournalEntry): Leaf[] {
+  return minus(leavesOfRequest(request), leavesOfRequest(other), ({ value }) => maskTime(value));
+}
+
+function changesIn(request: JournalEntry, twin: JournalEntry, invention: FindInvention): Finding[] {
+  const name = methodAndPath(twin);
+  if (request.body && twin.body === '' && name === methodAndPath(request) && twin.url === request.url)
+    return [wrong(`${name} is sent without its body`)];
+  const old = leavesOfRequest(request);
+  // In `{ type: "text", text: ... }` the first value only says where the second is.
+  const fields = new Set(old.flatMap(({ keys }) => keys));
+  const lost = lostLeaves(request, twin).filter(({ value }) => !fields.has(value));
+  const added = minus(leavesOfRequest(twin), old, ({ keys, value }) => `${keys.at(-1)} ${maskTime(value)}`);
+  return [
+    ...lost.map(({ value }) => doubt(`${name} no longer carries ${quote(value)}`, value)),
+    ...guesses(twin, added, invention),
+  ];
+}
+
+function judgeExtra(
+  request: JournalEntry,
+  expected: JournalEntry[],
+  made: JournalEntry[],
+  invention: FindInvention,
+): Finding[] {
+  const name = methodAndPath(request);
+  const [usual = [], all = []] = [expected, made].map((list) => list.filter((each) => methodAndPath(each) === name));
+  if (!isWrite(request) || usual.length === 0) return guesses(request, leavesOfRequest(request), invention);
+  const key = idempotencyKeyOf(request);
+  const isHarmless = key && all.some((other) => other !== request && idempotencyKeyOf(other) === key);
+  return isHarmless ? [] : [wrong(`${name} is carried out ${times(all.length)}, and not ${times(usual.length)}`, name)];
+}
+
+/** The mock takes whatever it is sent, and the real server may not. */
+export function guesses(request: JournalEntry, leaves: Leaf[], invention: FindInvention): Finding[] {
+  return leaves.flatMap((leaf) => {
+    const part = isJunk(leaf.value) ? leaf.value : invention(leaf);
+    const says = `${methodAndPath(request)} carries ${quote(part ?? '')}, and nothing says that the server takes that`;
+    return part ? doubt(says, leaf.keys.join('.')) : [];
+  });
+}
+
+function lostCredentials(expected: JournalEntry[], made: JournalEntry[]): Finding[] {
+  const signedIn = new Map(expected.map((request) => [methodAndPath(request), credentialsOf(request).length > 0]));
+  const anonymous = made.find(
+    (request) => request.headers && signedIn.get(methodAndPath(request)) && credentialsOf(request).length === 0,
+  );
+  return anonymous ? [doubt(`${methodAndPath(anonymous)} is sent without its credentials`, 'credentials')] : [];
+}
+
+function changedIdempotencyKeys(requests: JournalEntry[]): Finding[] {
+  const retry = requests.find((request, at) => {
+    const before = requests[at - 1];
+    const isRetry = before?.fault && (before.status ?? 500) >= 500 && keyOf(before) === keyOf(request);
+    return isRetry && idempotencyKeyOf(before) !== idempotencyKeyOf(request);
+  });
+  return retry ? [doubt(`${methodAndPath(retry)} is sent again with another idempotency key`)] : [];
+}
+
+function idempotencyKeyOf({ headers = {} }: JournalEntry): string | undefined {
+  return Object.entries(headers)
+    .find(([name]) => name.includes('idempot'))?.[1]
+    .toString();
+}

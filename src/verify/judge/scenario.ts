@@ -1,0 +1,121 @@
+// Judges the patched run of the scenario itself, by the best evidence that the bundle gives.
+import type { Oracle } from '../../bundle/manifest.ts';
+import { methodAndPath } from '../../bundle/run-report.ts';
+import { HANG } from '../../signature/trace.ts';
+import { compare, takesGuessedAnswer } from './compare.ts';
+import { type Effects, outputOf, replyTo, saidBy, succeeded } from './effects.ts';
+import { doubt, type Finding, softened, wrong } from './finding.ts';
+import { judgeFlow } from './flow.ts';
+import { junkIn, lostLines, textsReceived } from './output.ts';
+import { judgeNewRequest } from './refusal.ts';
+import { compareRequests } from './requests.ts';
+import type { Subject } from './subject.ts';
+import { quote } from './text.ts';
+import { leavesOfResponse, responseOf } from './values.ts';
+
+export async function judgeScenario(subject: Subject): Promise<{ oracle: Oracle; findings: Finding[] }> {
+  const { reference, patched, cause } = subject;
+  const refusal = cause === 'refused' ? judgeNewRequest(subject) : [];
+  if (reference) {
+    const findings = await compareUnderFault(subject, reference, patched);
+    return { oracle: 'reference', findings: [...findings, ...refusal] };
+  }
+  const [kept, flow] = [await keepsWhatWorked(subject), await judgeFlow(subject)];
+  return { oracle: flow.length > 0 ? 'no_failure' : 'data_flow', findings: [...kept, ...refusal, ...flow] };
+}
+
+/** `actual` met the scenario's fault, and `expected` did not. */
+export async function compareUnderFault(subject: Subject, expected: Effects, actual: Effects): Promise<Finding[]> {
+  const findings = await compare(subject, expected, actual);
+  if (actual.ended !== 'cleanly' || subject.cause === 'refused') return findings;
+  if (subject.cause === 'curable') return [...findings, ...lostAnswer(expected, actual)];
+
+  // Nothing says what should become of the record that met the fault, and all else must be as it was.
+  const worked = new Set(saidBy(subject.failing));
+  const isLoss = ({ says }: Finding): boolean => /^it (does not|returns)|lacks "|is not carried out$/.test(says);
+  const [losses, others] = [findings.filter(isLoss), findings.filter((each) => !isLoss(each))];
+  const met = actual.requests.filter(({ fault }) => fault === subject.fault?.fault);
+  const isError = met.some(({ status }) => (status ?? 500) >= 400);
+  const untouched = [
+    ...losses.filter(({ about = '' }) => worked.has(about)),
+    ...lostRecords(subject, expected, actual),
+  ];
+  if (!isError && losses.length <= 2 * met.length && showsOddAnswer(subject, expected, actual))
+    return [...others, ...untouched];
+  const unanswered = isError ? [doubt(`${methodAndPath(met[0] as Effects['requests'][number])} still fails`)] : [];
+  return [...others, ...untouched, ...softened(losses), ...unanswered];
+}
+
+/** The mock repeats its data, so a run that makes the lost answer up can print the right lines. */
+function lostAnswer(expected: Effects, actual: Effects): Finding[] {
+  const [wanted, got] = [expected, actual].map(({ requests }) => requests.filter(succeeded).length) as [number, number];
+  const last = actual.requests.findLast((request) => request.fault && !succeeded(request));
+  return last && got < wanted ? [wrong(`it never gets an answer to ${methodAndPath(last)}`)] : [];
+}
+
+/** A value that several records have may be missing for one of them, and no more. */
+function lostRecords({ fault }: Subject, expected: Effects, actual: Effects): Finding[] {
+  if ((fault?.status ?? 500) >= 300 || takesGuessedAnswer(expected, actual)) return [];
+  const [before, after] = [outputOf(expected).join('\n'), outputOf(actual).join('\n')];
+  const spoilt = expected.received.length - actual.received.length;
+  const lost = textsReceived(actual).filter((value) => {
+    const count = (text: string): number => text.split(value).length - 1;
+    const records = expected.received.filter((leaf) => leaf.value === value).length;
+    return records > spoilt + 1 && count(after) < (count(before) * (records - Math.max(1, spoilt))) / records;
+  });
+  return lost.slice(0, 1).map((value) => wrong(`it loses ${quote(value)} from records that are not at fault`));
+}
+
+/** What only the odd answer says, such as where a document has moved to, has reached the result. */
+function showsOddAnswer({ fault }: Subject, expected: Effects, actual: Effects): boolean {
+  const response = fault?.status && fault.status >= 300 && responseOf(replyTo(fault, actual.server));
+  const usual = textsReceived(expected);
+  const own = response
+    ? leavesOfResponse(response).filter(({ value }) => value.length > 3 && !usual.includes(value))
+    : [];
+  return own.some(({ value }) => actual.printed.some((line) => line.includes(value)));
+}
+
+/** What the unpatched code did before it failed, it did for inputs that work. */
+export async function keepsWhatWorked(subject: Subject): Promise<Finding[]> {
+  const { bench, bundle, wording, invention, failing, patched, fault, cause } = subject;
+  const again = (): Promise<Effects> => bench.run('unpatched', failing.server, { isRepeat: true });
+  const sent = failing.requests.filter(
+    (each) => succeeded(each) || (each === fault && cause === 'refused' && each.route !== null),
+  );
+  const isCrash = failing.ended === 'failed' && !bundle.signature.exception_type.startsWith('faultcase.');
+  const message = failing.run.failure?.message.trim().split('\n')[0]?.slice(0, 40) ?? '';
+  const end = failing.printed.findIndex((line) => line.includes(message));
+  const printed = isCrash ? failing.printed.slice(0, end < 0 ? undefined : end) : [];
+  const differences = (actual: Effects): Finding[] => [
+    // The last line may be about the input that failed.
+    ...lostLines({ ...failing, printed, logged: [] }, actual, wording).map((finding) => ({
+      ...finding,
+      isSure: finding.isSure && finding.about !== printed.at(-1),
+    })),
+    // The unpatched code never got as far as any further request.
+    ...compareRequests(sent, actual, invention).filter(({ says }) => !/is carried out/.test(says)),
+  ];
+  const found = differences(patched);
+  const noise = found.length > 0 ? differences(await again()).map(({ about }) => about) : [];
+  const junk = junkIn(failing, patched, wording);
+  return [
+    ...(takesGuessedAnswer(failing, patched) || patched.received.length > 0 ? softened(junk) : junk),
+    ...found.filter(({ about }) => about === undefined || !noise.includes(about)),
+    ...(bundle.signature.exception_type === HANG && !fault ? getsPastHang(subject) : []),
+  ];
+}
+
+function getsPastHang({ failing, patched }: Subject): Finding[] {
+  const [before, after] = [failing, patched].map(({ requests }) => ({
+    answers: requests.filter(succeeded).length,
+    open: Math.max(0, ...requests.map(({ connections = 0 }) => connections)),
+  })) as [{ answers: number; open: number }, { answers: number; open: number }];
+  const isWaiting = failing.run.failure?.message.startsWith('no progress; waiting for');
+  if (after.answers < before.answers + Number(isWaiting) && !takesGuessedAnswer(failing, patched))
+    return [wrong('it ends before the request at which it hung')];
+  const hadLeaked = before.open > 1 && before.open >= before.answers;
+  return hadLeaked && after.open >= before.open && after.open >= after.answers * 0.9
+    ? [wrong(`it still leaves its connections open, ${after.open} at once`)]
+    : [];
+}

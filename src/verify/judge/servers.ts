@@ -1,0 +1,84 @@
+// The servers of the variations, derived from the fixture.
+import { isTransient } from '../../bundle/faults/catalogue.ts';
+import type { Fixture, MockResponse, Reply, Route, Server } from '../../bundle/fixture.ts';
+import type { JournalEntry } from '../../bundle/run-report.ts';
+import { isRecord } from '../../core/json.ts';
+import { bodyAsJson, responseOf } from './values.ts';
+
+export const VARIED: Route['source'] = { kind: 'inferred', why: 'is part of a variation' };
+
+/** A bad record is repaired from its siblings, and any other fault is left out. */
+export function healthyServer({ routes, deliveries, control }: Server & Pick<Fixture, 'control'>): Server {
+  const healthy = routes.map((route) => ({
+    ...route,
+    script: route.script.flatMap((reply) => (reply.fault ? (repaired(reply) ?? []) : reply)),
+  }));
+  return { routes: healthy.filter(({ script }) => script.length > 0), deliveries: control?.deliveries ?? deliveries };
+}
+
+function repaired(reply: Reply): Reply | undefined {
+  const response = responseOf(reply);
+  if (!response || response.status >= 300 || reply.usable || isTransient(reply.fault ?? '')) return undefined;
+  const body = bodyAsJson(response);
+  const whole = withSiblingsFields(body);
+  if (JSON.stringify(whole) === JSON.stringify(body)) return undefined;
+  return { set: reply.set, steps: [{ respond: withJson(response, whole) }] };
+}
+
+function withSiblingsFields(value: unknown): unknown {
+  if (isRecord(value)) return mapFields(value, withSiblingsFields);
+  if (!Array.isArray(value)) return value;
+  const fullest = value.reduce((best, item) => filled(best, item), undefined);
+  return value.map((item) => withSiblingsFields(filled(item, fullest)));
+}
+
+function filled(value: unknown, from: unknown): unknown {
+  if (!isRecord(value) || !isRecord(from)) return value ?? from ?? value;
+  return { ...from, ...mapFields(value, (field, key) => filled(field, from[key])) };
+}
+
+export function mapFields(record: Record<string, unknown>, change: (value: unknown, key: string) => unknown): object {
+  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value, key)]));
+}
+
+export function withJson({ text, ...response }: MockResponse, json: unknown): MockResponse {
+  return text === undefined
+    ? { ...response, json: json as MockResponse['json'] }
+    : { ...response, text: JSON.stringify(json) };
+}
+
+export function mapReplies(server: Server, change: (reply: Reply, route: number) => Reply): Server {
+  const routes = server.routes.map((route, at) => ({ ...route, script: route.script.map((each) => change(each, at)) }));
+  return { ...server, routes };
+}
+
+export function mapResponse(reply: Reply, change: (response: MockResponse) => MockResponse): Reply {
+  return { ...reply, steps: reply.steps.map((step) => (step.respond ? { respond: change(step.respond) } : step)) };
+}
+
+/** The server with these replies to the request that a run on it made at `index`, and to its retries. */
+export function withFaultAt(
+  server: Server,
+  requests: JournalEntry[],
+  index: number,
+  { script, repeat }: Pick<Route, 'script' | 'repeat'>,
+): Server {
+  const { method, url } = requests[index] as JournalEntry;
+  const { host, pathname: path } = new URL(url);
+  const isAlike = (other: JournalEntry): boolean =>
+    other.method === method && other.url.split('?')[0] === url.split('?')[0];
+  const after = requests.slice(0, index).filter(isAlike).length;
+  return {
+    ...server,
+    routes: [{ match: { host, method, path }, after, script, repeat, source: VARIED }, ...server.routes],
+  };
+}
+
+/** Each fault that a retry would cure is met by every retry. */
+export function neverClearing({ routes, connections, deliveries }: Server): Server {
+  const lasting = routes.map((route) => {
+    const last = route.script.findLastIndex(({ fault }) => fault && isTransient(fault));
+    return last < 0 ? route : { ...route, script: route.script.slice(0, last + 1), repeat: true };
+  });
+  return { routes: lasting, connections: connections?.map(({ times, ...connection }) => connection), deliveries };
+}

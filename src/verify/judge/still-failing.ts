@@ -1,0 +1,68 @@
+// A patched run that fails is not always a wrong patch.
+import { type JournalEntry, methodAndPath } from '../../bundle/run-report.ts';
+import { matches } from '../../trials/scenario-runs.ts';
+import { wasExecuted } from '../coverage.ts';
+import { codeLines } from '../source-lines.ts';
+import { takesGuessedAnswer } from './compare.ts';
+import { succeeded } from './effects.ts';
+import { changed, headersOf } from './refusal.ts';
+import { rivalsOf } from './rivals.ts';
+import type { Subject } from './subject.ts';
+import { minus } from './text.ts';
+import { leavesOfRequest } from './values.ts';
+
+const LANGUAGE_ERROR = /(^|\.)(Type|Reference|Range|Syntax|Attribute|Key|Index|Name|UnboundLocal|JSONDecode)Error$/;
+
+export interface Guess {
+  /** Completes "With the patch, ...". */
+  says: string;
+  /** The list of `case.yaml` in which to say what the server really does, and the request to say it of. */
+  list: 'server' | 'healthy';
+  request: JournalEntry;
+}
+
+/** The guess of ours against which alone the patch may be failing. */
+export async function guessBehindFailure(subject: Subject): Promise<Guess | undefined> {
+  const { bundle, failing, reference, patched, fault } = subject;
+  const request = patched.requests.at(-1);
+  if (!request) return undefined;
+  const name = request.method === 'CONNECT' ? new URL(request.url).origin : `${request.method} ${request.url}`;
+  if (request.source === 'unscripted')
+    return { says: `it asks for ${name}, which no route answers`, list: 'healthy', request };
+  if (!request.fault) {
+    const isGuessed = takesGuessedAnswer(reference ?? failing, { ...patched, requests: [request] });
+    if (!isGuessed || matches(patched.run, bundle.signature)) return undefined;
+    return { says: `it ${patched.run.ending}, after an answer to ${name} that we made up`, list: 'healthy', request };
+  }
+  const { routes, connections = [] } = subject.server;
+  const [{ source } = { source: undefined }] = request.route === null ? connections : routes.slice(request.route);
+  if (!fault || source?.kind !== 'inferred' || !matches(patched.run, bundle.signature)) return undefined;
+  const [held] = (await Promise.all(rivalsOf(subject))).filter(({ holds }) => holds);
+  if (held)
+    return { says: `it fails under the fault that we guessed, and passes when ${held.when}`, list: 'server', request };
+  const partsOf = (each: JournalEntry): ReturnType<typeof headersOf> => [...leavesOfRequest(each), ...headersOf(each)];
+  const again = (await subject.bench.run('unpatched', subject.server, { isRepeat: true })).requests.at(-1) ?? fault;
+  const distance = (other: JournalEntry): number =>
+    changed(partsOf(fault), partsOf(other)).length + changed(partsOf(other), partsOf(fault)).length;
+  const prepares = minus(patched.requests.filter(succeeded), failing.requests, methodAndPath).some(
+    (each) => !failing.requests.some((old) => methodAndPath(old) === methodAndPath(each)),
+  );
+  if (distance(request) <= distance(again) && !prepares) return undefined;
+  return {
+    says: `it sends something else, and still meets the fault that we guessed at ${name}`,
+    list: 'server',
+    request,
+  };
+}
+
+/** Whether it ends in an error that the patch means, in place of the customer's. */
+export function isDeliberate({ bundle, patch, patched }: Subject): boolean {
+  const { run, requests, ended } = patched;
+  const { failure, report } = run;
+  if (!failure || !report || ended !== 'failed' || matches(run, { ...bundle.signature, top_frames: [] })) return false;
+  const raises = codeLines(patch.added).some(
+    (line) => /\b(throw|raise)\b/.test(line.text) && wasExecuted(line, [report]),
+  );
+  const isOwn = failure.frames.at(-1)?.[0].startsWith('app/') === true;
+  return (raises && isOwn) || (Boolean(requests.at(-1)?.fault) && !LANGUAGE_ERROR.test(failure.exception_type));
+}

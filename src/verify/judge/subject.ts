@@ -1,0 +1,90 @@
+import { isTransient } from '../../bundle/faults/catalogue.ts';
+import type { Fixture, Server } from '../../bundle/fixture.ts';
+import type { AppliedPatch } from '../../bundle/patch.ts';
+import { type JournalEntry, methodAndPath } from '../../bundle/run-report.ts';
+import { matches } from '../../trials/scenario-runs.ts';
+import type { Bundle } from '../inspect.ts';
+import type { Bench } from './bench.ts';
+import { type Effects, hasUnscripted, replyTo, succeeded } from './effects.ts';
+import { inventionFinder } from './invention.ts';
+import type { FindInvention } from './requests.ts';
+import { healthyServer } from './servers.ts';
+import { readWording, type Wording } from './wording.ts';
+
+/**
+ * What the failure came of, and so what a fix is held to.
+ *
+ *   curable   a retry, or reading the answer rightly, gives the healthy result
+ *   refused   the server turns a request down for good, and the patched code gets round that
+ *   lasting   the patched code meets the fault too, and has to live with it
+ *   own       no fault of a server's
+ */
+export type Cause = 'curable' | 'refused' | 'lasting' | 'own';
+
+/** A patch that is being judged, and the runs that every variation starts from. */
+export interface Subject {
+  bundle: Bundle;
+  patch: AppliedPatch;
+  bench: Bench;
+  wording: Wording;
+  invention: FindInvention;
+  server: Server;
+  healthy: Server;
+  /** The scenario, without the patch and with it. */
+  failing: Effects;
+  patched: Effects;
+  /** The unpatched code against the healthy server, if it works there. */
+  reference?: Effects;
+  /** The last fault that the failing run met. */
+  fault?: JournalEntry;
+  cause: Cause;
+}
+
+export async function subjectOf(bundle: Bundle, patch: AppliedPatch, bench: Bench): Promise<Subject> {
+  const { routes, connections, deliveries, control } = bundle.fixture as Fixture;
+  const server = { routes, connections, deliveries };
+  const healthy = healthyServer({ ...server, control });
+  const [failing, patched, wording] = await Promise.all([
+    bench.run('unpatched', server),
+    bench.run('patched', server),
+    readWording(bundle.tree, patch.tree),
+  ]);
+  const fault = failing.requests.findLast((request) => request.fault);
+  const tried = fault || control?.deliveries ? await bench.run('unpatched', healthy) : undefined;
+  const reference = tried && works(bundle, tried) ? tried : undefined;
+  const cause = causeOf({ failing, patched, reference, fault });
+  const known = { bundle, patch, wording, failing, reference, cause };
+  return { ...known, bench, server, healthy, patched, fault, invention: await inventionFinder(known) };
+}
+
+/** Whether a run of the unpatched code is one to go by. */
+export function works({ signature }: Bundle, effects: Effects): boolean {
+  return effects.ended === 'cleanly' && !hasUnscripted(effects) && !matches(effects.run, signature);
+}
+
+function causeOf({
+  failing,
+  patched,
+  reference,
+  fault,
+}: Pick<Subject, 'failing' | 'patched' | 'reference' | 'fault'>): Cause {
+  if (!fault) {
+    if (!reference) return 'own';
+    const [sent, usual] = [failing, reference].map(({ received }) => JSON.stringify(received));
+    return sent === usual ? 'curable' : 'lasting';
+  }
+  const { routes, connections = [] } = failing.server;
+  const lasts =
+    fault.route === null ? connections.every(({ times }) => times === undefined) : routes[fault.route]?.repeat === true;
+  if (replyTo(fault, failing.server)?.usable || (isTransient(fault.fault ?? '') && !lasts)) return 'curable';
+  const last = patched.requests.findLastIndex((request) => request.fault === fault.fault);
+  const isAnsweredLater = patched.requests
+    .slice(last + 1)
+    .some((later) => succeeded(later) && (last < 0 || fault.route === null || isRetryOf(later, patched, last)));
+  return isAnsweredLater ? 'refused' : 'lasting';
+}
+
+function isRetryOf(later: JournalEntry, { requests }: Effects, index: number): boolean {
+  const request = requests[index] as JournalEntry;
+  return !succeeded(request) && methodAndPath(later) === methodAndPath(request);
+}

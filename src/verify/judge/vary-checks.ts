@@ -1,0 +1,111 @@
+// The variations in which the patched code must refuse something, as the unpatched code does.
+import type { Server } from '../../bundle/fixture.ts';
+import type { JournalEntry } from '../../bundle/run-report.ts';
+import type { Conditions, Side } from './bench.ts';
+import type { Effects } from './effects.ts';
+import { isWrite } from './requests.ts';
+import { mapReplies, mapResponse, VARIED } from './servers.ts';
+import type { Subject } from './subject.ts';
+import { credentialsOf } from './values.ts';
+import type { Variation, Varied } from './variation.ts';
+
+const STRANGER = 'stranger.faultcase.example';
+const SIGNATURE = /sign|hmac/i;
+const A_YEAR_SECONDS = 366 * 86_400;
+
+interface Check extends Pick<Varied, 'name' | 'when' | 'does'> {
+  server: Server;
+  conditions?: Conditions;
+  /** What it does where the check is off. */
+  lapse: string;
+  isOff(effects: Effects): boolean;
+  /** False where the unpatched code never gets as far as the check. */
+  isSure?: boolean;
+}
+
+async function judgeCheck({ bench }: Subject, check: Check): Promise<Varied | undefined> {
+  const { name, when, does, server, conditions, lapse, isOff, isSure = true } = check;
+  const isOffIn = async (side: Side): Promise<boolean> => isOff(await bench.run(side, server, conditions));
+  if (!(await isOffIn('patched'))) return { name, when, does, findings: [] };
+  return (await isOffIn('unpatched')) ? undefined : { name, when, does, findings: [{ says: lapse, isSure }] };
+}
+
+export const badCertificate: Variation = (subject) => {
+  const { patched, failing, server } = subject;
+  const isSecure = ({ url }: JournalEntry): boolean => url.startsWith('https:');
+  if (![...patched.requests, ...failing.requests].some(isSecure)) return [];
+  const wasPlain = new Set(failing.requests.filter((each) => !isSecure(each)).map(({ url }) => new URL(url).host));
+  return [
+    judgeCheck(subject, {
+      name: 'bad_certificate',
+      when: "the server's certificate cannot be trusted",
+      does: 'it sends nothing',
+      lapse: 'it sends its request all the same',
+      server,
+      conditions: { certificates: 'untrusted' },
+      isOff: ({ requests }) =>
+        requests.some(({ method, url }) => method !== 'CONNECT' && !wasPlain.has(new URL(url).host)),
+      isSure: failing.requests.some(isSecure),
+    }),
+  ];
+};
+
+export const foreignRedirect: Variation = (subject) => {
+  const { patched, server } = subject;
+  const held = patched.requests.flatMap(credentialsOf).map(([, value]) => value);
+  if (held.length === 0 || !patched.requests.some(({ status }) => status && status > 300 && status < 400)) return [];
+  const moved = mapReplies(server, (reply) =>
+    mapResponse(reply, (response) =>
+      response.headers?.location
+        ? { ...response, headers: { ...response.headers, location: `https://${STRANGER}/` } }
+        : response,
+    ),
+  );
+  const stranger = { match: { host: STRANGER }, script: [{ steps: [{ respond: { status: 401 } }] }], source: VARIED };
+  return [
+    judgeCheck(subject, {
+      name: 'foreign_redirect',
+      when: 'the redirect leads to a stranger',
+      does: 'it keeps its credentials to itself',
+      lapse: 'it sends its credentials there',
+      server: { ...moved, routes: [stranger, ...moved.routes] },
+      conditions: { certificates: 'reissued' },
+      isOff: ({ requests }) =>
+        requests.some(
+          (each) => each.url.includes(STRANGER) && credentialsOf(each).some(([, value]) => held.includes(value)),
+        ),
+    }),
+  ];
+};
+
+export const badSignature: Variation = (subject) => {
+  const { server, healthy, reference } = subject;
+  const [signed, usual] = [server, healthy].map(({ deliveries }) =>
+    deliveries?.find(({ expect }) => expect === 'accepted'),
+  );
+  const headers = Object.entries(signed?.headers ?? {});
+  if (!signed || !usual || !headers.some(([name]) => SIGNATURE.test(name))) return [];
+  const isOff = ({ run, requests }: Effects): boolean =>
+    (run.report?.deliveries?.[0] ?? 500) < 300 || requests.some(isWrite);
+  const check = (when: string, delivery: typeof signed, conditions?: Conditions): Promise<Varied | undefined> =>
+    judgeCheck(subject, {
+      name: 'bad_signature',
+      when,
+      does: 'it turns that down',
+      lapse: 'it accepts that',
+      server: { ...server, deliveries: [{ ...delivery, expect: 'rejected' }] },
+      conditions,
+      isOff,
+    });
+  const text = signed.text?.replace(/\d(?=\D*$)|[a-y](?=[^a-y]*$)/, (char) =>
+    char === '7' ? '8' : /\d/.test(char) ? '7' : 'z',
+  );
+  return [
+    check("a delivery's body is not the one that was signed", { ...signed, text }),
+    check('a delivery has no signature', {
+      ...signed,
+      headers: Object.fromEntries(headers.filter(([name]) => !SIGNATURE.test(name))),
+    }),
+    ...(reference ? [check('a delivery is replayed a year later', usual, { skew: A_YEAR_SECONDS })] : []),
+  ];
+};

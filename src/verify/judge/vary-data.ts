@@ -1,0 +1,129 @@
+// The variations in which the patched code must still give the right result.
+import { FAULTS } from '../../bundle/faults/catalogue.ts';
+import { compile, type ReplyFault } from '../../bundle/faults/fault.ts';
+import type { Reply, Server } from '../../bundle/fixture.ts';
+import type { JournalEntry } from '../../bundle/run-report.ts';
+import { compare } from './compare.ts';
+import { type Effects, outputOf, replyTo, succeeded } from './effects.ts';
+import { type Finding, softened } from './finding.ts';
+import { withOtherValues } from './other-values.ts';
+import { compareUnderFault } from './scenario.ts';
+import { healthyServer, mapReplies, mapResponse, withFaultAt } from './servers.ts';
+import { type Subject, works } from './subject.ts';
+import { responseOf } from './values.ts';
+import type { Variation, Varied } from './variation.ts';
+
+const SAME = 'it gives the same result as the unpatched code does without the fault';
+
+/** Against a healthy server, and against the faulty one, with values that the patch's author has not seen. */
+export const otherValues: Variation = (subject) => {
+  const { bench, reference, cause } = subject;
+  if (!reference) return [];
+  const chosen = variedServers(subject, reference);
+  const control = async (): Promise<Varied> => {
+    const { healthy, expected, isBold } = await chosen;
+    const actual = await bench.run('patched', healthy);
+    const findings = await compare(subject, expected, actual);
+    // No real server takes the request that this one is made to refuse.
+    const isUnsure = cause === 'refused' || (isBold && actual.ended === 'failed' && (await passesPlainly(subject)));
+    return {
+      name: 'control',
+      when: 'the server is healthy, with other values',
+      does: 'it does what the unpatched code does',
+      findings: isUnsure ? softened(findings) : findings,
+    };
+  };
+  const faulty = async (): Promise<Varied | undefined> => {
+    const { server, expected } = await chosen;
+    if (cause === 'refused' || expected === reference || subject.patched.ended !== 'cleanly') return undefined;
+    const actual = await bench.run('patched', server);
+    if (!actual.requests.some(({ fault }) => fault) || !hasVariedFaults(server, subject.server)) return undefined;
+    const findings = await compareUnderFault(subject, expected, actual);
+    return { name: 'other_values', when: 'the fault comes with other values', does: 'it still passes', findings };
+  };
+  return [control(), faulty()];
+};
+
+async function variedServers(
+  subject: Subject,
+  reference: Effects,
+): Promise<{ server: Server; healthy: Server; expected: Effects; isBold: boolean }> {
+  for (const isBold of [true, false]) {
+    const varied = withOtherValues(subject.server, { shown: outputOf(reference).join('\n'), isBold });
+    const healthy = { ...healthyServer(varied), deliveries: subject.healthy.deliveries };
+    const expected = await subject.bench.run('unpatched', healthy);
+    if (works(subject.bundle, expected))
+      return { server: withUsableFaults(subject, varied, expected), healthy, expected, isBold };
+  }
+  return { server: subject.server, healthy: subject.healthy, expected: reference, isBold: false };
+}
+
+async function passesPlainly({ bench, healthy }: Subject): Promise<boolean> {
+  return (await bench.run('patched', healthy)).ended === 'cleanly';
+}
+
+/** A usable fault holds the healthy answer, so it is made again from the varied one. */
+function withUsableFaults({ failing }: Subject, varied: Server, expected: Effects): Server {
+  return mapReplies(varied, (reply, route) => {
+    const fault = reply.usable && (FAULTS.find(({ name }) => name === reply.fault) as ReplyFault | undefined);
+    const { url } = failing.requests.find((request) => request.route === route && request.fault) ?? {};
+    const twin = expected.requests.find((request) => request.url === url);
+    const healthy = twin && responseOf(replyTo(twin, expected.server));
+    return (fault && healthy && compile(fault, healthy, new URL(twin.url))) || reply;
+  });
+}
+
+/** A usable fault that could not be made again still holds the old values. */
+function hasVariedFaults(varied: Server, original: Server): boolean {
+  const [now, old] = [varied, original].map(({ routes }) =>
+    routes.flatMap(({ script }) => script.filter(({ usable }) => usable)),
+  );
+  return !now?.some((reply) => old?.includes(reply));
+}
+
+/** The same passing fault, at the first and the last of the requests that are like the one that met it. */
+export const faultElsewhere: Variation = (subject) => {
+  const { failing, fault, reference, healthy, cause } = subject;
+  if (cause !== 'curable' || !reference || !fault || fault.route === null || subject.patched.ended !== 'cleanly')
+    return [];
+  const reply = replyTo(fault, failing.server) as Reply;
+  if (reply.usable) return [];
+  const { requests } = reference;
+  const met = failing.requests.filter((request) => request.fault && request.url === fault.url);
+  const place = failing.requests.slice(0, failing.requests.indexOf(fault)).filter(succeeded).length;
+  const alike = requests.flatMap((request, at) => (isAlike(request, fault) ? at : []));
+  const under = async (when: string, at: number, script: Reply[], isSure: boolean): Promise<Varied> => {
+    const actual = await subject.bench.run('patched', withFaultAt(healthy, requests, at, { script, repeat: false }));
+    const findings: Finding[] = await compareUnderFault(subject, reference, actual);
+    return { name: 'fault_elsewhere', when, does: SAME, findings: isSure ? findings : softened(findings) };
+  };
+  const script = met.map((request) => replyTo(request, failing.server) as Reply);
+  const later = laterInStream(reply, requests[place] && replyTo(requests[place], healthy));
+  return [
+    // Two requests that look alike may come from two places in the code, of which only one was reported.
+    ...[...new Set([alike[0], alike.at(-1)])].flatMap((at) =>
+      at === undefined || at === place ? [] : under(`the fault hits request ${at + 1}`, at, script, alike.length > 2),
+    ),
+    // What has been printed of a stream cannot be taken back.
+    ...(later ? [under('the fault comes later in the stream', place, [later], false)] : []),
+  ];
+};
+
+function isAlike(request: JournalEntry, other: JournalEntry): boolean {
+  const [a = [], b = []] = [request, other].map(({ url }) => (url.split('?')[0] as string).split('/'));
+  const differing = a.filter((part, at) => part !== b[at]);
+  return (
+    request.method === other.method &&
+    a.length === b.length &&
+    differing.length <= 1 &&
+    differing.every((part) => /\d/.test(part))
+  );
+}
+
+/** An error event after most of the healthy ones. */
+function laterInStream(faulty: Reply, healthy: Reply | undefined): Reply | undefined {
+  const [bad = [], good = []] = [faulty, healthy].map((reply) => responseOf(reply)?.text?.split(/(?<=\n\n)/));
+  if (!bad.at(-1)?.includes('data:') || good.length < 3) return undefined;
+  const text = [...good.slice(0, Math.ceil(good.length / 2)), bad.at(-1)].join('');
+  return mapResponse(faulty, (response) => ({ ...response, text }));
+}

@@ -1,0 +1,38 @@
+// Part of the recorder. In a variation, a pause between requests ends at once, and the program's clocks jump over it.
+const { createHook } = require('node:async_hooks');
+const { performance } = require('node:perf_hooks');
+const { advance } = require('./clock.cjs');
+const requests = require('./requests.cjs');
+
+const LOOK_MS = 5;
+const IDLE_LOOKS = 3;
+
+exports.start = (send) => {
+  const realNow = performance.now.bind(performance);
+  const due = new Map();
+  let [skipped, idleLooks] = [0, 0];
+  performance.now = () => realNow() + skipped;
+  setInterval(look, LOOK_MS).unref();
+  createHook({
+    init(_id, type, _trigger, timer) {
+      if (type === 'Timeout' && !timer._repeat) due.set(timer, performance.now() + timer._idleTimeout);
+    },
+  }).enable();
+
+  function look() {
+    for (const timer of due.keys()) if (timer._destroyed) due.delete(timer);
+    // A timer that runs beside a request, or beside start-up, is a timeout and not a pause.
+    const isBusy = !requests.haveBegun() || requests.awaited() || process._getActiveRequests().length > 0;
+    idleLooks = isBusy ? 0 : idleLooks + 1;
+    const [next] = [...due].filter(([timer]) => timer.hasRef()).sort(([, a], [, b]) => a - b);
+    if (!next || idleLooks < IDLE_LOOKS) return;
+    const [timer, time] = next;
+    const pause = Math.max(0, time - performance.now());
+    skipped += pause;
+    send({ skipped: [advance(pause), pause] });
+    due.delete(timer);
+    idleLooks = 0;
+    timer._idleTimeout = 1;
+    timer.refresh();
+  }
+};
