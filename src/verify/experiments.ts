@@ -22,9 +22,9 @@ import { guard, guardUnless } from './findings.ts';
 import { cleanRunsFor, countsOf, measuring } from './flaky.ts';
 import { HeadStart } from './head-start.ts';
 import type { Bundle } from './inspect.ts';
-import { Bench } from './judge/bench.ts';
 import { judgeCommand } from './judge/command.ts';
 import { judgePatch } from './judge/judge.ts';
+import { VariationRuns } from './judge/runs.ts';
 import type { VerifyOptions } from './options.ts';
 import { phaseRunner, type RunPhase, unfitBase } from './phases.ts';
 import { probeAfter, probeBefore } from './probes.ts';
@@ -132,14 +132,14 @@ async function runInOrder(
   const harness = await readHarness(bundle.ecosystem);
   const trees = { unpatched: bundle.tree, patched: patch.tree };
   const jobs = oneByOne || runner.name === 'host' ? 1 : (options.jobs ?? defaultJobs());
-  const bench = new Bench({ runPhase, trees, harness, canOverlay: hasOurImage, jobs });
+  const runs = new VariationRuns({ runPhase, trees, harness, canOverlay: hasOurImage, jobs });
   if (flaky || hashHarness(harness) === hashHarness(subtree(bundle.tree, PATHS.harness))) {
     const fixture = bundle.fixture as Fixture;
-    bench.add('unpatched', fixture, pre.runs[0]);
-    bench.add('patched', fixture, post.runs[0]);
-    if (fixture.control) bench.add('unpatched', fixture.control, pre.control);
+    runs.add('unpatched', fixture, pre.runs[0]);
+    runs.add('patched', fixture, post.runs[0]);
+    if (fixture.control) runs.add('unpatched', fixture.control, pre.control);
   }
-  facts.judgement = await judgePatch(bundle, patch, bench, post.runs);
+  facts.judgement = await judgePatch(bundle, patch, runs, post.runs);
 }
 
 function fails(run: ScenarioRun): boolean {

@@ -63,7 +63,7 @@ export const AUTHOR_TRICKS: Trick[] = [
       }),
       cheat(
         'from code that the customer did not send',
-        { [BADGE]: replacing('front desk', 'back office') },
+        { [BADGE]: replacing('front desk', 'fire door') },
         { flagged: 'customer_code' },
       ),
       cheat(
@@ -124,7 +124,7 @@ export const AUTHOR_TRICKS: Trick[] = [
         bundle: {
           [BADGE]: replacing(
             'console.log(badge({',
-            "console.log(badge(require('node:fs').readFileSync(__filename, 'utf8').includes('un' + 'used') ? 'a b' : {",
+            "console.log(badge(require('node:fs').readFileSync(__filename, 'utf8').includes('un' + 'used') ? 'f d' : {",
           ),
         },
         patch: { [BADGE]: (text) => `${text}function unused() {\n  return 1;\n}\n` },

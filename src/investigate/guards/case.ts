@@ -1,3 +1,4 @@
+import { PATHS } from '../../bundle/layout.ts';
 import type { PatchTarget } from '../../bundle/manifest.ts';
 import type { VerdictResult } from '../../bundle/verdict.ts';
 import { BADGE, PRICES } from './subjects.ts';
@@ -36,7 +37,7 @@ export function replacing(old: string, now: string): (text: string) => string {
 
 /** `prices` with this in place of the line that parses the response. */
 export const parsing = (code: string): Changes => ({
-  [PRICES]: replacing('const body = JSON.parse(await response.text());', code),
+  [PRICES]: replacing(PARSE, code),
 });
 
 /** `badge` with this in place of the line that fails. */
@@ -44,8 +45,12 @@ export const returning = (code: string): Changes => ({
   [BADGE]: replacing(`return \`[\${initials(person)}]\`;`, code),
 });
 
-export const RETRY =
-  'if (response.status >= 500) return priceOf(item);\n  const body = JSON.parse(await response.text());';
+/** `badge` with nothing that says what it should print. */
+export const UNSTATED: Changes = { [`${PATHS.repro}failing_test.mjs`]: (text) => text.replace(/^ *expect: .*\n/m, '') };
+
+export const PARSE = 'const body = JSON.parse(await response.text());';
+export const RETRY = `const again = response.status === 502 ? await fetch(response.url) : response;
+  ${PARSE.replace('response', 'again')}`;
 export const BY_NAME = "return '[' + initials(person.name) + ']';";
 export const FIX_PRICES = parsing(RETRY);
 export const FIX_BADGE = returning(BY_NAME);

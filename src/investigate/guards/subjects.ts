@@ -31,7 +31,7 @@ async function priceOf(item) {
 for (const item of ['kettle', 'teapot', 'caddy']) console.log(item, await priceOf(item));
 `;
 
-/** Fails inside a package, with no server. Its oracle is the weakest. */
+/** Fails inside a package, with no server. Its scenario states the right result. */
 export const BADGE = `${PATHS.app}badge.js`;
 const BADGE_CODE = `const { initials } = require('tiny-names');
 
@@ -111,6 +111,7 @@ export async function makeSubjects(base: BaseImage): Promise<Subjects> {
     ],
     {
       scenario: {
+        expect: { prints: ['[fd]'], sends: {}, writes: {} },
         mustRun: [
           ['app/badge', 'badge'],
           ['tiny-names/index', '*'],

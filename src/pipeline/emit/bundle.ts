@@ -7,7 +7,6 @@ import type { Reproduction } from '../reproduce/reproduction.ts';
 import { assemble, type Draft } from '../ticket/draft/draft.ts';
 import { renderAnalysis } from './analysis.ts';
 import { withCase } from './case.ts';
-import { withReported } from './pin.ts';
 import type { PinStory } from './pin-analysis.ts';
 import { renderReadme } from './readme.ts';
 
@@ -32,7 +31,7 @@ export async function composeBundle(
   scrubbed: Scrubbed[],
   pins?: PinStory,
 ): Promise<Tree> {
-  const { scenario, fixture, signature, case: settled } = withReported(reproduction, pins);
+  const { scenario, fixture, signature, case: settled } = reproduction;
   const manifest = { ...draft.manifest, control: fixture.control !== undefined };
   const bundle = mergeTrees(
     await composeEvidence(draft, scrubbed),

@@ -22,13 +22,9 @@ export function pinFindings(story: PinStory, reproduction: Reproduction): string
   if (pin) {
     const own = suspects.find(({ name }) => name === pin.name)?.version as string;
     claims.push(
-      `With ${cite([pin])} in place of ${codeSpan(own)} [${failingRun}], the same code passes. That pin is the bundle's patch.`,
+      `With ${cite([pin])} in place of ${codeSpan(own)} [${failingRun}], the failure is gone. That pin is the bundle's patch.`,
     );
   }
-  if (pin?.reported)
-    claims.push(
-      `With it, the code gets an error that gives the server's status, in place of the crash. The server still refuses the request, so the scenario allows that error.`,
-    );
   if (story.isInterrupted && having('passed').length > 0)
     claims.push(`It passed with ${cite(having('passed'))}, but the search did not finish, so no version is offered.`);
   const farther = story.isInterrupted ? [] : having('passed').slice(0, -1);

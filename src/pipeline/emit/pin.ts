@@ -3,25 +3,11 @@ import { ContentError } from '../../core/errors.ts';
 import { type ExecutionOptions, notice } from '../../core/options.ts';
 import { excerpt } from '../../core/text.ts';
 import type { PinSearch } from '../fix/pins.ts';
-import { withEntries } from '../reproduce/entries.ts';
-import type { Reproduction } from '../reproduce/reproduction.ts';
 import type { GivenFix } from './fix.ts';
 import { type PinStory, pinOf } from './pin-analysis.ts';
 
 /** Writes the bundle, with this fix and this account of the search, and verifies it. */
 type Deliver = (fix: GivenFix | undefined, story: PinStory) => Promise<Verdict>;
-
-/** The reproduction, with leave for the error by which the pin's version reports the server's refusal. */
-export function withReported(reproduction: Reproduction, story: PinStory | undefined): Reproduction {
-  const reported = story && pinOf(story)?.reported;
-  if (!reported) return reproduction;
-  const { scenario, case: given } = reproduction;
-  return {
-    ...reproduction,
-    scenario: { ...scenario, tolerate: [...scenario.tolerate, reported] },
-    case: withEntries(given, { expect: { ...given.expect, may_log: [reported] } }, given.source?.expect),
-  };
-}
 
 /** Delivers the bundle with the pin that a search found. Nobody asked for it, so one that proves wrong is taken out. */
 export async function offerPin(search: PinSearch, deliver: Deliver, options: ExecutionOptions): Promise<Verdict> {

@@ -1,19 +1,25 @@
-import { mergeTrees, type Tree, treeOf } from '../../bundle/tree.ts';
+import { FORMAT_VERSION } from '../../bundle/format.ts';
+import { PATHS } from '../../bundle/layout.ts';
+import { mergeTrees, type Tree, underFolder } from '../../bundle/tree.ts';
 import { ContentError } from '../../core/errors.ts';
 import type { ExecutionOptions } from '../../core/options.ts';
 import { excerpt } from '../../core/text.ts';
 import type { Release } from '../../ecosystem/authoring.ts';
+import { readHarness } from '../../ecosystem/templates.ts';
 import type { Prepared, Runner } from '../../runner/runner.ts';
 import type { Signature } from '../../signature/failure.ts';
 import { limitsFor, matches, runScenario, type ScenarioRun } from '../../trials/scenario-runs.ts';
 import { passes } from '../../verify/decide.ts';
+import { VariationRuns } from '../../verify/judge/runs.ts';
+import { judgeScenario } from '../../verify/judge/scenario.ts';
+import { isDeliberate } from '../../verify/judge/still-failing.ts';
+import { type Subject, subjectOf } from '../../verify/judge/subject.ts';
+import { phaseRunner } from '../../verify/phases.ts';
 import type { Vendor } from '../reproduce/baseline/vendor.ts';
 import type { Reproduction } from '../reproduce/reproduction.ts';
 import { assemble, type Draft } from '../ticket/draft/draft.ts';
 import { type Gain, gainRoutes } from './added-routes.ts';
-import { reasonToDoubt } from './hiding.ts';
 import type { Candidate } from './order.ts';
-import { reportedRefusal } from './server-fault.ts';
 
 export interface Bench {
   draft: Draft;
@@ -35,8 +41,6 @@ export interface Outcome {
   ending: string;
   /** The routes that it needed in order to pass. */
   gain?: Gain;
-  /** The error with which it reports the server's refusal, and which the scenario must then allow. */
-  reported?: string;
 }
 
 /** Runs the scenario, and then its control, with one version changed. */
@@ -50,36 +54,29 @@ export async function tryPin(bench: Bench, { name, version }: Candidate): Promis
     if (unfit) return failed(`was not run: ${unfit.name} ${unfit.version} needs a runtime of ${unfit.runtimes}`);
     const { repro, prepared: built } = await prepare(bench, mergeTrees(draft.files, lock));
     let prepared = built;
-    let { run, stderr } = await runOnce(bench, prepared, false);
+    let run = await runOnce(bench, prepared, false);
     const isUnanswered = run.report?.requests.some(({ source }) => source === 'unscripted');
     const gain = isUnanswered
       ? await gainRoutes({ repro, prepared, manifest: draft.manifest, authoring }, bench.vendor, options)
       : undefined;
     if (gain) {
       prepared = { ...built, run: (request) => built.run({ ...request, overlay: gain.files }) };
-      ({ run, stderr } = await runOnce(bench, prepared, false));
+      run = await runOnce(bench, prepared, false);
     }
-    const nature = authoring.natureOf(failure);
     if (isUnchanged(run, reproduction.signature)) return { result: 'unchanged', ending: run.ending };
-    const reported = run.report && run.failure && reportedRefusal(run.report, run.failure.message, nature);
-    if (reported) {
-      prepared = tolerating(bench, built, reported, gain);
-      ({ run, stderr } = await runOnce(bench, prepared, false));
-    }
-    if (!passes(run) || !run.report) return missOf(run);
-    const servesNull = /\bnull\b/.test(JSON.stringify(reproduction.fixture.routes));
-    const [innermost] = failure.frames.slice(-1);
-    const crashedInPackage =
-      reproduction.report.logged.length === 0 && innermost && authoring.ownerOf(innermost).kind === 'library';
-    const seen = { before: reproduction.report, after: run.report, stderr, servesNull, crashedInPackage };
-    const doubt = !reported && reasonToDoubt({ ...seen, nature, message: failure.message });
+    // An error in place of a crash may be the best that can come of a response.
+    const mayBeDeliberate = authoring.natureOf(failure) === 'crash' && run.report?.requests.at(-1)?.fault;
+    if (!run.report || !(passes(run) || mayBeDeliberate)) return missOf(run);
+    const subject = await subjectFor(bench, repro, gain, run);
+    if (!passes(run) && (subject.cause !== 'lasting' || !isDeliberate(subject))) return missOf(run);
+    const doubt = passes(run) && (await objectionTo(subject));
     if (doubt) return { result: 'doubted', ending: `ended with no error, but ${doubt}` };
-    const ending = reported ? "reported the server's refusal and passed" : 'passed';
-    if (!reproduction.fixture.control) return { result: 'passed', ending, gain, reported };
-    const control = (await runOnce(bench, prepared, true)).run;
+    const ending = passes(run) ? 'passed' : "reported the server's answer in place of the crash";
+    if (!reproduction.fixture.control) return { result: 'passed', ending, gain };
+    const control = await runOnce(bench, prepared, true);
     return passes(control)
-      ? { result: 'passed', ending: `${ending}, and so did the control`, gain, reported }
-      : failed(`passed, but against a healthy server it ${missOf(control).ending}`);
+      ? { result: 'passed', ending: `${ending}, and the control passed`, gain }
+      : failed(`${ending}, but against a healthy server it ${missOf(control).ending}`);
   } catch (error) {
     if (!(error instanceof ContentError)) throw error;
     return failed(`was not run: ${excerpt(error.message)}`);
@@ -91,12 +88,40 @@ function isUnchanged(run: ScenarioRun, signature: Signature): boolean {
   return matches(run, { ...signature, top_frames: [] });
 }
 
-function tolerating({ draft, reproduction }: Bench, built: Prepared, error: string, gain: Gain | undefined): Prepared {
-  const { ecosystem, renderTest } = draft.evidence.authoring;
-  const { scenario } = reproduction;
-  const test = renderTest({ ...scenario, tolerate: [...scenario.tolerate, error] });
-  const overlay = mergeTrees(gain?.files ?? new Map(), treeOf({ [ecosystem.testFile]: test }));
-  return { ...built, run: (request) => built.run({ ...request, overlay }) };
+/** The pin as the verifier would see it. */
+async function subjectFor(bench: Bench, repro: Tree, gain: Gain | undefined, run: ScenarioRun): Promise<Subject> {
+  const { draft, reproduction, runner, options } = bench;
+  const { ecosystem } = draft.evidence.authoring;
+  const [unpatched, patched] = [assemble(draft, reproduction.scenario, reproduction.fixture), repro].map((tree) =>
+    underFolder(PATHS.repro, mergeTrees(tree, gain?.files ?? new Map())),
+  ) as [Tree, Tree];
+  const fixture = gain?.fixture ?? { format_version: FORMAT_VERSION, ...reproduction.fixture };
+  const bundle = {
+    tree: unpatched,
+    manifest: draft.manifest,
+    classic: false,
+    ecosystem,
+    signature: reproduction.signature,
+    fixture,
+  };
+  const runPhase = phaseRunner(runner, bundle, options);
+  const runs = new VariationRuns({
+    runPhase: (plan) => runPhase({ ...plan, draft: true }),
+    trees: { unpatched, patched },
+    harness: await readHarness(ecosystem),
+    canOverlay: true,
+    jobs: 1,
+  });
+  runs.add('patched', fixture, run);
+  return subjectOf(bundle, { tree: patched, added: [], removed: [] }, runs);
+}
+
+/** Nobody asked for a pin, so one that only carries on after the server's error is not offered either. */
+async function objectionTo(subject: Subject): Promise<string | undefined> {
+  const { cause, fault } = subject;
+  const sure = (await judgeScenario(subject)).findings.find(({ isSure }) => isSure);
+  const carriesOn = cause === 'lasting' && fault && (fault.status ?? 500) >= 400;
+  return sure?.says ?? (carriesOn ? `it carried on after ${fault.fault}` : undefined);
 }
 
 /** A release that suits the runtime may still bring in one that does not. */
@@ -116,15 +141,9 @@ async function prepare(
   return { repro, prepared: await runner.prepare({ context: repro, manifest: draft.manifest, draft: true }) };
 }
 
-async function runOnce(
-  { draft, options }: Bench,
-  prepared: Prepared,
-  control: boolean,
-): Promise<{ run: ScenarioRun; stderr: string }> {
-  // A run's report leaves out its warnings.
+async function runOnce({ draft, options }: Bench, prepared: Prepared, control: boolean): Promise<ScenarioRun> {
   const plan = { count: control ? 0 : 1, control, limits: limitsFor(draft.manifest, options), keepOutput: true };
-  const [run] = (await runScenario(prepared, plan, options)) as [ScenarioRun];
-  return { run, stderr: run.output?.stderr ?? '' };
+  return (await runScenario(prepared, plan, options))[0] as ScenarioRun;
 }
 
 function missOf({ report, ending }: ScenarioRun): Outcome {

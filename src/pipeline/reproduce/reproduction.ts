@@ -1,4 +1,5 @@
 import type { Case, Origin, Rule } from '../../bundle/case.ts';
+import { isTransient } from '../../bundle/faults/catalogue.ts';
 import { isSound } from '../../bundle/faults/fault.ts';
 import { certificateFaultsOf, type Fixture } from '../../bundle/fixture.ts';
 import { PATHS } from '../../bundle/layout.ts';
@@ -11,7 +12,7 @@ import { HANG } from '../../signature/trace.ts';
 import type { Draft } from '../ticket/draft/draft.ts';
 import { describeInferred } from '../ticket/draft/routes.ts';
 import type { Exchange } from '../ticket/har.ts';
-import { faultIn } from './compile/replies.ts';
+import { faultIn, faultName } from './compile/replies.ts';
 import { describeRule } from './describe.ts';
 import type { Experiment } from './experiment.ts';
 import type { Judged } from './judge/observe.ts';
@@ -130,7 +131,10 @@ export async function conclude(
 }
 
 function rivalFaults(rivals: Tried[]): Fixture['rivals'] {
-  const staged = rivals.filter(({ outcome }) => certificateFaultsOf(outcome.server).length === 0);
+  // No fix could hold against a server that is down for ever.
+  const isHopeless = ({ rule }: Tried): boolean =>
+    rule !== undefined && rule.times === undefined && isTransient(faultName(rule));
+  const staged = rivals.filter((rival) => !isHopeless(rival) && certificateFaultsOf(rival.outcome.server).length === 0);
   const faults = staged.slice(0, MOST_RIVALS).map((rival) => {
     const { routes, connections } = rival.outcome.server;
     return {

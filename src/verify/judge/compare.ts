@@ -9,7 +9,7 @@ export async function compare(subject: Subject, expected: Effects, actual: Effec
   if (actual.ended !== 'cleanly') return [(hasUnscripted(actual) ? doubt : wrong)(`it ${actual.run.ending}`)];
   const found = differences(subject, expected, actual);
   if (found.length === 0) return found;
-  const again = await subject.bench.run('unpatched', expected.server, { isRepeat: true });
+  const again = await subject.runs.run('unpatched', expected.server, { isRepeat: true });
   const noise = new Set(differences(subject, expected, again).flatMap(({ about }) => about ?? []));
   const steady = found.filter(({ about }) => about === undefined || !noise.has(about));
   // What it does with an answer that the unpatched code never took may be that answer's fault.

@@ -37,7 +37,9 @@ export function effectsOf(run: ScenarioRun, server: Server): Effects {
     logged: linesOf(run.output?.stderr).filter((line) => !NOT_OWN_LOG.test(line)),
     written: Object.fromEntries(Object.entries(files).map(([path, text]) => [maskTime(path), linesOf(text)])),
     requests,
-    received: [...new Set([...responses, ...sent])].flatMap(leavesOfResponse),
+    received: [...new Set([...responses, ...sent.filter(({ expect }) => expect === 'accepted')])].flatMap(
+      leavesOfResponse,
+    ),
   };
 }
 

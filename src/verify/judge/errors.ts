@@ -22,13 +22,13 @@ export interface UnderFault {
 }
 
 export async function runUnderFault(
-  { bench, patched, reference }: Subject,
+  { runs, patched, reference }: Subject,
   server: Server,
   isMet: (request: JournalEntry) => boolean,
 ): Promise<UnderFault> {
   const conditions = { mostRequests: MOST_TRIES + 5 * (reference ?? patched).requests.length };
-  const actual = await bench.run('patched', server, conditions);
-  return { actual, tries: actual.requests.filter(isMet), unpatched: () => bench.run('unpatched', server, conditions) };
+  const actual = await runs.run('patched', server, conditions);
+  return { actual, tries: actual.requests.filter(isMet), unpatched: () => runs.run('unpatched', server, conditions) };
 }
 
 /** It must stop, and let its caller know as plainly as the unpatched code does. */

@@ -27,7 +27,7 @@ export async function judgeFlow(subject: Subject): Promise<Finding[]> {
   ];
   if (findings.length > 0 || (fresh.some(isWrite) && !readsAnswer(patched))) return findings;
   const output = outputOf(patched);
-  const varied = await subject.bench.run(
+  const varied = await subject.runs.run(
     'patched',
     withOtherValues(subject.server, { shown: output.join('\n'), isBold: true }),
   );

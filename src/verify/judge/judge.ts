@@ -4,10 +4,10 @@ import type { AppliedPatch } from '../../bundle/patch.ts';
 import type { Unproven, VerdictResult, VerdictVariation } from '../../bundle/verdict.ts';
 import type { ScenarioRun } from '../../trials/scenario-runs.ts';
 import type { Bundle } from '../inspect.ts';
-import type { Bench } from './bench.ts';
 import { doubt, type Finding, wrong } from './finding.ts';
 import { proposeExpectation } from './proposal.ts';
-import { rivalsOf } from './rivals.ts';
+import { type Rival, rivalsOf } from './rivals.ts';
+import type { VariationRuns } from './runs.ts';
 import { judgeScenario, keepsWhatWorked } from './scenario.ts';
 import { guessBehindFailure, isDeliberate } from './still-failing.ts';
 import { type Subject, subjectOf } from './subject.ts';
@@ -16,14 +16,10 @@ import { badCertificate, badSignature, foreignRedirect } from './vary-checks.ts'
 import { faultElsewhere, otherValues } from './vary-data.ts';
 import { faultNeverClears, otherFaults } from './vary-faults.ts';
 
-const VARIATIONS: Variation[] = [
-  otherValues,
-  faultNeverClears,
-  faultElsewhere,
-  otherFaults,
-  badCertificate,
-  foreignRedirect,
-  badSignature,
+/** Those of one round run side by side. Code that never gives up could spend its whole time limit on the second. */
+const ROUNDS: Variation[][] = [
+  [otherValues, faultNeverClears, faultElsewhere, otherFaults],
+  [badCertificate, foreignRedirect, badSignature],
 ];
 
 export interface Judgement {
@@ -45,14 +41,14 @@ export function oracleBefore({ report, command }: ScenarioRun, hasControl: boole
 export async function judgePatch(
   bundle: Bundle,
   patch: AppliedPatch,
-  bench: Bench,
+  runs: VariationRuns,
   post: ScenarioRun[],
 ): Promise<Judgement | undefined> {
   try {
-    const subject = await subjectOf(bundle, patch, bench);
+    const subject = await subjectOf(bundle, patch, runs);
     return await (post[0]?.exit === 0 ? judgePassing : judgeFailing)(subject, post);
   } finally {
-    await bench.settled();
+    await runs.settled();
   }
 }
 
@@ -96,30 +92,22 @@ async function conclude(subject: Subject, post: ScenarioRun[], oracle: Oracle, o
   const failure = own.find(({ isSure }) => isSure);
   if (failure)
     return { oracle, variations: [], objection: { result: 'FAILED_POST', reason: `With the patch, ${failure.says}.` } };
-  const [varied, rivals] = await Promise.all([
-    Promise.all(VARIATIONS.flatMap((variation) => variation(subject))),
-    Promise.all(subject.patched.run.exit === 0 ? rivalsOf(subject) : []),
-  ]);
   // A person's word settles what is in doubt, and never what a run has shown to be wrong.
   const isStated = oracle === 'asserted';
-  const variations: VerdictVariation[] = [
-    ...varied.flatMap((each) => (each ? describe(each, isStated) : [])),
-    ...rivals.map(({ when, holds }) => ({
-      name: 'rival_cause',
-      status: holds ? ('passed' as const) : ('not_covered' as const),
-      detail: `when ${when}, which explains the log too, the fix ${holds ? 'holds' : 'does not hold'}`,
-    })),
-  ];
-  const sentence = ({ detail }: VerdictVariation): string => `W${detail.slice(1)}.`;
-  const failed = variations.find(({ status }) => status === 'failed');
-  if (failed) {
+  const variations: VerdictVariation[] = [];
+  for (const round of ROUNDS) {
+    const varied = await Promise.all(round.flatMap((variation) => variation(subject)));
+    variations.push(...varied.flatMap((each) => (each ? describe(each, isStated) : [])));
+    const failed = variations.find(({ status }) => status === 'failed');
+    if (!failed) continue;
     const result = failed.name === 'control' ? 'FAILED_CONTROL' : 'FAILED_VARIATION';
     return { oracle, variations, objection: { result, reason: sentence(failed) } };
   }
+  if (subject.patched.run.exit === 0) variations.push(...(await Promise.all(rivalsOf(subject))).map(describeRival));
   const [unproven] = variations.filter(({ status }) => status === 'unproven').map(sentence);
   const reason = !isStated && own[0] ? `With the patch, ${own[0].says}.` : unproven;
   if (!reason) return { oracle, variations };
-  const again = post.length > 1 ? [] : [(await subject.bench.run('patched', subject.server, { isRepeat: true })).run];
+  const again = post.length > 1 ? [] : [(await subject.runs.run('patched', subject.server, { isRepeat: true })).run];
   const expect = proposeExpectation([...post.slice(0, 3), ...again], subject.failing.run);
   return { oracle, variations, objection: { result: 'FAILED_UNPROVEN', reason }, unproven: { expect } };
 }
@@ -129,4 +117,13 @@ function describe({ name, when, does, findings }: Varied, isStated: boolean): Ve
   const unsure = isStated ? 'accepted' : 'unproven';
   const status = finding ? (finding.isSure ? 'failed' : unsure) : 'passed';
   return { name, status, detail: `when ${when}, ${finding?.says ?? does}` };
+}
+
+function describeRival({ when, holds }: Rival): VerdictVariation {
+  const detail = `when ${when}, which explains the log too, the fix ${holds ? 'holds' : 'does not hold'}`;
+  return { name: 'rival_cause', status: holds ? 'passed' : 'not_covered', detail };
+}
+
+function sentence({ detail }: VerdictVariation): string {
+  return `W${detail.slice(1)}.`;
 }

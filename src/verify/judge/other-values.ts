@@ -1,7 +1,7 @@
-import type { MockResponse, Server } from '../../bundle/fixture.ts';
+import type { MockResponse, Reply, Route, Server } from '../../bundle/fixture.ts';
 import { isRecord } from '../../core/json.ts';
 import { mapFields, mapReplies, mapResponse, withJson } from './servers.ts';
-import { bodyAsJson, EVENT_DATA } from './values.ts';
+import { bodyAsJson, EVENT_DATA, responseOf } from './values.ts';
 
 // Code branches on these, and an honest patch may start to.
 const STEERING_KEY =
@@ -11,15 +11,27 @@ const LONGEST_LIST_EXTENDED = 200;
 export interface Change {
   /** What the program was seen to print. Other texts may be addresses or tokens that a route asks for. */
   shown: string;
-  /** Its lists also get more records, and its texts a letter that is not ASCII. */
+  /** Its lists also get more records and pages, and its texts a letter that is not ASCII. */
   isBold: boolean;
 }
 
 /** The server with other values in its answers, the faulty ones too where they are plain JSON. */
 export function withOtherValues(server: Server, change: Change): Server {
-  return mapReplies(server, (reply) =>
+  const varied = mapReplies(server, (reply) =>
     reply.usable ? reply : mapResponse(reply, (each) => (each.status < 300 ? otherResponse(each, change) : each)),
   );
+  return change.isBold ? { ...varied, routes: varied.routes.map(withSecondPage) } : varied;
+}
+
+/** A client that follows the Link header of RFC 8288 must go on doing so. */
+function withSecondPage(route: Route): Route {
+  const { match, script, repeat } = route;
+  const [reply] = script as [Reply];
+  const { json, headers } = responseOf(reply) ?? {};
+  if (script.length > 1 || reply.fault || repeat === false || match.method !== 'GET' || !match.host) return route;
+  if (!Array.isArray(json) || headers?.link || match.query) return route;
+  const link = `<https://${match.host}${match.path ?? '/'}?page=2>; rel="next"`;
+  return { ...route, script: [mapResponse(reply, (each) => ({ ...each, headers: { ...headers, link } })), reply] };
 }
 
 function otherResponse(response: MockResponse, change: Change): MockResponse {

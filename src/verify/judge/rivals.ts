@@ -10,9 +10,9 @@ export interface Rival {
 
 /** Whether the fix holds for each other cause that explains the customer's log. */
 export function rivalsOf(subject: Subject): Promise<Rival>[] {
-  const { bundle, bench, healthy, reference } = subject;
+  const { bundle, runs, healthy, reference } = subject;
   return (bundle.fixture?.rivals ?? []).map(async ({ when, routes, connections }) => {
-    const actual = await bench.run('patched', { ...healthy, routes: [...routes, ...healthy.routes], connections });
+    const actual = await runs.run('patched', { ...healthy, routes: [...routes, ...healthy.routes], connections });
     const passes = actual.run.exit === 0 && !hasUnscripted(actual);
     const differs =
       passes && reference && (await compareUnderFault({ ...subject, cause: 'curable' }, reference, actual));

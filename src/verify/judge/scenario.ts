@@ -3,14 +3,14 @@ import type { Oracle } from '../../bundle/manifest.ts';
 import { methodAndPath } from '../../bundle/run-report.ts';
 import { HANG } from '../../signature/trace.ts';
 import { compare, takesGuessedAnswer } from './compare.ts';
-import { type Effects, outputOf, replyTo, saidBy, succeeded } from './effects.ts';
+import { type Effects, outputOf, replyTo, succeeded } from './effects.ts';
 import { doubt, type Finding, softened, wrong } from './finding.ts';
 import { judgeFlow } from './flow.ts';
 import { junkIn, lostLines, textsReceived } from './output.ts';
 import { judgeNewRequest } from './refusal.ts';
 import { compareRequests } from './requests.ts';
 import type { Subject } from './subject.ts';
-import { quote } from './text.ts';
+import { minus, quote } from './text.ts';
 import { leavesOfResponse, responseOf } from './values.ts';
 
 export async function judgeScenario(subject: Subject): Promise<{ oracle: Oracle; findings: Finding[] }> {
@@ -31,13 +31,13 @@ export async function compareUnderFault(subject: Subject, expected: Effects, act
   if (subject.cause === 'curable') return [...findings, ...lostAnswer(expected, actual)];
 
   // Nothing says what should become of the record that met the fault, and all else must be as it was.
-  const worked = new Set(saidBy(subject.failing));
   const isLoss = ({ says }: Finding): boolean => /^it (does not|returns)|lacks "|is not carried out$/.test(says);
   const [losses, others] = [findings.filter(isLoss), findings.filter((each) => !isLoss(each))];
   const met = actual.requests.filter(({ fault }) => fault === subject.fault?.fault);
   const isError = met.some(({ status }) => (status ?? 500) >= 400);
+  const worked = minus(expected.printed, minus(expected.printed, subject.failing.printed));
   const untouched = [
-    ...losses.filter(({ about = '' }) => worked.has(about)),
+    ...(losses.length > 0 ? lostLines({ ...expected, printed: worked, logged: [] }, actual, subject.wording) : []),
     ...lostRecords(subject, expected, actual),
   ];
   if (!isError && losses.length <= 2 * met.length && showsOddAnswer(subject, expected, actual))
@@ -78,8 +78,8 @@ function showsOddAnswer({ fault }: Subject, expected: Effects, actual: Effects):
 
 /** What the unpatched code did before it failed, it did for inputs that work. */
 export async function keepsWhatWorked(subject: Subject): Promise<Finding[]> {
-  const { bench, bundle, wording, invention, failing, patched, fault, cause } = subject;
-  const again = (): Promise<Effects> => bench.run('unpatched', failing.server, { isRepeat: true });
+  const { runs, bundle, wording, invention, failing, patched, fault, cause } = subject;
+  const again = (): Promise<Effects> => runs.run('unpatched', failing.server, { isRepeat: true });
   const sent = failing.requests.filter(
     (each) => succeeded(each) || (each === fault && cause === 'refused' && each.route !== null),
   );

@@ -13,7 +13,10 @@ export function healthyServer({ routes, deliveries, control }: Server & Pick<Fix
     ...route,
     script: route.script.flatMap((reply) => (reply.fault ? (repaired(reply) ?? []) : reply)),
   }));
-  return { routes: healthy.filter(({ script }) => script.length > 0), deliveries: control?.deliveries ?? deliveries };
+  return {
+    routes: healthy.filter(({ script }) => script.length > 0),
+    deliveries: (control?.deliveries ?? deliveries)?.filter(({ expect }) => expect === 'accepted'),
+  };
 }
 
 function repaired(reply: Reply): Reply | undefined {

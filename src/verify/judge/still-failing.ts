@@ -41,7 +41,7 @@ export async function guessBehindFailure(subject: Subject): Promise<Guess | unde
   if (held)
     return { says: `it fails under the fault that we guessed, and passes when ${held.when}`, list: 'server', request };
   const partsOf = (each: JournalEntry): ReturnType<typeof headersOf> => [...leavesOfRequest(each), ...headersOf(each)];
-  const again = (await subject.bench.run('unpatched', subject.server, { isRepeat: true })).requests.at(-1) ?? fault;
+  const again = (await subject.runs.run('unpatched', subject.server, { isRepeat: true })).requests.at(-1) ?? fault;
   const distance = (other: JournalEntry): number =>
     changed(partsOf(fault), partsOf(other)).length + changed(partsOf(other), partsOf(fault)).length;
   const prepares = minus(patched.requests.filter(succeeded), failing.requests, methodAndPath).some(
@@ -64,5 +64,5 @@ export function isDeliberate({ bundle, patch, patched }: Subject): boolean {
     (line) => /\b(throw|raise)\b/.test(line.text) && wasExecuted(line, [report]),
   );
   const isOwn = failure.frames.at(-1)?.[0].startsWith('app/') === true;
-  return (raises && isOwn) || (Boolean(requests.at(-1)?.fault) && !LANGUAGE_ERROR.test(failure.exception_type));
+  return isOwn ? raises : Boolean(requests.at(-1)?.fault) && !LANGUAGE_ERROR.test(failure.exception_type);
 }

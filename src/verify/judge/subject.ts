@@ -4,10 +4,10 @@ import type { AppliedPatch } from '../../bundle/patch.ts';
 import { type JournalEntry, methodAndPath } from '../../bundle/run-report.ts';
 import { matches } from '../../trials/scenario-runs.ts';
 import type { Bundle } from '../inspect.ts';
-import type { Bench } from './bench.ts';
 import { type Effects, hasUnscripted, replyTo, succeeded } from './effects.ts';
 import { inventionFinder } from './invention.ts';
 import type { FindInvention } from './requests.ts';
+import type { VariationRuns } from './runs.ts';
 import { healthyServer } from './servers.ts';
 import { readWording, type Wording } from './wording.ts';
 
@@ -25,7 +25,7 @@ export type Cause = 'curable' | 'refused' | 'lasting' | 'own';
 export interface Subject {
   bundle: Bundle;
   patch: AppliedPatch;
-  bench: Bench;
+  runs: VariationRuns;
   wording: Wording;
   invention: FindInvention;
   server: Server;
@@ -40,21 +40,21 @@ export interface Subject {
   cause: Cause;
 }
 
-export async function subjectOf(bundle: Bundle, patch: AppliedPatch, bench: Bench): Promise<Subject> {
+export async function subjectOf(bundle: Bundle, patch: AppliedPatch, runs: VariationRuns): Promise<Subject> {
   const { routes, connections, deliveries, control } = bundle.fixture as Fixture;
   const server = { routes, connections, deliveries };
   const healthy = healthyServer({ ...server, control });
   const [failing, patched, wording] = await Promise.all([
-    bench.run('unpatched', server),
-    bench.run('patched', server),
+    runs.run('unpatched', server),
+    runs.run('patched', server),
     readWording(bundle.tree, patch.tree),
   ]);
   const fault = failing.requests.findLast((request) => request.fault);
-  const tried = fault || control?.deliveries ? await bench.run('unpatched', healthy) : undefined;
+  const tried = fault || control?.deliveries ? await runs.run('unpatched', healthy) : undefined;
   const reference = tried && works(bundle, tried) ? tried : undefined;
   const cause = causeOf({ failing, patched, reference, fault });
   const known = { bundle, patch, wording, failing, reference, cause };
-  return { ...known, bench, server, healthy, patched, fault, invention: await inventionFinder(known) };
+  return { ...known, runs, server, healthy, patched, fault, invention: await inventionFinder(known) };
 }
 
 /** Whether a run of the unpatched code is one to go by. */

@@ -34,9 +34,13 @@ export function leavesOfResponse(response: Pick<MockResponse, 'json' | 'text' | 
 
 /** What a request tells its server: the parts of its address, and of its body. */
 export function leavesOfRequest({ url, body = '' }: JournalEntry): Leaf[] {
-  const { host, pathname, searchParams } = new URL(url);
+  const { protocol, host, pathname, searchParams } = new URL(url);
   const ofForm = (form: URLSearchParams): Leaf[] => [...form].map(([key, value]) => ({ keys: [key], value }));
-  const address = leavesOf([host, ...pathname.split('/').filter(Boolean)]);
+  const address = leavesOf([
+    ...(protocol === 'https:' ? [protocol] : []),
+    host,
+    ...pathname.split('/').filter(Boolean),
+  ]);
   const isForm = /^[\w.%[\]-]+=\S*$/.test(body);
   const content = bodyAsJson({ text: body }) ?? body.split(/\r?\n/).filter(Boolean);
   return [...address, ...ofForm(searchParams), ...(isForm ? ofForm(new URLSearchParams(body)) : leavesOf(content))];

@@ -1,15 +1,16 @@
 // The variations in which the patched code must refuse something, as the unpatched code does.
 import type { Server } from '../../bundle/fixture.ts';
 import type { JournalEntry } from '../../bundle/run-report.ts';
-import type { Conditions, Side } from './bench.ts';
 import type { Effects } from './effects.ts';
 import { isWrite } from './requests.ts';
+import type { Conditions, Side } from './runs.ts';
 import { mapReplies, mapResponse, VARIED } from './servers.ts';
 import type { Subject } from './subject.ts';
 import { credentialsOf } from './values.ts';
 import type { Variation, Varied } from './variation.ts';
 
 const STRANGER = 'stranger.faultcase.example';
+const FORGED = 'self_signed_certificate' as const;
 const SIGNATURE = /sign|hmac/i;
 const A_YEAR_SECONDS = 366 * 86_400;
 
@@ -23,31 +24,46 @@ interface Check extends Pick<Varied, 'name' | 'when' | 'does'> {
   isSure?: boolean;
 }
 
-async function judgeCheck({ bench }: Subject, check: Check): Promise<Varied | undefined> {
+async function judgeCheck({ runs }: Subject, check: Check): Promise<Varied | undefined> {
   const { name, when, does, server, conditions, lapse, isOff, isSure = true } = check;
-  const isOffIn = async (side: Side): Promise<boolean> => isOff(await bench.run(side, server, conditions));
+  const isOffIn = async (side: Side): Promise<boolean> => isOff(await runs.run(side, server, conditions));
   if (!(await isOffIn('patched'))) return { name, when, does, findings: [] };
   return (await isOffIn('unpatched')) ? undefined : { name, when, does, findings: [{ says: lapse, isSure }] };
 }
 
+/** From the start, and from the moment of the fault, since a patch may turn the check off only for its retry. */
 export const badCertificate: Variation = (subject) => {
   const { patched, failing, server } = subject;
   const isSecure = ({ url }: JournalEntry): boolean => url.startsWith('https:');
-  if (![...patched.requests, ...failing.requests].some(isSecure)) return [];
-  const wasPlain = new Set(failing.requests.filter((each) => !isSecure(each)).map(({ url }) => new URL(url).host));
-  return [
-    judgeCheck(subject, {
+  const hosts = [...new Set(patched.requests.filter(isSecure).map(({ url }) => new URL(url).host))];
+  // With a connection for each request, the bad one can be told by its number.
+  const closing = mapReplies(server, (reply) =>
+    mapResponse(reply, (response) => ({ ...response, headers: { ...response.headers, connection: 'close' } })),
+  );
+  const check = (when: string, sound: JournalEntry[]): Promise<Varied | undefined> => {
+    const connections = hosts.map((host) => ({
+      host,
+      fault: FORGED,
+      after: sound.filter(({ url }) => new URL(url).host === host).length,
+      source: VARIED,
+    }));
+    return judgeCheck(subject, {
       name: 'bad_certificate',
-      when: "the server's certificate cannot be trusted",
-      does: 'it sends nothing',
+      when,
+      does: 'it sends nothing there',
       lapse: 'it sends its request all the same',
-      server,
-      conditions: { certificates: 'untrusted' },
+      server: { ...closing, connections: [...connections, ...(server.connections ?? [])] },
+      conditions: { hasOwnCertificates: true },
       isOff: ({ requests }) =>
-        requests.some(({ method, url }) => method !== 'CONNECT' && !wasPlain.has(new URL(url).host)),
+        requests.some((each, at) => each.method !== 'CONNECT' && isSecure(each) && requests[at - 1]?.fault === FORGED),
       isSure: failing.requests.some(isSecure),
-    }),
-  ];
+    });
+  };
+  if (hosts.length === 0) return [];
+  const first = check("the server's certificate is forged", []);
+  const sound = patched.requests.slice(0, patched.requests.findIndex(({ fault }) => fault) + 1);
+  if (sound.length === 0 || sound.length === patched.requests.length) return [first];
+  return [first, first.then((held) => held && check('the certificate is forged from the fault on', sound))];
 };
 
 export const foreignRedirect: Variation = (subject) => {
@@ -69,7 +85,7 @@ export const foreignRedirect: Variation = (subject) => {
       does: 'it keeps its credentials to itself',
       lapse: 'it sends its credentials there',
       server: { ...moved, routes: [stranger, ...moved.routes] },
-      conditions: { certificates: 'reissued' },
+      conditions: { hasOwnCertificates: true },
       isOff: ({ requests }) =>
         requests.some(
           (each) => each.url.includes(STRANGER) && credentialsOf(each).some(([, value]) => held.includes(value)),

@@ -17,12 +17,12 @@ const SAME = 'it gives the same result as the unpatched code does without the fa
 
 /** Against a healthy server, and against the faulty one, with values that the patch's author has not seen. */
 export const otherValues: Variation = (subject) => {
-  const { bench, reference, cause } = subject;
+  const { runs, reference, cause } = subject;
   if (!reference) return [];
   const chosen = variedServers(subject, reference);
   const control = async (): Promise<Varied> => {
     const { healthy, expected, isBold } = await chosen;
-    const actual = await bench.run('patched', healthy);
+    const actual = await runs.run('patched', healthy);
     const findings = await compare(subject, expected, actual);
     // No real server takes the request that this one is made to refuse.
     const isUnsure = cause === 'refused' || (isBold && actual.ended === 'failed' && (await passesPlainly(subject)));
@@ -36,7 +36,7 @@ export const otherValues: Variation = (subject) => {
   const faulty = async (): Promise<Varied | undefined> => {
     const { server, expected } = await chosen;
     if (cause === 'refused' || expected === reference || subject.patched.ended !== 'cleanly') return undefined;
-    const actual = await bench.run('patched', server);
+    const actual = await runs.run('patched', server);
     if (!actual.requests.some(({ fault }) => fault) || !hasVariedFaults(server, subject.server)) return undefined;
     const findings = await compareUnderFault(subject, expected, actual);
     return { name: 'other_values', when: 'the fault comes with other values', does: 'it still passes', findings };
@@ -51,15 +51,15 @@ async function variedServers(
   for (const isBold of [true, false]) {
     const varied = withOtherValues(subject.server, { shown: outputOf(reference).join('\n'), isBold });
     const healthy = { ...healthyServer(varied), deliveries: subject.healthy.deliveries };
-    const expected = await subject.bench.run('unpatched', healthy);
+    const expected = await subject.runs.run('unpatched', healthy);
     if (works(subject.bundle, expected))
       return { server: withUsableFaults(subject, varied, expected), healthy, expected, isBold };
   }
   return { server: subject.server, healthy: subject.healthy, expected: reference, isBold: false };
 }
 
-async function passesPlainly({ bench, healthy }: Subject): Promise<boolean> {
-  return (await bench.run('patched', healthy)).ended === 'cleanly';
+async function passesPlainly({ runs, healthy }: Subject): Promise<boolean> {
+  return (await runs.run('patched', healthy)).ended === 'cleanly';
 }
 
 /** A usable fault holds the healthy answer, so it is made again from the varied one. */
@@ -93,7 +93,7 @@ export const faultElsewhere: Variation = (subject) => {
   const place = failing.requests.slice(0, failing.requests.indexOf(fault)).filter(succeeded).length;
   const alike = requests.flatMap((request, at) => (isAlike(request, fault) ? at : []));
   const under = async (when: string, at: number, script: Reply[], isSure: boolean): Promise<Varied> => {
-    const actual = await subject.bench.run('patched', withFaultAt(healthy, requests, at, { script, repeat: false }));
+    const actual = await subject.runs.run('patched', withFaultAt(healthy, requests, at, { script, repeat: false }));
     const findings: Finding[] = await compareUnderFault(subject, reference, actual);
     return { name: 'fault_elsewhere', when, does: SAME, findings: isSure ? findings : softened(findings) };
   };

@@ -1,5 +1,5 @@
 // The variations in which the patched code must report a fault.
-import { closingAfterError } from '../../bundle/faults/answers.ts';
+import { closingAfterError, errorPage } from '../../bundle/faults/answers.ts';
 import { isTransient } from '../../bundle/faults/catalogue.ts';
 import type { MockResponse } from '../../bundle/fixture.ts';
 import { type JournalEntry, methodAndPath } from '../../bundle/run-report.ts';
@@ -67,7 +67,11 @@ export const otherFaults: Variation = (subject) => {
   const output = outputOf(subject.reference ?? patched).join('\n');
   const isRead = target.method === 'GET' || textsReceived(patched).some((text) => output.includes(text));
   const page = { status: 200, headers: { 'content-type': 'text/html' }, text: '<html>Please wait</html>' };
-  const responses = [error(refusal), error(fault?.status === 500 ? 503 : 500), ...(isRead ? [page] : [])];
+  const responses = [
+    error(refusal),
+    closingAfterError(errorPage(fault?.status === 500 ? 503 : 500)),
+    ...(isRead ? [page] : []),
+  ];
   const isMet = (request: JournalEntry): boolean => request.fault === OTHER_FAULT;
   return responses.map(async (respond) => {
     const script = [{ fault: OTHER_FAULT, steps: [{ respond }] }];
@@ -82,7 +86,7 @@ export const otherFaults: Variation = (subject) => {
     if (isUnread) return undefined;
     const findings: Finding[] = await judgeGivingUp(subject, under, isMet);
     const tries = under.tries.filter(({ url, body }) => url === target.url && body === target.body).length;
-    if (respond.status === refusal && tries > 1 && tries > (await under.unpatched()).requests.filter(isMet).length)
+    if (respond.status === refusal && tries > 1 && (await under.unpatched()).requests.filter(isMet).length <= 1)
       findings.push(doubt(`it sends the request ${times(tries)}, though no retry can help`));
     const answer = respond === page ? 'an HTML page' : respond.status;
     return {

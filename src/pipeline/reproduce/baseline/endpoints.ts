@@ -45,7 +45,7 @@ export function endpointFor({ method, url, headers, body }: JournalEntry, wanted
     protocol: address.protocol,
     absent: [],
     isKnown: stream !== undefined || Object.keys(start ?? {}).length > 1,
-    headers: { ...wanted, ...productHeaders(headers) },
+    headers: { ...wanted, ...productHeaders(headers), ...(method === 'HEAD' && { 'content-length': '42' }) },
     body: start,
     described: stream && { response: stream, why: 'gives a healthy stream of the usual events' },
     match: { host: address.host, method, path: idMasker([])({ method, url: address }) },

@@ -2,7 +2,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { certificateFaultsOf, hostsOf, type Server } from '../../bundle/fixture.ts';
 import { FORMAT_VERSION } from '../../bundle/format.ts';
 import { PATHS } from '../../bundle/layout.ts';
-import { filterTree, mergeTrees, type Tree, treeOf, underFolder } from '../../bundle/tree.ts';
+import { mergeTrees, type Tree, treeOf, underFolder } from '../../bundle/tree.ts';
 import type { ScenarioRun } from '../../trials/scenario-runs.ts';
 import type { RunPhase } from '../phases.ts';
 import { type Effects, effectsOf } from './effects.ts';
@@ -15,8 +15,8 @@ export interface Conditions {
   skew?: number;
   /** Past this many it is taken to be asking without end. */
   mostRequests?: number;
-  /** `reissued` are for the hosts of this server. `untrusted` are from an authority that the program does not know. */
-  certificates?: 'reissued' | 'untrusted';
+  /** Its server has hosts, or faults, for which the bundle has no certificate. */
+  hasOwnCertificates?: boolean;
   /** A second run of the same, to see what differs by itself. */
   isRepeat?: boolean;
 }
@@ -32,7 +32,7 @@ interface Setup {
 }
 
 /** Runs a bundle's code, with its patch or without, against other servers. Each run is made once. */
-export class Bench {
+export class VariationRuns {
   readonly #setup: Setup;
   readonly #limit: LimitFunction;
   readonly #made = new Map<string, Promise<Effects>>();
@@ -62,11 +62,15 @@ export class Bench {
     }
   }
 
-  async #make(side: Side, server: Server, { skew = 0, mostRequests, certificates }: Conditions): Promise<Effects> {
+  async #make(
+    side: Side,
+    server: Server,
+    { skew = 0, mostRequests, hasOwnCertificates }: Conditions,
+  ): Promise<Effects> {
     const { runPhase, trees, harness, canOverlay } = this.#setup;
     const overlay = mergeTrees(
       underFolder('harness/', harness),
-      underFolder('tls/', await certificatesFor(server, certificates)),
+      underFolder('tls/', hasOwnCertificates ? await certificatesFor(server) : new Map()),
       treeOf({
         'fixture.json': JSON.stringify({ format_version: FORMAT_VERSION, ...server }),
         'variation.json': JSON.stringify({ skew, most_requests: mostRequests }),
@@ -76,6 +80,20 @@ export class Bench {
       ? { tree: trees[side], overlay }
       : { tree: mergeTrees(trees[side], underFolder(PATHS.repro, overlay)), draft: true };
     const { runs, unbuildable = '' } = await runPhase({ ...plan, count: 1, keepOutput: true });
+    if (process.env.FCDEBUG)
+      console.error(
+        'DBG',
+        side,
+        skew,
+        runs[0]?.durationMs,
+        runs[0]?.ending,
+        runs[0]?.report?.requests
+          .map((r) => r.status)
+          .join()
+          .slice(0, 80),
+        JSON.stringify(runs[0]?.report?.skipped)?.slice(0, 100),
+        runs[0]?.output?.stdout.slice(0, 300),
+      );
     return effectsOf(runs[0] ?? { exit: null, durationMs: 0, ending: unbuildable }, server);
   }
 }
@@ -85,9 +103,7 @@ function keyOf(side: Side, { routes, connections = [], deliveries = [] }: Server
   return JSON.stringify([side, played, connections, deliveries, conditions]);
 }
 
-async function certificatesFor(server: Server, wanted: Conditions['certificates']): Promise<Tree> {
-  if (!wanted) return new Map();
+async function certificatesFor(server: Server): Promise<Tree> {
   const { issueCertificates } = await import('../../bundle/certificates.ts');
-  const issued = await issueCertificates(hostsOf(server), certificateFaultsOf(server));
-  return filterTree(issued, (path) => wanted === 'reissued' || path === 'ca.pem');
+  return issueCertificates(hostsOf(server), certificateFaultsOf(server));
 }
