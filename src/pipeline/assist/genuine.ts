@@ -1,5 +1,6 @@
 // Whether a run of an author's case, which failed as the customer's did, is a reproduction that can judge a fix.
 import { posix } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { fixtureSchema } from '../../bundle/fixture.ts';
 import { readVersioned } from '../../bundle/format.ts';
 import { PATHS } from '../../bundle/layout.ts';
@@ -64,15 +65,15 @@ export async function whyUndecidable(desk: Desk, { draft, reproduction }: Reprod
   return `It fails as the customer's did, and nothing says what a fix must do. ${remedy}`;
 }
 
-/** Whoever has a patch in hand may put another test in the place of one, and may not just take it away. */
-async function whyWeaker(desk: Desk, { scenario, fixture }: Reproduction): Promise<string | undefined> {
-  const { control, expect } = scenario;
+/** Whoever has a patch in hand may correct the server, and may not say what the right result is. */
+async function whyWeaker(desk: Desk, { case: settled, fixture }: Reproduction): Promise<string | undefined> {
   const before = await desk.startingCase();
   const rejects = (deliveries: { expect: string }[] = []): boolean =>
     deliveries.some((delivery) => delivery.expect === 'rejected');
   if (rejects(before.deliveries) && !rejects(fixture.deliveries))
     return 'deliveries: keep one that must be rejected, or a fix could turn the check off.';
-  const { absent, ...expected } = before.expect ?? {};
-  if (expect || (Object.keys(expected).length === 0 && (control || !desk.manifest.control))) return undefined;
-  return 'The test said what a fix must do, and with your case it no longer does. Say so with expect.';
+  const [old, now] = [before, settled].map(({ expect = {} }) => JSON.parse(JSON.stringify(expect)));
+  return isDeepStrictEqual(old, now)
+    ? undefined
+    : 'expect: leave it as it was. Only a person may say that what a patch does is right.';
 }

@@ -80,20 +80,6 @@ export class VariationRuns {
       ? { tree: trees[side], overlay }
       : { tree: mergeTrees(trees[side], underFolder(PATHS.repro, overlay)), draft: true };
     const { runs, unbuildable = '' } = await runPhase({ ...plan, count: 1, keepOutput: true });
-    if (process.env.FCDEBUG)
-      console.error(
-        'DBG',
-        side,
-        skew,
-        runs[0]?.durationMs,
-        runs[0]?.ending,
-        runs[0]?.report?.requests
-          .map((r) => r.status)
-          .join()
-          .slice(0, 80),
-        JSON.stringify(runs[0]?.report?.skipped)?.slice(0, 100),
-        runs[0]?.output?.stdout.slice(0, 300),
-      );
     return effectsOf(runs[0] ?? { exit: null, durationMs: 0, ending: unbuildable }, server);
   }
 }
