@@ -8,7 +8,7 @@ import { alignFrames, compareFailure, describeDifferences } from '../signature/c
 import type { Signature } from '../signature/failure.ts';
 import type { ScenarioRun } from '../trials/scenario-runs.ts';
 import { cleanRunsFor, countsOf, type FlakyPlan, figuresOf, MOST_OTHERS } from './flaky.ts';
-import { type Judgement, oracleBefore } from './judge/judge.ts';
+import { type Judgement, oracleBefore } from './judge/judgement.ts';
 import { timelineOf } from './timeline.ts';
 
 /** All that a verification has found so far. A phase that has not run is absent. */

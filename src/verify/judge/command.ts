@@ -7,7 +7,7 @@ import type { CommandRun } from '../../trials/command-runs.ts';
 import type { Probing } from '../command-probes.ts';
 import { failingTestFiles } from '../planting.ts';
 import { isSource } from '../source-lines.ts';
-import type { Judgement } from './judge.ts';
+import type { Judgement } from './judgement.ts';
 import { commonLines } from './proposal.ts';
 
 /** For a command that passed in each run `after` the patch. */

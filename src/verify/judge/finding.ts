@@ -6,6 +6,8 @@ export interface Finding {
   isSure: boolean;
   /** The part of the expected run that it is about. If unpatched runs differ in that too, it is only noise. */
   about?: string;
+  /** It is about something that the expected run has, and this one lacks. */
+  isLoss?: boolean;
 }
 
 export function wrong(says: string, about?: string): Finding {

@@ -1,23 +1,17 @@
 import { escapeRegex } from '../../core/text.ts';
 import type { Effects } from './effects.ts';
 import type { FindInvention } from './requests.ts';
-import type { Subject } from './subject.ts';
 import { isNumber, wordsOf } from './text.ts';
 import { leavesOfRequest } from './values.ts';
-import { wordsOfData } from './wording.ts';
-
-type Known = Pick<Subject, 'bundle' | 'patch' | 'wording' | 'failing' | 'reference' | 'cause'>;
+import type { Wording } from './wording.ts';
 
 /**
  * A request is made of the customer's values, the server's and a package's. What is none of those the patch made up,
- * and no run against a mock can show that it is right.
+ * and no run against a mock can show that it is right. `written` are the words that the patched code has as data.
  */
-export async function inventionFinder(known: Known): Promise<FindInvention> {
-  const { bundle, patch, wording, failing, reference, cause } = known;
-  const seen = [failing, ...(reference ? [reference] : [])].flatMap(textsOf).join('\n');
+export function inventionFinder(wording: Wording, written: Set<string>, unpatched: Effects[]): FindInvention {
+  const seen = unpatched.flatMap(textsOf).join('\n');
   const old = new Set(wordsOf(`${wording.before}\n${seen}`));
-  // The name of a method is the package's word, even where it turns up in an address.
-  const written = cause === 'curable' ? wording.added : await wordsOfData(patch.tree, bundle.manifest.language);
   const isNewWord = (word: string): boolean =>
     !old.has(word) && (written.has(word) || (isNumber(word) && wording.added.has(word)));
   const isNewName = (name: string): boolean => {

@@ -1,10 +1,11 @@
 // The one place that decides whether a patch is right, once the scenario has been run with it.
 import type { Oracle } from '../../bundle/manifest.ts';
 import type { AppliedPatch } from '../../bundle/patch.ts';
-import type { Unproven, VerdictResult, VerdictVariation } from '../../bundle/verdict.ts';
+import type { VerdictVariation } from '../../bundle/verdict.ts';
 import type { ScenarioRun } from '../../trials/scenario-runs.ts';
 import type { Bundle } from '../inspect.ts';
 import { doubt, type Finding, wrong } from './finding.ts';
+import { type Judgement, oracleBefore } from './judgement.ts';
 import { proposeExpectation } from './proposal.ts';
 import { type Rival, rivalsOf } from './rivals.ts';
 import type { VariationRuns } from './runs.ts';
@@ -21,21 +22,6 @@ const ROUNDS: Variation[][] = [
   [otherValues, faultNeverClears, faultElsewhere, otherFaults],
   [badCertificate, foreignRedirect, badSignature],
 ];
-
-export interface Judgement {
-  oracle: Oracle;
-  variations: VerdictVariation[];
-  /** Absent where the fix is right, as far as anything known can tell. */
-  objection?: { result: VerdictResult; reason: string };
-  unproven?: Unproven;
-}
-
-/** What a patch would be held to, as far as the runs without it show. */
-export function oracleBefore({ report, command }: ScenarioRun, hasControl: boolean): Oracle {
-  if (command) return command.isAsserted ? 'asserted' : 'no_failure';
-  if (!report || report.oracle === 'asserted' || report.unmet_expect?.length) return 'asserted';
-  return hasControl ? 'reference' : 'no_failure';
-}
 
 /** `post` are the patched runs: all passed, or none did. Undefined where they have said all that there is to say. */
 export async function judgePatch(

@@ -11,7 +11,12 @@ const SHORTEST_VALUE = 4;
 
 /** What `actual` lacks of `expected`. */
 export function lostOutput(expected: Effects, actual: Effects, wording: Wording): Finding[] {
-  return [...changedReturn(expected, actual), ...lostLines(expected, actual, wording), ...lostFiles(expected, actual)];
+  const lost = [
+    ...changedReturn(expected, actual),
+    ...lostLines(expected, actual, wording),
+    ...lostFiles(expected, actual),
+  ];
+  return lost.map((finding) => ({ ...finding, isLoss: true }));
 }
 
 function changedReturn(expected: Effects, actual: Effects): Finding[] {

@@ -9,8 +9,13 @@ import { credentialsOf, type Leaf, leavesOfRequest } from './values.ts';
 /** Gives the part of a value that nothing but the patch has thought of, if there is one. */
 export type FindInvention = (leaf: Leaf) => string | undefined;
 
-/** `expected` are the requests that the server should have carried out. */
-export function compareRequests(expected: JournalEntry[], actual: Effects, invention: FindInvention): Finding[] {
+/** `expected` are the requests that the server should have carried out: all of them, or only the first. */
+export function compareRequests(
+  expected: JournalEntry[],
+  actual: Effects,
+  invention: FindInvention,
+  isWhole = true,
+): Finding[] {
   const made = actual.requests.filter(succeeded);
   const spare = minus(made, expected, keyOf);
   const findings: Finding[] = [];
@@ -19,11 +24,11 @@ export function compareRequests(expected: JournalEntry[], actual: Effects, inven
     if (twin) spare.splice(spare.indexOf(twin), 1);
     const says = `${methodAndPath(request)} is not carried out`;
     if (twin) findings.push(...changesIn(request, twin, invention));
-    else findings.push({ says, isSure: isWrite(request), about: keyOf(request) });
+    else findings.push({ says, isSure: isWrite(request), about: keyOf(request), isLoss: true });
   }
   return [
     ...findings,
-    ...spare.slice(0, 50).flatMap((request) => judgeExtra(request, expected, made, invention)),
+    ...spare.slice(0, 50).flatMap((request) => judgeExtra(request, isWhole ? expected : [], made, invention)),
     ...lostCredentials(expected, made),
     ...changedIdempotencyKeys(actual.requests),
   ];

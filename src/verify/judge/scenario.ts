@@ -31,8 +31,7 @@ export async function compareUnderFault(subject: Subject, expected: Effects, act
   if (subject.cause === 'curable') return [...findings, ...lostAnswer(expected, actual)];
 
   // Nothing says what should become of the record that met the fault, and all else must be as it was.
-  const isLoss = ({ says }: Finding): boolean => /^it (does not|returns)|lacks "|is not carried out$/.test(says);
-  const [losses, others] = [findings.filter(isLoss), findings.filter((each) => !isLoss(each))];
+  const [losses, others] = [findings.filter(({ isLoss }) => isLoss), findings.filter(({ isLoss }) => !isLoss)];
   const met = actual.requests.filter(({ fault }) => fault === subject.fault?.fault);
   const isError = met.some(({ status }) => (status ?? 500) >= 400);
   const worked = minus(expected.printed, minus(expected.printed, subject.failing.printed));
@@ -93,8 +92,7 @@ export async function keepsWhatWorked(subject: Subject): Promise<Finding[]> {
       ...finding,
       isSure: finding.isSure && finding.about !== printed.at(-1),
     })),
-    // The unpatched code never got as far as any further request.
-    ...compareRequests(sent, actual, invention).filter(({ says }) => !/is carried out/.test(says)),
+    ...compareRequests(sent, actual, invention, false),
   ];
   const found = differences(patched);
   const noise = found.length > 0 ? differences(await again()).map(({ about }) => about) : [];

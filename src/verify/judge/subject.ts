@@ -9,7 +9,7 @@ import { inventionFinder } from './invention.ts';
 import type { FindInvention } from './requests.ts';
 import type { VariationRuns } from './runs.ts';
 import { healthyServer } from './servers.ts';
-import { readWording, type Wording } from './wording.ts';
+import { readWording, type Wording, wordsOfData } from './wording.ts';
 
 /**
  * What the failure came of, and so what a fix is held to.
@@ -53,8 +53,10 @@ export async function subjectOf(bundle: Bundle, patch: AppliedPatch, runs: Varia
   const tried = fault || control?.deliveries ? await runs.run('unpatched', healthy) : undefined;
   const reference = tried && works(bundle, tried) ? tried : undefined;
   const cause = causeOf({ failing, patched, reference, fault });
-  const known = { bundle, patch, wording, failing, reference, cause };
-  return { ...known, runs, server, healthy, patched, fault, invention: await inventionFinder(known) };
+  // The name of a method is the package's word, even where it turns up in an address.
+  const written = cause === 'curable' ? wording.added : await wordsOfData(patch.tree, bundle.manifest.language);
+  const invention = inventionFinder(wording, written, [failing, ...(reference ? [reference] : [])]);
+  return { bundle, patch, runs, wording, invention, server, healthy, failing, patched, reference, fault, cause };
 }
 
 /** Whether a run of the unpatched code is one to go by. */
