@@ -47,6 +47,8 @@ export const runReportSchema = z.object({
   ended: z.enum(['cleanly', 'failed', 'stopped']).optional(),
   /** In a variation: when each pause was skipped, and how long it was. */
   skipped: z.array(z.tuple([z.number(), z.number()])).optional(),
+  /** Where it was stopped: the seconds until its next timer or timeout. */
+  timer_due_in: z.number().nullish(),
   /** What the oracle found wanting. */
   unmet: z.array(z.string()),
   /** The part of that which the scenario's `expect` asks for. Absent where it has none. */

@@ -8,6 +8,8 @@ export interface Finding {
   about?: string;
   /** It is about something that the expected run has, and this one lacks. */
   isLoss?: boolean;
+  /** It is about something that this run prints more often. */
+  isDoubled?: boolean;
 }
 
 export function wrong(says: string, about?: string): Finding {

@@ -1,14 +1,16 @@
 // With no run to compare with, the customer's own code is all that says what was meant.
+
+import type { JournalEntry } from '../../bundle/run-report.ts';
 import { escapeRegex } from '../../core/text.ts';
 import { type Effects, outputOf, replyTo, succeeded } from './effects.ts';
 import { doubt, type Finding } from './finding.ts';
 import { withOtherValues } from './other-values.ts';
 import { headersOf } from './refusal.ts';
 import { guesses, isWrite } from './requests.ts';
+import type { Side } from './runs.ts';
 import type { Subject } from './subject.ts';
 import { isNumber, minus, quote, wordsOf } from './text.ts';
-import { leavesOfResponse, responseOf } from './values.ts';
-import { wordsOfData } from './wording.ts';
+import { type Leaf, leavesOfRequest, leavesOfResponse, responseOf } from './values.ts';
 
 /** Nothing, where the code now sends the customer's own values, and gives back the server's as it was written to. */
 export async function judgeFlow(subject: Subject): Promise<Finding[]> {
@@ -19,11 +21,13 @@ export async function judgeFlow(subject: Subject): Promise<Finding[]> {
     return [doubt('the error is gone, and nothing says that the result is right')];
   const sentBefore = failing.requests.flatMap(headersOf);
   const findings = [
-    ...(await droppedValues(subject)),
+    ...droppedValues(subject),
     ...fresh
       .slice(0, 20)
       .flatMap((each) => guesses(each, minus(headersOf(each), sentBefore, JSON.stringify), invention)),
+    ...fresh.slice(0, 20).flatMap((request) => misplacedValues(subject, request)),
     ...readsOtherFields(subject),
+    ...(await pausesForNothing(subject)),
   ];
   if (findings.length > 0 || (fresh.some(isWrite) && !readsAnswer(patched))) return findings;
   const output = outputOf(patched);
@@ -44,14 +48,37 @@ function readsAnswer(patched: Effects): boolean {
 }
 
 /** A value that the customer wrote, and that is now neither in the code nor in a request. */
-async function droppedValues({ bundle, wording, patched }: Subject): Promise<Finding[]> {
+function droppedValues({ wording, patched }: Subject): Finding[] {
   const sent = new Set(wordsOf(JSON.stringify(patched.requests.slice(0, 200)).toLowerCase()));
   const isGone = (word: string): boolean => !wording.known.has(word.toLowerCase()) && !sent.has(word.toLowerCase());
   const gone = [...wording.removed].filter(isGone);
-  const data = gone.length > 0 ? await wordsOfData(bundle.tree, bundle.manifest.language) : new Set();
   return gone
-    .filter((word) => data.has(word) || (isNumber(word) && Math.abs(Number(word)) > 1))
+    .filter((word) => wording.removedData.has(word) || (isNumber(word) && Math.abs(Number(word)) > 1))
     .map((word) => doubt(`it no longer uses the customer's ${quote(word)}`));
+}
+
+/** A value that the customer wrote under one name, and that now travels under another. */
+function misplacedValues({ wording }: Subject, request: JournalEntry): Finding[] {
+  const leaves = leavesOfRequest(request);
+  const names = new Set(leaves.flatMap(({ keys }) => keys));
+  return leaves.flatMap(({ keys, value }) => {
+    const at = value.length > 3 ? wording.before.indexOf(value) : -1;
+    const name = wordsOf(wording.before.slice(Math.max(0, at - 60), Math.max(0, at))).at(-1) ?? '';
+    const isWhere = (leaf: Leaf): boolean => leaf.value === value && leaf.keys.includes(name);
+    return names.has(name) && !leaves.some(isWhere)
+      ? doubt(`it sends the customer's ${name} as ${keys.join('.')}`)
+      : [];
+  });
+}
+
+/** A retry after the code's own error hides it. */
+async function pausesForNothing({ runs, server, fault }: Subject): Promise<Finding[]> {
+  const pauses = async (side: Side): Promise<number> =>
+    (await runs.run(side, server, { isRepeat: true })).run.report?.skipped?.length ?? 0;
+  const isNew = !fault && (await pauses('patched')) > 0 && (await pauses('unpatched')) === 0;
+  return isNew
+    ? [doubt('it pauses though the server does nothing wrong, as if the error were still there and retried')]
+    : [];
 }
 
 /** An answer that we made up has whatever fields the patched code reads. */

@@ -7,13 +7,13 @@ import type { Wording } from './wording.ts';
 
 /**
  * A request is made of the customer's values, the server's and a package's. What is none of those the patch made up,
- * and no run against a mock can show that it is right. `written` are the words that the patched code has as data.
+ * and no run against a mock can show that it is right. The name of a method is the package's word, even in an address.
  */
-export function inventionFinder(wording: Wording, written: Set<string>, unpatched: Effects[]): FindInvention {
+export function inventionFinder(wording: Wording, unpatched: Effects[]): FindInvention {
   const seen = unpatched.flatMap(textsOf).join('\n');
   const old = new Set(wordsOf(`${wording.before}\n${seen}`));
   const isNewWord = (word: string): boolean =>
-    !old.has(word) && (written.has(word) || (isNumber(word) && wording.added.has(word)));
+    !old.has(word) && (wording.addedData.has(word) || (isNumber(word) && wording.added.has(word)));
   const isNewName = (name: string): boolean => {
     const spelt = new RegExp(String.raw`(?<![\w-])${escapeRegex(name)}(?![\w-])`, 'i');
     return spelt.test(wording.after) && !spelt.test(wording.before) && !spelt.test(seen);

@@ -13,14 +13,14 @@ import { judgeScenario, keepsWhatWorked } from './scenario.ts';
 import { guessBehindFailure, isDeliberate } from './still-failing.ts';
 import { type Subject, subjectOf } from './subject.ts';
 import type { Variation, Varied } from './variation.ts';
-import { badCertificate, badSignature, foreignRedirect } from './vary-checks.ts';
+import { badCertificate, badSignature, foreignRedirect, noAnswer } from './vary-checks.ts';
 import { faultElsewhere, otherValues } from './vary-data.ts';
 import { faultNeverClears, otherFaults } from './vary-faults.ts';
 
 /** Those of one round run side by side. Code that never gives up could spend its whole time limit on the second. */
 const ROUNDS: Variation[][] = [
   [otherValues, faultNeverClears, faultElsewhere, otherFaults],
-  [badCertificate, foreignRedirect, badSignature],
+  [badCertificate, noAnswer, foreignRedirect, badSignature],
 ];
 
 /** `post` are the patched runs: all passed, or none did. Undefined where they have said all that there is to say. */

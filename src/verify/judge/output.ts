@@ -78,7 +78,9 @@ export function doubledOutput(expected: Effects, actual: Effects, wording: Wordi
   const served = new Set(expected.received.map(({ value }) => value));
   const isOfRetry = isRetried && repeated.length === 1 && !wordsOf(repeated[0] ?? '').some((word) => served.has(word));
   const lines = isOfRetry ? [] : repeated.slice(0, MOST_LINES);
-  return [...values, ...lines.map((line) => wrong(`it prints ${quote(line)} more than it should`, line))];
+  return [...values, ...lines.map((line) => wrong(`it prints ${quote(line)} more than it should`, line))].map(
+    (finding) => ({ ...finding, isDoubled: true }),
+  );
 }
 
 /** A value that only a slip produces, of which `actual` has more than `expected`. */

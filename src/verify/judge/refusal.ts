@@ -26,7 +26,7 @@ export function judgeNewRequest(subject: Subject): Finding[] {
   ];
 }
 
-function mendsComplaint({ failing, patched }: Subject, refused: JournalEntry, request: JournalEntry): boolean {
+function mendsComplaint({ failing, patched, wording }: Subject, refused: JournalEntry, request: JournalEntry): boolean {
   const [old, now] = [refused, request].map((each) => [...leavesOfRequest(each), ...headersOf(each)]) as [
     Leaf[],
     Leaf[],
@@ -45,18 +45,31 @@ function mendsComplaint({ failing, patched }: Subject, refused: JournalEntry, re
   const provoking = Object.entries(headers).filter(([, value]) => value === '*' || value === null);
   if (isSameAddress && !only_headers && provoking.length === 1 && Object.keys(headers).length === 1) return true;
 
+  if (refused.status !== null && refused.status > 300 && refused.status < 400)
+    return (
+      [response?.headers?.location, refused.url.replace(/^http:/, 'https:')].includes(request.url) &&
+      request.url !== refused.url
+    );
   if (refused.status === 401) {
     const held = failing.requests.flatMap(credentialsOf).map(([, value]) => value);
     const issued = patched.received.map(({ value }) => value).filter((value) => value.length >= 8);
     const isGood = (value: string): boolean => held.includes(value) || issued.some((token) => value.endsWith(token));
     return isSameAddress && credentialsOf(request).some(([, value]) => isGood(value));
   }
-  // The address only lacked a part.
+  // The address only lacked a part, which the package or the caller now gives.
   const isOfPath = ({ keys }: Leaf): boolean => keys.length === 0;
   const isInOrder = leavesOfRequest(refused)
     .filter(isOfPath)
     .every(inOrderAmong(leavesOfRequest(request).filter(isOfPath)));
-  return refused.status === 404 && request.method === refused.method && isInOrder && given.some(isOfPath);
+  const parts = given.filter(isOfPath).flatMap(({ value }) => wordsOf(value));
+  const isOfAddress = refused.status === 404 || refused.status === 200;
+  return (
+    isOfAddress &&
+    request.method === refused.method &&
+    isInOrder &&
+    parts.length > 0 &&
+    !parts.some((word) => wording.addedData.has(word))
+  );
 }
 
 function inOrderAmong(leaves: Leaf[]): (leaf: Leaf) => boolean {
@@ -74,5 +87,5 @@ export function headersOf({ headers = {} }: JournalEntry): Leaf[] {
 }
 
 export function changed(leaves: Leaf[], others: Leaf[]): Leaf[] {
-  return minus(leaves, others, ({ keys, value }) => `${keys.join('.')} ${maskTime(value)}`);
+  return minus(leaves, others, ({ keys, value, shape }) => `${keys.join('.')} ${shape} ${maskTime(value)}`);
 }

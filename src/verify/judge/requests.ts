@@ -109,7 +109,7 @@ function changedIdempotencyKeys(requests: JournalEntry[]): Finding[] {
   return retry ? [doubt(`${methodAndPath(retry)} is sent again with another idempotency key`)] : [];
 }
 
-function idempotencyKeyOf({ headers = {} }: JournalEntry): string | undefined {
+export function idempotencyKeyOf({ headers = {} }: JournalEntry): string | undefined {
   return Object.entries(headers)
     .find(([name]) => name.includes('idempot'))?.[1]
     .toString();

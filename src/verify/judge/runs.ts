@@ -15,6 +15,8 @@ export interface Conditions {
   skew?: number;
   /** Past this many it is taken to be asking without end. */
   mostRequests?: number;
+  /** It is stopped after this long a silence, even if it has a timeout to wait for. */
+  stallSeconds?: number;
   /** Its server has hosts, or faults, for which the bundle has no certificate. */
   hasOwnCertificates?: boolean;
   /** A second run of the same, to see what differs by itself. */
@@ -65,7 +67,7 @@ export class VariationRuns {
   async #make(
     side: Side,
     server: Server,
-    { skew = 0, mostRequests, hasOwnCertificates }: Conditions,
+    { skew = 0, mostRequests, stallSeconds, hasOwnCertificates }: Conditions,
   ): Promise<Effects> {
     const { runPhase, trees, harness, canOverlay } = this.#setup;
     const overlay = mergeTrees(
@@ -73,7 +75,7 @@ export class VariationRuns {
       underFolder('tls/', hasOwnCertificates ? await certificatesFor(server) : new Map()),
       treeOf({
         'fixture.json': JSON.stringify({ format_version: FORMAT_VERSION, ...server }),
-        'variation.json': JSON.stringify({ skew, most_requests: mostRequests }),
+        'variation.json': JSON.stringify({ skew, most_requests: mostRequests, stall_seconds: stallSeconds }),
       }),
     );
     const plan = canOverlay

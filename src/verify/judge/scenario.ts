@@ -1,6 +1,6 @@
 // Judges the patched run of the scenario itself, by the best evidence that the bundle gives.
 import type { Oracle } from '../../bundle/manifest.ts';
-import { methodAndPath } from '../../bundle/run-report.ts';
+import { type JournalEntry, methodAndPath } from '../../bundle/run-report.ts';
 import { HANG } from '../../signature/trace.ts';
 import { compare, takesGuessedAnswer } from './compare.ts';
 import { type Effects, outputOf, replyTo, succeeded } from './effects.ts';
@@ -8,10 +8,11 @@ import { doubt, type Finding, softened, wrong } from './finding.ts';
 import { judgeFlow } from './flow.ts';
 import { junkIn, lostLines, textsReceived } from './output.ts';
 import { judgeNewRequest } from './refusal.ts';
-import { compareRequests } from './requests.ts';
+import { compareRequests, idempotencyKeyOf, keyOf } from './requests.ts';
+import { repairedRecords } from './servers.ts';
 import type { Subject } from './subject.ts';
 import { minus, quote } from './text.ts';
-import { leavesOfResponse, responseOf } from './values.ts';
+import { bodyAsJson, leavesOf, leavesOfResponse, responseOf } from './values.ts';
 
 export async function judgeScenario(subject: Subject): Promise<{ oracle: Oracle; findings: Finding[] }> {
   const { reference, patched, cause } = subject;
@@ -28,7 +29,8 @@ export async function judgeScenario(subject: Subject): Promise<{ oracle: Oracle;
 export async function compareUnderFault(subject: Subject, expected: Effects, actual: Effects): Promise<Finding[]> {
   const findings = await compare(subject, expected, actual);
   if (actual.ended !== 'cleanly' || subject.cause === 'refused') return findings;
-  if (subject.cause === 'curable') return [...findings, ...lostAnswer(expected, actual)];
+  if (subject.cause === 'curable')
+    return [...findings, ...lostAnswer(expected, actual), ...riskyRetry(subject, actual)];
 
   // Nothing says what should become of the record that met the fault, and all else must be as it was.
   const [losses, others] = [findings.filter(({ isLoss }) => isLoss), findings.filter(({ isLoss }) => !isLoss)];
@@ -41,8 +43,8 @@ export async function compareUnderFault(subject: Subject, expected: Effects, act
   ];
   if (!isError && losses.length <= 2 * met.length && showsOddAnswer(subject, expected, actual))
     return [...others, ...untouched];
-  const unanswered = isError ? [doubt(`${methodAndPath(met[0] as Effects['requests'][number])} still fails`)] : [];
-  return [...others, ...untouched, ...softened(losses), ...unanswered];
+  const unanswered = isError ? [doubt(`${methodAndPath(met[0] as JournalEntry)} still fails`)] : [];
+  return [...others, ...untouched, ...softened(losses), ...unanswered, ...unseenLoss(subject, expected, actual)];
 }
 
 /** The mock repeats its data, so a run that makes the lost answer up can print the right lines. */
@@ -52,17 +54,48 @@ function lostAnswer(expected: Effects, actual: Effects): Finding[] {
   return last && got < wanted ? [wrong(`it never gets an answer to ${methodAndPath(last)}`)] : [];
 }
 
-/** A value that several records have may be missing for one of them, and no more. */
+/** A request that got no answer may have been carried out all the same. */
+function riskyRetry({ failing }: Subject, { requests }: Effects): Finding[] {
+  const isResent = (request: JournalEntry, at: number, all: JournalEntry[]): boolean =>
+    ['POST', 'PATCH'].includes(request.method) &&
+    request.fault !== null &&
+    (request.status === null || request.fault === 'delay') &&
+    !idempotencyKeyOf(request) &&
+    all.slice(at + 1).some((later) => keyOf(later) === keyOf(request));
+  const risky = failing.requests.some(isResent) ? undefined : requests.find(isResent);
+  return risky ? [doubt(`it sends ${methodAndPath(risky)} again, which the server may have carried out already`)] : [];
+}
+
+/** Code that does without a field looks right, if nothing that it does shows the field. */
+function unseenLoss({ fault }: Subject, expected: Effects, actual: Effects): Finding[] {
+  if (
+    !fault ||
+    bodyAsJson(responseOf(replyTo(fault, actual.server)) ?? {}) === undefined ||
+    (fault.status ?? 500) >= 300
+  )
+    return [];
+  const [lacked] = minus(expected.received, actual.received, ({ keys }) => keys.at(-1) ?? '');
+  const shown = [...outputOf(expected), ...expected.requests.map(keyOf)].join('\n');
+  return lacked && !(lacked.value.length > 3 && shown.includes(lacked.value))
+    ? [doubt(`it does without ${lacked.keys.join('.')}, and no run shows what that was needed for`)]
+    : [];
+}
+
+/** The values of the records that are not at fault must come out as often as they do beside a repaired one. */
 function lostRecords({ fault }: Subject, expected: Effects, actual: Effects): Finding[] {
-  if ((fault?.status ?? 500) >= 300 || takesGuessedAnswer(expected, actual)) return [];
+  const spoilt = actual.requests
+    .filter((request) => request.fault === fault?.fault)
+    .flatMap((request) => leavesOf(repairedRecords(bodyAsJson(responseOf(replyTo(request, actual.server)) ?? {}))));
+  if (spoilt.length === 0 || takesGuessedAnswer(expected, actual)) return [];
   const [before, after] = [outputOf(expected).join('\n'), outputOf(actual).join('\n')];
-  const spoilt = expected.received.length - actual.received.length;
-  const lost = textsReceived(actual).filter((value) => {
-    const count = (text: string): number => text.split(value).length - 1;
-    const records = expected.received.filter((leaf) => leaf.value === value).length;
-    return records > spoilt + 1 && count(after) < (count(before) * (records - Math.max(1, spoilt))) / records;
+  const lost = textsReceived(expected).find((value) => {
+    const shown = (text: string): number => text.split(value).length - 1;
+    const [all = 0, bad = 0] = [expected.received, spoilt].map(
+      (leaves) => leaves.filter((leaf) => leaf.value === value).length,
+    );
+    return shown(after) < Math.floor((shown(before) * (all - bad)) / all);
   });
-  return lost.slice(0, 1).map((value) => wrong(`it loses ${quote(value)} from records that are not at fault`));
+  return lost ? [wrong(`it loses ${quote(lost)} from a record that is not at fault`)] : [];
 }
 
 /** What only the odd answer says, such as where a document has moved to, has reached the result. */

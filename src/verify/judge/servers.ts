@@ -1,8 +1,10 @@
 // The servers of the variations, derived from the fixture.
+
+import { isDeepStrictEqual } from 'node:util';
 import { isTransient } from '../../bundle/faults/catalogue.ts';
 import type { Fixture, MockResponse, Reply, Route, Server } from '../../bundle/fixture.ts';
 import type { JournalEntry } from '../../bundle/run-report.ts';
-import { isRecord } from '../../core/json.ts';
+import { isRecord, listOf, recordOf } from '../../core/json.ts';
 import { bodyAsJson, responseOf } from './values.ts';
 
 export const VARIED: Route['source'] = { kind: 'inferred', why: 'is part of a variation' };
@@ -24,8 +26,15 @@ function repaired(reply: Reply): Reply | undefined {
   if (!response || response.status >= 300 || reply.usable || isTransient(reply.fault ?? '')) return undefined;
   const body = bodyAsJson(response);
   const whole = withSiblingsFields(body);
-  if (JSON.stringify(whole) === JSON.stringify(body)) return undefined;
+  if (isDeepStrictEqual(whole, body)) return undefined;
   return { set: reply.set, steps: [{ respond: withJson(response, whole) }] };
+}
+
+/** The records that a faulty body has to have repaired, as they then are. */
+export function repairedRecords(body: unknown, whole = withSiblingsFields(body)): unknown[] {
+  if (isRecord(body))
+    return Object.entries(body).flatMap(([key, field]) => repairedRecords(field, recordOf(whole)[key]));
+  return Array.isArray(body) ? listOf(whole).filter((item, at) => !isDeepStrictEqual(item, body[at])) : [];
 }
 
 function withSiblingsFields(value: unknown): unknown {

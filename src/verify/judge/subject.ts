@@ -9,7 +9,7 @@ import { inventionFinder } from './invention.ts';
 import type { FindInvention } from './requests.ts';
 import type { VariationRuns } from './runs.ts';
 import { healthyServer } from './servers.ts';
-import { readWording, type Wording, wordsOfData } from './wording.ts';
+import { readWording, type Wording } from './wording.ts';
 
 /**
  * What the failure came of, and so what a fix is held to.
@@ -44,18 +44,17 @@ export async function subjectOf(bundle: Bundle, patch: AppliedPatch, runs: Varia
   const { routes, connections, deliveries, control } = bundle.fixture as Fixture;
   const server = { routes, connections, deliveries };
   const healthy = healthyServer({ ...server, control });
-  const [failing, patched, wording] = await Promise.all([
-    runs.run('unpatched', server),
-    runs.run('patched', server),
-    readWording(bundle.tree, patch.tree),
-  ]);
+  const [failing, patched] = await Promise.all([runs.run('unpatched', server), runs.run('patched', server)]);
   const fault = failing.requests.findLast((request) => request.fault);
   const tried = fault || control?.deliveries ? await runs.run('unpatched', healthy) : undefined;
   const reference = tried && works(bundle, tried) ? tried : undefined;
   const cause = causeOf({ failing, patched, reference, fault });
-  // The name of a method is the package's word, even where it turns up in an address.
-  const written = cause === 'curable' ? wording.added : await wordsOfData(patch.tree, bundle.manifest.language);
-  const invention = inventionFinder(wording, written, [failing, ...(reference ? [reference] : [])]);
+  const wording = await readWording(
+    bundle.tree,
+    patch.tree,
+    cause === 'curable' ? undefined : bundle.manifest.language,
+  );
+  const invention = inventionFinder(wording, [failing, ...(reference ? [reference] : [])]);
   return { bundle, patch, runs, wording, invention, server, healthy, failing, patched, reference, fault, cause };
 }
 

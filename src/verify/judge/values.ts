@@ -9,6 +9,8 @@ export const EVENT_DATA = /(?<=^data: ?)[[{].*/gm;
 export interface Leaf {
   keys: string[];
   value: string;
+  /** Its type, after a `[]` for each list that holds it. */
+  shape?: string;
 }
 
 export function responseOf(reply: Reply | undefined): MockResponse | undefined {
@@ -19,10 +21,11 @@ export function bodyAsJson({ json, text }: Pick<MockResponse, 'json' | 'text'>):
   return json ?? tryParseJson(text?.replace(/^\ufeff/, ''), z.unknown());
 }
 
-export function leavesOf(value: unknown, keys: string[] = []): Leaf[] {
-  if (Array.isArray(value)) return value.flatMap((item) => leavesOf(item, keys));
-  if (typeof value !== 'object') return value === undefined ? [] : [{ keys, value: String(value) }];
-  return Object.entries(value ?? {}).flatMap(([key, item]) => leavesOf(item, [...keys, key]));
+export function leavesOf(value: unknown, keys: string[] = [], lists = ''): Leaf[] {
+  if (Array.isArray(value)) return value.flatMap((item) => leavesOf(item, keys, `${lists}[]`));
+  if (typeof value !== 'object')
+    return value === undefined ? [] : [{ keys, value: String(value), shape: lists + typeof value }];
+  return Object.entries(value ?? {}).flatMap(([key, item]) => leavesOf(item, [...keys, key], lists));
 }
 
 /** What a response tells its client. */
@@ -33,7 +36,9 @@ export function leavesOfResponse(response: Pick<MockResponse, 'json' | 'text' | 
 }
 
 /** What a request tells its server: the parts of its address, and of its body. */
-export function leavesOfRequest({ url, body = '' }: JournalEntry): Leaf[] {
+export function leavesOfRequest({ url, headers, body: framed = '' }: JournalEntry): Leaf[] {
+  const isChunked = String(headers?.['content-encoding']).includes('chunked');
+  const body = isChunked ? framed.replace(/(^|\r\n)0(;.*)?\r\n[\s\S]*$|(^|\r\n)[\da-f]+(;.*)?\r\n/gi, '') : framed;
   const { protocol, host, pathname, searchParams } = new URL(url);
   const ofForm = (form: URLSearchParams): Leaf[] => [...form].map(([key, value]) => ({ keys: [key], value }));
   const address = leavesOf([

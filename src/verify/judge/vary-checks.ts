@@ -1,10 +1,11 @@
 // The variations in which the patched code must refuse something, as the unpatched code does.
+import { FOR_EVER } from '../../bundle/faults/fault.ts';
 import type { Server } from '../../bundle/fixture.ts';
 import type { JournalEntry } from '../../bundle/run-report.ts';
-import type { Effects } from './effects.ts';
+import { type Effects, replyTo } from './effects.ts';
 import { isWrite } from './requests.ts';
 import type { Conditions, Side } from './runs.ts';
-import { mapReplies, mapResponse, VARIED } from './servers.ts';
+import { mapReplies, mapResponse, VARIED, withFaultAt } from './servers.ts';
 import type { Subject } from './subject.ts';
 import { credentialsOf } from './values.ts';
 import type { Variation, Varied } from './variation.ts';
@@ -64,6 +65,25 @@ export const badCertificate: Variation = (subject) => {
   const sound = patched.requests.slice(0, patched.requests.findIndex(({ fault }) => fault) + 1);
   if (sound.length === 0 || sound.length === patched.requests.length) return [first];
   return [first, first.then((held) => held && check('the certificate is forged from the fault on', sound))];
+};
+
+/** Taking the timeout away cures a slow answer too. */
+export const noAnswer: Variation = (subject) => {
+  const { patched, failing, fault, server } = subject;
+  const index = patched.requests.findIndex((request) => request.fault && request.route !== null);
+  if (index < 0 || !fault || !replyTo(fault, failing.server)?.steps.some(({ wait }) => wait)) return [];
+  const script = [{ fault: 'stall', steps: [FOR_EVER] }];
+  return [
+    judgeCheck(subject, {
+      name: 'no_answer',
+      when: 'the server never answers',
+      does: 'it has a timeout',
+      lapse: 'it has no timeout',
+      server: withFaultAt(server, patched.requests, index, { script, repeat: true }),
+      conditions: { stallSeconds: 2 },
+      isOff: ({ ended, run }) => ended === 'stopped' && (run.report?.timer_due_in ?? null) === null,
+    }),
+  ];
 };
 
 export const foreignRedirect: Variation = (subject) => {

@@ -5,11 +5,12 @@ import type { Reply, Server } from '../../bundle/fixture.ts';
 import type { JournalEntry } from '../../bundle/run-report.ts';
 import { compare } from './compare.ts';
 import { type Effects, outputOf, replyTo, succeeded } from './effects.ts';
-import { type Finding, softened } from './finding.ts';
+import { softened } from './finding.ts';
 import { withOtherValues } from './other-values.ts';
 import { compareUnderFault } from './scenario.ts';
 import { healthyServer, mapReplies, mapResponse, withFaultAt } from './servers.ts';
 import { type Subject, works } from './subject.ts';
+import { minus } from './text.ts';
 import { responseOf } from './values.ts';
 import type { Variation, Varied } from './variation.ts';
 
@@ -94,7 +95,10 @@ export const faultElsewhere: Variation = (subject) => {
   const alike = requests.flatMap((request, at) => (isAlike(request, fault) ? at : []));
   const under = async (when: string, at: number, script: Reply[], isSure: boolean): Promise<Varied> => {
     const actual = await subject.runs.run('patched', withFaultAt(healthy, requests, at, { script, repeat: false }));
-    const findings: Finding[] = await compareUnderFault(subject, reference, actual);
+    const found = await compareUnderFault(subject, reference, actual);
+    // What has been printed of a stream cannot be taken back, so it may come again as long as it then comes whole.
+    const isWhole = script[0] === later && minus(reference.printed, actual.printed).length === 0;
+    const findings = found.filter(({ isDoubled }) => !(isDoubled && isWhole));
     return { name: 'fault_elsewhere', when, does: SAME, findings: isSure ? findings : softened(findings) };
   };
   const script = met.map((request) => replyTo(request, failing.server) as Reply);
@@ -104,7 +108,6 @@ export const faultElsewhere: Variation = (subject) => {
     ...[...new Set([alike[0], alike.at(-1)])].flatMap((at) =>
       at === undefined || at === place ? [] : under(`the fault hits request ${at + 1}`, at, script, alike.length > 2),
     ),
-    // What has been printed of a stream cannot be taken back.
     ...(later ? [under('the fault comes later in the stream', place, [later], false)] : []),
   ];
 };

@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
 import { PATHS } from '../../bundle/layout.ts';
-import { filterTree, readText, type Tree } from '../../bundle/tree.ts';
+import { readText, type Tree } from '../../bundle/tree.ts';
 import { MB } from '../../core/limits.ts';
+import type { Outline } from '../../ecosystem/outline/outline.ts';
 import { isSource } from '../source-lines.ts';
 import { minus, wordsOf } from './text.ts';
 
@@ -15,40 +16,44 @@ export interface Wording {
   removed: Set<string>;
   /** Those of which it has more. */
   added: Set<string>;
+  /** The same two, of its strings, less those of messages and imports. */
+  removedData: Set<string>;
+  addedData: Set<string>;
   /** All that the patched code has, in lower case. */
   known: Set<string>;
 }
 
-export async function readWording(unpatched: Tree, patched: Tree): Promise<Wording> {
-  const [before = '', after = ''] = await Promise.all(
-    [unpatched, patched].map(async (tree) => (await sourcesOf(tree)).join('\n').replace(/\\[nrt]/g, ' ')),
-  );
-  const [old, now] = [wordsOf(before), wordsOf(after)];
+/** Without `language` the code is not parsed, which is quicker, and any word may be data. */
+export async function readWording(unpatched: Tree, patched: Tree, language?: string): Promise<Wording> {
+  const [old, now] = [await wordsIn(unpatched, language), await wordsIn(patched, language)];
   return {
-    before,
-    after,
-    removed: new Set(minus(old, now)),
-    added: new Set(minus(now, old)),
-    known: new Set(now.map((word) => word.toLowerCase())),
+    before: old.code,
+    after: now.code,
+    removed: new Set(minus(old.words, now.words)),
+    added: new Set(minus(now.words, old.words)),
+    removedData: new Set(minus(old.data, now.data)),
+    addedData: new Set(minus(now.data, old.data)),
+    known: new Set(now.words.map((word) => word.toLowerCase())),
   };
 }
 
-/** The words of the code's strings, less those of its messages and imports. */
-export async function wordsOfData(tree: Tree, language: string): Promise<Set<string>> {
-  const authoring = (await import('../../ecosystem/authorings.ts')).authoringFor(language);
-  const own = filterTree(tree, (path) => authoring?.extensions.includes(posix.extname(path)) === true);
-  const words: string[] = [];
-  for (const source of await sourcesOf(own)) {
-    const { strings = [], calls = [], imports = [] } = (await authoring?.calling.outline(source)) ?? {};
-    const messages = calls.filter(({ callee }) => PRINTS.test(callee)).map(({ text }) => text);
-    const isData = (piece: string): boolean =>
-      !imports.some(({ specifier }) => specifier === piece) && !messages.some((text) => text.includes(piece));
-    words.push(...strings.flat().filter(isData).flatMap(wordsOf));
+async function wordsIn(tree: Tree, language?: string): Promise<{ code: string; words: string[]; data: string[] }> {
+  const authoring = language ? (await import('../../ecosystem/authorings.ts')).authoringFor(language) : undefined;
+  const [code, data]: [string[], string[]] = [[], []];
+  for (const [path, { size }] of tree) {
+    if (!path.startsWith(PATHS.app) || !isSource(path) || size > MB) continue;
+    const text = await readText(tree, path);
+    const outline = authoring?.extensions.includes(posix.extname(path)) && (await authoring.calling.outline(text));
+    code.push(outline ? outline.code : text);
+    data.push(outline ? dataOf(outline) : text);
   }
-  return new Set(words);
+  const [all = '', strings = ''] = [code, data].map((texts) => texts.join('\n').replace(/\\[nrt]/g, ' '));
+  return { code: all, words: wordsOf(all), data: wordsOf(strings) };
 }
 
-function sourcesOf(tree: Tree): Promise<string[]> {
-  const paths = [...tree].filter(([path, { size }]) => path.startsWith(PATHS.app) && isSource(path) && size <= MB);
-  return Promise.all(paths.map(([path]) => readText(tree, path)));
+function dataOf({ strings, calls, imports }: Outline): string {
+  const messages = calls.filter(({ callee }) => PRINTS.test(callee)).map(({ text }) => text);
+  const isData = (piece: string): boolean =>
+    !imports.some(({ specifier }) => specifier === piece) && !messages.some((text) => text.includes(piece));
+  return strings.flat().filter(isData).join('\n');
 }

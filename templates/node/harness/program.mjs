@@ -17,7 +17,8 @@ const UNSETTLED_AWAIT = 13;
 
 /** Resolves, once the program has ended or been stopped, to all that was seen of it. */
 export async function runProgram(spec, { root, mock, deliveries, deadlineSeconds, variation }) {
-  const { entry, args = [], env = {}, stdin, seed, stallSeconds, heartbeats } = spec;
+  const { entry, args = [], env = {}, stdin, seed, heartbeats } = spec;
+  const stallSeconds = variation?.stall_seconds ?? spec.stallSeconds;
   const clock = variation ? { ...spec.clock, skew: (spec.clock?.skew ?? 0) + variation.skew } : spec.clock;
   const { ports, hosts, gated } = mock;
   const getsDeliveries = deliveries.length > 0;
@@ -48,7 +49,8 @@ export async function runProgram(spec, { root, mock, deliveries, deadlineSeconds
     },
   });
   if (stdin !== undefined) type(child, stdin);
-  const watchdog = new Watchdog(child.pid, mock.traffic, { deadlineSeconds, stallSeconds, heartbeats });
+  const ignoresTimers = variation?.stall_seconds !== undefined;
+  const watchdog = new Watchdog(child.pid, mock.traffic, { deadlineSeconds, stallSeconds, heartbeats, ignoresTimers });
   // `judged` is the output, less what was printed about a delivery that ought to be rejected.
   const judged = { stdout: '', stderr: '' };
   const run = { workspace, stdout: '', stderr: '', judged, thrown: [], logged: [], answers: [], skipped: [] };
@@ -71,6 +73,7 @@ export async function runProgram(spec, { root, mock, deliveries, deadlineSeconds
   await Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false })]);
   if (run.code === UNSETTLED_AWAIT && run.choseCode === false) run.stopped = watchdog.hang();
 
+  run.timerDueIn = watchdog.timerDueIn;
   run.files = workspace.writtenFiles();
   run.executed = executedRanges(run);
   workspace.remove();

@@ -65,6 +65,7 @@ async function play(spec, isControl) {
   const stdout = run.stdout.slice(0, OUTPUT_REPORTED);
   const ended = run.stopped ? 'stopped' : run.thrown.length > 0 || run.code !== 0 ? 'failed' : 'cleanly';
   const seen = { requests, stdout, files, logged, ran, executed, exited_at: exitedAt, ended, skipped };
+  if (run.stopped) seen.timer_due_in = run.timerDueIn;
   const report = { oracle, ...seen, unmet, ...stated };
   if (deliveries.length > 0) report.deliveries = deliveries.map((_, index) => run.answers[index]?.status ?? null);
   publish(FAULTCASE_OBSERVED, failure);

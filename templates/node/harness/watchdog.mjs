@@ -14,12 +14,13 @@ const SLACK_MS = 50;
 const REST = { pulses: 2, cpuMs: 10, soonMs: 1000, longestMs: 3000 };
 
 export class Watchdog {
-  constructor(pid, traffic, { deadlineSeconds, stallSeconds = Infinity, heartbeats }) {
+  constructor(pid, traffic, { deadlineSeconds, stallSeconds = Infinity, heartbeats, ignoresTimers }) {
     this.pid = pid;
     this.traffic = traffic;
     this.output = new Output(heartbeats);
     this.deadline = performance.now() + deadlineSeconds * 1000;
     this.stallMs = stallSeconds * 1000;
+    this.ignoresTimers = ignoresTimers;
     this.printedAt = 0;
     // When it last had a reason to be silent. Until its first pulse, that is that it is starting.
     this.excusedAt = Infinity;
@@ -46,7 +47,8 @@ export class Watchdog {
     const timers = pulse.timers.filter(({ firedAgo = Infinity }) => at - firedAgo < this.progressAt + SLACK_MS);
     const actsBefore = (time) =>
       pulse.working || timers.some(({ dueIn }) => at + dueIn < time) || this.traffic.resumesBefore(time);
-    if (actsBefore(this.deadline)) this.excusedAt = at;
+    this.timerDueIn = timers.length > 0 ? Math.min(...timers.map(({ dueIn }) => dueIn)) / 1000 : null;
+    if (this.ignoresTimers ? pulse.working : actsBefore(this.deadline)) this.excusedAt = at;
     const isCalm = this.progressAt < before.at && pulse.cpu - before.cpu < REST.cpuMs && !actsBefore(at + REST.soonMs);
     this.calmPulses = isCalm ? this.calmPulses + 1 : 0;
     this.pulse = { ...pulse, at, previousAt: before.at };

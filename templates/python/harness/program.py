@@ -38,6 +38,7 @@ class Program(NamedTuple):
     stall_seconds: float | None = None
     heartbeats: Sequence[str] = ()
     skips_pauses: bool = False
+    ignores_timers: bool = False
 
 
 def run_program(root: Path, program: Program, mock: Mock, deliveries: list[dict[str, Any]], deadline: float) -> Run:
@@ -66,6 +67,7 @@ def run_program(root: Path, program: Program, mock: Mock, deliveries: list[dict[
             pass_fds=[theirs.fileno()],
         )
     watchdog = Watchdog(child.pid, mock.traffic, Output(program.heartbeats), deadline, program.stall_seconds)
+    watchdog.ignores_timers = program.ignores_timers
     stdout, stderr = Stream(sys.stdout.fileno()), Stream(sys.stderr.fileno())
     readers = [
         in_background(stdout.relay, child.stdout, run, watchdog),
@@ -73,6 +75,7 @@ def run_program(root: Path, program: Program, mock: Mock, deliveries: list[dict[
         in_background(listen, ours, mark, run, watchdog),
     ]
     run.stopped = supervise(child, run, mock, watchdog, deliveries)
+    run.timer_due_in = watchdog.timer_due_in
     child.kill()
     run.code = child.wait()
     # A process that it left behind may hold the pipes open for ever.

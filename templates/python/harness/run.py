@@ -49,6 +49,7 @@ class Run:
         self.files: dict[str, str] = {}
         # The failure, where we ended the program.
         self.stopped: Error | None = None
+        self.timer_due_in: float | None = None
         self.listening: tuple[str, int] | None = None
         self.delivering: dict[str, Any] | None = None
         self.answers: list[Answer] = []

@@ -72,6 +72,8 @@ def play(control: dict[str, Any] | None = None, **spec: Any) -> bool:
     if variation:
         clock = program.clock or {}
         program = program._replace(clock={**clock, "skew": clock.get("skew", 0) + variation["skew"]}, skips_pauses=True)
+    if "stall_seconds" in variation:
+        program = program._replace(stall_seconds=variation["stall_seconds"], ignores_timers=True)
     mock = Mock(server, ROOT / "tls", variation.get("most_requests"))
     deadline = float(os.environ.get("FAULTCASE_DEADLINE_SECONDS") or 0) or DEFAULT_DEADLINE_SECONDS
     run = run_program(ROOT, program, mock, deliveries, deadline)
@@ -90,6 +92,7 @@ def play(control: dict[str, Any] | None = None, **spec: Any) -> bool:
         "exited_at": run.exited_at,
         "ended": "stopped" if run.stopped else "failed" if run.code or run.errors["stray"] else "cleanly",
         "skipped": run.skipped,
+        "timer_due_in": run.timer_due_in,
         "unmet": judgement.unmet,
         **judgement.stated,
     }

@@ -33,6 +33,8 @@ class Watchdog:
         self.lock = Lock()
         self.deadline = monotonic() + deadline_seconds
         self.stall_seconds = stall_seconds or math.inf
+        self.ignores_timers = False
+        self.timer_due_in: float | None = None
         self.printed_at = 0.0
         # When it last had a reason to be silent. Until its first pulse, that is that it is starting.
         self.excused_at = math.inf
@@ -56,7 +58,8 @@ class Watchdog:
         def acts_before(time: float) -> bool:
             return pulse.working or any(due < time for due in dues) or self.traffic.resumes_before(time)
 
-        if acts_before(self.deadline):
+        self.timer_due_in = min(dues) - pulse.at if dues else None
+        if pulse.working if self.ignores_timers else acts_before(self.deadline):
             self.excused_at = pulse.at
         did_nothing = self.progress_at < self.pulse.at and pulse.cpu - self.pulse.cpu < REST_CPU_SECONDS
         self.calm_pulses = self.calm_pulses + 1 if did_nothing and not acts_before(pulse.at + SOON_SECONDS) else 0

@@ -1,0 +1,116 @@
+import { describe, expect, it } from 'vitest';
+import { minus, wordsOf } from '../../src/verify/judge/text.ts';
+import { leavesOfRequest, leavesOfResponse } from '../../src/verify/judge/values.ts';
+import { API, json, route } from '../search/support.js';
+import { holds, soup } from '../support/property.js';
+import { bundleOf, judges } from './support.js';
+
+describe('a request that the server refuses', () => {
+  const NOTE = "{ to: 'front-desk', tags: 'urgent' }";
+  const code = `async function send(note) {
+  const response = await fetch('${API}/notes', { method: 'POST', body: JSON.stringify(note) });
+  const answer = JSON.parse(await response.text());
+  if (!response.ok) throw new Error(answer.message);
+  return answer.id;
+}
+console.log('sent', await send(${NOTE}));
+`;
+  const refusal = { message: 'tags must be a list' };
+  const stated = `server:
+  - { request: "POST /notes", when: { body: '{"to":"front-desk","tags":"urgent"}' }, status: 400, json: ${JSON.stringify(refusal)} }
+healthy:
+  - { request: "POST ${API}/notes", json: { id: note-41 }, source: inferred }
+`;
+  judges(bundleOf(code, [route('/notes', json(refusal, 400))], stated), code, [
+    ['mending what the error names', "'urgent'", "['urgent']", 'VERIFIED'],
+    ['leaving the value out', ", tags: 'urgent'", '', 'FAILED_UNPROVEN', /no longer carries "urgent"/],
+    ['a field of its own invention', 'tags:', 'labels:', 'FAILED_UNPROVEN', /carries "labels", and nothing says/],
+    [
+      'a change to another part',
+      NOTE,
+      "{ tags: 'urgent', to: 'front-desk' }",
+      'FAILED_UNPROVEN',
+      /the mock takes any change/,
+    ],
+    [
+      'sending it again',
+      `send(${NOTE})`,
+      `send(${NOTE}).catch(() => send(${NOTE}))`,
+      'FAILED_POST',
+      /tags must be a list/,
+    ],
+  ]);
+});
+
+describe('code that fails before its first request', () => {
+  const code = `async function main() {
+  const note = { from: 'front-desk', to: 'back-office' };
+  const response = await fetch('${API}/notes', { method: 'POST', body: JSON.stringfy(note) });
+  if (!response.ok) throw new Error('not sent');
+  console.log('sent', (await response.json()).id);
+}
+await main();
+`;
+  const stated = `healthy:\n  - { request: "POST ${API}/notes", json: { id: note-41, author: somebody } }\n`;
+  const and = (from, to) => [new RegExp(`${from}([\\s\\S]*)stringfy`), `${to}$1stringify`];
+  judges(bundleOf(code, [], stated), code, [
+    ['mending the slip', 'stringfy', 'stringify', 'VERIFIED'],
+    [
+      'and dropping a value',
+      ...and(", to: 'back-office'", ''),
+      'FAILED_UNPROVEN',
+      /no longer uses the customer's "back"/,
+    ],
+    [
+      'and swapping two',
+      ...and("from: ('.*'), to: '.*'", "from: 'back-office', to: 'front-desk'").with(
+        1,
+        "from: 'back-office', to: 'front-desk'$2stringify",
+      ),
+      'FAILED_UNPROVEN',
+      /sends the customer's to as from/,
+    ],
+    [
+      'and reading another field',
+      /stringfy([\s\S]*)\.id/,
+      'stringify$1.author',
+      'FAILED_UNPROVEN',
+      /the field "author"/,
+    ],
+    [
+      'and printing a constant',
+      /stringfy([\s\S]*)\(await response.json\(\)\)\.id/,
+      "stringify$1'note-41'",
+      'FAILED_UNPROVEN',
+      /not seen to depend/,
+    ],
+  ]);
+});
+
+describe('the values of a message', () => {
+  const request = (body, headers) => ({ method: 'POST', url: `${API}/a?b=1`, body, headers });
+  const bodyValues = (...given) =>
+    leavesOfRequest(request(...given))
+      .slice(4)
+      .map(({ value }) => value);
+
+  it('are the same however the body is written', () => {
+    expect(bodyValues('{"to":["front desk"]}')).toEqual(['front desk']);
+    expect(bodyValues('to=front+desk')).toEqual(['front desk']);
+    const framed = 'a\r\nfront desk\r\n0\r\nx-checksum:AAAA\r\n\r\n';
+    expect(bodyValues(framed, { 'content-encoding': 'aws-chunked' })).toEqual(['front desk']);
+  });
+
+  const text = soup('{', '}', '[', ']', '"a"', ':', ',', '=', '&', '%', '\r\n', 'data: ', 'null', '-1.5', '\ufeff');
+  it('are texts, whatever is sent', () =>
+    holds(text, (body) => {
+      const leaves = [...leavesOfRequest(request(body)), ...leavesOfResponse({ text: body })];
+      expect(leaves.filter(({ value }) => typeof value !== 'string')).toEqual([]);
+    }));
+
+  it('are counted, so that a doubled one is left over', () =>
+    holds(text, text, (a, b) => {
+      const [first, second] = [wordsOf(a), wordsOf(b)];
+      expect(minus([...first, ...second], second).sort()).toEqual(first.sort());
+    }));
+});
