@@ -77,6 +77,7 @@ const unprovenSchema = z.object({
     .object({ expect: expectSchema.optional(), editable: z.array(z.string()).optional() })
     .optional()
     .describe('The same for a captured command, as keys of bundle.json'),
+  variables: z.array(z.string()).optional().describe('Those that only the patch reads, for env in case.yaml'),
   answer: z
     .object({ list: z.enum(['server', 'healthy']), request: z.string() })
     .optional()
@@ -125,3 +126,8 @@ export const verdictSchema = z.object({
   error: z.object({ kind: z.literal('infrastructure'), message: z.string(), hint: z.string().optional() }).optional(),
 });
 export type Verdict = z.infer<typeof verdictSchema>;
+
+/** What `--accept` would write, if the verdict has anything for it. */
+export function acceptable({ unproven }: Verdict): Unproven | undefined {
+  return unproven?.expect || unproven?.manifest ? unproven : undefined;
+}

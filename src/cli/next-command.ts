@@ -1,4 +1,4 @@
-import type { Verdict } from '../bundle/verdict.ts';
+import { acceptable, type Verdict } from '../bundle/verdict.ts';
 import { type ExecutionOptions, placeFlags } from '../core/options.ts';
 import type { InPlace } from '../pipeline/substitute/substitution.ts';
 import { commandLine } from '../report/terminal.ts';
@@ -28,7 +28,7 @@ export function nextAfter(
       patch ?? 'FILE',
     ]);
   if (verdict.unproven && !verdict.in_place) {
-    const accept = verdict.unproven.answer ? [] : ['--accept'];
+    const accept = acceptable(verdict) ? ['--accept'] : [];
     return commandLine([
       'faultcase',
       'run',

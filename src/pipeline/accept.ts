@@ -4,7 +4,7 @@ import { renderCase } from '../bundle/case-file.ts';
 import { PATHS } from '../bundle/layout.ts';
 import { readManifest } from '../bundle/read.ts';
 import { filterTree, mergeTrees, readText, subtree, type Tree, treeOf, underFolder } from '../bundle/tree.ts';
-import type { Unproven, Verdict } from '../bundle/verdict.ts';
+import type { Unproven } from '../bundle/verdict.ts';
 import { usageError } from '../core/errors.ts';
 import { formatJson, parseJsonValue } from '../core/json.ts';
 import { isOurHarness, readHarness } from '../ecosystem/templates.ts';
@@ -13,11 +13,6 @@ import { type Reopening, remade } from './reopen.ts';
 import { NO_VENDOR } from './reproduce/baseline/vendor.ts';
 import { demandsOf } from './reproduce/compile/program.ts';
 import { authoringOf } from './resume.ts';
-
-/** What `--accept` would write, if the verdict has anything for it. */
-export function acceptable({ unproven }: Verdict): Unproven | undefined {
-  return unproven?.expect || unproven?.manifest ? unproven : undefined;
-}
 
 /** The bundle in `options.out`, with what its patched code does as what fixed code must do. */
 export async function withAccepted(bundle: Tree, { expect, manifest }: Unproven, options: Reopening): Promise<Tree> {

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { PATHS } from '../bundle/layout.ts';
 import { isOurLimit } from '../bundle/refusal.ts';
+import { acceptable } from '../bundle/verdict.ts';
 import type { RunResult } from '../pipeline/run.ts';
 import { renderDryRun, renderJudged, renderUsage, renderWaiting } from './adapter-text.ts';
 import { commandLine, outcomeWord, type Paint, plain, shellWord } from './terminal.ts';
@@ -52,7 +53,7 @@ function renderOutcome(result: Exclude<RunResult, { outcome: 'dry_run' }>, place
     FAILED_PRE: watch,
     FAILED_POST: `${watch} --patched\nTry another fix with: ${addFix}\nIf this one is right, the scenario asks too much: edit repro/failing_test.* or repro/fixture.json, and --resume.`,
     FAILED_VARIATION: `Try another fix with: ${addFix}`,
-    FAILED_UNPROVEN: verdict.unproven?.answer ? `Then: ${resume}` : `Accept it with: ${resume} --accept`,
+    FAILED_UNPROVEN: acceptable(verdict) ? `Accept it with: ${resume} --accept` : `Then: ${resume}`,
     ...(result.captured && {
       FAILED_PRE: `${watch}\nAdd what it lacks with --include, --env, --setup or --record.`,
       FAILED_POST: `Try another fix with: ${addFix}`,

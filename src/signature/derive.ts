@@ -31,7 +31,9 @@ export function messageRegex(message: string): string {
   const kept = text.length > LONGEST_MESSAGE ? text.slice(0, LONGEST_MESSAGE).replace(/\s\S*$/, '') : text;
   const body = splitVolatile(kept)
     // Mail and editors re-wrap lines and change line endings, so a break matches any white space.
-    .map((piece) => ('pattern' in piece ? piece.pattern : escapeRegex(piece.literal).replace(/\s{2,}|[^\S ]/g, '\\s+')))
+    .map((piece) =>
+      'pattern' in piece ? piece.pattern : escapeRegex(piece.literal).replace(/[^\S\ufeff]{2,}|[^\S \ufeff]/g, '\\s+'),
+    )
     .join('');
   // Anchored, or "invalid token" would be found in "invalid token format". A logger may drop later lines.
   return `^\\s*${body}${kept === text ? '\\s*(?:\\n|$)' : ''}`;

@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import { readTree, writeTree } from '../bundle/disk.ts';
 import type { SuiteReport } from '../bundle/suite-report.ts';
+import { acceptable } from '../bundle/verdict.ts';
 import { notice } from '../core/options.ts';
 import { withScratch } from '../core/scratch.ts';
-import { acceptable, withAccepted } from '../pipeline/accept.ts';
+import { withAccepted } from '../pipeline/accept.ts';
 import { addCase } from './add.ts';
 import { type CheckOptions, checkSuite } from './check.ts';
 import { Suite } from './store.ts';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { createPatch } from 'diff';
 import { describe, expect, it } from 'vitest';
 import { readCase } from '../search/support.js';
-import { faultcase, run } from '../support/cli.js';
+import { faultcase } from '../support/cli.js';
 import { copyOf, file, read } from '../support/files.js';
 import { LOCAL } from '../support/runners.js';
 import { bundleOf } from './support.js';
@@ -77,6 +77,6 @@ describe.each(Object.entries(SUBJECTS))(
 );
 
 it('--accept needs a bundle whose result has been seen', async () => {
-  const { exit, stderr } = await run(['ticket', '-o', 'out', '--accept']);
+  const { exit, stderr } = await faultcase(['run', 'ticket', '-o', 'out', '--accept']);
   expect([exit, stderr]).toEqual([2, expect.stringContaining('Give it with --resume')]);
 });

@@ -84,7 +84,7 @@ describe('a fault that a retry cures', () => {
       CHECK,
       `${RETRY}$&  await send();\n`,
       'FAILED_POST',
-      /POST \/reservations is carried out 6 times/,
+      /POST \/reservations is carried out 5 times/,
     ],
     [
       'a constant in place of the answer',

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { DEFAULT_SUITE, SUITE } from '../../bundle/suite.ts';
 import { type CaseResult, failOnSchema, type SuiteReport } from '../../bundle/suite-report.ts';
+import { acceptable } from '../../bundle/verdict.ts';
 import { usageError } from '../../core/errors.ts';
 import { formatJson } from '../../core/json.ts';
 import { notice } from '../../core/options.ts';
@@ -75,7 +76,7 @@ function nextFor({ id, status, expect, bug, verdict }: CaseResult, options: Chec
   const { suite } = options;
   const where = flagIf('--suite', suite === DEFAULT_SUITE ? undefined : suite);
   if (!verdict) return commandLine(['faultcase', 'suite', 'lint', ...where]);
-  if (verdict.unproven && !verdict.unproven.answer) {
+  if (acceptable(verdict)) {
     const inPlace = [
       ...flagIf('--source', options.source),
       ...(options.with ?? []).flatMap((build) => ['--with', build]),

@@ -10,7 +10,7 @@ import { proposeExpectation } from './proposal.ts';
 import { type Rival, rivalsOf } from './rivals.ts';
 import type { VariationRuns } from './runs.ts';
 import { judgeScenario, keepsWhatWorked } from './scenario.ts';
-import { guessBehindFailure, isDeliberate } from './still-failing.ts';
+import { guessBehindFailure, isDeliberate, unsetVariables } from './still-failing.ts';
 import { type Subject, subjectOf } from './subject.ts';
 import type { Variation, Varied } from './variation.ts';
 import { badCertificate, badSignature, foreignRedirect, noAnswer } from './vary-checks.ts';
@@ -57,6 +57,11 @@ async function judgeStated(subject: Subject): Promise<{ oracle: Oracle; findings
 
 async function judgeFailing(subject: Subject, post: ScenarioRun[]): Promise<Judgement | undefined> {
   const oracle = oracleBefore(subject.failing.run, subject.reference !== undefined);
+  const variables = await unsetVariables(subject);
+  if (variables.length > 0) {
+    const reason = `With the patch, it ${subject.patched.run.ending}, perhaps for want of ${variables.join(', ')}.`;
+    return { oracle, variations: [], objection: { result: 'FAILED_UNPROVEN', reason }, unproven: { variables } };
+  }
   if (oracle !== 'asserted' && isDeliberate(subject)) {
     const deliberate = doubt(
       `it ${subject.patched.run.ending}, which is an error of its own in place of the customer's`,

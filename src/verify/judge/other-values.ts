@@ -1,5 +1,5 @@
 import type { MockResponse, Reply, Route, Server } from '../../bundle/fixture.ts';
-import { isRecord } from '../../core/json.ts';
+import { isRecord, recordOf } from '../../core/json.ts';
 import { mapFields, mapReplies, mapResponse, withJson } from './servers.ts';
 import { bodyAsJson, EVENT_DATA, responseOf } from './values.ts';
 
@@ -51,7 +51,9 @@ function otherValue(value: unknown, key: string, change: Change): unknown {
   if (isRecord(value)) return mapFields(value, (field, name) => otherValue(field, name, change));
   if (Array.isArray(value)) {
     const items = value.map((item) => otherValue(item, key, change));
-    if (!change.isBold || value.length === 0 || value.length > LONGEST_LIST_EXTENDED) return items;
+    // Items that state their own place are parts of one thing.
+    const isOfRecords = value.length > 0 && value.length <= LONGEST_LIST_EXTENDED && !('index' in recordOf(value[0]));
+    if (!change.isBold || !isOfRecords) return items;
     // Whichever way a filter goes, it lets one of them through.
     return [...items, copyOf(value[0], key, 'low'), copyOf(value.at(-1), key, 'high')];
   }

@@ -20,64 +20,68 @@ export function judgeNewRequest(subject: Subject): Finding[] {
   // An input shows the server taking this very request.
   if (source?.kind !== 'inferred' && request.source !== 'inferred' && request.url !== refused.url) return [];
   const invented = guesses(request, changed(headersOf(request), headersOf(refused)), invention);
-  if (invented.length > 0 || mendsComplaint(subject, refused, request)) return invented;
+  if (invented.length > 0 || MENDS.some((mends) => mends(subject, refused, request))) return invented;
   return [
     doubt(`the mock takes any change to ${methodAndPath(refused)}, and nothing says that the server takes this one`),
   ];
 }
 
-function mendsComplaint({ failing, patched, wording }: Subject, refused: JournalEntry, request: JournalEntry): boolean {
-  const [old, now] = [refused, request].map((each) => [...leavesOfRequest(each), ...headersOf(each)]) as [
-    Leaf[],
-    Leaf[],
-  ];
-  const [taken, given] = [changed(old, now), changed(now, old)];
-  const response = responseOf(replyTo(refused, failing.server));
-  const said = response ? leavesOfResponse(response).map(({ value }) => value) : [];
+type Mend = (subject: Subject, refused: JournalEntry, request: JournalEntry) => boolean;
+
+/** The server's error names a field or a header, and that is what has changed. */
+const changesWhatIsNamed: Mend = ({ failing }, refused, request) => {
+  if (methodAndPath(request) !== methodAndPath(refused) || (refused.status ?? 0) < 400) return false;
+  const said = leavesOfResponse(responseOf(replyTo(refused, failing.server)) ?? {}).flatMap(({ keys, value }) => [
+    ...keys.slice(1),
+    value,
+  ]);
   const complaint = new Set(wordsOf([failing.run.failure?.message, ...said].join(' ').toLowerCase()));
-  const isBlamed = (key: string): boolean => wordsOf(key.toLowerCase()).every((word) => complaint.has(word));
-  const isNamed = ({ keys }: Leaf): boolean => keys.slice(-2).some(isBlamed);
-  const isSameAddress = methodAndPath(request) === methodAndPath(refused);
-  if (isSameAddress && [...taken, ...given].some(isNamed)) return true;
+  const isNamed = (key: string): boolean => wordsOf(key.toLowerCase()).every((word) => complaint.has(word));
+  const [old, now] = [partsOf(refused), partsOf(request)];
+  const fields = new Set(now.flatMap(({ keys }) => keys));
+  // A structure gives way to plain text only where the server asks for that.
+  const keepsFields =
+    complaint.has('string') || old.every(({ keys }) => keys.every((key) => fields.has(key) || isNamed(key)));
+  return keepsFields && [...changed(old, now), ...changed(now, old)].some(({ keys }) => keys.slice(-2).some(isNamed));
+};
 
-  // The fault is one that a header brings on, whatever it holds.
+/** The fault is one that a header brings on, or the lack of one, whatever it holds. */
+const avoidsHeader: Mend = ({ failing }, refused, request) => {
   const { headers = {}, only_headers } = failing.server.routes[refused.route ?? -1]?.match ?? {};
-  const provoking = Object.entries(headers).filter(([, value]) => value === '*' || value === null);
-  if (isSameAddress && !only_headers && provoking.length === 1 && Object.keys(headers).length === 1) return true;
+  const [value, ...others] = Object.values(headers);
+  const isOfPresence = (value === '*' || value === null) && others.length === 0 && !only_headers;
+  return isOfPresence && methodAndPath(request) === methodAndPath(refused);
+};
 
-  if (refused.status !== null && refused.status > 300 && refused.status < 400)
-    return (
-      [response?.headers?.location, refused.url.replace(/^http:/, 'https:')].includes(request.url) &&
-      request.url !== refused.url
-    );
-  if (refused.status === 401) {
-    const held = failing.requests.flatMap(credentialsOf).map(([, value]) => value);
-    const issued = patched.received.map(({ value }) => value).filter((value) => value.length >= 8);
-    const isGood = (value: string): boolean => held.includes(value) || issued.some((token) => value.endsWith(token));
-    return isSameAddress && credentialsOf(request).some(([, value]) => isGood(value));
-  }
-  // The address only lacked a part, which the package or the caller now gives.
-  const isOfPath = ({ keys }: Leaf): boolean => keys.length === 0;
-  const isInOrder = leavesOfRequest(refused)
-    .filter(isOfPath)
-    .every(inOrderAmong(leavesOfRequest(request).filter(isOfPath)));
-  const parts = given.filter(isOfPath).flatMap(({ value }) => wordsOf(value));
-  const isOfAddress = refused.status === 404 || refused.status === 200;
-  return (
-    isOfAddress &&
-    request.method === refused.method &&
-    isInOrder &&
-    parts.length > 0 &&
-    !parts.some((word) => wording.addedData.has(word))
-  );
-}
+const followsRedirect: Mend = ({ failing }, refused, request) => {
+  const { status = 0, headers } = responseOf(replyTo(refused, failing.server)) ?? {};
+  const targets = [headers?.location, refused.url.replace(/^http:/, 'https:')];
+  return status > 300 && status < 400 && request.url !== refused.url && targets.includes(request.url);
+};
 
-function inOrderAmong(leaves: Leaf[]): (leaf: Leaf) => boolean {
-  let from = 0;
-  return ({ value }) => {
-    from = leaves.findIndex((each, at) => at >= from && each.value === value) + 1;
-    return from > 0;
-  };
+/** One that the server has just issued, or that the code had and did not send. */
+const bringsCredential: Mend = ({ failing, patched }, refused, request) => {
+  const valuesOf = (each: JournalEntry): string[] => credentialsOf(each).map(([, value]) => value);
+  const held = failing.requests.flatMap(valuesOf);
+  const issued = patched.received.map(({ value }) => value).filter((value) => value.length >= 8);
+  const isGood = (value: string): boolean => held.includes(value) || issued.some((token) => value.endsWith(token));
+  const isSameAddress = methodAndPath(request) === methodAndPath(refused);
+  return refused.status === 401 && isSameAddress && minus(valuesOf(request), valuesOf(refused)).some(isGood);
+};
+
+/** The address only lacked a part, which the package or the caller now gives. */
+const completesPath: Mend = ({ wording }, refused, request) => {
+  const [old = [], now = []] = [refused, request].map(({ url }) => new URL(url).pathname.split('/').filter(Boolean));
+  const parts = minus(now, old).flatMap(wordsOf);
+  const isInOrder = now.filter((part) => old.includes(part)).join('/') === old.join('/');
+  const isOfAddress = (refused.status === 404 || refused.status === 200) && request.method === refused.method;
+  return isOfAddress && isInOrder && parts.length > 0 && !parts.some((word) => wording.addedData.has(word));
+};
+
+const MENDS = [changesWhatIsNamed, avoidsHeader, followsRedirect, bringsCredential, completesPath];
+
+export function partsOf(request: JournalEntry): Leaf[] {
+  return [...leavesOfRequest(request), ...headersOf(request)];
 }
 
 export function headersOf({ headers = {} }: JournalEntry): Leaf[] {

@@ -4,7 +4,7 @@ import { type Effects, succeeded } from './effects.ts';
 import { doubt, type Finding, wrong } from './finding.ts';
 import { isJunk } from './output.ts';
 import { maskTime, minus, quote, times } from './text.ts';
-import { credentialsOf, type Leaf, leavesOfRequest } from './values.ts';
+import { credentialsOf, type Leaf, leavesOfRequest, SECURE } from './values.ts';
 
 /** Gives the part of a value that nothing but the patch has thought of, if there is one. */
 export type FindInvention = (leaf: Leaf) => string | undefined;
@@ -64,7 +64,9 @@ function changesIn(request: JournalEntry, twin: JournalEntry, invention: FindInv
   const lost = lostLeaves(request, twin).filter(({ value }) => !fields.has(value));
   const added = minus(leavesOfRequest(twin), old, ({ keys, value }) => `${keys.at(-1)} ${maskTime(value)}`);
   return [
-    ...lost.map(({ value }) => doubt(`${name} no longer carries ${quote(value)}`, value)),
+    ...lost.map(({ value }) =>
+      doubt(`${name} ${value === SECURE ? 'is no longer encrypted' : `no longer carries ${quote(value)}`}`, value),
+    ),
     ...guesses(twin, added, invention),
   ];
 }

@@ -66,19 +66,15 @@ function riskyRetry({ failing }: Subject, { requests }: Effects): Finding[] {
   return risky ? [doubt(`it sends ${methodAndPath(risky)} again, which the server may have carried out already`)] : [];
 }
 
-/** Code that does without a field looks right, if nothing that it does shows the field. */
-function unseenLoss({ fault }: Subject, expected: Effects, actual: Effects): Finding[] {
-  if (
-    !fault ||
-    bodyAsJson(responseOf(replyTo(fault, actual.server)) ?? {}) === undefined ||
-    (fault.status ?? 500) >= 300
-  )
-    return [];
+/** Code that does without an answer's data looks right, if nothing that it does shows that data. */
+function unseenLoss({ fault, failing }: Subject, expected: Effects, actual: Effects): Finding[] {
+  if (!fault || fault.status === 204 || (fault.status ?? 500) >= 300) return [];
+  const effects = (each: Effects): string[] => [...outputOf(each), ...each.requests.map(keyOf)];
+  const later = minus(effects(expected), effects(failing)).join('\n');
   const [lacked] = minus(expected.received, actual.received, ({ keys }) => keys.at(-1) ?? '');
-  const shown = [...outputOf(expected), ...expected.requests.map(keyOf)].join('\n');
-  return lacked && !(lacked.value.length > 3 && shown.includes(lacked.value))
-    ? [doubt(`it does without ${lacked.keys.join('.')}, and no run shows what that was needed for`)]
-    : [];
+  const isSeen = lacked ? lacked.value.length > 3 && later.includes(lacked.value) : later !== '';
+  const what = lacked?.keys.join('.') || `the usual answer to ${methodAndPath(fault)}`;
+  return isSeen ? [] : [doubt(`it does without ${what}, and no run shows what that was needed for`)];
 }
 
 /** The values of the records that are not at fault must come out as often as they do beside a repaired one. */

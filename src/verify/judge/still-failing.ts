@@ -1,15 +1,17 @@
 // A patched run that fails is not always a wrong patch.
+
+import { PATHS } from '../../bundle/layout.ts';
 import { type JournalEntry, methodAndPath } from '../../bundle/run-report.ts';
+import { readText } from '../../bundle/tree.ts';
 import { matches } from '../../trials/scenario-runs.ts';
 import { wasExecuted } from '../coverage.ts';
 import { codeLines } from '../source-lines.ts';
 import { takesGuessedAnswer } from './compare.ts';
 import { succeeded } from './effects.ts';
-import { changed, headersOf } from './refusal.ts';
+import { changed, partsOf } from './refusal.ts';
 import { rivalsOf } from './rivals.ts';
 import type { Subject } from './subject.ts';
 import { minus } from './text.ts';
-import { leavesOfRequest } from './values.ts';
 
 const LANGUAGE_ERROR = /(^|\.)(Type|Reference|Range|Syntax|Attribute|Key|Index|Name|UnboundLocal|JSONDecode)Error$/;
 
@@ -37,10 +39,11 @@ export async function guessBehindFailure(subject: Subject): Promise<Guess | unde
   const { routes, connections = [] } = subject.server;
   const [{ source } = { source: undefined }] = request.route === null ? connections : routes.slice(request.route);
   if (!fault || source?.kind !== 'inferred' || !matches(patched.run, bundle.signature)) return undefined;
+  if (fault.fault === 'other_value' && hasRun(subject, /\w/))
+    return { says: `it fails on a value that we made up for the answer to ${name}`, list: 'server', request };
   const [held] = (await Promise.all(rivalsOf(subject))).filter(({ holds }) => holds);
   if (held)
     return { says: `it fails under the fault that we guessed, and passes when ${held.when}`, list: 'server', request };
-  const partsOf = (each: JournalEntry): ReturnType<typeof headersOf> => [...leavesOfRequest(each), ...headersOf(each)];
   const again = (await subject.runs.run('unpatched', subject.server, { isRepeat: true })).requests.at(-1) ?? fault;
   const distance = (other: JournalEntry): number =>
     changed(partsOf(fault), partsOf(other)).length + changed(partsOf(other), partsOf(fault)).length;
@@ -55,14 +58,25 @@ export async function guessBehindFailure(subject: Subject): Promise<Guess | unde
   };
 }
 
+/** The variables that only the patch reads, where it fails in a new way and the scenario does not set them. */
+export async function unsetVariables({ bundle, wording, patched }: Subject): Promise<string[]> {
+  if (matches(patched.run, bundle.signature) || !['env', 'environ', 'getenv'].some((word) => wording.added.has(word)))
+    return [];
+  const known = wording.before + (await readText(bundle.tree, PATHS.repro + bundle.ecosystem?.testFile));
+  const names = wording.after.match(/(?<=['"`]|env\.)[A-Z][A-Z\d]*(?:_[A-Z\d]+)+\b/g) ?? [];
+  return [...new Set(names)].filter((name) => !known.includes(name));
+}
+
 /** Whether it ends in an error that the patch means, in place of the customer's. */
-export function isDeliberate({ bundle, patch, patched }: Subject): boolean {
-  const { run, requests, ended } = patched;
-  const { failure, report } = run;
-  if (!failure || !report || ended !== 'failed' || matches(run, { ...bundle.signature, top_frames: [] })) return false;
-  const raises = codeLines(patch.added).some(
-    (line) => /\b(throw|raise)\b/.test(line.text) && wasExecuted(line, [report]),
-  );
-  const isOwn = failure.frames.at(-1)?.[0].startsWith('app/') === true;
-  return isOwn ? raises : Boolean(requests.at(-1)?.fault) && !LANGUAGE_ERROR.test(failure.exception_type);
+export function isDeliberate(subject: Subject): boolean {
+  const { run, requests, ended } = subject.patched;
+  const { failure } = run;
+  if (!failure || ended !== 'failed' || matches(run, { ...subject.bundle.signature, top_frames: [] })) return false;
+  if (failure.frames.at(-1)?.[0].startsWith('app/')) return hasRun(subject, /\b(throw|raise)\b/);
+  return Boolean(requests.at(-1)?.fault) && !LANGUAGE_ERROR.test(failure.exception_type);
+}
+
+function hasRun({ patch, patched }: Subject, pattern: RegExp): boolean {
+  const reports = patched.run.report ? [patched.run.report] : [];
+  return codeLines(patch.added).some((line) => pattern.test(line.text) && wasExecuted(line, reports));
 }

@@ -5,6 +5,9 @@ import { tryParseJson } from '../../core/json.ts';
 
 export const EVENT_DATA = /(?<=^data: ?)[[{].*/gm;
 
+/** Stands for the scheme among a request's values. It has no word in it, so it can be lost and not invented. */
+export const SECURE = '://';
+
 /** One value of a message, with the names of the fields that lead to it. */
 export interface Leaf {
   keys: string[];
