@@ -58,13 +58,21 @@ async function performAndAccept(inputs: string[], options: RunOptions): Promise<
     notice(options, 'There is nothing to accept: --accept only settles a result that is shown as unproven.');
     return first;
   }
+  if (first.adapter) {
+    notice(options, 'Nothing was accepted, since an author has only just written this fix. Read what it does first.');
+    return first;
+  }
   const before = await readTree(out);
   await update(before, await withAccepted(before, unproven, options), out);
-  const second = await perform([], { ...options, patch: undefined });
+  const restore = async (): Promise<void> => update(await readTree(out), before, out);
+  const second = await perform([], { ...options, patch: undefined }).catch(async (error) => {
+    await restore();
+    throw error;
+  });
   if (second.outcome === 'bundle' && second.verdict.result === 'VERIFIED') {
     notice(options, `Accepted: ${JSON.stringify(unproven.expect ?? unproven.manifest)}`);
   } else {
-    await update(await readTree(out), before, out);
+    await restore();
     notice(options, 'Nothing was accepted, since the patch is not verified even so.');
   }
   return second;
