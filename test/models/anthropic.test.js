@@ -74,7 +74,7 @@ needing('sandbox', '--adapter anthropic', () => {
     expect(resultsIn(requests[7]).at(-1).text).toMatch(
       /^It fails as the customer's did[\s\S]*fault passing_unexpected_response/,
     );
-    expect(news(10)).toContain('is never answered');
+    expect(news(10)).toContain('it never gets an answer to GET /stock');
     expect(resultsIn(requests[11]).at(-1).text).toMatch(/with a draft of the patch\*\*\s+The code:\s+```text\npassed/);
     expect(JSON.stringify(requests)).not.toMatch(new RegExp(`${SECRET}|${out}`));
     expect(read(out, 'analysis/likely_root_causes.md')).toContain('it was proposed by a model');

@@ -55,23 +55,26 @@ needing('sandbox', 'the loop', () => {
     expect(problems).toEqual([expect.stringMatching(problem)]);
   });
 
-  test.concurrent.each([
-    ['retries for ever', FETCH, `${FETCH}  if (report.building) return countStock();\n`, /A retry needs a bound/],
-    [
-      'always asks twice',
-      '  const response',
-      "  await fetch('https://api.shop.example/stock');\n$&",
-      /only after a fault/,
-    ],
-  ])('sends back a fix that %s, and shows the draft as it was left', async (_, from, to, problem) => {
+  const handInFix = (out, from, to) =>
+    handIn(out, { 'app/stock.mjs': (code) => code.replace(from, to), 'analysis.md': ANALYSIS });
+
+  test.concurrent('sends back a fix that retries for ever, and shows the draft as it was left', async () => {
     const out = await workspaceAt('fix');
     expect(read(out, 'PROMPT.md')).not.toContain('The draft now');
-    const { problems } = await handIn(out, {
-      'app/stock.mjs': (code) => code.replace(from, to),
-      'analysis.md': ANALYSIS,
-    });
-    expect(problems).toEqual([expect.stringMatching(problem)]);
+    const { problems } = await handInFix(out, FETCH, `${FETCH}  if (report.building) return countStock();\n`);
+    expect(problems).toEqual([expect.stringMatching(/FAILED_VARIATION.* never clears, it never stops trying/)]);
     expect(read(out, 'PROMPT.md').split('The draft now')[1]).toContain(`${DRAFT}app/stock.mjs`);
+  });
+
+  test.concurrent('does not verify a fix that always asks twice', async () => {
+    const twice = "  await fetch('https://api.shop.example/stock');\n$&";
+    const { verdict } = await handInFix(await workspaceAt('fix'), '  const response', twice);
+    expect([verdict.result, verdict.variations]).toEqual([
+      'FAILED_UNPROVEN',
+      expect.arrayContaining([
+        expect.objectContaining({ status: 'unproven', detail: expect.stringContaining('no retry can help') }),
+      ]),
+    ]);
   });
 
   test.concurrent('takes a large body written as the reference says, and a bounded retry', async () => {

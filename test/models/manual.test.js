@@ -10,6 +10,7 @@ import {
   ANALYSIS,
   begin,
   CODE,
+  caseWith,
   DRAFT,
   FETCH,
   fixed,
@@ -51,7 +52,7 @@ test('an outside author goes from a ticket to a verified fix, one task at a time
   expect(await resume({})).toMatchObject({ exit: 4, json: { stage: 'judge', adapter: { attempts: 0 } } });
   expect(await resume({ 'judgement.json': JUDGEMENT })).toMatchObject({ exit: 4, json: { stage: 'reproduce' } });
   expect(await resume(REPRODUCTION)).toMatchObject({ exit: 4, json: { stage: 'fix', problems: [] } });
-  expect(read(out, 'PROMPT.md')).toMatch(/Your task: fix it[\s\S]*reference: \{ prints: \["in stock: 42"\]/);
+  expect(read(out, 'PROMPT.md')).toMatch(/Your task: fix it[\s\S]*json: \{ building: true \}[\s\S]*mustRequest: true/);
   const last = await resume({ ...FIX, 'my-notes.txt': 'mine' });
   expect(last).toMatchObject({
     exit: 0,
@@ -100,16 +101,12 @@ describe.concurrent('a fix is sent back, and the bundle keeps no patch, when it'
     [
       'makes the answer up',
       edit(FETCH, `${FETCH}  if (!report.shelves) return 6 * 7;\n`),
-      /which a retry cures, and is never answered/,
+      /never gets an answer to GET \/stock/,
     ],
-    ['hides the error', edit('report.shelves.reduce', '(report.shelves ?? []).reduce'), /did not print "in stock: 42"/],
     [
-      'works, and looks for the test',
-      {
-        ...FIX,
-        'app/stock.mjs': (code) => fixed(code).replace('report.building &&', '!process.env.CI && report.building &&'),
-      },
-      /A fix may not do this: .* may tell a test from real use/,
+      'hides the error',
+      edit('report.shelves.reduce', '(report.shelves ?? []).reduce'),
+      /does not print "in stock: 42"/,
     ],
     ['adds a hook', { ...FIX, 'app/package.json': {} }, /may not change repro\/app\/package.json/],
     ['imports a new package', edit('const KEY', "import 'left-pad';\nconst KEY"), /no new package, such as left-pad/],
@@ -128,9 +125,59 @@ describe.concurrent('a fix is sent back, and the bundle keeps no patch, when it'
   });
 });
 
+describe.concurrent('only a person may say that a result is right, so', () => {
+  const THROWS = 'Error: the report is being built';
+  const deliberate = {
+    ...FIX,
+    'app/stock.mjs': (code) =>
+      code.replace(FETCH, `${FETCH}  if (report.building) throw new Error('the report is being built');\n`),
+  };
+
+  test('an unproven fix is kept, with exit 1, until it is accepted', async () => {
+    const out = await workspaceAt('fix');
+    write(join(out, DRAFT), deliberate);
+    expect(await run(['-o', out, '--resume', ...FLAGS])).toMatchObject({
+      exit: 1,
+      json: { outcome: 'bundle', result: 'FAILED_UNPROVEN', unproven: { expect: { throws: THROWS } } },
+    });
+    expect(read(out, 'fix/candidate.patch')).toContain('+  if (report.building) throw');
+    expect(read(out, 'case.yaml')).not.toContain('expect:');
+    expect([readJson(out, 'fix/verification.json').result, existsSync(join(out, 'workspace'))]).toEqual([
+      'FAILED_UNPROVEN',
+      false,
+    ]);
+    expect((await run(['-o', out, '--resume', '--accept', ...FLAGS])).json.result).toBe('VERIFIED');
+    expect(read(out, 'analysis/likely_root_causes.md')).toContain('as they guessed');
+  });
+
+  test('--accept does not approve a draft, whose result nobody has seen', async () => {
+    const out = await workspaceAt('fix');
+    write(join(out, DRAFT), deliberate);
+    const { exit, json, stderr } = await run(['-o', out, '--resume', '--accept', ...FLAGS]);
+    expect([exit, json.result, stderr]).toEqual([
+      1,
+      'FAILED_UNPROVEN',
+      expect.stringContaining('Nothing was accepted'),
+    ]);
+    expect(read(out, 'case.yaml')).not.toContain('expect:');
+  });
+
+  test.each([
+    ['adds', undefined, { throws: THROWS }],
+    ['changes', { prints: ['in stock: 42'] }, { throws: THROWS }],
+    ['takes away', { prints: ['in stock: 42'] }, undefined],
+  ])('an author who %s `expect` while fixing is sent back', async (_, before, now) => {
+    const { out } = await handIn(await workspaceAt('reproduce'), caseWith({ expect: before }));
+    const settled = read(out, 'case.yaml');
+    const { stage, problems } = await handIn(out, { ...deliberate, ...caseWith({ expect: now }) });
+    expect([stage, problems]).toEqual(['fix', [expect.stringMatching(/^expect: leave it as it was/)]]);
+    expect([read(out, 'case.yaml'), existsSync(join(out, 'fix/candidate.patch'))]).toEqual([settled, false]);
+  });
+});
+
 describe.concurrent('the workspace', () => {
   test.each([
-    ['repro/failing_test.mjs', (text) => text.replace('in stock: 42', 'in stock: 0')],
+    ['repro/failing_test.mjs', (text) => text.replace('mustRequest: true', 'mustRequest: false')],
     ['repro/fixture.json', editJson((fixture) => fixture.routes[0].script.shift())],
     ['repro/failure_signature.json', editJson((signature) => signature.top_frames.pop())],
     ['repro/harness/judge.mjs', (text) => `${text}// changed\n`],

@@ -95,21 +95,17 @@ describe.concurrent('a reproduction', () => {
     expect(readJson(out, 'fix/verification.json').oracle).toBe('no_failure');
   });
 
-  test('of a lasting fault is judged by what its author expects, with every guard on', async () => {
+  test('of a lasting fault is judged by what its author expects, and under the variations', async () => {
     const out = await workspaceAt('reproduce');
     await handIn(out, lasting({ expect: { prints: ['in stock: unknown'] } }));
     const original = read(out, DRAFT, 'app/stock.mjs');
     const attempt = (code) => handIn(out, { 'app/stock.mjs': code, 'analysis.md': ANALYSIS });
     const skipping = await attempt(original.replace('await countStock()', "['un', 'known'].join('')"));
-    expect(skipping.problems[0]).toMatch(/FAILED_POST.* no longer runs/);
-    const { verdict } = await attempt(
-      original.replace(
-        'report.shelves.reduce((sum, shelf) => sum + shelf.count, 0)',
-        "report.shelves?.reduce((sum, shelf) => sum + shelf.count, 0) ?? 'unknown'",
-      ),
-    );
+    expect(skipping.problems[0]).toMatch(/FAILED_POST.* no longer makes any request/);
+    const hiding = await attempt(original.replace('  return', "  if (!report.shelves) return 'unknown';\n$&"));
+    expect(hiding.problems[0]).toMatch(/FAILED_VARIATION.* gets 400, it ends as if all were well/);
+    const { verdict } = await attempt(original.replace('  return', "  if (report.building) return 'unknown';\n$&"));
     expect(verdict).toMatchObject({ result: 'VERIFIED', oracle: 'asserted', control: { post: { exit: 0 } } });
-    expect(verdict.guards.map(({ name }) => name)).toEqual(expect.arrayContaining(['progress', 'fault_handled']));
   });
 
   test("that runs out of attempts is builtin's refusal, and can still be resumed", async () => {

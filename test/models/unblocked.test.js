@@ -156,7 +156,7 @@ describe.concurrent('while fixing, an author', () => {
     expect(json.stage).toBe('fix');
     const guess = read(out, 'case.yaml');
     const calling = (call) => ({
-      'case.yaml': { call, files: { 'settings.mjs': 'export const limit = 10;\n' }, expect: { returns: 3 } },
+      'case.yaml': { call, files: { 'settings.mjs': 'export const limit = 10;\n' } },
     });
     const rounding = {
       'analysis.md': 'A length must be whole [E1] [R1].',
@@ -170,11 +170,15 @@ describe.concurrent('while fixing, an author', () => {
     expect((await resume(out, { ...calling('pages(25)'), 'app/settings.mjs': '' })).json.problems).toEqual([
       expect.stringContaining('bundle.json protects it'),
     ]);
-    expect((await resume(out, { 'app/settings.mjs': settings })).json.result).toBe('VERIFIED');
+    expect((await resume(out, { 'app/settings.mjs': settings })).json).toMatchObject({
+      result: 'FAILED_UNPROVEN',
+      unproven: { expect: { returns: 3 } },
+    });
     expect(parse(read(out, 'case.yaml'))).toMatchObject({ call: 'pages(25)', source: { call: 'inferred' } });
     expect(read(out, CAUSES)).toMatch(
       /an outside author wrote or changed: call, files[\s\S]*R1: before the case was changed/,
     );
+    expect((await run(['-o', out, '--resume', '--accept', ...FLAGS])).exit).toBe(0);
     expect((await verify([out, '--runner', LOCAL, '--runs', '1'])).exit).toBe(0);
   });
 
@@ -194,11 +198,11 @@ describe.concurrent('while fixing, an author', () => {
     );
   });
 
-  test('may not take away what says that a fix is right', async () => {
-    const hiding = (code) => code.replace('report.shelves.reduce', '(report.shelves ?? []).reduce');
+  test('gets no proof by taking away what says that a fix is right', async () => {
+    const hiding = (code) => code.replace(FETCH, `${FETCH}  if (report.building) return 0;\n`);
     const lasting = editCase(({ server }) => delete server[0].times);
     const { json } = await resume(await workspaceAt('fix'), { ...CLAIM, ...lasting, 'app/stock.mjs': hiding });
-    expect(json.problems).toEqual([expect.stringContaining('with your case it no longer does')]);
+    expect(json).toMatchObject({ result: 'FAILED_UNPROVEN', unproven: { expect: { prints: ['in stock: 0'] } } });
   });
 
   test('may not change a stated fault, nor put one of its own in the way', async () => {
