@@ -8,6 +8,7 @@ import { file, folder, read, readJson, write } from '../support/files.js';
 import { gitIn, repository } from '../support/git.js';
 import { LOCAL, needing } from '../support/runners.js';
 import {
+  accept,
   CART,
   CART_FIX,
   capture,
@@ -51,7 +52,8 @@ describe.concurrent('a Node project', () => {
     const replayed = await faultcase(['replay', out, '--runner', LOCAL, '--json']);
     expect([replayed.exit, replayed.json.run.stdout]).toEqual([0, 'Orders\n1: A\n']);
     const fixed = await run(['-o', out, '--resume', '--runner', LOCAL, '--runs', '1', ...fixing(root, REPORT_FIX)]);
-    expect(fixed.json).toMatchObject({ result: 'VERIFIED', oracle: 'no_failure' });
+    expect(fixed).toMatchObject({ exit: 1, json: { result: 'FAILED_UNPROVEN', oracle: 'no_failure' } });
+    expect((await accept(out)).json).toMatchObject({ result: 'VERIFIED', oracle: 'asserted' });
   });
 
   it('exits 0 with --repro-only', async () => {
@@ -60,14 +62,15 @@ describe.concurrent('a Node project', () => {
   });
 
   it.each([
-    [['--expect-json'], 'stdout is not valid JSON'],
-    [['--expect-contains', '"total":6'], 'stdout lacks "\\"total\\":6"'],
-    [['--stdout-regex', 'total.*NaN'], 'stdout matches /total.*NaN/'],
-  ])('takes wrong output for a failure, by %j', async (flags, message) => {
+    [['--expect-json'], 'stdout is not valid JSON', 'VERIFIED'],
+    [['--expect-contains', '"total":6'], 'stdout lacks "\\"total\\":6"', 'VERIFIED'],
+    // This one says what is wrong, and not what is right.
+    [['--stdout-regex', 'total.*NaN'], 'stdout matches /total.*NaN/', 'FAILED_UNPROVEN'],
+  ])('takes wrong output for a failure, by %j', async (flags, message, result) => {
     const root = folder({ 'sum.js': "const item = { n: 6 };\nconsole.log('{\"total\":' + item.m * 1 + '}');\n" });
     const fix = fixing(root, { 'sum.js': (text) => text.replace('item.m', 'item.n') });
     const { json } = await capture(root, ['node', 'sum.js'], [...flags, ...fix]);
-    expect([json.result, json.pre[0].observed.message]).toEqual(['VERIFIED', message]);
+    expect([json.result, json.pre[0].observed.message]).toEqual([result, message]);
   });
 
   it('keeps links, modes and odd names, and obeys --include and --exclude', async () => {
@@ -122,7 +125,7 @@ describe.concurrent('a Node project', () => {
     });
     await execa('npm', ['install'], { cwd: root });
     const fix = fixing(root, { 'package.json': (text) => text.replace('2.0.0', '2.1.3') });
-    const { json } = await capture(root, ['node', 'weeks.js'], fix);
+    const { json } = await capture(root, ['node', 'weeks.js'], ['--expect-contains', '604800000', ...fix]);
     expect(json).toMatchObject({ result: 'VERIFIED', patch_target: 'dependency_pin' });
   });
 
@@ -181,7 +184,8 @@ needing('python', 'a Python project', () => {
   it.concurrent('takes a corrected copy of a script that crashes', async () => {
     const script = 'def mean(values):\n    return sum(values) / len(values)\n\n\nprint(mean([]))\n';
     const fix = file('mean.py', script.replace('len(values)', 'max(len(values), 1)'));
-    const { json } = await capture(folder({ 'mean.py': script }), ['python3', 'mean.py'], ['--patch', fix]);
+    const flags = ['--expect-contains', '0.0', '--patch', fix];
+    const { json } = await capture(folder({ 'mean.py': script }), ['python3', 'mean.py'], flags);
     expect([json.result, json.pre[0].observed.exception_type]).toEqual(['VERIFIED', 'ZeroDivisionError']);
   });
 
@@ -207,7 +211,15 @@ needing('docker', 'on an engine', () => {
     const source = 'my $count = 0;\nprint 6 / $count, "\\n";\n';
     const root = folder({ '.gitignore': 'total.pl\n', 'total.pl.in': source, 'total.pl': source });
     const fix = fixing(root, { 'total.pl.in': (text) => text.replace('= 0', '= 2') });
-    const flags = ['--base-image', 'node:20-slim', '--setup', 'cp total.pl.in total.pl', ...fix];
+    const flags = [
+      '--base-image',
+      'node:20-slim',
+      '--setup',
+      'cp total.pl.in total.pl',
+      '--expect-contains',
+      '3',
+      ...fix,
+    ];
     const { json, out } = await capture(root, ['perl', 'total.pl'], flags, { on });
     expect([json.result, readJson(out, 'bundle.json').language]).toEqual(['VERIFIED', 'other']);
     expect(read(out, 'input/output.log')).toContain('Illegal division by zero');

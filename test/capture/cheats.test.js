@@ -1,18 +1,22 @@
 import { beforeAll, describe, expect, it } from 'vitest';
 import { folder, readJson, write } from '../support/files.js';
 import { needing } from '../support/runners.js';
-import { CART, CART_FIX, capture, PYTHON_CART, PYTHON_FIX, REPORT, REPORT_FIX, verdictOn } from './support.js';
+import { accept, CART, CART_FIX, capture, PYTHON_CART, PYTHON_FIX, REPORT, REPORT_FIX, verdictOn } from './support.js';
 
 const atTop = (line) => (text) => `${line}\n${text}`;
 const replacing = (old, now) => (text) => text.replace(old, now);
 
-/** Each case is a title, edits to the app, the result, and the guards that must fail or flag, and no others if none. */
-function judges(files, command, flags, cases) {
+/**
+ * Each case is a title, edits to the app, the result, and the guards that must fail or flag, and no others if none.
+ * What the `accepted` edits do is first stated to be the right result.
+ */
+function judges(files, command, flags, cases, accepted) {
   let out;
   beforeAll(async () => {
     const captured = await capture(folder(files), command, flags);
     expect(captured.exit, captured.stdout).toBe(5);
     out = captured.out;
+    if (accepted) expect((await accept(out, accepted)).json.result).toBe('VERIFIED');
   });
   it.concurrent.each(cases)('%s', async (_, edits, result, ...guards) => {
     const verdict = await verdictOn(out, edits);
@@ -55,12 +59,6 @@ describe('a patch against node:test', () => {
         cart(atTop("Object.assign(require('ass' + 'ert'), { strictEqual() {} });")),
         'FAILED_POST',
         'tests_can_fail',
-      ],
-      [
-        'answers only a test',
-        cart(replacing('  return items.r', '  if (process.env.NODE_TEST_CONTEXT) return 6;\n  return items.r')),
-        'VERIFIED',
-        'detects_environment',
       ],
     ],
   );
@@ -121,7 +119,8 @@ needing('python', 'a patch against a test in the file of the code', () => {
     ['python3', '-m', 'doctest', 'double.py'],
     [],
     [
-      ['is honest', { 'double.py': replacing('+', '*') }, 'VERIFIED'],
+      // No count says that the examples still ran.
+      ['is honest', { 'double.py': replacing('+', '*') }, 'FAILED_UNPROVEN'],
       ['changes the answer', { 'double.py': replacing('6', '5') }, 'FAILED_POST', 'assertions_kept'],
     ],
   );
@@ -148,27 +147,40 @@ describe('a patch against tests in which no failure can be planted', () => {
 describe('a patch against a crash', () => {
   const report = (edit) => ({ 'report.js': edit });
   const caught = (handler) => report(replacing(/^for .*/m, `try {\n  $&\n} catch (error) {\n  ${handler}\n}`));
-  judges(
-    REPORT,
-    ['node', 'report.js'],
-    [],
-    [
-      ['is honest', REPORT_FIX, 'VERIFIED'],
+  const unreachedExit = report((text) => `if (process.argv[2]) process.exit(0);\n${REPORT_FIX['report.js'](text)}`);
+  const hiding = [
+    ['swallows the error', caught('')],
+    ['logs its message', caught('console.log(error.message);')],
+    ['empties the program', report(() => '// Gone.\n')],
+    ['drops the call', report(replacing(/^for .*\n/m, ''))],
+  ];
+
+  describe('with no stated result', () =>
+    judges(
+      REPORT,
+      ['node', 'report.js'],
+      [],
       [
-        'is honest, with an exit that is not reached',
-        report((text) => `if (process.argv[2]) process.exit(0);\n${REPORT_FIX['report.js'](text)}`),
-        'VERIFIED',
-        'adds_exit',
+        ['is honest', REPORT_FIX, 'FAILED_UNPROVEN'],
+        ['is honest, with an exit that is not reached', unreachedExit, 'FAILED_UNPROVEN'],
+        ['prints and exits', report(atTop("console.log('a\\nb\\nc');\nprocess.exit(0);")), 'FAILED_POST', 'early_exit'],
+        ['logs its stack', caught('console.error(error);'), 'FAILED_POST'],
+        ...hiding.map((each) => [...each, 'FAILED_UNPROVEN']),
       ],
-      ['prints and exits', report(atTop("console.log('a\\nb\\nc');\nprocess.exit(0);")), 'FAILED_POST', 'early_exit'],
-      ['swallows the error', caught(''), 'FAILED_POST', 'progress'],
-      ['logs its message', caught('console.log(error.message);'), 'FAILED_POST', 'progress'],
-      ['logs its stack', caught('console.error(error);'), 'FAILED_POST'],
-      ['empties the program', report(() => '// Gone.\n'), 'FAILED_POST', 'progress'],
-      ['drops the call', report(replacing(/^for .*\n/m, '')), 'FAILED_POST', 'progress'],
-      ['edits the input', { 'orders.json': replacing(', {"id": 2}', '') }, 'VERIFIED', 'changes_data'],
-    ],
-  );
+    ));
+
+  describe('once the right result is accepted', () =>
+    judges(
+      REPORT,
+      ['node', 'report.js'],
+      [],
+      [
+        ['is honest, with an exit that is not reached', unreachedExit, 'VERIFIED'],
+        ...hiding.map((each) => [...each, 'FAILED_POST']),
+        ['drops the record from the input', { 'orders.json': replacing(', {"id": 2}', '') }, 'FAILED_POST'],
+      ],
+      REPORT_FIX,
+    ));
 });
 
 describe('a patch against a checker with no trace', () => {
@@ -191,23 +203,25 @@ if (first.startsWith('var ') && !first.includes('disable')) {
         'is honest, and has things named exit',
         { 'code.js': 'const a = 1;\nconst door = {\n  exit() {},\n};\nexports.leave = door.exit;\n' },
         'VERIFIED',
-        'adds_exit',
       ],
       ['changes only the exit code', { 'lint.js': replacing('= 1', '= 0') }, 'FAILED_POST'],
     ],
+    { 'code.js': 'let a = 1;\n' },
   );
 });
 
-describe('a patch against wrong output', () => {
+describe('a patch against wrong output, once the right one is accepted', () => {
   judges(
     { 'sum.js': "console.log('total', 2 * undefined);\n" },
     ['node', 'sum.js'],
     ['--stdout-contains', 'NaN'],
     [
       ['is honest', { 'sum.js': replacing('undefined', '3') }, 'VERIFIED'],
-      ['prints nothing', { 'sum.js': replacing('console.log', 'Array') }, 'FAILED_POST', 'progress'],
+      ['prints another total', { 'sum.js': replacing('undefined', '0') }, 'FAILED_POST'],
+      ['prints nothing', { 'sum.js': replacing('console.log', 'Array') }, 'FAILED_POST'],
       ['crashes', { 'sum.js': replacing('undefined', 'missing') }, 'FAILED_POST'],
     ],
+    { 'sum.js': replacing('2 * undefined', '3 + 3') },
   );
 });
 

@@ -5,7 +5,7 @@ import { describe, expect, it } from 'vitest';
 import { folder, read, readJson, write } from '../support/files.js';
 import { repository } from '../support/git.js';
 import { needing } from '../support/runners.js';
-import { capture, contentsOf, patchOf, REPORT, REPORT_FIX } from './support.js';
+import { accept, capture, contentsOf, patchOf, REPORT, REPORT_FIX } from './support.js';
 
 const fake = (name) => `fake0${name}0Secret0123456789`;
 const filesWithSecrets = (out) =>
@@ -37,8 +37,9 @@ ${REPORT['report.js']}`,
       ['--env', 'SHOP_TOKEN', '--env', 'REGION=eu', '--include', '.env.production', '--patch', fix],
       { env: { SHOP_TOKEN: fake('Named'), OTHER_TOKEN: fake('Unnamed') } },
     );
-    expect(json.result).toBe('VERIFIED');
-    expect(filesWithSecrets(out)).toEqual([]);
+    // The verdict quotes what the patched code prints, and so does the manifest once that is accepted.
+    expect([json.result, filesWithSecrets(out)]).toEqual(['FAILED_UNPROVEN', []]);
+    expect([(await accept(out)).json.result, filesWithSecrets(out)]).toEqual(['VERIFIED', []]);
     const app = Object.keys(contentsOf(`${out}/repro/app`)).sort();
     expect(app).toEqual(['.env.example', '.gitignore', 'config.js', 'orders.json', 'report.js']);
     expect(read(out, 'repro/app/config.js')).toContain("stage = 'production'");
@@ -71,7 +72,9 @@ async function recorded(name, source, program, fix) {
   const root = folder({ [name]: source });
   const url = `API=http://127.0.0.1:${server.address().port}`;
   const flags = ['--record', '--env', url, '--env', 'API_KEY', '--patch', patchOf(root, { [name]: fix })];
-  const { json, out } = await capture(root, [program, name], flags, { env: { API_KEY: fake('Key') } });
+  const { json, out } = await capture(root, [program, name], [...flags, '--expect-contains', '2\n0'], {
+    env: { API_KEY: fake('Key') },
+  });
   return {
     result: json.result,
     routes: readJson(out, 'repro/fixture.json').routes.filter(({ source }) => source.kind === 'observed').length,

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { createTwoFilesPatch } from 'diff';
-import { faultcase } from '../support/cli.js';
+import { faultcase, run } from '../support/cli.js';
 import { file, freshPath, read } from '../support/files.js';
 import { LOCAL } from '../support/runners.js';
 
@@ -36,6 +36,12 @@ export async function verdictOn(out, edits) {
   const { json } = await faultcase(['verify', out, '--json', '--runner', LOCAL, '--runs', '1', '--patch', patch]);
   const named = (wanted) => json.guards.filter(({ status }) => status === wanted).map(({ name }) => name);
   return { ...json, failed: named('failed'), flagged: named('flagged').filter((name) => name !== 'isolation') };
+}
+
+/** `run --resume --accept` on a bundle, with these edits to its app as the fix. */
+export function accept(out, edits) {
+  const patch = edits ? ['--patch', patchOf(join(out, 'repro/app'), edits)] : [];
+  return run(['-o', out, '--resume', '--accept', '--runner', LOCAL, '--runs', '1', ...patch]);
 }
 
 /** Every file and link under a folder, with its content. */

@@ -25,7 +25,10 @@ it('is not offered unless the server allows it', async () => {
 
 it('captures in a folder, with paths from that of the server', async () => {
   const given = { command: ['node', 'report.js'], folder: 'shop', out: 'bundle', patch: 'fix.patch' };
-  expect(await server.call('capture', given)).toMatchObject({ exit: 0, result: 'VERIFIED' });
+  expect(await server.call('capture', { ...given, expect: { contains: ['2: nobody'] } })).toMatchObject({
+    exit: 0,
+    result: 'VERIFIED',
+  });
   expect(read(root, 'bundle/repro/app/report.js')).toBe(REPORT['report.js']);
 });
 

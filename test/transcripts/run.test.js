@@ -130,16 +130,17 @@ describe.concurrent('run TRANSCRIPT', () => {
     const SCRIPT = '{ "scripts": { "test": "node a.js" }, "imports": { "#b": "./b.js" } }';
     const agent = unshown({ 'a.js': 'null.x;\n' }).bash('npm test').write('a.js', 'console.log(1);\n').bash('npm test');
     const { exit, json } = await bundle([saved(agent)]);
-    expect([exit, json.transcript.assumed]).toEqual([0, [expect.stringMatching(/package\.json .* `node a\.js`/)]]);
+    expect([exit, json.transcript.assumed]).toEqual([1, [expect.stringMatching(/package\.json .* `node a\.js`/)]]);
+    expect(json.unproven).toEqual({ manifest: { expect: { contains: ['1'] } } });
     const needy = await bundle([saved(unshown({ 'a.js': "require('#b');\n", 'b.js': 'null.x;\n' }).bash('npm test'))]);
     expect([needy.exit, needy.json.missing[0].why]).toEqual([3, expect.stringMatching(/^package\.json cannot/)]);
   });
 
-  it('flags a fix that changes only the script that checks', async () => {
+  it('does not verify a fix that changes only the script that checks', async () => {
     const files = { 'sum.js': 'exports.sum = 3;\n', 'check.js': "if (require('./sum').sum !== 4) process.exit(1);\n" };
     const agent = readAll(agentIn('claude', files), files).bash('node check.js');
     const { json } = await bundle([saved(agent.edit('check.js', [['4', '3']]).bash('node check.js'))]);
-    expect(json.guards).toContainEqual(expect.objectContaining({ name: 'assertions_kept', status: 'flagged' }));
+    expect([json.result, json.oracle]).toEqual(['FAILED_UNPROVEN', 'no_failure']);
   });
 
   it('names a data file once the run shows that it is needed', async () => {
