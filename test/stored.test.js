@@ -3,9 +3,11 @@ import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { faultcase, verify } from './support/cli.js';
-import { copyOf, fixture, freshPath, readJson } from './support/files.js';
+import { storeAsItIs } from './suite/support.js';
+import { faultcase, run, verify } from './support/cli.js';
+import { copyOf, fixture, freshPath, read, readJson, write } from './support/files.js';
 import { needing } from './support/runners.js';
+import { diffOf } from './support/tickets.js';
 
 const STORED = {
   1: '2bde90ef390b94d888dc77e5111801c8d7af3fdd2b5da27e13aede8ec0e3de01',
@@ -81,5 +83,43 @@ needing('docker', 'on the engine', () => {
     const flags = ['--baseline', stored('2/suite-report.json'), '--base-image', BASES.node, '--runs', '1', '--json'];
     const { exit, json } = await faultcase(['suite', 'check', '--suite', copyOf(stored('2/suite')), ...flags]);
     expect([exit, json.cases.map(({ status }) => status)]).toEqual([0, ['passed', 'passed']]);
+  });
+
+  // The stored fixes can all be proven. These ones passed as well, and now need a person's word.
+  const UNPROVEN = {
+    node: {
+      'repro/app/stock.mjs': (code) =>
+        code.replace('  return', "  if (report.building) throw new Error('not yet');\n$&"),
+    },
+    python: {
+      'repro/app/stock.py': (code) =>
+        code.replace('    return', '    if report.get("building"):\n        raise RuntimeError("not yet")\n$&'),
+    },
+  };
+  const withUnproven = (bundle, language) =>
+    write(bundle, { 'fix/candidate.patch': diffOf(bundle, UNPROVEN[language]) });
+  const onEngine = (language) => ['--runner', 'docker', '--base-image', BASES[language], '--runs', '1'];
+
+  it.each([
+    ['node', 'failing_test.mjs', 'throws: "Error: not yet"'],
+    ['python', 'failing_test.py', 'throws="RuntimeError: not yet"'],
+  ])('--accept states the result in the test file of 1/%s, which has no case.yaml', async (language, test, line) => {
+    const out = withUnproven(copyOf(stored(`1/${language}`)), language);
+    const { exit, json, stderr } = await run(['-o', out, '--resume', '--accept', ...onEngine(language)]);
+    const flagged = json.guards.filter(({ status }) => status === 'flagged').map(({ name }) => name);
+    expect([exit, json.result, json.oracle, flagged], stderr).toEqual([0, 'VERIFIED', 'asserted', ['own_base_image']]);
+    expect(read(out, 'repro', test)).toContain(line);
+  });
+
+  it('one `suite check --accept` upgrades the suite, and leaves a proven case alone', async () => {
+    const root = copyOf(stored('2/suite'));
+    await storeAsItIs(withUnproven(join(root, 'cases/stock'), 'node'));
+    const suite = (...args) => faultcase(['suite', ...args, '--suite', root, '--json']);
+    const { exit, json, stderr } = await suite('check', '--accept', ...onEngine('node'));
+    expect([exit, json.cases.map(({ status }) => status)], stderr).toEqual([0, ['passed', 'passed']]);
+    expect(read(root, 'cases/stock/repro/failing_test.mjs')).toContain('throws: "Error: not yet"');
+    for (const path of ['history.jsonl', 'cases/empty-cart/case.json'])
+      expect(read(root, path)).toBe(read(stored('2/suite'), path));
+    expect((await suite('lint')).json.findings).toEqual([]);
   });
 });

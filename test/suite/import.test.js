@@ -187,7 +187,7 @@ describe.concurrent('suite import', () => {
     const mended = folder({
       'sum.js': "console.log('Sum: ' + require(process.argv[2]).reduce((a, b) => a + +b), process.env.UNIT);",
     });
-    const { json } = await suite('check', '--source', mended);
+    const { json } = await suite('check', '--source', mended, '--accept');
     expect([rows(json), json.cases[0].reason]).toEqual([
       ['failtrace-run-1: failed fixed'],
       'It is known to be open, and now passes.',

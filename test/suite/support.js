@@ -1,3 +1,5 @@
+import { readTree } from '../../src/bundle/disk.ts';
+import { hashCase } from '../../src/suite/store.ts';
 import { faultcase, NO_ENGINE } from '../support/cli.js';
 import { editJson, write } from '../support/files.js';
 import { LOCAL } from '../support/runners.js';
@@ -22,6 +24,12 @@ export const NO_FIX = { fix: null };
 export const signed = (fields) => ({
   'repro/failure_signature.json': editJson((signature) => Object.assign(signature, fields)),
 });
+
+/** Makes the record of a case that was edited in place fit its files, as `suite add` would only if it verified. */
+export async function storeAsItIs(stored) {
+  const sha256 = hashCase('bundle', await readTree(stored));
+  return write(stored, { 'case.json': editJson((record) => Object.assign(record, { sha256 })) });
+}
 
 /** Each case of a report, as `id: status state change`. */
 export const rows = ({ cases }) =>

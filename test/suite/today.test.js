@@ -67,6 +67,7 @@ describe('with a registry', () => {
     ticket({
       'app.js': codeFor(name),
       'versions.txt': `${name}@1.0.0\n`,
+      'case.yaml': { expect: { prints: ['hello'] } },
       'error.log': trace('Error: the wire is cut', 'send node_modules/wire/index.js:1', 'app.js:1'),
     });
   const pin = file('package.json', { dependencies: { wire: '1.1.0' } });
@@ -118,7 +119,10 @@ describe('with a registry', () => {
       hint: expect.stringContaining('test your package with --with'),
     });
     const hiding = folder({ 'app.js': `try { ${codeFor('wire')} } catch {}\n` });
-    expect((await on(hiding, '--no-patch')).reason).toMatch(/Not proven: .*handles errors/);
+    expect(await on(hiding, '--no-patch')).toMatchObject({
+      result: 'FAILED_POST',
+      reason: expect.stringContaining('did not print "hello"'),
+    });
     expect(read(bundle, 'fix/verification.json')).toBe(saved);
   });
 });
@@ -138,6 +142,7 @@ needing('python', 'for Python', () => {
       'ticket.md': `It breaks on Python ${PYTHON.version}.\n`,
       'requirements.txt': 'acme-sdk==1.0\n',
       'app.py': code,
+      'case.yaml': { expect: { prints: ['a'] } },
       'error.log': traceback('ValueError: nothing to send', 'app.py:2 <module>', '/acme_sdk.py:2 send'),
     });
     const bundle = await bundleOf(input, { reproOnly: true });
