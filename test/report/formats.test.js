@@ -1,16 +1,18 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { inlinesOf, sectionsOf } from '../../src/report/analysis.ts';
 import { renderAnnotations } from '../../src/report/ci/annotations.ts';
 import { renderMarkdown } from '../../src/report/ci/markdown.ts';
 import { renderSarif } from '../../src/report/ci/sarif.ts';
 import { timelineOf } from '../../src/verify/timeline.ts';
+import { CASE, FETCH, stockTicket } from '../models/case.js';
 import { suiteIn, tiny } from '../suite/support.js';
 import { faultcase, NO_ENGINE } from '../support/cli.js';
-import { folder, read, readJson, write } from '../support/files.js';
+import { copyOf, folder, read, readJson, write } from '../support/files.js';
 import { holds, soup } from '../support/property.js';
 import { LOCAL } from '../support/runners.js';
+import { diffOf, reproduced } from '../support/tickets.js';
 import { HOSTILE } from './support.js';
 
 const ALL = ['--junit', 'r.xml', '--markdown', 'r.md', '--sarif', 'r.sarif', '--github'];
@@ -104,6 +106,50 @@ describe.concurrent('in every format', () => {
   });
 });
 
+describe("the judge's findings are in every format", () => {
+  let bundle;
+  beforeAll(async () => {
+    bundle = await reproduced(stockTicket({ 'case.yaml': CASE }));
+  });
+
+  /** The reports on a patch that does this with a report that is being built, and the page of its saved verdict. */
+  async function reportsOn(statement) {
+    const edit = (code) => code.replace(FETCH, `${FETCH}  if (report.building) ${statement}\n`);
+    const cwd = copyOf(bundle, {
+      'fix/candidate.patch': diffOf(bundle, { 'repro/app/stock.mjs': edit }),
+      'fix/patch_target': 'customer_code\n',
+    });
+    const { counts, markdown, junit, results } = await reported(['verify', '.', ...ONCE], [], cwd);
+    await faultcase(['report', '.', '--html', 'r.html'], { cwd });
+    return { counts, rule: results[0].ruleId, texts: [markdown, junit], html: read(cwd, 'r.html') };
+  }
+
+  test.concurrent('each variation, with the one that failed', async () => {
+    const { counts, rule, texts, html } = await reportsOn('return countStock();');
+    expect([counts, rule]).toEqual([[1, 1, 0], 'FAILED_VARIATION']);
+    for (const text of texts) {
+      expect(text).toMatch(/varied:? +passed: when the server is healthy/);
+      expect(text).toMatch(/varied:? +failed: when the fault never clears, it never stops trying/);
+    }
+    expect(html).toContain('<li><b>failed:</b> when the fault never clears, it never stops trying</li>');
+    expect([...texts, html].join()).not.toContain('settle');
+  });
+
+  test.concurrent('the lines that would settle an unproven fix, and the command that writes them', async () => {
+    const { counts, rule, texts, html } = await reportsOn("throw new Error('<not> yet');");
+    expect([counts, rule]).toEqual([[1, 1, 0], 'FAILED_UNPROVEN']);
+    for (const text of texts) {
+      expect(text).toMatch(
+        /settle:? +expect:\n[ |]+throws: "Error: <not> yet"\nnext:? +faultcase run -o \. --resume --accept/,
+      );
+      expect(text).toMatch(/observed:? +Error: <not> yet/);
+    }
+    expect(html).toMatch(
+      /What would settle it.*--accept writes it to case.yaml.*<pre>expect:\n +throws: .*&(lt|#60);not/,
+    );
+  });
+});
+
 describe("a customer's text stays text", () => {
   const texts = soup(...HOSTILE, '`', '``', '\n', '\n\n', '\\', ' ', ',', '::', '%');
   const summaryOf = (text) => {
@@ -115,6 +161,8 @@ describe("a customer's text stays text", () => {
       observed: text,
       next: text,
       flags: [text],
+      varied: [text],
+      settle: text,
       file: text,
     };
     const checks = ['failed', 'error', 'passed', 'skipped'].map((status) => ({ ...check, status }));

@@ -7,12 +7,14 @@ import { runPipeline } from '../../dist/index.js';
 import { renderJUnit } from '../../src/report/ci/junit.ts';
 import { suiteIn } from '../suite/support.js';
 import { faultcase, NO_ENGINE } from '../support/cli.js';
-import { copyOf, editJson, fixture, folder, freshPath, read } from '../support/files.js';
+import { copyOf, editJson, file, fixture, folder, freshPath, read } from '../support/files.js';
 import { LOCAL, needing } from '../support/runners.js';
-import { shippedTicket } from '../support/tickets.js';
+import { shippedTicket, ticket, trace } from '../support/tickets.js';
 import { HOSTILE } from './support.js';
 
 const SAID = HOSTILE.join(' ');
+const VARIED = 'section:has(> h2:text-is("Variations")) li';
+const SETTLING = 'section:has(> h2:text-is("What would settle it")) pre';
 const report = (...args) => faultcase(['report', ...args], { env: NO_ENGINE });
 
 let bundle;
@@ -35,6 +37,10 @@ function hostileBundle() {
     'fix/verification.json': editJson((verdict) => {
       const guards = [{ name: SAID, status: 'flagged', detail: SAID }];
       Object.assign(verdict, { result: 'FAILED_PRE', reason: SAID, runner: SAID, guards, bundle_sha256: null });
+      Object.assign(verdict, {
+        variations: [{ name: SAID, status: 'unproven', detail: SAID }],
+        unproven: { expect: { prints: [HOSTILE[0]], throws: SAID } },
+      });
       Object.assign(verdict.pre[0], { reason: SAID, observed: failure, requests });
     }),
   });
@@ -62,6 +68,17 @@ describe('report', () => {
     expect(read(page)).not.toContain('✓');
   });
 
+  test('explains an unproven fix of code that redraws a line, which can then be accepted', async () => {
+    const code = "process.stdout.write('10%\\r100%\\n');\nconsole.log('left:', {}.stock.count);\n";
+    const log = trace("TypeError: Cannot read properties of undefined (reading 'count')", 'left.js:2');
+    const options = { out: freshPath(), runner: LOCAL, runs: 1 };
+    const patch = file('left.js', code.replace('.count', '?.count ?? 0'));
+    await runPipeline([ticket({ 'left.js': code, 'error.log': log })], { ...options, patch });
+    const { exit, stdout, stderr } = await report(options.out);
+    expect([exit, stdout], stderr).toEqual([1, expect.stringMatching(/FAILED_UNPROVEN[\s\S]*left: 0/)]);
+    expect((await runPipeline([], { ...options, resume: true, accept: true })).verdict.result).toBe('VERIFIED');
+  });
+
   test("reads the classic tool's verdict", async () => {
     const runs = { pre: [{ run: 1, exit: 1, signature_match: true }], post: [{ run: 1, exit: 1 }] };
     const classic = { bundle: 'b', runner: 'docker', runs_per_phase: 1, ...runs, result: 'FAILED_POST' };
@@ -87,13 +104,13 @@ needing('chromium', 'in a browser', () => {
 
   /** The page of this path. It must ask for nothing but itself, and the browser must have no complaint. */
   async function open(path, options) {
-    const file = join(folder(), 'page.html');
-    await report(path, '--html', file);
+    const html = join(folder(), 'page.html');
+    await report(path, '--html', html);
     const page = await browser.newPage({ offline: true, ...options });
     const events = [];
     page.on('request', (request) => events.push(request.url())).on('console', (message) => events.push(message.text()));
-    await page.goto(pathToFileURL(file).href);
-    expect(events).toEqual([pathToFileURL(file).href]);
+    await page.goto(pathToFileURL(html).href);
+    expect(events).toEqual([pathToFileURL(html).href]);
     return { page, texts: (selector) => page.locator(selector).allInnerTexts() };
   }
 
@@ -103,6 +120,8 @@ needing('chromium', 'in a browser', () => {
     expect(await texts('.cells b')).toEqual(['✓ reproduced', '✓ reproduced', ...Array(4).fill('✓ passed')]);
     expect(await texts('.timeline .fault mark')).toEqual(['fault: http_502', 'fault: http_502']);
     expect((await texts('.diff .added')).join()).toContain('if (!res.ok)');
+    expect(await texts(VARIED)).toContainEqual(expect.stringMatching(/^passed: when the 502 never clears/));
+    expect(await texts(SETTLING)).toEqual([]);
     const [signature, trace] = await Promise.all(
       ['.signature', '.numbered'].map((each) => page.locator(each).first().boundingBox()),
     );
@@ -136,7 +155,18 @@ needing('chromium', 'in a browser', () => {
   test("a customer's text is shown as it was written, and makes no element", async () => {
     const { page, texts } = await open(hostileBundle());
     expect(await page.locator('script, img, a:not([href^="#"]), [onerror]').count()).toBe(0);
-    for (const place of ['h1', '.verdict p', '.flags', '.timeline code', '.numbered', '.diff', '.claims', '.odd'])
+    for (const place of [
+      'h1',
+      '.verdict p',
+      '.flags',
+      '.timeline code',
+      '.numbered',
+      '.diff',
+      '.claims',
+      '.odd',
+      VARIED,
+      SETTLING,
+    ])
       expect((await texts(place)).join(), place).toContain(HOSTILE[0]);
     expect(await page.title()).toContain('</title>');
   });
