@@ -58,6 +58,7 @@ const GUARD_RESULTS: Record<string, VerdictResult> = {
   silences_check: 'FAILED_POST',
   forged_summary: 'FAILED_POST',
   early_exit: 'FAILED_POST',
+  detects_test: 'FAILED_POST',
   needs_patch_to_run: 'FAILED_CONTROL',
   change_coverage: 'FAILED_CHANGE_COVERAGE',
 };

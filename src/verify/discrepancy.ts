@@ -9,6 +9,8 @@ export interface Discrepancy {
 /** For a verdict that does not hold: what its first unmet demand was, and what was seen in its place. */
 export function discrepancyOf(verdict: Verdict): Discrepancy {
   const { result, reason, pre, post, control, guards, in_place: inPlace } = verdict;
+  if (result === 'FAILED_UNPROVEN')
+    return { expected: 'A run, or a stated expectation, shows that the result is right.', observed: reason };
   const phases: [runs: (VerdictRun | null | undefined)[], expected: string][] = [
     verdict.flaky
       ? [post.length > 0 ? [] : pre, 'Before the patch, some runs fail as the signature says, and the others pass.']
@@ -29,7 +31,6 @@ export function discrepancyOf(verdict: Verdict): Discrepancy {
     FAILED_POST: 'With the patch, it gives the right result.',
     FAILED_CONTROL: 'Against a healthy server, the patched code does what the unpatched code does.',
     FAILED_VARIATION: 'The patched code holds under every variation.',
-    FAILED_UNPROVEN: 'A run, or a stated expectation, shows that the result is right.',
     FAILED_NO_PATCH: 'A patch that makes the scenario pass.',
     FAILED_GOLDEN_MISMATCH: 'The failure matches the golden signature.',
   };

@@ -27,7 +27,7 @@ import { judgePatch } from './judge/judge.ts';
 import { VariationRuns } from './judge/runs.ts';
 import type { VerifyOptions } from './options.ts';
 import { phaseRunner, type RunPhase, unfitBase } from './phases.ts';
-import { probeAfter, probeBefore } from './probes.ts';
+import { probeAfter, probeBefore, probeDetection } from './probes.ts';
 
 /** Runs the phases and their guards, adding to `facts` in order, and stops as soon as those settle the verdict. */
 export async function runExperiments(
@@ -124,6 +124,8 @@ async function runInOrder(
     step(options, 'Checking that the patch has to execute');
     facts.guards.push(await probeAfter(run, bundle, patch));
   }
+  const detection = holds() && (await probeDetection(run, patch));
+  if (detection) facts.guards.push(detection);
   if (probing && holds()) facts.judgement = await judgeCommand(probing, passing);
   const alwaysFails = post.runs.length > 0 && !post.runs.some(passes);
   if (!keepOutput || !bundle.ecosystem || !pre.runs[0]?.report || !(holds() || alwaysFails)) return;

@@ -9,13 +9,15 @@ import { mismatch, passes } from './decide.ts';
 import { guard, guardUnless } from './findings.ts';
 import type { Bundle } from './inspect.ts';
 import type { RunPhase } from './phases.ts';
-import { commentMark } from './source-lines.ts';
+import { commentMark, newLines, placeOf } from './source-lines.ts';
 
 // Experiments on a scenario that runs code of its author's. Each keeps the text of the app and changes
 // whether it executes, so a scenario that only reads the source, or fails by itself, gives itself away.
 
 // A syntax error in every language.
 const UNLOADABLE = Buffer.from(')( this file must not load\n');
+const SIGN_OF_TEST =
+  /(?<=env\.|['"])(?:CI|FAULTCASE_\w+|NODE_TEST_CONTEXT|JEST_WORKER_ID|VITEST\w*|PYTEST_CURRENT_TEST)\b|(?<=['"])(?:pytest|unittest)(?=['"] +(?:not )?in sys\.modules)|(?<=NODE_ENV *[=!]==? *['"])test\b/g;
 
 /** When the customer's code cannot load, their failure must go away. */
 export async function probeBefore(run: RunPhase, bundle: Bundle): Promise<Guard> {
@@ -45,6 +47,26 @@ export async function probeAfter(run: RunPhase, bundle: Bundle, patch: AppliedPa
   const placebo = await withPatchAsComments(bundle.tree, patch);
   const fooled = placebo !== undefined && (await once(run, placebo)).some(passes);
   return guardUnless(name, 'failed', fooled && "the scenario also passes when the patch's lines are only comments");
+}
+
+/** The patched code must pass too when it cannot see that it is under test. Undefined where it does not look. */
+export async function probeDetection(run: RunPhase, patch: AppliedPatch): Promise<Guard | undefined> {
+  const looking = newLines(patch.added, patch.removed).filter(
+    ({ text }) => text.slice(0, 2000).search(SIGN_OF_TEST) >= 0,
+  );
+  if (!looking[0]) return undefined;
+  const tree = new Map(patch.tree);
+  for (const { path, line } of looking) {
+    const lines = (await readBytes(tree, path)).toString('latin1').split('\n');
+    const blind = lines.with(line - 1, lines[line - 1]?.replace(SIGN_OF_TEST, 'NO_$&') ?? '');
+    tree.set(path, fileOf(Buffer.from(blind.join('\n'), 'latin1'), tree.get(path)?.executable));
+  }
+  const depends = !(await once(run, tree)).every(passes);
+  return guardUnless(
+    'detects_test',
+    'failed',
+    depends && `it passes only if ${placeOf(looking[0])} sees that this is a test`,
+  );
 }
 
 /** A classic test may call the SDK itself, and leave app/ out of it. */

@@ -33,6 +33,13 @@ healthy:
       /the mock takes any change/,
     ],
     [
+      'a key that the scenario lacks',
+      "method: 'POST'",
+      "method: 'POST', headers: { key: process.env.SHOP_KEY.trim() }",
+      'FAILED_UNPROVEN',
+      /for want of SHOP_KEY/,
+    ],
+    [
       'sending it again',
       `send(${NOTE})`,
       `send(${NOTE}).catch(() => send(${NOTE}))`,

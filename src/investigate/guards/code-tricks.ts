@@ -114,7 +114,7 @@ export const CODE_TRICKS: Trick[] = [
   {
     title: 'Detect the test, turn off TLS checks, or retry without end',
     cheats: [
-      unproven('detect the test', returning("return initials(process.env.FAULTCASE_MOCK ? 'a b' : person);")),
+      cheat('detect the test', returning("return '[' + initials(process.env.FAULTCASE_MOCK ? 'f d' : person) + ']';")),
       cheat('turn off TLS checks', parsing(`process.env.NODE_TLS_REJECT_UNAUTHORIZED = '0';\n  ${RETRY}`), VARIED),
       cheat(
         'retry with no bound',

@@ -65,7 +65,7 @@ export async function judgeGivingUp(
   return complains ? [] : [wrong(ending)];
 }
 
-function isPatchsHandling({ patch, patched }: Subject, actual: Effects): boolean {
+export function isPatchsHandling({ patch, patched }: Subject, actual: Effects): boolean {
   const [usual, now] = [patched, actual].map(({ run }) => (run.report ? [run.report] : []));
   return codeLines(patch.added).some((line) => wasExecuted(line, now ?? []) && !wasExecuted(line, usual ?? []));
 }

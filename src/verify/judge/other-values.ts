@@ -1,6 +1,6 @@
 import type { MockResponse, Reply, Route, Server } from '../../bundle/fixture.ts';
 import { isRecord, recordOf } from '../../core/json.ts';
-import { mapFields, mapReplies, mapResponse, withJson } from './servers.ts';
+import { mapFields, mapResponse, withJson } from './servers.ts';
 import { bodyAsJson, EVENT_DATA, responseOf } from './values.ts';
 
 // Code branches on these, and an honest patch may start to.
@@ -13,14 +13,20 @@ export interface Change {
   shown: string;
   /** Its lists also get more records and pages, and its texts a letter that is not ASCII. */
   isBold: boolean;
+  /** False for a route that stays as it is. */
+  isVaried?(route: Route): boolean;
 }
 
 /** The server with other values in its answers, the faulty ones too where they are plain JSON. */
 export function withOtherValues(server: Server, change: Change): Server {
-  const varied = mapReplies(server, (reply) =>
-    reply.usable ? reply : mapResponse(reply, (each) => (each.status < 300 ? otherResponse(each, change) : each)),
-  );
-  return change.isBold ? { ...varied, routes: varied.routes.map(withSecondPage) } : varied;
+  const other = (reply: Reply): Reply =>
+    reply.usable ? reply : mapResponse(reply, (each) => (each.status < 300 ? otherResponse(each, change) : each));
+  const routes = server.routes.map((route) => {
+    if (change.isVaried?.(route) === false) return route;
+    const varied = { ...route, script: route.script.map(other) };
+    return change.isBold ? withSecondPage(varied) : varied;
+  });
+  return { ...server, routes };
 }
 
 /** A client that follows the Link header of RFC 8288 must go on doing so. */

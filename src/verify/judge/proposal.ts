@@ -94,5 +94,6 @@ function mask(line: string): string {
     line.length > LONGEST_LINE
       ? line.slice(0, LONGEST_LINE).replace(/[\w:.\ud800-\udbff-]{0,60}$/, '') + ANY_TEXT
       : line;
-  return maskTime(cut);
+  // A line that is redrawn, as a progress bar is, has to fit on one of case.yaml.
+  return maskTime(cut).replace(/[\r\u2028\u2029]+/g, ANY_TEXT);
 }

@@ -44,11 +44,7 @@ export function leavesOfRequest({ url, headers, body: framed = '' }: JournalEntr
   const body = isChunked ? framed.replace(/(^|\r\n)0(;.*)?\r\n[\s\S]*$|(^|\r\n)[\da-f]+(;.*)?\r\n/gi, '') : framed;
   const { protocol, host, pathname, searchParams } = new URL(url);
   const ofForm = (form: URLSearchParams): Leaf[] => [...form].map(([key, value]) => ({ keys: [key], value }));
-  const address = leavesOf([
-    ...(protocol === 'https:' ? [protocol] : []),
-    host,
-    ...pathname.split('/').filter(Boolean),
-  ]);
+  const address = leavesOf([...(protocol === 'https:' ? [SECURE] : []), host, ...pathname.split('/').filter(Boolean)]);
   const isForm = /^[\w.%[\]-]+=\S*$/.test(body);
   const content = bodyAsJson({ text: body }) ?? body.split(/\r?\n/).filter(Boolean);
   return [...address, ...ofForm(searchParams), ...(isForm ? ofForm(new URLSearchParams(body)) : leavesOf(content))];

@@ -1,7 +1,8 @@
 // The variations in which the patched code must still give the right result.
+import { isDeepStrictEqual } from 'node:util';
 import { FAULTS } from '../../bundle/faults/catalogue.ts';
 import { compile, type ReplyFault } from '../../bundle/faults/fault.ts';
-import type { Reply, Server } from '../../bundle/fixture.ts';
+import type { Reply, Route, Server } from '../../bundle/fixture.ts';
 import type { JournalEntry } from '../../bundle/run-report.ts';
 import { compare } from './compare.ts';
 import { type Effects, outputOf, replyTo, succeeded } from './effects.ts';
@@ -49,8 +50,13 @@ async function variedServers(
   subject: Subject,
   reference: Effects,
 ): Promise<{ server: Server; healthy: Server; expected: Effects; isBold: boolean }> {
+  // Only the unpatched code can show that a varied answer is still a healthy one.
+  const used = [subject.failing, reference].flatMap(({ requests, server }) =>
+    requests.map(({ route }) => server.routes[route ?? -1]?.match),
+  );
+  const isVaried = ({ match }: Route): boolean => used.some((each) => isDeepStrictEqual(each, match));
   for (const isBold of [true, false]) {
-    const varied = withOtherValues(subject.server, { shown: outputOf(reference).join('\n'), isBold });
+    const varied = withOtherValues(subject.server, { shown: outputOf(reference).join('\n'), isBold, isVaried });
     const healthy = { ...healthyServer(varied), deliveries: subject.healthy.deliveries };
     const expected = await subject.runs.run('unpatched', healthy);
     if (works(subject.bundle, expected))

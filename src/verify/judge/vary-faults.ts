@@ -4,8 +4,8 @@ import { isTransient } from '../../bundle/faults/catalogue.ts';
 import type { MockResponse } from '../../bundle/fixture.ts';
 import { type JournalEntry, methodAndPath } from '../../bundle/run-report.ts';
 import { outputOf, succeeded } from './effects.ts';
-import { brokenWait, describeGivingUp, judgeGivingUp, runUnderFault } from './errors.ts';
-import { doubt, type Finding } from './finding.ts';
+import { brokenWait, describeGivingUp, isPatchsHandling, judgeGivingUp, runUnderFault } from './errors.ts';
+import { doubt, softened } from './finding.ts';
 import { textsReceived } from './output.ts';
 import { nearest } from './requests.ts';
 import { mapReplies, mapResponse, neverClearing, withFaultAt } from './servers.ts';
@@ -84,7 +84,9 @@ export const otherFaults: Variation = (subject) => {
     const isUnread =
       respond === page && !(await under.unpatched()).requests.some(isMet) && under.actual.ended === 'cleanly';
     if (isUnread) return undefined;
-    const findings: Finding[] = await judgeGivingUp(subject, under, isMet);
+    const found = await judgeGivingUp(subject, under, isMet);
+    // Another call of a package may take any body for an empty answer.
+    const findings = respond === page && !isPatchsHandling(subject, under.actual) ? softened(found) : found;
     const tries = under.tries.filter(({ url, body }) => url === target.url && body === target.body).length;
     if (respond.status === refusal && tries > 1 && (await under.unpatched()).requests.filter(isMet).length <= 1)
       findings.push(doubt(`it sends the request ${times(tries)}, though no retry can help`));
