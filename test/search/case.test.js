@@ -1,3 +1,5 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { parseCase, renderCase } from '../../src/bundle/case-file.ts';
@@ -17,7 +19,10 @@ const CODE = `async function main() {
 main();
 `;
 const FILES = { 'code_snippet.js': CODE, 'error.log': trace('Error: no orders today', 'main orders.js:3') };
-const RETRY = ['if (!', 'if (response.status === 502) return main();\n  if (!'];
+const RETRY = [
+  /main\(\) \{(.*?)if \(!/s,
+  'main(tries = 3) {$1if (response.status === 502 && tries > 1) return main(tries - 1);\n  if (!',
+];
 const resume = (out) => faultcase(['run', '-o', out, '--resume', '--runner', LOCAL, '--runs', '1', '--repro-only']);
 
 describe('the text of a case', () => {
@@ -120,13 +125,30 @@ describe.concurrent('a case', () => {
     expect(read(out, 'case.yaml')).toContain("# from the server's log");
   });
 
+  it.each(['case.yaml', 'case.yml'])(
+    'that is given as %s leaves its secrets in no file of the bundle',
+    async (name) => {
+      const secrets = ['7c6b5a4FAKEargv3928170e6d5c4', 'Nw7FAKEresumePw2291'];
+      const stated = `argv:\n  - --api-key\n  - ${secrets[0]}\nenv:\n  DB_PASSWORD:\n    ${secrets[1]}\n`;
+      const { out } = await reproduce(ticket({ ...FILES, [name]: stated }));
+      expect(readCase(out)).toMatchObject({
+        argv: ['--api-key', expect.any(String)],
+        env: { DB_PASSWORD: expect.any(String) },
+      });
+      const files = readdirSync(out, { recursive: true, withFileTypes: true }).filter((each) => each.isFile());
+      const paths = files.map((each) => join(each.parentPath, each.name));
+      expect(paths.filter((path) => secrets.some((secret) => read(path).includes(secret)))).toEqual([]);
+    },
+  );
+
   it('holds a fix to a result, in any order of keys, also behind a slow answer', async () => {
     const code = `async function load() {\n  const { city } = await (await fetch('${API}/me')).json();\n  return { n: 1, city: city.trim() };\n}\n`;
     const log = trace("TypeError: Cannot read properties of null (reading 'trim')", 'load me.js:3');
     const stated =
       'server: [{ request: GET /me, set: { city: null }, delay: 100ms }]\nexpect: { returns: { city: null, n: 1 } }\n';
-    const { out } = await reproduce(ticket({ 'code_snippet.js': code, 'error.log': log, 'case.yaml': stated }));
-    expect((await fix(out, code, 'city.trim()', 'city && city.trim()')).result).toBe('VERIFIED');
+    const { out, faults } = await reproduce(ticket({ 'code_snippet.js': code, 'error.log': log, 'case.yaml': stated }));
+    expect(faults).toEqual(['null_field']);
+    expect((await fix(out, code, 'city.trim()', 'city === null ? null : city.trim()')).result).toBe('VERIFIED');
     expect((await fix(out, code, 'city.trim()', "city ? city.trim() : ''")).result).toBe('FAILED_POST');
   });
 
@@ -173,8 +195,8 @@ describe.concurrent('a patch that only says something else', () => {
     const { out } = await reproduce(ticket({ 'code_snippet.js': code, 'error.log': log }));
     for (const [from, to, result] of [
       ['sync failed', 'could not sync', 'FAILED_POST'],
-      ['sync failed: ${error.message}', 'could not sync', 'FAILED_POST'],
-      ['city.trim()', "city?.trim() ?? 'unknown'", 'VERIFIED'],
+      ['sync failed: ${error.message}', 'could not sync', 'FAILED_VARIATION'],
+      ['city.trim()', "city === null ? 'unknown' : city.trim()", 'VERIFIED'],
     ])
       expect((await fix(out, code, from, to)).result, to).toBe(result);
   });
@@ -184,8 +206,8 @@ describe.concurrent('a patch that only says something else', () => {
     const code = `const customer = await (await fetch('${API}/me')).json();\n${work}\n`;
     const log = trace("TypeError: Cannot read properties of null (reading 'city')", 'me.js:2');
     const { out } = await reproduce(ticket({ 'code_snippet.js': code, 'error.log': log }));
-    expect((await fix(out, code, work, "console.log('skipping');")).result).not.toBe('VERIFIED');
-    expect((await fix(out, code, '.address.', '.address?.')).result).toBe('VERIFIED');
+    expect((await fix(out, code, work, "console.log('skipping');")).result).toBe('FAILED_VARIATION');
+    expect((await fix(out, code, work, `if (customer.address !== null) ${work}`)).result).toBe('VERIFIED');
   });
 });
 

@@ -39,12 +39,19 @@ export function isPlainFault(rule: Rule): boolean {
   return isUnanswered || (statusOf(rule) ?? 0) >= 400 || rule.fault !== undefined || rule.delay !== undefined;
 }
 
-/** What the fixture calls the rule's reply where that is a fault. The verifier's guards go by this name. */
+/** Its answer is a bad one, and only happens to be slow too, so waiting for it cures nothing. */
+function isBadAndLate(rule: Rule): boolean {
+  const isBad = rule.set !== undefined || rule.unset !== undefined || (rule.status ?? 200) >= 400;
+  return isBad && rule.delay !== undefined && rule.fault === undefined;
+}
+
+/** What the fixture calls the rule's reply where that is a fault. The verifier goes by this name. */
 export function faultName(rule: Rule): string {
   const status = statusOf(rule) ?? 200;
   const field = rule.unset ? 'missing_field' : Object.values(rule.set ?? {}).includes(null) ? 'null_field' : undefined;
   const odd = rule.set && !Object.hasOwn(rule.set, '') ? 'other_value' : 'unexpected_response';
-  const name = faultIn(rule)?.name ?? (status >= 300 ? `http_${status}` : (rule.fault ?? field ?? odd));
+  const named = isBadAndLate(rule) ? undefined : faultIn(rule)?.name;
+  const name = named ?? (status >= 300 ? `http_${status}` : (rule.fault ?? field ?? odd));
   const passes = rule.times !== undefined && rule.fault === undefined && status < 300;
   return passes && !isTransient(name) ? PASSING_PREFIX + name : name;
 }
@@ -58,6 +65,7 @@ export function replyOf(rule: Rule, healthy: MockResponse, url: URL, isFault: bo
   const fault = faultIn(rule) as ReplyFault | undefined;
   if (!fault) return { ...label, ...state, steps: [{ respond: closingAfterError(response) }] };
   const reply = compile(fault, response, url);
+  if (reply && isBadAndLate(rule)) return { fault: faultName(rule), ...state, steps: reply.steps };
   return reply && { ...reply, ...state };
 }
 
