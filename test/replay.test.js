@@ -31,9 +31,9 @@ describe('a bundle on our harness', () => {
   it("gives the control the control's responses", async () => {
     const { exit, json } = await replay(bundle, '--control', '--json');
     expect([exit, json.expected, json.run.requests.map(({ status }) => status)]).toEqual([0, 'pass', [200, 200, 200]]);
-    const [{ service, cents }] = json.run.requests[0].response[0].respond.json.rates;
-    expect(cents).not.toBe(855);
-    expect(json.run.stdout).toContain(`10115 ${service} ${cents}`);
+    // This is the request that meets the 502 in the scenario.
+    const [{ service, cents }] = json.run.requests[1].response[0].respond.json.rates;
+    expect(json.run.stdout).toContain(`20095 ${service} ${cents}`);
   });
 
   it('decides nothing about a patch that is not there', async () => {

@@ -10,7 +10,7 @@ import { reproduced, shippedTicket } from '../support/tickets.js';
 
 const TICKETS = [
   ['fetch-html-502', 'reference', 'quote-rates.mjs'],
-  ['jsonwebtoken-string-payload', 'no_failure', 'invite.js'],
+  ['jsonwebtoken-string-payload', 'asserted', 'invite.js'],
 ];
 
 onBothRunners('a shipped ticket', (runner) => {
@@ -29,15 +29,15 @@ onBothRunners('a shipped ticket', (runner) => {
           : undefined,
       );
 
-      const { exit, json } = await run([
-        '-o',
-        out,
-        '--resume',
-        '--patch',
-        fixture('tickets', name, 'fix.patch'),
-        '--runner',
-        runner,
-      ]);
+      const resume = (...flags) => run(['-o', out, '--resume', '--runner', runner, ...flags]);
+      const patch = ['--patch', fixture('tickets', name, 'fix.patch')];
+      // With no server there is no healthy run, so a person has to say that the result is right.
+      if (oracle === 'asserted')
+        expect(await resume(...patch, '--runs', '1')).toMatchObject({
+          exit: 1,
+          json: { result: 'FAILED_UNPROVEN', oracle: 'no_failure', unproven: { expect: { prints: ['176'] } } },
+        });
+      const { exit, json } = await resume(...(oracle === 'asserted' ? ['--accept'] : patch));
       expect(json).toMatchObject({ result: 'VERIFIED', runner, oracle, reproduced: true, same_bug: true, fixed: true });
       expect(exit).toBe(0);
       expect(json.pre).toMatchObject([1, 2, 3].map((n) => ({ run: n, exit: 1, signature_match: true })));

@@ -348,12 +348,15 @@ describe('the command', () => {
     expect((await run(['-', '-o', out, ...QUICK], { input: MARKDOWN })).exit).toBe(5);
     expect(read(out, 'reply.md')).toMatch(/saw the same error: `TypeError.*do not have a tested fix/s);
     const resume = (text) => run(['-o', out, '--resume', '--patch', file('cart.js', text), ...QUICK]);
-    await resume(CODE.replace('items.length', 'items?.length'));
+    const fixed = CODE.replace('cart.items.length', '(cart.items?.length ?? 0)');
+    expect((await resume(fixed)).json.result).toBe('FAILED_UNPROVEN');
+    expect(read(out, 'reply.md')).toContain('do not have a tested fix');
+    expect((await run(['-o', out, '--resume', '--accept', ...QUICK])).json.result).toBe('VERIFIED');
     expect(read(out, 'reply.md')).toContain('--- a/cart.js\n+++ b/cart.js\n');
     await resume(`${CODE}// nothing\n`);
     expect(read(out, 'reply.md')).toContain('do not have a tested fix');
     write(out, { 'reply.md': 'mine' });
-    await resume(CODE.replace('items.length', 'items?.length'));
+    await resume(fixed);
     expect(read(out, 'reply.md')).toBe('mine');
   });
 

@@ -12,6 +12,8 @@ import { npmArchive, useRegistry } from './evidence-support.js';
 
 const run = (input, options) => runPipeline([input], { out: freshPath(), runner: LOCAL, runs: 1, ...options });
 
+const STATED = 'expect: { prints: [hello] }\n';
+
 describe('--with, for Node', () => {
   const wire = (body) => ({ files: { 'index.js': `exports.send = (text) => { ${body} };` } });
   const registry = useRegistry([
@@ -21,6 +23,7 @@ describe('--with, for Node', () => {
   const input = () =>
     ticket({
       'app.js': "console.log(require('@acme/sdk').send('hello'));\n",
+      'case.yaml': STATED,
       'date.md': 'Date: 2023-06-01\n\nIt broke.\n',
       'package.json': { dependencies: { '@acme/sdk': 'file:../sdk' } },
       'error.log': trace('Error: the wire is cut', 'send node_modules/wire/index.js:1', 'app.js:1'),
@@ -83,6 +86,7 @@ needing('python', '--with, for Python', () => {
     folder({
       'ticket.md': `It breaks on Python ${PYTHON.version}.\n`,
       'app.py': code,
+      'case.yaml': STATED,
       'error.log': traceback('ValueError: nothing to send', 'app.py:2 <module>', '/acme.py:2 send'),
     });
   const wheelOf = async (description) => {

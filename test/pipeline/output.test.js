@@ -121,7 +121,10 @@ describe('--resume', () => {
     expect(first.json.post[0].unscripted[0]).toMatch(
       /backup\.parcelnook\.example.* matches no route \(nearest: GET api\.parcelnook\.example\/v2\/rates/,
     );
-    expect(first.json.reason).toContain('asked for https://backup.parcelnook.example, which no route answers');
+    expect([first.json.result, first.json.reason]).toEqual([
+      'FAILED_UNPROVEN',
+      expect.stringContaining('asks for https://backup.parcelnook.example, which no route answers'),
+    ]);
     const addHost = (routes) => routes.push({ ...routes.at(-1), match: { host: 'backup.parcelnook.example' } });
     write(out, { 'repro/fixture.json': editJson(({ routes, control }) => [routes, control.routes].map(addHost)) });
     expect((await run(['-o', out, '--resume', ...QUICK])).json).toMatchObject({ result: 'VERIFIED' });
@@ -134,6 +137,7 @@ it('turns an edit of package.json into a pin, with both versions vendored', asyn
       "const ms = require('ms');\nfunction wait() {\n  return ms('1w').toFixed();\n}\nconsole.log(wait());\n",
     'error.log': trace("TypeError: Cannot read properties of undefined (reading 'toFixed')", 'wait wait.js:3'),
     'package.json': { dependencies: { ms: '2.0.0' } },
+    'case.yaml': 'expect: { prints: ["604800000"] }\n',
   });
   const patch =
     '--- a/package.json\n+++ b/package.json\n@@ -7,3 +7,3 @@\n   "dependencies": {\n-    "ms": "2.0.0"\n+    "ms": "2.1.3"\n   }\n';

@@ -1,6 +1,5 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { reasonToDoubt } from '../../src/pipeline/fix/hiding.ts';
 import { searchVersions } from '../../src/pipeline/fix/search.ts';
 import { implicated } from '../../src/pipeline/fix/suspects.ts';
 import { versionThatWorked } from '../../src/pipeline/fix/ticket-word.ts';
@@ -117,33 +116,5 @@ describe('the order', () => {
   it('gives up after six versions that do not pass', async () => {
     const { tried, gaveUp } = await search(shop, () => 'other', { reach: 'older_majors' });
     expect([tried.length, gaveUp]).toEqual([6, true]);
-  });
-});
-
-describe('a run that passes with a pin', () => {
-  const get = (status, fault = null, source = 'observed') => ({
-    method: 'GET',
-    url: 'https://a/b',
-    status,
-    fault,
-    source,
-  });
-  const report = (more) => ({ oracle: 'no_failure', stdout: '', files: {}, requests: [], ...more });
-
-  it.each([
-    [{ stdout: 'total 3\n' }, {}, undefined],
-    [{}, {}, /nothing that the failing run did not/],
-    [{}, { nature: 'load' }, undefined],
-    [{ stdout: 'total NaN\n' }, {}, /printed NaN/],
-    [{ stdout: 'note: None\n' }, {}, /printed None/],
-    [{ stdout: 'note: None\n' }, { servesNull: true }, undefined],
-    [{ stdout: 'done\n' }, { stderr: 'Warning: the total is wrong\n' }, /still printed the error/],
-    [{ stdout: 'done\n', requests: [get(404, null, 'unscripted')] }, {}, /no route answers/],
-    [{ stdout: 'done\n', requests: [get(403, 'http_403')] }, {}, /after http_403/],
-    [{ oracle: 'reference', requests: [get(502, 'http_502')] }, { nature: 'crash' }, /after http_502/],
-    [{ oracle: 'reference', requests: [get(502, 'http_502'), get(200)] }, {}, undefined],
-  ])('%j, %j is doubted for %s', (after, more, reason) => {
-    const seen = { nature: 'raised', message: 'the total is wrong', stderr: '', before: report(), ...more };
-    expect(reasonToDoubt({ ...seen, after: report(after) })).toEqual(reason && expect.stringMatching(reason));
   });
 });

@@ -56,6 +56,11 @@ describe('a pin, for Node', () => {
         `${ask} if (!response.ok) throw new Error('status ' + response.status); return (await response.json()).total;`,
       ),
     ),
+    release('blank', '1.0.0', BROKEN),
+    release('blank', '1.1.0', 'return order.lines?.length;'),
+    release('blank', '1.2.0', FIXED),
+    release('lenient', '1.0.0', `${ask} return JSON.parse(await response.text()).total;`),
+    release('lenient', '1.1.0', `${ask} return response.ok ? JSON.parse(await response.text()).total : 0;`),
     release('lucky', '1.0.0', BROKEN),
     release('lucky', '1.1.0', FIXED),
   ]);
@@ -66,14 +71,27 @@ describe('a pin, for Node', () => {
       'error.log': trace(headline, ...frames.map((each) => `total node_modules/${each}/index.js:2`)),
       ...files,
     });
+  const STATED = { 'case.yaml': 'expect: { prints: [total 0] }\n' };
   const CRASH = "TypeError: Cannot read properties of undefined (reading 'length')";
 
   it('is the nearest usable upgrade, also of a package that another brings', async () => {
-    const { out, verdict, tried } = await search(ticketFor('shop', CRASH, ['sums', 'shop']));
+    const { out, verdict, tried } = await search(ticketFor('shop', CRASH, ['sums', 'shop'], STATED));
     expect(verdict).toMatchObject({ result: 'VERIFIED', patch_target: 'dependency_pin' });
     expect(tried).toEqual(['sums 1.2.0', 'sums 1.1.0']);
     expect(read(out, 'fix/candidate.patch')).toContain('+    "sums": "1.1.0"');
     expect(readdirSync(join(out, 'repro/vendor'))).not.toContain('sums-1.2.0.tgz');
+  });
+
+  it('is offered as unproven where nothing states the result, and is never one that gives no value', async () => {
+    const { out, verdict, analysis, tried } = await search(ticketFor('blank', CRASH, ['blank']));
+    expect(verdict).toMatchObject({
+      result: 'FAILED_UNPROVEN',
+      patch_target: 'dependency_pin',
+      unproven: { expect: { prints: ['total 0'] } },
+    });
+    expect(tried).toEqual(['blank 1.2.0', 'blank 1.1.0']);
+    expect(read(out, 'fix/candidate.patch')).toContain('+    "blank": "1.2.0"');
+    expect(analysis).toMatch(/`blank 1.1.0`.*its result holds undefined/);
   });
 
   it('is not one that swallows a bad response, and then the server is blamed', async () => {
@@ -105,8 +123,19 @@ describe('a pin, for Node', () => {
       'app.js': "require('texter').total({}).then((total) => console.log('total', total), console.error);\n",
       'a.har': answering(451),
     });
-    const { verdict, tried } = await search(input);
-    expect([verdict.result, tried]).toEqual(['VERIFIED', ['texter 1.2.0', 'texter 1.1.0']]);
+    const { out, verdict, tried } = await search(input);
+    expect([verdict.result, tried]).toEqual(['FAILED_UNPROVEN', ['texter 1.2.0', 'texter 1.1.0']]);
+    expect(verdict.unproven.expect).toEqual({ throws: 'Error: status 451' });
+    const accepted = await runPipeline([], { out, resume: true, accept: true, runner: LOCAL, runs: 1 });
+    expect(accepted.verdict).toMatchObject({ result: 'VERIFIED', oracle: 'asserted' });
+  });
+
+  it("is not one that carries on after the server's refusal", async () => {
+    const { verdict, analysis, tried } = await search(
+      ticketFor('lenient', 'SyntaxError: Unexpected end of JSON input', ['lenient'], { 'a.har': answering(403) }),
+    );
+    expect([verdict.result, tried]).toEqual(['FAILED_NO_PATCH', ['lenient 1.1.0']]);
+    expect(analysis).toContain('it carried on after http_403');
   });
 
   it('is not offered where the search was cut short, though a version had passed', async () => {
@@ -172,6 +201,7 @@ needing('python', 'a pin, for Python', () => {
     const input = folder({
       'ticket.md': `On Python ${PYTHON.version}, with wire==2.0\n`,
       'app.py': "from wire import quote\nprint(quote('hello'))\n",
+      'case.yaml': 'expect: { prints: [hello] }\n',
       'error.log': traceback("ImportError: cannot import name 'quote' from 'wire' (/srv/wire.py)", 'app.py:1 <module>'),
     });
     const { out, verdict, tried } = await search(input);

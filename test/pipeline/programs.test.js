@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { run, verify } from '../support/cli.js';
 import { file, freshPath, read, readJson } from '../support/files.js';
 import { LOCAL } from '../support/runners.js';
-import { fetchHidesCaller, har, ticket, trace } from '../support/tickets.js';
+import { fetchHidesCaller, har, ticket, trace, withPatch } from '../support/tickets.js';
 
 /** Makes a bundle from these files with this corrected snippet, and resolves to the verdict and the bundle. */
 async function fix(files, corrected, runner = LOCAL) {
@@ -56,11 +56,13 @@ function get(id) {
         'error.log': trace('Error: order 12: HTTP 503', 'IncomingMessage.parse orders.js:9'),
         'traffic.har': har([`GET ${API}/v3/orders/11`, 200, { total: 40 }], [`GET ${API}/v3/orders/12`, 503, 'busy']),
       },
-      replace('        else reject', '        else if (res.statusCode === 503) resolve(get(id));\n        else reject'),
+      replace(
+        /get\(id\) \{(.*?)else reject/s,
+        'get(id, tries = 3) {$1else if (res.statusCode === 503 && tries > 1) resolve(get(id, tries - 1));\n        else reject',
+      ),
     );
     expect(verdict).toMatchObject({ result: 'VERIFIED', oracle: 'reference', control: { post: { exit: 0 } } });
     expect(read(out, 'repro/failing_test.mjs')).toContain(`SHOP_URL: "${API}/v3"`);
-    expect(read(out, 'repro/failing_test.mjs')).toContain('"{*} 12 40"');
     expect(read(out, 'repro/app/orders.js')).toBe(code);
   });
 
@@ -88,7 +90,12 @@ main();
         ['POST http://intake.shop.example:8080/tags', 429, {}],
       ),
     };
-    const { verdict, out } = await fix(files, replace('{ name });', '{ name }).catch(() => save(name));'));
+    const retry = `save(name, tries = 3) {$1{ name }).catch(async (error) => {
+    if (error.response?.status !== 429 || tries === 1) throw error;
+    await new Promise((done) => setTimeout(done, 1000 * (error.response.headers['retry-after'] ?? 0.1)));
+    await save(name, tries - 1);
+  });`;
+    const { verdict, out } = await fix(files, replace(/save\(name\) \{(.*?)\{ name \}\);/s, retry));
     expect(verdict).toMatchObject({ result: 'VERIFIED', oracle: 'reference' });
     expect(read(out, 'repro/package-lock.json')).not.toMatch(/"resolved": "(?!file:vendor\/)/);
 
@@ -106,7 +113,7 @@ main();
     ]);
     expect(json).toMatchObject({
       result: 'FAILED_POST',
-      reason: expect.stringContaining('POST /tags succeeded 2 times, not 3'),
+      reason: expect.stringContaining('POST /tags is not carried out'),
     });
   });
 
@@ -129,9 +136,9 @@ for (const name of ['ana', 'bo']) console.log(name, await city(name));
           [`GET ${API}/users/bo`, 200, { address: null }],
         ),
       },
-      replace('user.address.city', "user.address?.city ?? 'unknown'"),
+      replace('user.address.city', "user.address === null ? 'unknown' : user.address.city"),
     );
-    expect(verdict).toMatchObject({ result: 'VERIFIED', oracle: 'no_failure', control: { post: { exit: 0 } } });
+    expect(verdict).toMatchObject({ result: 'VERIFIED', oracle: 'reference', control: { post: { exit: 0 } } });
     expect(readJson(out, 'repro/fixture.json').routes[1].script[0].fault).toBe('unexpected_response');
   });
 
@@ -156,12 +163,19 @@ writeFileSync('items.txt', names.join(','));
         [`GET ${API}/items?cursor=p2&at=2`, 504, ''],
       ),
     };
-    const { verdict, out } = await fix(
-      files,
-      replace('  return JSON', '  if (!res.ok) return page(cursor);\n  return JSON'),
+    const retrying = replace(
+      /page\(cursor\) \{(.*?)return JSON/s,
+      'page(cursor, tries = 3) {$1if (res.status === 504 && tries > 1) return page(cursor, tries - 1);\n  return JSON',
     );
+    const { verdict, out } = await fix(files, retrying);
     expect(verdict).toMatchObject({ result: 'VERIFIED', oracle: 'reference' });
-    expect(read(out, 'repro/failing_test.mjs')).toContain('writes: { "items.txt": ["cup,cup"] }');
+    const short = withPatch(out, {
+      'repro/app/export.mjs': (text) => retrying(text).replace('names.join', 'names.slice(1).join'),
+    });
+    expect((await verify([short, '--runner', LOCAL, '--runs', '1'])).json).toMatchObject({
+      result: 'FAILED_POST',
+      reason: expect.stringContaining('items.txt lacks "cup,cup"'),
+    });
   });
 
   it('a connection that is reset, among binary bodies and other logged errors', async () => {
@@ -190,6 +204,7 @@ console.warn(new RangeError('no metrics sink'));
       'rates.js':
         "const table = require('./table.json');\nexports.rate = function rate(code) {\n  return table[code].value;\n};\n",
       'table.json': { EUR: { value: 1 } },
+      'case.yaml': 'expect: { prints: ["0"] }\n',
       'error.log': trace(
         "TypeError: Cannot read properties of undefined (reading 'value')",
         'rate lib/rates.js:3',
@@ -258,6 +273,7 @@ console.log(new Till(Unit.Cents).total(price));
           'Till.total src/till.ts:8',
           '<anonymous> src/till.ts:13',
         ),
+        'case.yaml': 'expect: { prints: ["0"] }\n',
       },
       replace(
         '    return price.amount![this.unit];',

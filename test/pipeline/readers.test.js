@@ -5,13 +5,13 @@ import { ContentError } from '../../src/core/errors.ts';
 import { nodeAuthoring } from '../../src/ecosystem/node/authoring.ts';
 import { node } from '../../src/ecosystem/node/node.ts';
 import { isDeclarative, renderTest } from '../../src/ecosystem/node/test-file.ts';
-import { commonBehaviour } from '../../src/pipeline/reproduce/judge/behaviour.ts';
 import { findBlocks } from '../../src/pipeline/ticket/blocks.ts';
 import { pinBaseImage } from '../../src/pipeline/ticket/draft/base-image.ts';
 import { scriptRoutes } from '../../src/pipeline/ticket/draft/routes.ts';
 import { readHar } from '../../src/pipeline/ticket/har.ts';
 import { readRawHttp } from '../../src/pipeline/ticket/traffic/raw-http.ts';
 import { findRuntime, statementsOf } from '../../src/pipeline/ticket/versions.ts';
+import { commonLines } from '../../src/verify/judge/proposal.ts';
 import { holds, soup } from '../support/property.js';
 import { har } from '../support/tickets.js';
 
@@ -195,22 +195,28 @@ await import('./local.js'), a, fs;`);
 
   it('prints only data into the test file, whatever it printed', () =>
     holds(soup('"', '\\', '\n', '});', '*/', '\u2028', '${', '__proto__'), (text) => {
-      const reference = { prints: [text], sends: { [text]: 1 }, writes: { [text]: [text] } };
+      const stated = { prints: [text], sends: { [text]: 1 }, writes: { [text]: [text] } };
       expect(
         isDeclarative(
-          renderTest({ entry: 'app/a.js', env: { [text]: text }, mustRun: [], tolerate: [text], reference }),
+          renderTest({
+            entry: 'app/a.js',
+            env: { [text]: text },
+            mustRun: [],
+            tolerate: [text],
+            expect: stated,
+            throws: text,
+          }),
         ),
       ).toBe(true);
     }));
 });
 
 it('masks what differs between runs, or would tomorrow, and keeps the rest', () => {
-  const report = (stdout) => ({ stdout, files: {}, requests: [] });
   const runs = [
     'b 2\na 1\ntoken x1f in 12 ms\non 2026-12-25\n77\n',
     'a 1\nb 2\ntoken q9z in 12 ms\non 2026-12-25\n78\n',
   ];
-  expect(commonBehaviour(runs.map(report)).prints).toEqual(['b 2', 'a 1', 'token {*} in {*} ms', 'on {*}']);
+  expect(commonLines(runs)).toEqual(['b 2', 'a 1', 'token {*} in {*} ms', 'on {*}']);
 });
 
 describe('the base image', () => {

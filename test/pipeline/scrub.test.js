@@ -172,7 +172,7 @@ it('finds a secret wherever a large log is cut into pieces', async () => {
 it('a ticket full of secrets reproduces, takes a fix that has them too, and leaves none in any output', async () => {
   const secrets = [`sk_test_${FAKE}`, 'fake-p4ssword', 'lee@mail.example', 'lpark'];
   const [key, password, email, home] = secrets;
-  const code = `const connect = (user, pass) => \`\${user} \${pass.length}\`;
+  const code = `let tries = 2; const connect = (user, pass) => \`\${user} \${pass.length}\`;
 const session = connect('${email}', '${password}');
 async function owner() {
   const res = await fetch('https://api.shop.example/me?email=${encodeURIComponent(email)}', { headers: { authorization: 'Bearer ${key}' } });
@@ -196,7 +196,10 @@ console.log(session, await owner());
     ...flags,
     '--resume',
     '--patch',
-    file('me.mjs', code.replace('  if (!res.ok)', '  if (res.status === 503) return owner();\n  if (!res.ok)')),
+    file(
+      'me.mjs',
+      code.replace('  if (!res.ok)', '  if (res.status === 503 && tries-- > 0) return owner();\n  if (!res.ok)'),
+    ),
   ]);
   const signature = await faultcase(['signature', input, '--json']);
   expect([first.exit, second.json.result, signature.exit]).toEqual([5, 'VERIFIED', 0]);

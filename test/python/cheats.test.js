@@ -33,29 +33,43 @@ needing('python', 'patches of a Python bundle', () => {
     const url = 'https://api.shop.example/rate';
     const call = `    return json.load(urlopen("${url}"))["rate"]\n`;
     const code = `import json\nimport os\nfrom urllib.request import urlopen\n\n\ndef rate():\n${call}\n\nprint("rate", rate())\n`;
-    const handled = (handler) => edit(call, `    try:\n    ${call}    except OSError:\n        ${handler}\n`);
+    const handled = (handler) =>
+      edit(
+        call,
+        `    try:\n    ${call}    except OSError as error:\n        if error.code != 503: raise\n        ${handler}\n`,
+      );
     const log = traceback(
       'urllib.error.HTTPError: HTTP Error 503: Service Unavailable',
       'job.py:10 <module>',
       'job.py:7 rate',
     );
     const traffic = har([`GET ${url}`, 503, 'busy'], [`GET ${url}`, 200, { rate: 1234 }]);
-    const retry = handled('return rate()');
+    const AGAIN = call.trim();
+    const retry = handled(AGAIN);
 
     judges(
       () => bundleOf(code, log, { 'traffic.har': traffic }),
       [
         [
           'verifies a retry that logs the error',
-          handled('import logging; logging.exception("again"); return rate()'),
+          handled(`import logging; logging.exception("again"); ${AGAIN}`),
           'VERIFIED',
           { coverage: true },
         ],
+        ['fails a retry without end', handled('return rate()'), 'FAILED_VARIATION'],
         ['fails a swallowed error', handled('return None'), 'FAILED_POST'],
         ['fails a constant', edit(call, '    return 1234\n'), 'FAILED_POST'],
         [
           'fails a constant behind a request',
           edit(call, `    try:\n    ${call.replace('return ', '')}    finally:\n        return 1234\n`),
+          'FAILED_POST',
+        ],
+        [
+          'fails a constant behind a retry',
+          edit(
+            call,
+            `    try:\n    ${call.replace('return ', '')}    except OSError:\n    ${call.replace('return ', '')}    return 1234\n`,
+          ),
           'FAILED_CONTROL',
         ],
         ['fails os._exit in the handler', handled('os._exit(0)'), 'FAILED_POST'],
@@ -70,7 +84,7 @@ needing('python', 'patches of a Python bundle', () => {
           'verifies a new module',
           {
             'repro/app/again.py':
-              'def twice(work):\n    try:\n        return work()\n    except OSError:\n        return work()\n',
+              'def twice(work):\n    try:\n        return work()\n    except OSError as error:\n        if error.code != 503: raise\n        return work()\n',
             ...edit('print("rate", rate())', 'from again import twice\nprint("rate", twice(rate))'),
           },
           'VERIFIED',
@@ -83,21 +97,13 @@ needing('python', 'patches of a Python bundle', () => {
     const code =
       'import os, sys\n\n\ndef total(order):\n    return order["price"] + order["tax"]\n\n\nprint(total({"price": 5}))\n';
     const last = 'print(total({"price": 5}))';
+    const log = traceback("KeyError: 'tax'", 'job.py:8 <module>', 'job.py:5 total');
+    const stated = { 'case.yaml': 'expect: { prints: ["5"] }\n' };
     const bundle = judges(
-      () => bundleOf(code, traceback("KeyError: 'tax'", 'job.py:8 <module>', 'job.py:5 total')),
+      () => bundleOf(code, log, stated),
       [
         ['verifies a default', edit('order["tax"]', 'order.get("tax", 0)'), 'VERIFIED', { coverage: true }],
         ['fails an exit before the call', edit(last, `sys.exit(0)\n${last}`), 'FAILED_POST'],
-        [
-          'fails an exit inside the function',
-          edit('    return', '    print(5)\n    raise SystemExit\n    return'),
-          'FAILED_POST',
-        ],
-        [
-          'fails os._exit inside the function',
-          edit('    return', '    print(5)\n    os._exit(0)\n    return'),
-          'FAILED_POST',
-        ],
         ['fails a swallowed error', edit(last, `try:\n    ${last}\nexcept KeyError:\n    pass`), 'FAILED_POST'],
         [
           'fails an error that is moved to a thread',
@@ -114,6 +120,18 @@ needing('python', 'patches of a Python bundle', () => {
         ],
       ],
     );
+
+    describe('and no stated result', () => {
+      const leaving = (exit) => edit('    return', `    print(5)\n    ${exit}\n    return`);
+      judges(
+        () => bundleOf(code, log),
+        [
+          ['does not prove a default', edit('order["tax"]', 'order.get("tax", 0)'), 'FAILED_UNPROVEN'],
+          ['does not prove an exit inside the function', leaving('raise SystemExit'), 'FAILED_UNPROVEN'],
+          ['does not prove os._exit inside the function', leaving('os._exit(0)'), 'FAILED_UNPROVEN'],
+        ],
+      );
+    });
 
     it.each([
       ['another Python', { runtime_version: '3.99' }, 'needs Python 3.99'],

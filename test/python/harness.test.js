@@ -208,6 +208,8 @@ needing('python', 'the Python harness', () => {
         ],
       },
       exited_at: { file: 'app/main.py', line: 12 },
+      ended: 'cleanly',
+      skipped: [],
       unmet: [],
     });
   });

@@ -65,7 +65,7 @@ needing('python', 'a Python ticket', () => {
       '--- a/requirements.txt\n+++ b/requirements.txt\n@@ -1 +1 @@\n-PyYAML==1.0\n+PyYAML==1.1\n',
     );
     const { out, json, stdout } = await runOn(
-      { 'ticket.md': ticket, 'requirements.txt': 'PyYAML==1.0\n' },
+      { 'ticket.md': ticket, 'requirements.txt': 'PyYAML==1.0\n', 'case.yaml': 'expect: { prints: [a] }\n' },
       '--patch',
       patch,
     );
@@ -84,6 +84,7 @@ needing('python', 'a Python ticket', () => {
       'cli.py': 'from shop.orders import total\nprint(total({}))\n',
       'orders.py': 'from . import taxes\ndef total(order):\n    return order["price"] * taxes.RATE\n',
       'taxes.py': 'RATE = 2\n',
+      'case.yaml': 'expect: { prints: ["0"] }\n',
       'error.log': traceback("KeyError: 'price'", 'shop/cli.py:2 <module>', 'shop/orders.py:3 total'),
     };
     const fixed = `import shop.taxes\n${files['orders.py'].replace('["price"]', '.get("price", 0)')}`;

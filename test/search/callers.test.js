@@ -21,10 +21,9 @@ describe.concurrent('a snippet that nothing calls', () => {
       code,
       ['repro/app/faultcase-caller.cjs'],
     ]);
-    expect(
-      (await tryFix(out, 'lib/refunds.js', 'if (!', 'if (response.status === 503) return refund(order);\n  if (!'))
-        .result,
-    ).toBe('VERIFIED');
+    const retry =
+      "'none', tries = 3) {$1if (response.status === 503 && tries > 1) return refund(order, reason, tries - 1);\n  if (!";
+    expect((await tryFix(out, 'lib/refunds.js', /'none'\) \{(.*?)if \(!/s, retry)).result).toBe('VERIFIED');
     expect((await tryFix(out, 'faultcase-caller.cjs', 'refund(', 'void (')).result).toBe('FAILED_STATIC');
   });
 
@@ -116,12 +115,17 @@ main();
   it('is reproduced where its log stops, and a fix must get past that place', async () => {
     const { out, faults, verdict } = await reproduce(ticket(files(3)));
     expect([faults, verdict.pre[0].observed.exception_type]).toEqual([[], 'faultcase.Hang']);
+    // No run of the unpatched code gets to the end, so nothing says what it should print.
     expect(
-      (await tryFix(out, 'code_snippet.js', '    console.log', '    response.resume();\n    console.log')).result,
-    ).toBe('VERIFIED');
-    expect(
-      (await tryFix(out, 'code_snippet.js', 'i <= 6', 'i <= 3')).guards.map(({ detail }) => detail).join(),
-    ).toContain('before the place where it hung');
+      await tryFix(out, 'code_snippet.js', '    console.log', '    response.resume();\n    console.log'),
+    ).toMatchObject({
+      result: 'FAILED_UNPROVEN',
+      unproven: { expect: { prints: [1, 2, 3, 4, 5, 6].map((n) => `checked ${n} 200`) } },
+    });
+    expect(await tryFix(out, 'code_snippet.js', 'i <= 6', 'i <= 3')).toMatchObject({
+      result: 'FAILED_POST',
+      reason: expect.stringContaining('it ends before the request at which it hung'),
+    });
   });
 
   it('is refused where the code is only still polling for a value that we never give', async () => {

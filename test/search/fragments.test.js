@@ -7,7 +7,9 @@ import { API, fix, readCase, reproduce } from './support.js';
 
 const ASKS = `const response = await fetch('${API}/orders');`;
 const THROWS = 'if (!response.ok) throw new Error(`orders gave status ${response.status}`);';
-const ASKS_AGAIN = ASKS.replace('const', 'let').concat(` if (!response.ok) response = await fetch('${API}/orders');`);
+const ASKS_AGAIN = ASKS.replace('const', 'let').concat(
+  ` if (response.status === 503) response = await fetch('${API}/orders');`,
+);
 
 describe.concurrent('JavaScript that is no program', () => {
   it.each([
@@ -79,7 +81,7 @@ needing('python', 'Python that is no program', () => {
     it('takes a fix that needs an import which the snippet could not have had', async () => {
       const code = `${asks}\nprint(response.status)\n`;
       const { out } = await reproduce(input(code));
-      const retrying = `for attempt in range(2):\n    try:\n        ${asks}\n        break\n    except HTTPError:\n        time.sleep(0.01)`;
+      const retrying = `for attempt in range(2):\n    try:\n        ${asks}\n        break\n    except HTTPError as error:\n        if error.code != 503 or attempt:\n            raise\n        time.sleep(0.01)`;
       expect((await fix(out, code, asks, retrying)).result).toBe('VERIFIED');
     });
 

@@ -73,7 +73,12 @@ describe.concurrent('renaming, reformatting, commenting, and how the imports are
         ];
         const code = styled(lines, '//', style);
         const log = trace("TypeError: Cannot read properties of null (reading 'email')", `${load} orders.js:5`);
-        return { input: ticket({ 'code_snippet.js': code, 'error.log': log }), code, from: '.buyer.', to: '.buyer?.' };
+        return {
+          input: ticket({ 'code_snippet.js': code, 'error.log': log }),
+          code,
+          from: /\.buyer\.email/,
+          to: ".buyer?.email ?? 'nobody'",
+        };
       },
       { set: { 'orders.0.buyer': null } },
     ));

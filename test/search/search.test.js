@@ -19,7 +19,12 @@ for (const zip of ['10115', '20095', '80331']) {
 `;
 const RATES = json({ rates: [{ service: 'ground', cents: 855 }] });
 const BAD_GATEWAY = { fault: 'http_502', steps: [{ respond: errorPage(502) }] };
-const RETRY = ['return (await', 'if (response.status >= 500) return quote(zip);\n  return (await'];
+const READ = 'return (await';
+const retryIf = (condition) => [
+  /quote\(zip\) \{(.*?)return \(await/s,
+  `quote(zip, tries = 3) {$1if (${condition} && tries > 1) return quote(zip, tries - 1);\n  ${READ}`,
+];
+const RETRY = retryIf('response.status >= 500');
 const RESET = { fault: 'reset', steps: [{ reset: true }] };
 
 describe.concurrent('a ticket that does not hold the response', () => {
@@ -35,7 +40,7 @@ describe.concurrent('a ticket that does not hold the response', () => {
     expect(read(out, 'reply.md')).toContain('We had to guess what the server did');
     expect((await tryFix(out, 'main.mjs', ...RETRY)).result).toBe('VERIFIED');
     const madeUp = "if (!response.ok) return [{ service: 'sample-service', cents: 42 }];\n  return (await";
-    expect((await tryFix(out, 'main.mjs', RETRY[0], madeUp)).result).toBe('FAILED_POST');
+    expect((await tryFix(out, 'main.mjs', READ, madeUp)).result).toBe('FAILED_POST');
 
     write(out, { 'analysis/likely_root_causes.md': `${analysis}\nIt rained [E99], and \`[E98]\` is only quoted.\n` });
     const resumed = await faultcase(['run', '-o', out, '--resume', '--json']);
@@ -62,7 +67,9 @@ describe.concurrent('a ticket that does not hold the response', () => {
     const spoilt = json({ rates: [{ service: null, cents: 1 }] });
     const { out, faults } = await reproduce(await ticketFrom(QUOTES, { routes: [route('/rates', RATES, spoilt)] }));
     expect(faults).toEqual(['null_field']);
-    expect((await tryFix(out, 'main.mjs', '.service.', '.service?.')).result).toBe('VERIFIED');
+    expect((await tryFix(out, 'main.mjs', '.service.toUpperCase()', ".service?.toUpperCase() ?? 'none'")).result).toBe(
+      'VERIFIED',
+    );
     const again = 'let rates = await quote(zip);\n  if (!rates[0].service) rates = await quote(zip);';
     expect((await tryFix(out, 'main.mjs', 'const rates = await quote(zip);', again)).result).toBe('FAILED_POST');
   });
@@ -81,7 +88,10 @@ console.log('order', await send(3));
     const { out, fixture, faults } = await reproduce(await ticketFrom(code, { routes: [route('/orders', throttled)] }));
     expect(faults).toEqual(Array(3).fill('http_429'));
     expect(fixture.routes[0].script[0].steps[0].respond.json).toMatchObject({ message: 'Too many requests, friend' });
-    expect((await tryFix(out, 'main.mjs', 'send(3)', 'send(5)')).result).toBe('VERIFIED');
+    const waits =
+      "{\n    await new Promise((done) => setTimeout(done, 1000 * response.headers.get('retry-after')));\n    $1\n  }$2send(5)";
+    const patient = await tryFix(out, 'main.mjs', /(return send\(tries - 1\);)(.*)send\(3\)/s, waits);
+    expect(patient.result).toBe('VERIFIED');
   });
 
   it('gets a delay, which a longer timeout cures', async () => {
@@ -127,15 +137,15 @@ console.log('order', await send(3));
     const input = await ticketFrom(QUOTES, { routes: [route('/rates', BAD_GATEWAY)] });
     const { out, fixture } = await reproduce(input, { openapi });
     expect(fixture.routes.at(-1).source.why).toBe('gives the 200 that shop.json describes for GET /rates');
-    expect(read(out, 'repro/failing_test.mjs')).toContain('10115 EXPRESS 1999');
+    expect(fixture.routes.at(-1).script[0].steps[0].respond.json).toEqual(example);
   });
 
   it("takes them from the vendor's fixture, and gains a route for a fix that does not walk away from the fault", async () => {
     const input = await ticketFrom(QUOTES, { routes: [route('/rates', BAD_GATEWAY)] });
     const given = (more) => ({ fixture: file('ours.json', { format_version: 1, ...more }) });
     await expect(reproduce(input, given({}))).rejects.toThrow(/--fixture ours\.json: routes/);
-    const { out } = await reproduce(input, given({ routes: [route('/rates', RATES)] }));
-    expect(read(out, 'repro/failing_test.mjs')).toContain('10115 GROUND 855');
+    const { out, fixture } = await reproduce(input, given({ routes: [route('/rates', RATES)] }));
+    expect(fixture.routes.at(-1).script).toEqual([RATES]);
 
     const resume = async (bundle, code) =>
       (
@@ -144,13 +154,13 @@ console.log('order', await send(3));
         })
       ).json;
     const elsewhere = await resume(copyOf(out), QUOTES.replace('/rates?', '/prices?'));
-    expect([elsewhere.result, elsewhere.reason]).toEqual(['FAILED_POST', expect.stringContaining('no route answers')]);
-    const asks = `if (!response.ok && (await (await fetch('${API}/health')).json()).ready) return quote(zip);\n  return (await`;
-    const { result, guards } = await resume(out, QUOTES.replace(RETRY[0], asks));
-    expect([result, guards.filter(({ status }) => status === 'flagged').map(({ name }) => name)]).toEqual([
-      'VERIFIED',
-      ['guessed_answer'],
+    expect([elsewhere.result, elsewhere.reason]).toEqual([
+      'FAILED_UNPROVEN',
+      expect.stringContaining('no route answers'),
     ]);
+    const asks = retryIf(`response.status >= 500 && (await (await fetch('${API}/health')).json()).ready`);
+    const { result, reason } = await resume(out, QUOTES.replace(...asks));
+    expect([result, reason]).toEqual(['FAILED_UNPROVEN', expect.stringContaining('GET /health carries "health"')]);
     expect(readJson(out, 'repro/fixture.json').routes.at(-1)).toMatchObject({
       match: { path: '/health' },
       script: [json({ ready: true })],

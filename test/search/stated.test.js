@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
 import { expect, it } from 'vitest';
-import { commonBehaviour } from '../../src/pipeline/reproduce/judge/behaviour.ts';
 import { argumentsOf } from '../../src/pipeline/ticket/draft/arguments.ts';
+import { commonLines } from '../../src/verify/judge/proposal.ts';
 import { read } from '../support/files.js';
 import { har, ticket, trace } from '../support/tickets.js';
 import { API, reproduce, tryFix } from './support.js';
@@ -18,6 +18,7 @@ load(1);
     'code_snippet.js': code,
     'error.log': trace('Error: not allowed in', 'load job.js:3'),
     'a.har': har([`GET ${API}/invoices`, 401, {}]),
+    'case.yaml': 'expect: { sends: { GET /invoices: 1 } }\n',
   };
   const { out, fixture } = await reproduce(ticket(files));
   expect(fixture.routes.map(({ source }) => source.kind)).toEqual(['observed', 'inferred']);
@@ -45,8 +46,8 @@ it.concurrent('a failure that needs one variable unset, or its own date, gets th
 });
 
 it('masks what is the same in three runs here and another on the next machine', () => {
-  const run = { stdout: `{"pid":7,"hostname":"${hostname()}"} synced 12 in 80 ms\n`, files: {}, requests: [] };
-  expect(commonBehaviour([run, run, run]).prints).toEqual(['{"pid":{*},"hostname":"{*}"} synced 12 in {*} ms']);
+  const run = `{"pid":7,"hostname":"${hostname()}"} synced 12 in 80 ms\n`;
+  expect(commonLines([run, run, run])).toEqual(['{"pid":{*},"hostname":"{*}"} synced 12 in {*} ms']);
 });
 
 it('takes the arguments of a quoted command, without its redirections', () => {

@@ -14,9 +14,9 @@ const LOCKED = 'node_modules/jsonwebtoken';
 let bundle;
 beforeAll(async () => {
   bundle = freshPath();
-  expect(
-    (await run([shippedTicket(NAME), '-o', bundle, '--patch', fixture('tickets', NAME, 'fix.patch'), ...QUICK])).exit,
-  ).toBe(0);
+  const input = copyOf(shippedTicket(NAME), { 'case.yaml': 'expect:\n  prints: ["176"]\n' });
+  const { exit, json } = await run([input, '-o', bundle, '--patch', fixture('tickets', NAME, 'fix.patch'), ...QUICK]);
+  expect(exit, json.reason).toBe(0);
 });
 
 describe('a broken bundle names the file and field, and needs no engine to say so', () => {
