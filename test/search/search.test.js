@@ -135,7 +135,7 @@ console.log('order', await send(3));
     const responses = { 200: { content: { 'application/json': { example } } } };
     const openapi = file('shop.json', { openapi: '3.1.0', paths: { '/rates': { get: { responses } } } });
     const input = await ticketFrom(QUOTES, { routes: [route('/rates', BAD_GATEWAY)] });
-    const { out, fixture } = await reproduce(input, { openapi });
+    const { fixture } = await reproduce(input, { openapi });
     expect(fixture.routes.at(-1).source.why).toBe('gives the 200 that shop.json describes for GET /rates');
     expect(fixture.routes.at(-1).script[0].steps[0].respond.json).toEqual(example);
   });
