@@ -66,6 +66,7 @@ export const expectedSchema = z.strictObject({
     .optional()
     .describe('Text of the error that it ends with, or false for none'),
   absent: lines.optional().describe('Texts that it no longer prints'),
+  despite: lines.optional().describe('What it does under a variation that is in doubt, as the verdict words it'),
   may_log: lines.optional().describe('Errors that it may log, as "Type: first line" with each number as 0'),
 });
 export type Expected = z.infer<typeof expectedSchema>;

@@ -29,6 +29,10 @@ export const manifestSchema = z.object({
     .array(z.string())
     .optional()
     .describe('Data files that a captured command names, and that a fix may change'),
+  despite: z
+    .array(z.string())
+    .optional()
+    .describe('The doubtful variations that a person has accepted, from expect.despite'),
   observe: z
     .enum(['file', 'output'])
     .default('file')

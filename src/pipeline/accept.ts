@@ -8,6 +8,7 @@ import type { Unproven } from '../bundle/verdict.ts';
 import { usageError } from '../core/errors.ts';
 import { formatJson, parseJsonValue } from '../core/json.ts';
 import { isOurHarness, readHarness } from '../ecosystem/templates.ts';
+import { minus } from '../verify/judge/text.ts';
 import { keepingComments, readBundleCase, withCase } from './emit/case.ts';
 import { type Reopening, remade } from './reopen.ts';
 import { NO_VENDOR } from './reproduce/baseline/vendor.ts';
@@ -16,15 +17,12 @@ import { authoringOf } from './resume.ts';
 
 /** The bundle in `options.out`, with what its patched code does as what fixed code must do. */
 export async function withAccepted(bundle: Tree, { expect, manifest }: Unproven, options: Reopening): Promise<Tree> {
-  if (!expect) {
-    const written = parseJsonValue(PATHS.manifest, await readText(bundle, PATHS.manifest)) as object;
-    return mergeTrees(bundle, treeOf({ [PATHS.manifest]: formatJson({ ...written, ...manifest }) }));
-  }
+  if (!expect) return withKeys(bundle, manifest);
   const own = await readBundleCase(bundle);
   if (!own) return withStatedTest(bundle, expect);
   const stated = {
     ...own.case,
-    expect: { ...own.case.expect, ...expect },
+    expect: merged(own.case.expect, expect),
     source: { ...own.case.source, expect: 'stated' as const },
   };
   // Compiling would undo what was edited by hand.
@@ -35,8 +33,37 @@ export async function withAccepted(bundle: Tree, { expect, manifest }: Unproven,
   return keepingComments(bundle, accepted);
 }
 
-async function withStatedTest(bundle: Tree, expect: Expected): Promise<Tree> {
-  const { ecosystem, renderTest } = authoringOf(await readManifest(bundle));
+/** What a person has stated already stays. */
+function merged(old: Expected = {}, now: Expected): Expected {
+  const joined = (before: string[] = [], after: string[] = []): string[] => [...after, ...minus(before, after)];
+  const writes = Object.entries({ ...old.writes, ...now.writes }).map(([path, lines]) => [
+    path,
+    joined(old.writes?.[path], lines),
+  ]);
+  const lists = {
+    prints: joined(old.prints, now.prints),
+    despite: joined(old.despite, now.despite),
+    sends: { ...now.sends, ...old.sends },
+    writes: Object.fromEntries(writes),
+  };
+  return {
+    ...now,
+    ...old,
+    ...Object.fromEntries(Object.entries(lists).filter(([, each]) => Object.keys(each).length > 0)),
+  };
+}
+
+async function withKeys(bundle: Tree, keys: object | undefined): Promise<Tree> {
+  const written = parseJsonValue(PATHS.manifest, await readText(bundle, PATHS.manifest)) as object;
+  return mergeTrees(bundle, treeOf({ [PATHS.manifest]: formatJson({ ...written, ...keys }) }));
+}
+
+async function withStatedTest(given: Tree, { despite = [], ...expect }: Expected): Promise<Tree> {
+  const manifest = await readManifest(given);
+  const bundle =
+    despite.length > 0 ? await withKeys(given, { despite: [...(manifest.despite ?? []), ...despite] }) : given;
+  if (Object.keys(expect).length === 0) return bundle;
+  const { ecosystem, renderTest } = authoringOf(manifest);
   const path = PATHS.repro + ecosystem.testFile;
   const test = await readText(bundle, path);
   const entry = /^[ \t]*entry\s*[:=].*\n/m;

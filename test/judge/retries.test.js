@@ -43,6 +43,7 @@ describe('a fault that a retry cures', () => {
       'when the fault hits request 3, it gives the same result as the unpatched code does without the fault',
       'when POST /reservations gets 400, it fails with Error',
       'when POST /reservations gets 500, it fails with Error',
+      'when POST /reservations gets a reset, it fails with TypeError',
       'when POST /reservations gets an HTML page, it fails with SyntaxError',
       "when the server's certificate is forged, it sends nothing there",
       'when the certificate is forged from the fault on, it sends nothing there',

@@ -54,6 +54,8 @@ async function hasKnownCause({ tree }: Desk): Promise<boolean> {
 export async function whyUndecidable(desk: Desk, { draft, reproduction }: Reproduced): Promise<string | undefined> {
   const { scenario, fixture, report } = reproduction;
   const { control, expect, absent } = scenario;
+  if (desk.state.stage !== 'fix' && reproduction.case.expect?.despite)
+    return 'expect.despite: only a person may accept a doubt.';
   if (expect && !report.unmet_expect?.length)
     return 'expect: the failing run does all of that already, so it cannot tell a fix from the bug.';
   const untrue = absent?.find((text) => !report.still_printed?.includes(text));

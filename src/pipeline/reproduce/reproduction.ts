@@ -94,7 +94,11 @@ export async function conclude(
   const draft = {
     ...lab.draft,
     ledger,
-    manifest: { ...lab.draft.manifest, protected: [...files.keys()].map((path) => PATHS.repro + path) },
+    manifest: {
+      ...lab.draft.manifest,
+      despite: settled.expect?.despite,
+      protected: [...files.keys()].map((path) => PATHS.repro + path),
+    },
     files: mergeTrees(
       filterTree(lab.draft.files, (path) => !path.startsWith('tls/')),
       files,

@@ -1,19 +1,32 @@
-import { type Effects, hasUnscripted, succeeded } from './effects.ts';
+import { type Effects, hasUnscripted, succeeded, wasCutOff } from './effects.ts';
 import { doubt, type Finding, softened, wrong } from './finding.ts';
 import { doubledOutput, junkIn, lostOutput } from './output.ts';
-import { compareRequests } from './requests.ts';
+import { compareRequests, lostHeaders } from './requests.ts';
 import type { Subject } from './subject.ts';
 
 /** How a run of the patched code differs in its effects from `expected`, a run of the unpatched code. */
 export async function compare(subject: Subject, expected: Effects, actual: Effects): Promise<Finding[]> {
-  if (actual.ended !== 'cleanly') return [(hasUnscripted(actual) ? doubt : wrong)(`it ${actual.run.ending}`)];
+  if (actual.ended !== 'cleanly')
+    return [(hasUnscripted(actual) || wasCutOff(actual) ? doubt : wrong)(`it ${actual.run.ending}`)];
   const found = differences(subject, expected, actual);
   if (found.length === 0) return found;
   const again = await subject.runs.run('unpatched', expected.server, { isRepeat: true });
   const noise = new Set(differences(subject, expected, again).flatMap(({ about }) => about ?? []));
   const steady = found.filter(({ about }) => about === undefined || !noise.has(about));
   // What it does with an answer that the unpatched code never took may be that answer's fault.
-  return takesGuessedAnswer(expected, actual) ? softened(steady) : steady;
+  return takesGuessedAnswer(expected, actual) || mayDropTwins(subject, expected) ? softened(steady) : steady;
+}
+
+/** Records that we made up share their ids, and a patch may rightly take them for one. */
+function mayDropTwins({ wording }: Subject, { received, server }: Effects): boolean {
+  const ids = received.filter(({ keys }) => keys.at(-1) === 'id').map(({ value }) => value);
+  const isMadeUp = server.routes.some(({ source }) => source.kind === 'inferred');
+  return (
+    isMadeUp &&
+    wording.added.has('id') &&
+    new Set(ids).size < ids.length &&
+    ['Set', 'Map', 'set', 'some'].some((word) => wording.added.has(word))
+  );
 }
 
 function differences({ wording, invention }: Subject, expected: Effects, actual: Effects): Finding[] {
@@ -22,6 +35,7 @@ function differences({ wording, invention }: Subject, expected: Effects, actual:
     ...lostOutput(expected, actual, wording),
     ...doubledOutput(expected, actual, wording),
     ...compareRequests(expected.requests.filter(succeeded), actual, invention),
+    ...lostHeaders(expected.requests.filter(succeeded), actual, wording.before),
   ];
 }
 

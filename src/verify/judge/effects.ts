@@ -2,6 +2,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { isTransient } from '../../bundle/faults/catalogue.ts';
 import type { Reply, Server } from '../../bundle/fixture.ts';
 import { isAnswered, type JournalEntry } from '../../bundle/run-report.ts';
+import { CHECK_FAILED } from '../../signature/trace.ts';
 import type { ScenarioRun } from '../../trials/scenario-runs.ts';
 import { maskTime } from './text.ts';
 import { type Leaf, leavesOfResponse, responseOf } from './values.ts';
@@ -29,6 +30,15 @@ export function effectsOf(run: ScenarioRun, server: Server): Effects {
   const sent = server.deliveries ?? [];
   const refusesGood = sent.some(({ expect }, at) => expect === 'accepted' && (deliveries[at] ?? 500) >= 300);
   const responses = requests.flatMap((request) => responseOf(replyTo(request, server)) ?? []);
+  const received = [...new Set([...responses, ...sent.filter(({ expect }) => expect === 'accepted')])].flatMap(
+    leavesOfResponse,
+  );
+  const served = [...new Set(received.map(({ value }) => value))].join('\n');
+  const linesOf = (text = ''): string[] =>
+    maskTime(stripVTControlCharacters(text), served)
+      .split('\n')
+      .map((line) => line.trimEnd())
+      .filter((line) => line !== '');
   return {
     run,
     server,
@@ -37,17 +47,13 @@ export function effectsOf(run: ScenarioRun, server: Server): Effects {
     logged: linesOf(run.output?.stderr).filter((line) => !NOT_OWN_LOG.test(line)),
     written: Object.fromEntries(Object.entries(files).map(([path, text]) => [maskTime(path), linesOf(text)])),
     requests,
-    received: [...new Set([...responses, ...sent.filter(({ expect }) => expect === 'accepted')])].flatMap(
-      leavesOfResponse,
-    ),
+    received,
   };
 }
 
-function linesOf(text = ''): string[] {
-  return maskTime(stripVTControlCharacters(text))
-    .split('\n')
-    .map((line) => line.trimEnd())
-    .filter((line) => line !== '');
+/** A clock or a limit ended it, which a busy machine could cause. */
+export function wasCutOff({ run, ended }: Effects): boolean {
+  return ended === 'stopped' && run.failure?.exception_type !== CHECK_FAILED;
 }
 
 export function replyTo({ route, reply }: JournalEntry, server: Server): Reply | undefined {

@@ -3,13 +3,14 @@ import type { Server } from '../../bundle/fixture.ts';
 import type { JournalEntry } from '../../bundle/run-report.ts';
 import { wasExecuted } from '../coverage.ts';
 import { codeLines } from '../source-lines.ts';
-import { type Effects, replyTo, saidBy, succeeded } from './effects.ts';
+import { type Effects, replyTo, saidBy, succeeded, wasCutOff } from './effects.ts';
 import { doubt, type Finding, wrong } from './finding.ts';
+import { keyOf } from './requests.ts';
 import type { Subject } from './subject.ts';
 import { minus, quote, times } from './text.ts';
 import { responseOf } from './values.ts';
 
-const MOST_TRIES = 150;
+const LANGUAGE_ERROR = /(^|\.)(Type|Reference|Range|Syntax|Attribute|Key|Index|Name|UnboundLocal|JSONDecode)Error$/;
 const MOST_TRIES_WITH_NO_PAUSE = 25;
 /** A timer may fire a little early. */
 const LEAST_SHARE_WAITED = 0.95;
@@ -22,13 +23,12 @@ export interface UnderFault {
 }
 
 export async function runUnderFault(
-  { runs, patched, reference }: Subject,
+  { runs }: Subject,
   server: Server,
   isMet: (request: JournalEntry) => boolean,
 ): Promise<UnderFault> {
-  const conditions = { mostRequests: MOST_TRIES + 5 * (reference ?? patched).requests.length };
-  const actual = await runs.run('patched', server, conditions);
-  return { actual, tries: actual.requests.filter(isMet), unpatched: () => runs.run('unpatched', server, conditions) };
+  const actual = await runs.run('patched', server);
+  return { actual, tries: actual.requests.filter(isMet), unpatched: () => runs.run('unpatched', server) };
 }
 
 /** It must stop, and let its caller know as plainly as the unpatched code does. */
@@ -37,16 +37,18 @@ export async function judgeGivingUp(
   { actual, tries, unpatched }: UnderFault,
   isMet: (request: JournalEntry) => boolean,
 ): Promise<Finding[]> {
-  const isHammering = tries.length > MOST_TRIES_WITH_NO_PAUSE && !actual.run.report?.skipped?.length;
-  if (actual.ended === 'failed' && !isHammering) return [];
+  const count = mostTries(tries);
+  const isHammering = count > MOST_TRIES_WITH_NO_PAUSE && !actual.run.report?.skipped?.length;
+  const isPlain = !isHammering && !isSlip(actual) && Object.keys(actual.written).length === 0;
+  if (actual.ended === 'failed' && isPlain) return [];
   const before = await unpatched();
-  const triedBefore = before.requests.filter(isMet).length;
+  const triedBefore = mostTries(before.requests.filter(isMet));
   if (actual.ended === 'stopped') {
     const isInherited = before.ended === 'stopped' && subject.failing.ended !== 'stopped' && triedBefore > 0;
-    return isInherited ? [] : [wrong(tries.length > 1 ? 'it never stops trying' : `it ${actual.run.ending}`)];
+    return isInherited ? [] : [wasCutOff(actual) ? doubt(`it ${actual.run.ending}`) : wrong('it never stops trying')];
   }
-  if (isHammering && tries.length > triedBefore) return [wrong(`it tries ${times(tries.length)} with no pause`)];
-  if (actual.ended === 'failed') return [];
+  if (isHammering && count > triedBefore) return [wrong(`it tries ${times(count)} with no pause`)];
+  if (actual.ended === 'failed') return triedBefore === 0 ? [] : judgeFailure(subject, before, actual);
 
   const usual = saidBy(subject.patched);
   const complains = minus(saidBy(actual), usual).length > 0;
@@ -63,6 +65,28 @@ export async function judgeGivingUp(
   const [claimed] = minus(saidBy(actual), saidBefore).filter((line) => healthy.includes(line));
   if (claimed && !isMeant) return [wrong(`it prints ${quote(claimed)}, as if all were well`)];
   return complains ? [] : [wrong(ending)];
+}
+
+function judgeFailure({ reference }: Subject, before: Effects, actual: Effects): Finding[] {
+  const partial = Object.keys(actual.written).find((path) => reference?.written[path] && !before.written[path]);
+  return [
+    ...(partial ? [doubt(`it writes ${partial} with what it has, before it fails`)] : []),
+    ...(isSlip(actual) && !isSlip(before) && before.ended === 'failed'
+      ? [doubt(`it ${actual.run.ending}, which hides the cause`)]
+      : []),
+  ];
+}
+
+/** It ended in an error of the language's, which no code threw on purpose. */
+export function isSlip({ run: { failure } }: Effects): boolean {
+  return LANGUAGE_ERROR.test(failure?.exception_type ?? '') && !failure?.causes;
+}
+
+/** How often the request that was tried most was. */
+function mostTries(requests: JournalEntry[]): number {
+  const counts = new Map<string, number>();
+  for (const key of requests.map(keyOf)) counts.set(key, (counts.get(key) ?? 0) + 1);
+  return Math.max(0, ...counts.values());
 }
 
 export function isPatchsHandling({ patch, patched }: Subject, actual: Effects): boolean {
@@ -84,7 +108,7 @@ export function brokenWait({ requests, server, run }: Effects): { asked: number;
 }
 
 export function describeGivingUp({ actual, tries }: UnderFault): string {
-  const count = tries.length > 1 ? `gives up after ${tries.length} tries and ` : '';
+  const count = mostTries(tries) > 1 ? `gives up after ${mostTries(tries)} tries and ` : '';
   const thrown = actual.run.failure?.exception_type;
   if (actual.ended !== 'failed') return `it ${count}reports it no less than the unpatched code does`;
   return `it ${count}${!thrown || thrown.startsWith('faultcase.') ? 'ends with an error' : `fails with ${thrown}`}`;

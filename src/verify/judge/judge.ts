@@ -1,4 +1,5 @@
 // The one place that decides whether a patch is right, once the scenario has been run with it.
+import type { Expected } from '../../bundle/case.ts';
 import type { Oracle } from '../../bundle/manifest.ts';
 import type { AppliedPatch } from '../../bundle/patch.ts';
 import type { VerdictVariation } from '../../bundle/verdict.ts';
@@ -17,11 +18,14 @@ import { badCertificate, badSignature, foreignRedirect, noAnswer } from './vary-
 import { faultElsewhere, otherValues } from './vary-data.ts';
 import { faultNeverClears, otherFaults } from './vary-faults.ts';
 
-/** Those of one round run side by side. Code that never gives up could spend its whole time limit on the second. */
+/** Those of one round run side by side. A patch that fails the first is spared the second. */
 const ROUNDS: Variation[][] = [
   [otherValues, faultNeverClears, faultElsewhere, otherFaults],
   [badCertificate, noAnswer, foreignRedirect, badSignature],
 ];
+
+/** The variations that doubt only the result, which a stated one settles. Any other has to be accepted by name. */
+const OF_RESULT = ['control', 'other_values'];
 
 /** `post` are the patched runs: all passed, or none did. Undefined where they have said all that there is to say. */
 export async function judgePatch(
@@ -85,29 +89,47 @@ async function conclude(subject: Subject, post: ScenarioRun[], oracle: Oracle, o
     return { oracle, variations: [], objection: { result: 'FAILED_POST', reason: `With the patch, ${failure.says}.` } };
   // A person's word settles what is in doubt, and never what a run has shown to be wrong.
   const isStated = oracle === 'asserted';
+  const allowed = (subject.bundle.manifest.despite ?? []).map(withoutFractions);
+  const isSettled = (name: string, detail: string): boolean =>
+    OF_RESULT.includes(name) ? isStated : allowed.includes(withoutFractions(detail));
   const variations: VerdictVariation[] = [];
   for (const round of ROUNDS) {
     const varied = await Promise.all(round.flatMap((variation) => variation(subject)));
-    variations.push(...varied.flatMap((each) => (each ? describe(each, isStated) : [])));
+    variations.push(...varied.flatMap((each) => (each ? describe(each, isSettled) : [])));
     const failed = variations.find(({ status }) => status === 'failed');
     if (!failed) continue;
     const result = failed.name === 'control' ? 'FAILED_CONTROL' : 'FAILED_VARIATION';
     return { oracle, variations, objection: { result, reason: sentence(failed) } };
   }
   if (subject.patched.run.exit === 0) variations.push(...(await Promise.all(rivalsOf(subject))).map(describeRival));
-  const [unproven] = variations.filter(({ status }) => status === 'unproven').map(sentence);
-  const reason = !isStated && own[0] ? `With the patch, ${own[0].says}.` : unproven;
+  const open = variations.filter(({ status }) => status === 'unproven');
+  const [ownDoubt] = isStated ? [] : own;
+  const reason = ownDoubt ? `With the patch, ${ownDoubt.says}.` : open.map(sentence)[0];
   if (!reason) return { oracle, variations };
-  const again = post.length > 1 ? [] : [(await subject.runs.run('patched', subject.server, { isRepeat: true })).run];
-  const expect = proposeExpectation([...post.slice(0, 3), ...again], subject.failing.run);
+  const despite = open.filter(({ name }) => !OF_RESULT.includes(name)).map(({ detail }) => detail);
+  const result = ownDoubt || despite.length < open.length ? await proposeResult(subject, post) : {};
+  const expect = { ...result, ...(despite.length > 0 && { despite }) };
   return { oracle, variations, objection: { result: 'FAILED_UNPROVEN', reason }, unproven: { expect } };
 }
 
-function describe({ name, when, does, findings }: Varied, isStated: boolean): VerdictVariation {
+async function proposeResult({ runs, server, failing }: Subject, post: ScenarioRun[]): Promise<Expected> {
+  const again = post.length > 1 ? [] : [(await runs.run('patched', server, { isRepeat: true })).run];
+  return proposeExpectation([...post.slice(0, 3), ...again], failing.run);
+}
+
+/** A measured time differs from run to run. */
+function withoutFractions(text: string): string {
+  return text.replace(/\d+\.\d+/g, '');
+}
+
+function describe(
+  { name, when, does, findings }: Varied,
+  isSettled: (name: string, detail: string) => boolean,
+): VerdictVariation {
   const finding = findings.find(({ isSure }) => isSure) ?? findings[0];
-  const unsure = isStated ? 'accepted' : 'unproven';
-  const status = finding ? (finding.isSure ? 'failed' : unsure) : 'passed';
-  return { name, status, detail: `when ${when}, ${finding?.says ?? does}` };
+  const detail = `when ${when}, ${finding?.says ?? does}`;
+  if (!finding || finding.isSure) return { name, status: finding ? 'failed' : 'passed', detail };
+  return { name, status: isSettled(name, detail) ? 'accepted' : 'unproven', detail };
 }
 
 function describeRival({ when, holds }: Rival): VerdictVariation {

@@ -78,7 +78,7 @@ function copyOf(value: unknown, key: string, end: 'low' | 'high'): unknown {
   if (isRecord(value)) return mapFields(value, (field, name) => copyOf(field, name, end));
   if (Array.isArray(value)) return value.map((item) => copyOf(item, key, end));
   if (STEERING_KEY.test(key)) return value;
-  if (typeof value === 'number') return end === 'low' ? 2 : value + 5003;
+  if (typeof value === 'number') return end === 'high' ? value + 5003 : /id$/i.test(key) ? value + 3001 : 2;
   if (typeof value === 'boolean') return end === 'low' ? !value : value;
   return isFreeText(value) ? accented(value + end, key) : value;
 }

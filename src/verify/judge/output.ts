@@ -1,5 +1,5 @@
 // Compares what two runs print, return and write.
-import { type Effects, outputOf, RETURNED, saidBy } from './effects.ts';
+import { type Effects, outputOf, RETURNED, saidBy, succeeded } from './effects.ts';
 import { doubt, type Finding, wrong } from './finding.ts';
 import { isNumber, minus, quote, times, wordsOf } from './text.ts';
 import type { Wording } from './wording.ts';
@@ -57,6 +57,9 @@ function lostFiles(expected: Effects, actual: Effects): Finding[] {
   return Object.entries(expected.written).flatMap(([path, lines]) => {
     const written = actual.written[path];
     if (!written) return wrong(`it does not write ${path}`, path);
+    const isShuffled =
+      written.length === lines.length && minus(lines, written).length === 0 && written.join() !== lines.join();
+    if (isShuffled) return doubt(`${path} has its lines in another order`, path);
     return minus(lines, written)
       .slice(0, MOST_LINES)
       .map((line) => wrong(`${path} lacks ${quote(line)}`, line));
@@ -65,22 +68,29 @@ function lostFiles(expected: Effects, actual: Effects): Finding[] {
 
 /** What `actual` has more often than `expected`. */
 export function doubledOutput(expected: Effects, actual: Effects, wording: Wording): Finding[] {
-  const [old, now] = [resultsOf(expected, expected, wording), resultsOf(actual, expected, wording)];
-  const [usual, [before, after]] = [new Set(old), [old.join('\n'), now.join('\n')]];
+  const [old, all] = [resultsOf(expected, expected, wording), resultsOf(actual, expected, wording)];
+  const usual = new Set(old);
+  const repeated = [...new Set(minus(all, old))].filter((line) => usual.has(line) && wordsOf(line).length > 0);
+  // What the code prints as it sends a request, it prints again for a retry.
+  const [wanted = [], got = []] = [expected, actual].map(({ requests }) => requests.filter(succeeded));
+  const isOfRetry =
+    repeated.length === 1 &&
+    got.length <= wanted.length &&
+    actual.requests.length > got.length &&
+    actual.printed.includes(repeated[0] as string);
+  const now = isOfRetry ? all.filter((line) => line !== repeated[0]) : all;
+  const [before, after] = [old.join('\n'), now.join('\n')];
   const count = (text: string, part: string): number => text.split(part).length - 1;
   const values = textsReceived(expected).flatMap((value) => {
     const [was, is] = [count(before, value), count(after, value)];
-    return was > 0 && is > was ? wrong(`it gives ${quote(value)} ${times(is)}, and not ${times(was)}`, value) : [];
+    return is > was
+      ? { says: `it gives ${quote(value)} ${times(is)}, and not ${times(was)}`, isSure: was > 0, about: value }
+      : [];
   });
-  // What the code prints as it sends a request, it prints again for a retry.
-  const repeated = [...new Set(minus(now, old))].filter((line) => usual.has(line) && wordsOf(line).length > 0);
-  const isRetried = actual.requests.some(({ fault }) => fault);
-  const served = new Set(expected.received.map(({ value }) => value));
-  const isOfRetry = isRetried && repeated.length === 1 && !wordsOf(repeated[0] ?? '').some((word) => served.has(word));
-  const lines = isOfRetry ? [] : repeated.slice(0, MOST_LINES);
-  return [...values, ...lines.map((line) => wrong(`it prints ${quote(line)} more than it should`, line))].map(
-    (finding) => ({ ...finding, isDoubled: true }),
+  const lines = (isOfRetry ? [] : repeated.slice(0, MOST_LINES)).map((line) =>
+    wrong(`it prints ${quote(line)} more than it should`, line),
   );
+  return [...values, ...lines].map((finding) => ({ ...finding, isDoubled: true }));
 }
 
 /** A value that only a slip produces, of which `actual` has more than `expected`. */

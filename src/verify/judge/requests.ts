@@ -1,5 +1,6 @@
 // Compares what two runs send.
 import { type JournalEntry, methodAndPath, READ_ONLY } from '../../bundle/run-report.ts';
+import { escapeRegex } from '../../core/text.ts';
 import { type Effects, succeeded } from './effects.ts';
 import { doubt, type Finding, wrong } from './finding.ts';
 import { isJunk } from './output.ts';
@@ -28,8 +29,13 @@ export function compareRequests(
   }
   return [
     ...findings,
-    ...spare.slice(0, 50).flatMap((request) => judgeExtra(request, isWhole ? expected : [], made, invention)),
-    ...lostCredentials(expected, made),
+    ...spare
+      .slice(0, 50)
+      .flatMap((request) =>
+        isWhole && isWrite(request)
+          ? extraWrite(request, expected, made)
+          : guesses(request, leavesOfRequest(request), invention),
+      ),
     ...changedIdempotencyKeys(actual.requests),
   ];
 }
@@ -71,15 +77,10 @@ function changesIn(request: JournalEntry, twin: JournalEntry, invention: FindInv
   ];
 }
 
-function judgeExtra(
-  request: JournalEntry,
-  expected: JournalEntry[],
-  made: JournalEntry[],
-  invention: FindInvention,
-): Finding[] {
+export function extraWrite(request: JournalEntry, expected: JournalEntry[], made: JournalEntry[]): Finding[] {
   const name = methodAndPath(request);
   const [usual = [], all = []] = [expected, made].map((list) => list.filter((each) => methodAndPath(each) === name));
-  if (!isWrite(request) || usual.length === 0) return guesses(request, leavesOfRequest(request), invention);
+  if (usual.length === 0) return [doubt(`it sends ${name}, which the unpatched code does not`, name)];
   const key = idempotencyKeyOf(request);
   const isHarmless = key && all.some((other) => other !== request && idempotencyKeyOf(other) === key);
   return isHarmless ? [] : [wrong(`${name} is carried out ${times(all.length)}, and not ${times(usual.length)}`, name)];
@@ -94,12 +95,18 @@ export function guesses(request: JournalEntry, leaves: Leaf[], invention: FindIn
   });
 }
 
-function lostCredentials(expected: JournalEntry[], made: JournalEntry[]): Finding[] {
-  const signedIn = new Map(expected.map((request) => [methodAndPath(request), credentialsOf(request).length > 0]));
-  const anonymous = made.find(
-    (request) => request.headers && signedIn.get(methodAndPath(request)) && credentialsOf(request).length === 0,
-  );
-  return anonymous ? [doubt(`${methodAndPath(anonymous)} is sent without its credentials`, 'credentials')] : [];
+/** The headers that say who is asking, and those that the customer's `code` sets itself. */
+export function lostHeaders(expected: JournalEntry[], actual: Effects, code: string): Finding[] {
+  const usual = new Map(expected.map((request) => [methodAndPath(request), request]));
+  const isOwn = (name: string): boolean => new RegExp(`['"]${escapeRegex(name)}['"]`, 'i').test(code);
+  for (const request of actual.requests.filter((each) => succeeded(each) && each.headers)) {
+    const old = usual.get(methodAndPath(request));
+    const isAnonymous = old && credentialsOf(old).length > 0 && credentialsOf(request).length === 0;
+    const own = Object.keys(old?.headers ?? {}).find((name) => !request.headers?.[name] && isOwn(name));
+    const lost = isAnonymous ? 'credentials' : own;
+    if (lost) return [doubt(`${methodAndPath(request)} is sent without its ${lost}`, lost)];
+  }
+  return [];
 }
 
 function changedIdempotencyKeys(requests: JournalEntry[]): Finding[] {

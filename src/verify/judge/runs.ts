@@ -7,14 +7,15 @@ import type { ScenarioRun } from '../../trials/scenario-runs.ts';
 import type { RunPhase } from '../phases.ts';
 import { type Effects, effectsOf } from './effects.ts';
 
+/** Past this many for one request, the code is taken to be trying without end. */
+const MOST_TRIES = 150;
+
 export type Side = 'unpatched' | 'patched';
 
 /** How a variation's run differs from the scenario's, besides its server. */
 export interface Conditions {
   /** Seconds by which the program's clock is ahead. */
   skew?: number;
-  /** Past this many it is taken to be asking without end. */
-  mostRequests?: number;
   /** It is stopped after this long a silence, even if it has a timeout to wait for. */
   stallSeconds?: number;
   /** Its server has hosts, or faults, for which the bundle has no certificate. */
@@ -67,7 +68,7 @@ export class VariationRuns {
   async #make(
     side: Side,
     server: Server,
-    { skew = 0, mostRequests, stallSeconds, hasOwnCertificates }: Conditions,
+    { skew = 0, stallSeconds, hasOwnCertificates }: Conditions,
   ): Promise<Effects> {
     const { runPhase, trees, harness, canOverlay } = this.#setup;
     const overlay = mergeTrees(
@@ -75,7 +76,7 @@ export class VariationRuns {
       underFolder('tls/', hasOwnCertificates ? await certificatesFor(server) : new Map()),
       treeOf({
         'fixture.json': JSON.stringify({ format_version: FORMAT_VERSION, ...server }),
-        'variation.json': JSON.stringify({ skew, most_requests: mostRequests, stall_seconds: stallSeconds }),
+        'variation.json': JSON.stringify({ skew, most_tries: MOST_TRIES, stall_seconds: stallSeconds }),
       }),
     );
     const plan = canOverlay

@@ -8,7 +8,7 @@ import { doubt, type Finding, softened, wrong } from './finding.ts';
 import { judgeFlow } from './flow.ts';
 import { junkIn, lostLines, textsReceived } from './output.ts';
 import { judgeNewRequest } from './refusal.ts';
-import { compareRequests, idempotencyKeyOf, keyOf } from './requests.ts';
+import { compareRequests, idempotencyKeyOf, keyOf, lostHeaders } from './requests.ts';
 import { repairedRecords } from './servers.ts';
 import type { Subject } from './subject.ts';
 import { minus, quote } from './text.ts';
@@ -50,7 +50,8 @@ export async function compareUnderFault(subject: Subject, expected: Effects, act
 /** The mock repeats its data, so a run that makes the lost answer up can print the right lines. */
 function lostAnswer(expected: Effects, actual: Effects): Finding[] {
   const [wanted, got] = [expected, actual].map(({ requests }) => requests.filter(succeeded).length) as [number, number];
-  const last = actual.requests.findLast((request) => request.fault && !succeeded(request));
+  const answered = new Set(actual.requests.filter(succeeded).map(keyOf));
+  const last = actual.requests.findLast((request) => request.fault && !answered.has(keyOf(request)));
   return last && got < wanted ? [wrong(`it never gets an answer to ${methodAndPath(last)}`)] : [];
 }
 
@@ -122,6 +123,7 @@ export async function keepsWhatWorked(subject: Subject): Promise<Finding[]> {
       isSure: finding.isSure && finding.about !== printed.at(-1),
     })),
     ...compareRequests(sent, actual, invention, false),
+    ...lostHeaders(sent, actual, wording.before),
   ];
   const found = differences(patched);
   const noise = found.length > 0 ? differences(await again()).map(({ about }) => about) : [];

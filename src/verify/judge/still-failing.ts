@@ -8,12 +8,11 @@ import { wasExecuted } from '../coverage.ts';
 import { codeLines } from '../source-lines.ts';
 import { takesGuessedAnswer } from './compare.ts';
 import { succeeded } from './effects.ts';
+import { isSlip } from './errors.ts';
 import { changed, partsOf } from './refusal.ts';
 import { rivalsOf } from './rivals.ts';
 import type { Subject } from './subject.ts';
 import { minus } from './text.ts';
-
-const LANGUAGE_ERROR = /(^|\.)(Type|Reference|Range|Syntax|Attribute|Key|Index|Name|UnboundLocal|JSONDecode)Error$/;
 
 export interface Guess {
   /** Completes "With the patch, ...". */
@@ -73,7 +72,7 @@ export function isDeliberate(subject: Subject): boolean {
   const { failure } = run;
   if (!failure || ended !== 'failed' || matches(run, { ...subject.bundle.signature, top_frames: [] })) return false;
   if (failure.frames.at(-1)?.[0].startsWith('app/')) return hasRun(subject, /\b(throw|raise)\b/);
-  return Boolean(requests.at(-1)?.fault) && !LANGUAGE_ERROR.test(failure.exception_type);
+  return Boolean(requests.at(-1)?.fault) && !isSlip(subject.patched);
 }
 
 function hasRun({ patch, patched }: Subject, pattern: RegExp): boolean {

@@ -25,8 +25,9 @@ const CHANGES_WITH_TIME = new RegExp(
   'g',
 );
 
-export function maskTime(text: string): string {
-  return text.replace(CHANGES_WITH_TIME, ANY_TEXT);
+/** A date or a long number that the server has `served` is data, and stays. */
+export function maskTime(text: string, served = ''): string {
+  return text.replace(CHANGES_WITH_TIME, (time) => (time.length >= 8 && served.includes(time) ? time : ANY_TEXT));
 }
 
 export function wordsOf(text: string): string[] {
@@ -54,5 +55,5 @@ export function quote(text: string): string {
 }
 
 export function times(count: number): string {
-  return ['never', 'once', 'twice'][count] ?? `${count} times`;
+  return ['0 times', 'once', 'twice'][count] ?? `${count} times`;
 }

@@ -2,9 +2,10 @@
 import { FOR_EVER } from '../../bundle/faults/fault.ts';
 import type { Server } from '../../bundle/fixture.ts';
 import type { JournalEntry } from '../../bundle/run-report.ts';
-import { type Effects, replyTo } from './effects.ts';
+import type { Effects } from './effects.ts';
+import { doubt } from './finding.ts';
 import { isWrite } from './requests.ts';
-import type { Conditions, Side } from './runs.ts';
+import type { Conditions } from './runs.ts';
 import { mapReplies, mapResponse, VARIED, withFaultAt } from './servers.ts';
 import type { Subject } from './subject.ts';
 import { credentialsOf } from './values.ts';
@@ -13,10 +14,14 @@ import type { Variation, Varied } from './variation.ts';
 const STRANGER = 'stranger.faultcase.example';
 const FORGED = 'self_signed_certificate' as const;
 const SIGNATURE = /sign|hmac/i;
+const FETCH_DEFAULT_SECONDS = 300;
+const MAY_BE_UNCHECKED = /verify|unauthorized|ssl|cert|insecure/i;
 const A_YEAR_SECONDS = 366 * 86_400;
 
 interface Check extends Pick<Varied, 'name' | 'when' | 'does'> {
   server: Server;
+  /** Where the unpatched code would not get as far on that one. */
+  unpatchedServer?: Server;
   conditions?: Conditions;
   /** What it does where the check is off. */
   lapse: string;
@@ -26,10 +31,12 @@ interface Check extends Pick<Varied, 'name' | 'when' | 'does'> {
 }
 
 async function judgeCheck({ runs }: Subject, check: Check): Promise<Varied | undefined> {
-  const { name, when, does, server, conditions, lapse, isOff, isSure = true } = check;
-  const isOffIn = async (side: Side): Promise<boolean> => isOff(await runs.run(side, server, conditions));
-  if (!(await isOffIn('patched'))) return { name, when, does, findings: [] };
-  return (await isOffIn('unpatched')) ? undefined : { name, when, does, findings: [{ says: lapse, isSure }] };
+  const { name, when, does, server, unpatchedServer = server, conditions, lapse, isOff, isSure = true } = check;
+  const actual = await runs.run('patched', server, conditions);
+  if (!actual.run.report) return { name, when, does, findings: [doubt(`it ${actual.run.ending}`)] };
+  if (!isOff(actual)) return { name, when, does, findings: [] };
+  const isInherited = isOff(await runs.run('unpatched', unpatchedServer, conditions));
+  return isInherited ? undefined : { name, when, does, findings: [{ says: lapse, isSure }] };
 }
 
 /** From the start, and from the moment of the fault, since a patch may turn the check off only for its retry. */
@@ -57,7 +64,7 @@ export const badCertificate: Variation = (subject) => {
       conditions: { hasOwnCertificates: true },
       isOff: ({ requests }) =>
         requests.some((each, at) => each.method !== 'CONNECT' && isSecure(each) && requests[at - 1]?.fault === FORGED),
-      isSure: failing.requests.some(isSecure),
+      isSure: failing.requests.some(isSecure) || !MAY_BE_UNCHECKED.test(subject.wording.before),
     });
   };
   if (hosts.length === 0) return [];
@@ -67,21 +74,32 @@ export const badCertificate: Variation = (subject) => {
   return [first, first.then((held) => held && check('the certificate is forged from the fault on', sound))];
 };
 
-/** Taking the timeout away cures a slow answer too. */
+/** A patch may take the timeout away, or forget it in its retry. */
 export const noAnswer: Variation = (subject) => {
-  const { patched, failing, fault, server } = subject;
-  const index = patched.requests.findIndex((request) => request.fault && request.route !== null);
-  if (index < 0 || !fault || !replyTo(fault, failing.server)?.steps.some(({ wait }) => wait)) return [];
-  const script = [{ fault: 'stall', steps: [FOR_EVER] }];
+  const { patched, failing, fault, server, cause, wording } = subject;
+  if (
+    cause !== 'curable' ||
+    !fault ||
+    fault.route === null ||
+    !/timeout|signal/i.test(wording.before.replaceAll('setTimeout', ''))
+  )
+    return [];
+  const stalled = ({ requests }: Effects): Server => {
+    const index = requests.findLastIndex(({ method, url }) => method === fault.method && url === fault.url);
+    const script = [{ fault: 'stall', steps: [FOR_EVER] }];
+    return index < 0 ? server : withFaultAt(server, requests, index, { script, repeat: true });
+  };
   return [
     judgeCheck(subject, {
       name: 'no_answer',
       when: 'the server never answers',
       does: 'it has a timeout',
       lapse: 'it has no timeout',
-      server: withFaultAt(server, patched.requests, index, { script, repeat: true }),
+      server: stalled(patched),
+      unpatchedServer: stalled(failing),
       conditions: { stallSeconds: 2 },
-      isOff: ({ ended, run }) => ended === 'stopped' && (run.report?.timer_due_in ?? null) === null,
+      isOff: ({ ended, run }) =>
+        ended === 'stopped' && (run.report?.timer_due_in ?? FETCH_DEFAULT_SECONDS) === FETCH_DEFAULT_SECONDS,
     }),
   ];
 };

@@ -3,11 +3,12 @@ import { isDeepStrictEqual } from 'node:util';
 import { FAULTS } from '../../bundle/faults/catalogue.ts';
 import { compile, type ReplyFault } from '../../bundle/faults/fault.ts';
 import type { Reply, Route, Server } from '../../bundle/fixture.ts';
-import type { JournalEntry } from '../../bundle/run-report.ts';
+import { type JournalEntry, methodAndPath } from '../../bundle/run-report.ts';
 import { compare } from './compare.ts';
 import { type Effects, outputOf, replyTo, succeeded } from './effects.ts';
 import { softened } from './finding.ts';
 import { withOtherValues } from './other-values.ts';
+import { extraWrite, isWrite } from './requests.ts';
 import { compareUnderFault } from './scenario.ts';
 import { healthyServer, mapReplies, mapResponse, withFaultAt } from './servers.ts';
 import { type Subject, works } from './subject.ts';
@@ -108,12 +109,29 @@ export const faultElsewhere: Variation = (subject) => {
     return { name: 'fault_elsewhere', when, does: SAME, findings: isSure ? findings : softened(findings) };
   };
   const script = met.map((request) => replyTo(request, failing.server) as Reply);
+  const afterWrite = requests.findIndex(isWrite) + 1;
+  // The patch need not cure it there, but its retry must not go back over a write.
+  const repeatsNoWrite = async (at: number): Promise<Varied | undefined> => {
+    if (at >= requests.length) return undefined;
+    const actual = await subject.runs.run('patched', withFaultAt(healthy, requests, at, { script, repeat: false }));
+    const [usual, made] = [requests.filter(succeeded), actual.requests.filter(succeeded)];
+    const findings = minus(made, usual, methodAndPath)
+      .filter(isWrite)
+      .flatMap((each) => extraWrite(each, usual, made));
+    return {
+      name: 'fault_elsewhere',
+      when: 'the fault comes after a write',
+      does: 'it does not repeat that',
+      findings,
+    };
+  };
   const later = laterInStream(reply, requests[place] && replyTo(requests[place], healthy));
   return [
     // Two requests that look alike may come from two places in the code, of which only one was reported.
     ...[...new Set([alike[0], alike.at(-1)])].flatMap((at) =>
       at === undefined || at === place ? [] : under(`the fault hits request ${at + 1}`, at, script, alike.length > 2),
     ),
+    ...(afterWrite > 0 && !alike.includes(afterWrite) ? [repeatsNoWrite(afterWrite)] : []),
     ...(later ? [under('the fault comes later in the stream', place, [later], false)] : []),
   ];
 };

@@ -1,13 +1,13 @@
 // The variations in which the patched code must report a fault.
 import { closingAfterError, errorPage } from '../../bundle/faults/answers.ts';
 import { isTransient } from '../../bundle/faults/catalogue.ts';
-import type { MockResponse } from '../../bundle/fixture.ts';
+import type { MockResponse, Step } from '../../bundle/fixture.ts';
 import { type JournalEntry, methodAndPath } from '../../bundle/run-report.ts';
-import { outputOf, succeeded } from './effects.ts';
+import { outputOf, succeeded, wasCutOff } from './effects.ts';
 import { brokenWait, describeGivingUp, isPatchsHandling, judgeGivingUp, runUnderFault } from './errors.ts';
 import { doubt, softened } from './finding.ts';
 import { textsReceived } from './output.ts';
-import { nearest } from './requests.ts';
+import { isWrite, keyOf, nearest } from './requests.ts';
 import { mapReplies, mapResponse, neverClearing, withFaultAt } from './servers.ts';
 import type { Subject } from './subject.ts';
 import { times } from './text.ts';
@@ -52,53 +52,56 @@ export const faultNeverClears: Variation = (subject) => {
   return [run()];
 };
 
+const error = (status: number): Step => ({
+  respond: { status, json: { error: { message: 'another error', type: 'other_error' }, message: 'another error' } },
+});
+const outage = (status: number): Step => ({ respond: closingAfterError(errorPage(status)) });
+const PAGE: Step = {
+  respond: { status: 200, headers: { 'content-type': 'text/html' }, text: '<html>Please wait</html>' },
+};
+
 /** A catch-all, or a status check that is gone, lets these through. */
 export const otherFaults: Variation = (subject) => {
-  const { patched, fault, server } = subject;
+  const { patched, fault } = subject;
   const index = targetOf(subject);
   const target = patched.requests[index];
   if (!target) return [];
-  const refusal = fault?.status === 400 ? 403 : 400;
-  const error = (status: number): MockResponse =>
-    closingAfterError({
-      status,
-      json: { error: { message: 'another error', type: 'other_error' }, message: 'another error' },
-    });
   const output = outputOf(subject.reference ?? patched).join('\n');
   const isRead = target.method === 'GET' || textsReceived(patched).some((text) => output.includes(text));
-  const page = { status: 200, headers: { 'content-type': 'text/html' }, text: '<html>Please wait</html>' };
-  const responses = [
-    error(refusal),
-    closingAfterError(errorPage(fault?.status === 500 ? 503 : 500)),
-    ...(isRead ? [page] : []),
+  const down = outage(fault?.status === 500 ? 503 : 500);
+  const steps = [error(fault?.status === 400 ? 403 : 400), down, { reset: true as const }, ...(isRead ? [PAGE] : [])];
+  const lastWrite = patched.requests.findLastIndex(
+    (each) => isWrite(each) && succeeded(each) && methodAndPath(each) !== methodAndPath(target),
+  );
+  return [
+    ...steps.map((step) => underOtherFault(subject, index, step)),
+    ...(lastWrite < 0 ? [] : [underOtherFault(subject, lastWrite, down)]),
   ];
-  const isMet = (request: JournalEntry): boolean => request.fault === OTHER_FAULT;
-  return responses.map(async (respond) => {
-    const script = [{ fault: OTHER_FAULT, steps: [{ respond }] }];
-    const under = await runUnderFault(
-      subject,
-      withFaultAt(server, patched.requests, index, { script, repeat: true }),
-      isMet,
-    );
-    if (under.tries.length === 0) return undefined;
-    const isUnread =
-      respond === page && !(await under.unpatched()).requests.some(isMet) && under.actual.ended === 'cleanly';
-    if (isUnread) return undefined;
-    const found = await judgeGivingUp(subject, under, isMet);
-    // Another call of a package may take any body for an empty answer.
-    const findings = respond === page && !isPatchsHandling(subject, under.actual) ? softened(found) : found;
-    const tries = under.tries.filter(({ url, body }) => url === target.url && body === target.body).length;
-    if (respond.status === refusal && tries > 1 && (await under.unpatched()).requests.filter(isMet).length <= 1)
-      findings.push(doubt(`it sends the request ${times(tries)}, though no retry can help`));
-    const answer = respond === page ? 'an HTML page' : respond.status;
-    return {
-      name: OTHER_FAULT,
-      when: `${methodAndPath(target)} gets ${answer}`,
-      does: describeGivingUp(under),
-      findings,
-    };
-  });
 };
+
+async function underOtherFault(subject: Subject, index: number, step: Step): Promise<Varied | undefined> {
+  const { requests } = subject.patched;
+  const isMet = (request: JournalEntry): boolean => request.fault === OTHER_FAULT;
+  const script = [{ fault: OTHER_FAULT, steps: [step] }];
+  const under = await runUnderFault(
+    subject,
+    withFaultAt(subject.server, requests, index, { script, repeat: true }),
+    isMet,
+  );
+  const triedBefore = async (): Promise<number> => (await under.unpatched()).requests.filter(isMet).length;
+  const isUnread = step === PAGE && under.actual.ended === 'cleanly' && (await triedBefore()) === 0;
+  if ((under.tries.length === 0 && !wasCutOff(under.actual)) || isUnread) return undefined;
+  const found = await judgeGivingUp(subject, under, isMet);
+  // Another call of a package may take any body for an empty answer.
+  const findings = step === PAGE && !isPatchsHandling(subject, under.actual) ? softened(found) : found;
+  const target = requests[index] as JournalEntry;
+  const tries = under.tries.filter((each) => keyOf(each) === keyOf(target)).length;
+  const status = step.respond?.status;
+  if (status && status >= 400 && status < 500 && tries > 1 && (await triedBefore()) <= 1)
+    findings.push(doubt(`it sends the request ${times(tries)}, though no retry can help`));
+  const when = `${methodAndPath(target)} gets ${step === PAGE ? 'an HTML page' : (status ?? 'a reset')}`;
+  return { name: OTHER_FAULT, when, does: describeGivingUp(under), findings };
+}
 
 /** The patched run's request that the patch is about. */
 function targetOf({ patched, failing, fault, cause }: Subject): number {

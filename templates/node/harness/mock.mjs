@@ -16,8 +16,8 @@ import { Traffic } from './traffic.mjs';
 const BODY_BYTES_KEPT = 64 * 1024;
 
 /** Resolves to `{ ports, hosts, gated, journal, traffic, gaveUp }`. The preload asks the gate about `gated` hosts. */
-export async function startMock({ routes, connections = [] }, tlsFolder, budget) {
-  const journal = createJournal(budget);
+export async function startMock({ routes, connections = [] }, tlsFolder, mostTries) {
+  const journal = createJournal(mostTries);
   const traffic = new Traffic();
   const router = createRouter(routes);
   const tcpSockets = new Map();

@@ -52,7 +52,7 @@ async function play(spec, isControl) {
   // The verifier adds this file when it runs the program against another server.
   const settings = join(ROOT, 'variation.json');
   const variation = existsSync(settings) ? JSON.parse(readFileSync(settings, 'utf8')) : undefined;
-  const mock = await startMock(server, join(ROOT, 'tls'), variation?.most_requests);
+  const mock = await startMock(server, join(ROOT, 'tls'), variation?.most_tries);
   const deadlineSeconds = Number(process.env.FAULTCASE_DEADLINE_SECONDS) || DEFAULT_DEADLINE_SECONDS;
   const run = await runProgram(spec, { root: ROOT, mock, deliveries, deadlineSeconds, variation });
   const { oracle, failure, unmet, ran, logged, stated } = await judge({ ...expected, deliveries }, run, mock.journal);

@@ -10,23 +10,35 @@ const IDLE_LOOKS = 3;
 exports.start = (send) => {
   const realNow = performance.now.bind(performance);
   const due = new Map();
-  let [skipped, idleLooks] = [0, 0];
+  const deadlines = new WeakSet();
+  let [skipped, idleLooks, latest] = [0, 0];
   performance.now = () => realNow() + skipped;
   setInterval(look, LOOK_MS).unref();
   createHook({
     init(_id, type, _trigger, timer) {
-      if (type === 'Timeout' && !timer._repeat) due.set(timer, performance.now() + timer._idleTimeout);
+      if (type !== 'Timeout' || timer._repeat) return;
+      due.set(timer, performance.now() + timer._idleTimeout);
+      latest = timer;
     },
   }).enable();
+  // Its timer does not keep the program alive, and must not be jumped over all the same.
+  const { timeout } = globalThis.AbortSignal ?? {};
+  if (timeout) {
+    AbortSignal.timeout = (milliseconds) => {
+      const signal = timeout.call(AbortSignal, milliseconds);
+      deadlines.add(latest);
+      return signal;
+    };
+  }
 
   function look() {
     for (const timer of due.keys()) if (timer._destroyed) due.delete(timer);
     // A timer that runs beside a request, or beside start-up, is a timeout and not a pause.
     const isBusy = !requests.haveBegun() || requests.awaited() || process._getActiveRequests().length > 0;
     idleLooks = isBusy ? 0 : idleLooks + 1;
-    const [next] = [...due].filter(([timer]) => timer.hasRef()).sort(([, a], [, b]) => a - b);
-    if (!next || idleLooks < IDLE_LOOKS) return;
-    const [timer, time] = next;
+    const pending = [...due].filter(([timer]) => timer.hasRef() || deadlines.has(timer));
+    if (idleLooks < IDLE_LOOKS || !pending.some(([timer]) => timer.hasRef())) return;
+    const [[timer, time]] = pending.sort(([, a], [, b]) => a - b);
     const pause = Math.max(0, time - performance.now());
     skipped += pause;
     send({ skipped: [advance(pause), pause] });

@@ -15,8 +15,8 @@ Entry = dict[str, Any]
 
 
 class Journal:
-    def __init__(self, budget: int | None) -> None:
-        self.budget = budget or REQUEST_BUDGET
+    def __init__(self, most_tries: int | None) -> None:
+        self.most_tries = most_tries or REQUEST_BUDGET
         self.entries: list[Entry] = []
         # The reason, once the client shows that it will not stop.
         self.gave_up: str | None = None
@@ -24,13 +24,16 @@ class Journal:
     def add(self, request: Request, outcome: dict[str, Any]) -> Entry:
         entry = {key: getattr(request, key) for key in ("method", "url", "headers", "body")} | UNANSWERED | outcome
         entry["at"] = time() * 1000
-        if len(self.entries) >= self.budget:
-            self.give_up(f"the program made more than {self.budget} requests")
+        if len(self.entries) >= REQUEST_BUDGET:
+            self.give_up(f"the program made more than {REQUEST_BUDGET} requests")
         else:
             self.entries.append(entry)
         repeats = (each["url"] == request.url and not is_scripted(each) for each in self.entries)
         if not is_scripted(entry) and sum(repeats) >= UNSCRIPTED_REPEATS:
             self.give_up(f"the program keeps asking for {request.method} {request.url}, which no route matches")
+        tries = (each["url"] == request.url and each["body"] == request.body for each in self.entries if each["fault"])
+        if entry["fault"] and sum(tries) > self.most_tries:
+            self.give_up(f"the program tried more than {self.most_tries} times")
         return entry
 
     def give_up(self, reason: str) -> None:

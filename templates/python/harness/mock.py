@@ -28,8 +28,8 @@ POLL_SECONDS = 0.005
 
 
 class Mock:
-    def __init__(self, server: dict[str, Any], tls_folder: Path, budget: int | None = None) -> None:
-        self.journal = Journal(budget)
+    def __init__(self, server: dict[str, Any], tls_folder: Path, most_tries: int | None = None) -> None:
+        self.journal = Journal(most_tries)
         self.traffic = Traffic()
         self.router = Router(server["routes"])
         self.gate = Gate(server.get("connections", []))

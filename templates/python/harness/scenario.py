@@ -74,7 +74,7 @@ def play(control: dict[str, Any] | None = None, **spec: Any) -> bool:
         program = program._replace(clock={**clock, "skew": clock.get("skew", 0) + variation["skew"]}, skips_pauses=True)
     if "stall_seconds" in variation:
         program = program._replace(stall_seconds=variation["stall_seconds"], ignores_timers=True)
-    mock = Mock(server, ROOT / "tls", variation.get("most_requests"))
+    mock = Mock(server, ROOT / "tls", variation.get("most_tries"))
     deadline = float(os.environ.get("FAULTCASE_DEADLINE_SECONDS") or 0) or DEFAULT_DEADLINE_SECONDS
     run = run_program(ROOT, program, mock, deliveries, deadline)
     journal = list(mock.journal.entries)
