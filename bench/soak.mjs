@@ -12,7 +12,7 @@ const [count = 200, atOnce = 8] = process.argv.slice(2).map(Number);
 const inPatch = (text) => (bundle) => edit(join(bundle, 'fix/candidate.patch'), (patch) => patch.replace(HEADER, text));
 const KINDS = [
   ['VERIFIED', () => {}],
-  ['FAILED_POST', inPatch("'x-other': '1'")],
+  ['FAILED_POST', inPatch('/* nothing */')],
   ['VERIFIED', inPatch(`${HEADER}, 'x-other': '1'`)],
   ['FAILED_PRE', (bundle) => edit(join(bundle, APP), (code) => code.replace('data.items', '(data.items ?? [])'))],
 ];
