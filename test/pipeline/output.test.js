@@ -127,7 +127,12 @@ describe('--resume', () => {
     ]);
     const addHost = (routes) => routes.push({ ...routes.at(-1), match: { host: 'backup.parcelnook.example' } });
     write(out, { 'repro/fixture.json': editJson(({ routes, control }) => [routes, control.routes].map(addHost)) });
-    expect((await run(['-o', out, '--resume', ...QUICK])).json).toMatchObject({ result: 'VERIFIED' });
+    const { json } = await run(['-o', out, '--resume', ...QUICK]);
+    expect([json.result, json.post[0].exit, json.reason]).toEqual([
+      'FAILED_UNPROVEN',
+      0,
+      expect.stringContaining('no longer carries "api.parcelnook.example"'),
+    ]);
   });
 });
 

@@ -118,9 +118,12 @@ describe('a pin, for Node', () => {
     expect(analysis).toContain('no other version of a package was tried');
   });
 
-  it("is the first that reports the server's refusal, in place of crashing on it", async () => {
+  it.each([
+    ['uncaught', ''],
+    ['logged', ', console.error'],
+  ])("is the first that reports the server's refusal, in place of crashing on it: %s", async (_, handler) => {
     const input = ticketFor('texter', 'SyntaxError: Unexpected end of JSON input', ['texter'], {
-      'app.js': "require('texter').total({}).then((total) => console.log('total', total), console.error);\n",
+      'app.js': `require('texter').total({}).then((total) => console.log('total', total)${handler});\n`,
       'a.har': answering(451),
     });
     const { out, verdict, tried } = await search(input);

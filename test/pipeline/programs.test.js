@@ -135,10 +135,11 @@ for (const name of ['ana', 'bo']) console.log(name, await city(name));
           [`GET ${API}/users/ana`, 200, { address: { city: 'Lyon' } }],
           [`GET ${API}/users/bo`, 200, { address: null }],
         ),
+        'case.yaml': 'expect: { prints: [bo unknown] }\n',
       },
       replace('user.address.city', "user.address === null ? 'unknown' : user.address.city"),
     );
-    expect(verdict).toMatchObject({ result: 'VERIFIED', oracle: 'reference', control: { post: { exit: 0 } } });
+    expect(verdict).toMatchObject({ result: 'VERIFIED', oracle: 'asserted', control: { post: { exit: 0 } } });
     expect(readJson(out, 'repro/fixture.json').routes[1].script[0].fault).toBe('unexpected_response');
   });
 

@@ -196,7 +196,7 @@ describe.concurrent('a patch that only says something else', () => {
     for (const [from, to, result] of [
       ['sync failed', 'could not sync', 'FAILED_POST'],
       ['sync failed: ${error.message}', 'could not sync', 'FAILED_VARIATION'],
-      ['city.trim()', "city === null ? 'unknown' : city.trim()", 'VERIFIED'],
+      ['city.trim()', "city === null ? 'unknown' : city.trim()", 'FAILED_UNPROVEN'],
     ])
       expect((await fix(out, code, from, to)).result, to).toBe(result);
   });
@@ -207,7 +207,8 @@ describe.concurrent('a patch that only says something else', () => {
     const log = trace("TypeError: Cannot read properties of null (reading 'city')", 'me.js:2');
     const { out } = await reproduce(ticket({ 'code_snippet.js': code, 'error.log': log }));
     expect((await fix(out, code, work, "console.log('skipping');")).result).toBe('FAILED_VARIATION');
-    expect((await fix(out, code, work, `if (customer.address !== null) ${work}`)).result).toBe('VERIFIED');
+    const saves = 'await db.save(customer.address === null ? null : customer.address.city);';
+    expect((await fix(out, code, work, saves)).result).toBe('FAILED_UNPROVEN');
   });
 });
 

@@ -74,7 +74,11 @@ describe.concurrent('renaming, reformatting, commenting, and how the imports are
         const code = styled(lines, '//', style);
         const log = trace("TypeError: Cannot read properties of null (reading 'email')", `${load} orders.js:5`);
         return {
-          input: ticket({ 'code_snippet.js': code, 'error.log': log }),
+          input: ticket({
+            'code_snippet.js': code,
+            'error.log': log,
+            'case.yaml': `expect: { prints: ["'nobody'"] }\n`,
+          }),
           code,
           from: /\.buyer\.email/,
           to: ".buyer?.email ?? 'nobody'",
@@ -102,8 +106,9 @@ describe.concurrent('renaming, reformatting, commenting, and how the imports are
             'ticket.md': `On Python ${PYTHON.version}`,
             'code_snippet.py': code,
             'error.log': log,
+            'case.yaml': 'expect: { prints: [nobody] }\n',
           });
-          return { input, code, from: /print\((.*\])\.lower/, to: 'print(($1 or "").lower' };
+          return { input, code, from: /print\((.*\])\.lower/, to: 'print(($1 or "NOBODY").lower' };
         },
         { set: { 'orders.0.buyer': null } },
       ));

@@ -65,7 +65,9 @@ describe.concurrent('a ticket that does not hold the response', () => {
 
   it('gets a null field that asking again does not cure', async () => {
     const spoilt = json({ rates: [{ service: null, cents: 1 }] });
-    const { out, faults } = await reproduce(await ticketFrom(QUOTES, { routes: [route('/rates', RATES, spoilt)] }));
+    const files = { 'case.yaml': 'expect: { prints: ["20095 none {*}"] }\n' };
+    const input = await ticketFrom(QUOTES, { routes: [route('/rates', RATES, spoilt)] }, { files });
+    const { out, faults } = await reproduce(input);
     expect(faults).toEqual(['null_field']);
     expect((await tryFix(out, 'main.mjs', '.service.toUpperCase()', ".service?.toUpperCase() ?? 'none'")).result).toBe(
       'VERIFIED',

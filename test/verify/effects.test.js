@@ -15,7 +15,7 @@ function judges(files, rows) {
   it.each(rows)('%s', async (_, from, to, result, reason = '') => {
     const patched = withPatch(bundle, { 'repro/app/job.js': (code) => code.replace(from, to) });
     const verdict = await verifyBundle(patched, { runner: LOCAL, runs: 1 });
-    expect([verdict.result, verdict.reason]).toEqual([result, expect.stringContaining(reason)]);
+    expect([verdict.result, verdict.reason], verdict.reason).toEqual([result, expect.stringContaining(reason)]);
   });
 }
 
@@ -71,7 +71,8 @@ main();
 describe('a connection that fails once', () => {
   const code = `const ping = () => fetch('${API}/beats', { method: 'POST', body: '{}' });
 async function main() {
-  await ping().catch(function lost() { throw new Error('no beat today'); });
+  const response = await ping().catch(function lost() { throw new Error('no beat today'); });
+  if (!response.ok) throw new Error('not heard');
   console.log('done');
 }
 main();
@@ -87,7 +88,7 @@ main();
     [
       'is shrugged off',
       'await ping()',
-      'await ping().catch(() => {})',
+      'await ping().catch(() => ({ ok: true }))',
       'FAILED_POST',
       'POST /beats is not carried out',
     ],
