@@ -1,6 +1,6 @@
 import type { MockResponse, Reply, Route, Server } from '../../bundle/fixture.ts';
-import { isRecord } from '../../core/json.ts';
-import { mapFields, mapReplies, mapResponse, withJson } from './servers.ts';
+import { isRecord, recordOf } from '../../core/json.ts';
+import { mapFields, mapResponse, withJson } from './servers.ts';
 import { bodyAsJson, EVENT_DATA, responseOf } from './values.ts';
 
 // Code branches on these, and an honest patch may start to.
@@ -13,14 +13,20 @@ export interface Change {
   shown: string;
   /** Its lists also get more records and pages, and its texts a letter that is not ASCII. */
   isBold: boolean;
+  /** False for a route that stays as it is. */
+  isVaried?(route: Route): boolean;
 }
 
 /** The server with other values in its answers, the faulty ones too where they are plain JSON. */
 export function withOtherValues(server: Server, change: Change): Server {
-  const varied = mapReplies(server, (reply) =>
-    reply.usable ? reply : mapResponse(reply, (each) => (each.status < 300 ? otherResponse(each, change) : each)),
-  );
-  return change.isBold ? { ...varied, routes: varied.routes.map(withSecondPage) } : varied;
+  const other = (reply: Reply): Reply =>
+    reply.usable ? reply : mapResponse(reply, (each) => (each.status < 300 ? otherResponse(each, change) : each));
+  const routes = server.routes.map((route) => {
+    if (change.isVaried?.(route) === false) return route;
+    const varied = { ...route, script: route.script.map(other) };
+    return change.isBold ? withSecondPage(varied) : varied;
+  });
+  return { ...server, routes };
 }
 
 /** A client that follows the Link header of RFC 8288 must go on doing so. */
@@ -51,7 +57,9 @@ function otherValue(value: unknown, key: string, change: Change): unknown {
   if (isRecord(value)) return mapFields(value, (field, name) => otherValue(field, name, change));
   if (Array.isArray(value)) {
     const items = value.map((item) => otherValue(item, key, change));
-    if (!change.isBold || value.length === 0 || value.length > LONGEST_LIST_EXTENDED) return items;
+    // Items that state their own place are parts of one thing.
+    const isOfRecords = value.length > 0 && value.length <= LONGEST_LIST_EXTENDED && !('index' in recordOf(value[0]));
+    if (!change.isBold || !isOfRecords) return items;
     // Whichever way a filter goes, it lets one of them through.
     return [...items, copyOf(value[0], key, 'low'), copyOf(value.at(-1), key, 'high')];
   }
