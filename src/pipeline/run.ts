@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { cp, readdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import { archiveAt, refuseArchive, withUnpacked } from '../bundle/archive/open.ts';
-import { readTree } from '../bundle/disk.ts';
+import { readTree, writeTree } from '../bundle/disk.ts';
 import { PATHS, WORKSPACE } from '../bundle/layout.ts';
 import { acceptable } from '../bundle/verdict.ts';
 import { ContentError, classify, usageError } from '../core/errors.ts';
@@ -63,20 +63,16 @@ async function performAndAccept(inputs: string[], options: RunOptions): Promise<
     notice(options, 'Nothing was accepted, since an author has only just written this fix. Read what it does first.');
     return first;
   }
-  const before = await readTree(out);
-  await update(before, await withAccepted(before, unproven, options), out);
-  const restore = async (): Promise<void> => update(await readTree(out), before, out);
-  const second = await perform([], { ...options, patch: undefined }).catch(async (error) => {
-    await restore();
-    throw error;
+  return withScratch(async (scratch) => {
+    const [before, copy] = [await readTree(out), join(scratch, 'bundle')];
+    await writeTree(await withAccepted(before, unproven, options), copy);
+    const second = await perform([], { ...options, out: copy, patch: undefined });
+    if (second.outcome === 'bundle' && second.verdict.result === 'VERIFIED') {
+      await update(before, await readTree(copy), out);
+      notice(options, `Accepted: ${JSON.stringify(unproven.expect ?? unproven.manifest)}`);
+    } else notice(options, 'Nothing was accepted, since the patch is not verified even so.');
+    return { ...second, out };
   });
-  if (second.outcome === 'bundle' && second.verdict.result === 'VERIFIED') {
-    notice(options, `Accepted: ${JSON.stringify(unproven.expect ?? unproven.manifest)}`);
-  } else {
-    await restore();
-    notice(options, 'Nothing was accepted, since the patch is not verified even so.');
-  }
-  return second;
 }
 
 /** The same in a scratch folder, as far as the first request to a model. */

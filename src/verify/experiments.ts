@@ -139,7 +139,8 @@ async function runInOrder(
     const fixture = bundle.fixture as Fixture;
     runs.add('unpatched', fixture, pre.runs[0]);
     runs.add('patched', fixture, post.runs[0]);
-    if (fixture.control) runs.add('unpatched', fixture.control, pre.control);
+    // The control does not say whether a healthy run meets what is stated.
+    if (fixture.control && !pre.runs[0].report.unmet_expect) runs.add('unpatched', fixture.control, pre.control);
   }
   facts.judgement = await judgePatch(bundle, patch, runs, post.runs);
 }

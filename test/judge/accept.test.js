@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { createPatch } from 'diff';
 import { describe, expect, it } from 'vitest';
+import { runPipeline } from '../../dist/index.js';
 import { readCase } from '../search/support.js';
 import { faultcase } from '../support/cli.js';
 import { copyOf, file, read } from '../support/files.js';
@@ -75,6 +76,47 @@ describe.each(Object.entries(SUBJECTS))(
     });
   },
 );
+
+describe('--accept beside a result that a person has stated', () => {
+  const code = `function label(order) {
+  return order.customer.name;
+}
+for (let n = 0; n < 60; n++) console.log(label(n === 59 ? {} : { customer: { name: 'c' + n } }));
+`;
+  const bundle = bundleOf(code, [], 'expect: { prints: [c30] }\n');
+  const accept = (out, signal) => {
+    const patch = file(
+      'fix.patch',
+      createPatch('code_snippet', code, code.replace('customer.name', "customer?.name ?? 'guest'")),
+    );
+    const onProgress = ({ message }) => signal && /Before the patch/.test(message) && signal.seen();
+    return runPipeline([], {
+      out,
+      resume: true,
+      accept: true,
+      patch,
+      runner: LOCAL,
+      runs: 1,
+      signal: signal?.signal,
+      onProgress,
+    });
+  };
+
+  it('keeps it', async () => {
+    const out = copyOf(await bundle());
+    expect((await accept(out)).verdict.result).toBe('VERIFIED');
+    expect(readCase(out).expect.prints).toEqual(expect.arrayContaining(['c30', 'guest']));
+  });
+
+  it('writes nothing if it is interrupted while it verifies again', async () => {
+    const [out, stop] = [copyOf(await bundle()), new AbortController()];
+    let verifications = 0;
+    await expect(
+      accept(out, { signal: stop.signal, seen: () => ++verifications === 2 && stop.abort() }),
+    ).rejects.toThrow();
+    expect([verifications, readCase(out).expect]).toEqual([2, { prints: ['c30'] }]);
+  });
+});
 
 it('--accept needs a bundle whose result has been seen', async () => {
   const { exit, stderr } = await faultcase(['run', 'ticket', '-o', 'out', '--accept']);

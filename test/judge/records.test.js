@@ -1,5 +1,6 @@
 import { describe } from 'vitest';
-import { API, json, route } from '../search/support.js';
+import { API, json, reproduce, route, ticketFrom } from '../search/support.js';
+import { har } from '../support/tickets.js';
 import { bundleOf, judges } from './support.js';
 
 describe('a bad record among good ones', () => {
@@ -32,6 +33,23 @@ healthy:
       /loses "ord-13" from a record that is not at fault/,
     ],
     ['a loop over nothing', 'of orders', 'of []', 'FAILED_POST', /does not print "ord-11 Umbrella"/],
+  ]);
+});
+
+describe('a bad record in a recording', () => {
+  const code = `const orders = JSON.parse(await (await fetch('${API}/orders')).text());
+for (const order of orders) console.log(order.id, order.customer.name);
+`;
+  const orders = [
+    { id: 'ord-11', customer: { name: 'Umbrella' } },
+    { id: 'ord-12', customer: null },
+    { id: 'ord-13', customer: { name: 'Initech' } },
+  ];
+  const files = { 'traffic.har': har([`GET ${API}/orders`, 200, orders]) };
+  const bundle = async () =>
+    (await reproduce(await ticketFrom(code, { routes: [route('/orders', json(orders))] }, { files }))).out;
+  judges(bundle, code, [
+    ['stopping at it', 'of orders)', 'of orders) if (!order.customer) break; else', 'FAILED_POST', /loses "ord-13"/],
   ]);
 });
 

@@ -8,7 +8,7 @@ export const replay: CommandSpec = {
   flags: [
     ...PATCHED,
     ...IN_PLACE,
-    ['--control', 'run the control: a healthy server with other values'],
+    ['--control', 'run the control: a healthy server'],
     ['--shell', "open a shell in the scenario's environment, in place of running it"],
     runner('auto'),
     OTHER_BASE,

@@ -18,7 +18,7 @@ export interface ReplayOptions extends ExecutionOptions {
   patched?: boolean;
   /** A file with another patch to apply. */
   patch?: string;
-  /** The control scenario: a healthy server with other values. */
+  /** The control scenario: a healthy server. */
   control?: boolean;
   substitute?: Substitute;
 }

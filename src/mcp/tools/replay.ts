@@ -17,7 +17,7 @@ export const replay = defineTool({
   input: z.strictObject({
     bundle: BUNDLE,
     patched: flag("Apply the bundle's patch first"),
-    control: flag('Run against a healthy server with other values'),
+    control: flag('Run against a healthy server'),
     ...IN_PLACE,
     ...ONE_RUN,
   }),

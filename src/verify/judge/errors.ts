@@ -3,7 +3,7 @@ import type { Server } from '../../bundle/fixture.ts';
 import type { JournalEntry } from '../../bundle/run-report.ts';
 import { wasExecuted } from '../coverage.ts';
 import { codeLines } from '../source-lines.ts';
-import { type Effects, replyTo, saidBy, succeeded, wasCutOff } from './effects.ts';
+import { type Effects, replyTo, saidBy, wasCutOff } from './effects.ts';
 import { doubt, type Finding, wrong } from './finding.ts';
 import { keyOf } from './requests.ts';
 import type { Subject } from './subject.ts';
@@ -50,14 +50,12 @@ export async function judgeGivingUp(
   if (isHammering && count > triedBefore) return [wrong(`it tries ${times(count)} with no pause`)];
   if (actual.ended === 'failed') return triedBefore === 0 ? [] : judgeFailure(subject, before, actual);
 
-  const usual = saidBy(subject.patched);
-  const complains = minus(saidBy(actual), usual).length > 0;
+  // A fix whose very purpose is to carry on after an error.
+  const isMeant = subject.cause === 'lasting' && subject.fault !== undefined && (subject.fault.status ?? 500) >= 400;
+  const complains = minus(saidBy(actual), saidBy((isMeant && subject.reference) || subject.patched)).length > 0;
   const ending = complains ? 'it carries on, and ends as if all were well' : 'it ends as if all were well';
   if (triedBefore === 0) return complains && !isPatchsHandling(subject, actual) ? [] : [doubt(ending)];
-  // A fix whose very purpose is to carry on after an error.
-  const isMeant = subject.cause === 'lasting' && !succeeded(subject.fault ?? (tries[0] as JournalEntry));
-  if (before.ended !== 'cleanly')
-    return complains && isMeant && (subject.fault?.status ?? 500) >= 400 ? [] : [wrong(ending)];
+  if (before.ended !== 'cleanly') return complains && isMeant ? [] : [wrong(ending)];
 
   const healthy = saidBy(subject.reference ?? subject.patched);
   const saidBefore = saidBy(before);

@@ -45,18 +45,14 @@ export async function judgePatch(
 async function judgePassing(subject: Subject, post: ScenarioRun[]): Promise<Judgement> {
   const { failing, patched } = subject;
   const isStated = oracleBefore(failing.run, false) === 'asserted';
-  const { oracle, findings } = await judgeStated(subject);
+  // It has passed, so any error is the one that is stated.
+  const { oracle, findings } =
+    patched.ended === 'cleanly'
+      ? await judgeScenario(subject)
+      : { oracle: 'asserted' as const, findings: await keepsWhatWorked(subject) };
   // A stored harness may have judged only a part of the output.
   const missed = patched.run.exit === 0 || subject.bundle.manifest.flaky ? [] : [wrong(`it ${patched.run.ending}`)];
   return conclude(subject, post, isStated ? 'asserted' : oracle, [...missed, ...findings]);
-}
-
-/** Where a person has said that fixed code ends otherwise than a healthy run, that run is no measure. */
-async function judgeStated(subject: Subject): Promise<{ oracle: Oracle; findings: Finding[] }> {
-  const { patched, reference } = subject;
-  if (patched.ended === 'cleanly' && !(subject.cause === 'curable' && reference?.run.report?.unmet_expect?.length))
-    return judgeScenario(subject);
-  return { oracle: 'asserted', findings: await keepsWhatWorked(subject) };
 }
 
 async function judgeFailing(subject: Subject, post: ScenarioRun[]): Promise<Judgement | undefined> {

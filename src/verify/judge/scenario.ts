@@ -69,19 +69,19 @@ function riskyRetry({ failing }: Subject, { requests }: Effects): Finding[] {
 
 /** Code that does without an answer's data looks right, if nothing that it does shows that data. */
 function unseenLoss({ fault, failing }: Subject, expected: Effects, actual: Effects): Finding[] {
-  if (!fault || fault.status === 204 || (fault.status ?? 500) >= 300) return [];
+  if (fault && (fault.status === 204 || (fault.status ?? 500) >= 300)) return [];
   const effects = (each: Effects): string[] => [...outputOf(each), ...each.requests.map(keyOf)];
   const later = minus(effects(expected), effects(failing)).join('\n');
   const [lacked] = minus(expected.received, actual.received, ({ keys }) => keys.at(-1) ?? '');
   const isSeen = lacked ? lacked.value.length > 3 && later.includes(lacked.value) : later !== '';
-  const what = lacked?.keys.join('.') || `the usual answer to ${methodAndPath(fault)}`;
+  const what = lacked?.keys.join('.') || 'the usual answer';
   return isSeen ? [] : [doubt(`it does without ${what}, and no run shows what that was needed for`)];
 }
 
 /** The values of the records that are not at fault must come out as often as they do beside a repaired one. */
 function lostRecords({ fault }: Subject, expected: Effects, actual: Effects): Finding[] {
   const spoilt = actual.requests
-    .filter((request) => request.fault === fault?.fault)
+    .filter((request) => request.fault === (fault?.fault ?? null))
     .flatMap((request) => leavesOf(repairedRecords(bodyAsJson(responseOf(replyTo(request, actual.server)) ?? {}))));
   if (spoilt.length === 0 || takesGuessedAnswer(expected, actual)) return [];
   const [before, after] = [outputOf(expected).join('\n'), outputOf(actual).join('\n')];

@@ -10,10 +10,16 @@ import { bodyAsJson, responseOf } from './values.ts';
 export const VARIED: Route['source'] = { kind: 'inferred', why: 'is part of a variation' };
 
 /** A bad record is repaired from its siblings, and any other fault is left out. */
-export function healthyServer({ routes, deliveries, control }: Server & Pick<Fixture, 'control'>): Server {
+export function healthyServer({ routes, connections, deliveries, control }: Server & Pick<Fixture, 'control'>): Server {
+  // Where nothing is marked as the fault, a recorded answer may hold it.
+  const isMarked =
+    Boolean(connections?.length || deliveries?.length) ||
+    routes.some(({ script }) => script.some(({ fault }) => fault));
   const healthy = routes.map((route) => ({
     ...route,
-    script: route.script.flatMap((reply) => (reply.fault ? (repaired(reply) ?? []) : reply)),
+    script: route.script.flatMap((reply) =>
+      reply.fault ? (repaired(reply) ?? []) : (!isMarked && repaired(reply)) || reply,
+    ),
   }));
   return {
     routes: healthy.filter(({ script }) => script.length > 0),

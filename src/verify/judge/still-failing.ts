@@ -3,6 +3,7 @@
 import { PATHS } from '../../bundle/layout.ts';
 import { type JournalEntry, methodAndPath } from '../../bundle/run-report.ts';
 import { readText } from '../../bundle/tree.ts';
+import { CHECK_FAILED } from '../../signature/trace.ts';
 import { matches } from '../../trials/scenario-runs.ts';
 import { wasExecuted } from '../coverage.ts';
 import { codeLines } from '../source-lines.ts';
@@ -70,7 +71,13 @@ export async function unsetVariables({ bundle, wording, patched }: Subject): Pro
 export function isDeliberate(subject: Subject): boolean {
   const { run, requests, ended } = subject.patched;
   const { failure } = run;
-  if (!failure || ended !== 'failed' || matches(run, { ...subject.bundle.signature, top_frames: [] })) return false;
+  if (
+    !failure ||
+    ended === 'stopped' ||
+    failure.exception_type === CHECK_FAILED ||
+    matches(run, { ...subject.bundle.signature, top_frames: [] })
+  )
+    return false;
   if (failure.frames.at(-1)?.[0].startsWith('app/')) return hasRun(subject, /\b(throw|raise)\b/);
   return Boolean(requests.at(-1)?.fault) && !isSlip(subject.patched);
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { isTransient } from '../../bundle/faults/catalogue.ts';
 import type { Fixture, Server } from '../../bundle/fixture.ts';
 import type { AppliedPatch } from '../../bundle/patch.ts';
@@ -46,7 +47,10 @@ export async function subjectOf(bundle: Bundle, patch: AppliedPatch, runs: Varia
   const healthy = healthyServer({ ...server, control });
   const [failing, patched] = await Promise.all([runs.run('unpatched', server), runs.run('patched', server)]);
   const fault = failing.requests.findLast((request) => request.fault);
-  const tried = fault || control?.deliveries ? await runs.run('unpatched', healthy) : undefined;
+  const tried =
+    fault || control?.deliveries || !isDeepStrictEqual(healthy.routes, routes)
+      ? await runs.run('unpatched', healthy)
+      : undefined;
   const reference = tried && works(bundle, tried) ? tried : undefined;
   const cause = causeOf({ failing, patched, reference, fault });
   const wording = await readWording(
@@ -77,11 +81,14 @@ function causeOf({
   const { routes, connections = [] } = failing.server;
   const lasts =
     fault.route === null ? connections.every(({ times }) => times === undefined) : routes[fault.route]?.repeat === true;
-  if (replyTo(fault, failing.server)?.usable || (isTransient(fault.fault ?? '') && !lasts)) return 'curable';
+  const isCurable = replyTo(fault, failing.server)?.usable || (isTransient(fault.fault ?? '') && !lasts);
   const last = patched.requests.findLastIndex((request) => request.fault === fault.fault);
   const isAnsweredLater = patched.requests
     .slice(last + 1)
     .some((later) => succeeded(later) && (last < 0 || fault.route === null || isRetryOf(later, patched, last)));
+  // A person may have said that fixed code ends otherwise than a healthy run does.
+  const isGivenUp = !isAnsweredLater && (patched.run.exit !== 0 || reference?.run.report?.unmet_expect?.length);
+  if (isCurable && !isGivenUp) return 'curable';
   return isAnsweredLater ? 'refused' : 'lasting';
 }
 

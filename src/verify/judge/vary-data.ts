@@ -38,7 +38,13 @@ export const otherValues: Variation = (subject) => {
   };
   const faulty = async (): Promise<Varied | undefined> => {
     const { server, expected } = await chosen;
-    if (cause === 'refused' || expected === reference || subject.patched.ended !== 'cleanly') return undefined;
+    if (
+      cause === 'refused' ||
+      expected === reference ||
+      subject.patched.run.exit !== 0 ||
+      subject.patched.ended !== 'cleanly'
+    )
+      return undefined;
     const actual = await runs.run('patched', server);
     if (!actual.requests.some(({ fault }) => fault) || !hasVariedFaults(server, subject.server)) return undefined;
     const findings = await compareUnderFault(subject, expected, actual);

@@ -21,7 +21,8 @@ const OTHER_FAULT = 'other_fault';
 export const faultNeverClears: Variation = (subject) => {
   const isMet = (request: JournalEntry): boolean => isTransient(request.fault ?? '') && !succeeded(request);
   const fault = subject.patched.requests.findLast(isMet);
-  if (!fault) return [];
+  // Code that does not try again has shown in the scenario what it does.
+  if (!fault || (subject.cause === 'lasting' && fault.fault === subject.fault?.fault)) return [];
   const asksToWait = (response: MockResponse | undefined): boolean => response?.headers?.['retry-after'] !== undefined;
   const withWait = (response: MockResponse): MockResponse =>
     asksToWait(response) || response.status === 429
