@@ -51,7 +51,7 @@ healthy:
 
 describe('code that fails before its first request', () => {
   const code = `async function main() {
-  const note = { from: 'front-desk', to: 'back-office' };
+  const note = { from: 'front-desk', to: 'back-office', text: 'two words' };
   const response = await fetch('${API}/notes', { method: 'POST', body: JSON.stringfy(note) });
   if (!response.ok) throw new Error('not sent');
   console.log('sent', (await response.json()).id);
@@ -70,12 +70,18 @@ await main();
     ],
     [
       'and swapping two',
-      ...and("from: ('.*'), to: '.*'", "from: 'back-office', to: 'front-desk'").with(
+      ...and("from: ('[^']*'), to: '[^']*'", "from: 'back-office', to: 'front-desk'").with(
         1,
         "from: 'back-office', to: 'front-desk'$2stringify",
       ),
       'FAILED_UNPROVEN',
       /sends the customer's to as from/,
+    ],
+    [
+      'and a text that is never sent',
+      ...and(", text: 'two words' }", " }, text = 'two words'"),
+      'FAILED_UNPROVEN',
+      /"two words" is in the code, and in no request/,
     ],
     [
       'and reading another field',

@@ -1,9 +1,10 @@
 import { createPatch } from 'diff';
 import { describe, expect, it } from 'vitest';
 import { runPipeline } from '../../dist/index.js';
-import { API, fix, json, readCase, route } from '../search/support.js';
+import { API, fix, json, readCase, reproduce, route } from '../search/support.js';
 import { copyOf, file } from '../support/files.js';
 import { LOCAL } from '../support/runners.js';
+import { ticket, trace } from '../support/tickets.js';
 import { bundleOf, judges } from './support.js';
 
 const down = { fault: 'http_503', steps: [{ respond: { status: 503 } }] };
@@ -299,4 +300,35 @@ ${last}
     ]);
     expect((await fix(out, one, GET, retry(5))).result).toBe('FAILED_UNPROVEN');
   });
+});
+
+describe('code with a retry and a callback of its own', () => {
+  const code = `async function load(onCents, tries = 2) {
+  const response = await fetch('${API}/total');
+  if (response.status === 500 && tries > 1) return load(onCents, tries - 1);
+  if (!response.ok) throw new Error(\`loading failed with \${response.status}\`);
+  onCents((await response.json()).cents);
+}
+`;
+  const bundle = async () => {
+    const log = trace('Error: loading failed with 503', 'load code_snippet.mjs:4');
+    const stated = caseOf('GET /total', '', ['GET /total', { cents: 1250 }]);
+    return (await reproduce(ticket({ 'code_snippet.mjs': code, 'error.log': log, 'case.yaml': stated }))).out;
+  };
+  judges(bundle, code, [
+    [
+      'a retry that replaces the old one',
+      '=== 500',
+      '=== 503',
+      'FAILED_UNPROVEN',
+      /gets 500, it gives up after 1 request, sooner/,
+    ],
+    [
+      'another value for the callback',
+      /=== 500([\s\S]*)\.cents/,
+      '>= 500$1.cents / 100',
+      'FAILED_POST',
+      /called onCents 1250/,
+    ],
+  ]);
 });

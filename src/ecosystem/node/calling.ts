@@ -50,7 +50,7 @@ function write(value: Value): Code {
         value.result ? [write(value.result)] : [],
         // No arrow, so that `new` works too.
         ([result]) =>
-          `${value.isAsync ? 'async ' : ''}function () {${value.says ? ` console.log(${JSON.stringify(value.says)});` : ''}${result ? ` return ${result}; ` : ''}}`,
+          `${value.isAsync ? 'async ' : ''}function () {${value.says ? ` faultcase.note(${JSON.stringify(value.says)}, ...arguments);` : ''}${result ? ` return ${result}; ` : ''}}`,
       );
     default:
       return { text: FIXED[value.kind], imports: [] };

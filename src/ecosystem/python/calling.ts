@@ -120,7 +120,7 @@ function write(value: Value): Code {
       const { text, imports } = write(value.result ?? { kind: 'data', json: null });
       const result = value.isAsync ? `asyncio.sleep(0, ${text})` : text;
       return {
-        text: `lambda *args, **kwargs: ${value.says ? `print(${literal(value.says)}) or ` : ''}${result}`,
+        text: `lambda *args, **kwargs: ${value.says ? `faultcase.note(${literal(value.says)}, *args, *kwargs.values()) or ` : ''}${result}`,
         imports: [...imports, ...(value.isAsync ? ['import asyncio'] : [])],
       };
     }

@@ -5,7 +5,7 @@ import { escapeRegex } from '../../core/text.ts';
 import { type Effects, outputOf, replyTo, succeeded } from './effects.ts';
 import { doubt, type Finding } from './finding.ts';
 import { withOtherValues } from './other-values.ts';
-import { headersOf } from './refusal.ts';
+import { headersOf, partsOf } from './refusal.ts';
 import { guesses, isWrite } from './requests.ts';
 import type { Side } from './runs.ts';
 import type { Subject } from './subject.ts';
@@ -26,6 +26,7 @@ export async function judgeFlow(subject: Subject): Promise<Finding[]> {
       .slice(0, 20)
       .flatMap((each) => guesses(each, minus(headersOf(each), sentBefore, JSON.stringify), invention)),
     ...fresh.slice(0, 20).flatMap((request) => misplacedValues(subject, request)),
+    ...unsentPhrases(subject),
     ...readsOtherFields(subject),
     ...(await pausesForNothing(subject)),
   ];
@@ -55,6 +56,18 @@ function droppedValues({ wording, patched }: Subject): Finding[] {
   return gone
     .filter((word) => wording.removedData.has(word) || (isNumber(word) && Math.abs(Number(word)) > 1))
     .map((word) => doubt(`it no longer uses the customer's ${quote(word)}`));
+}
+
+/** A package may ignore an argument that it does not know. */
+function unsentPhrases({ wording, patch, patched }: Subject): Finding[] {
+  const leaves = patched.requests.slice(0, 200).flatMap(partsOf);
+  const seen = new Set(wordsOf([...leaves.map(({ value }) => value), ...outputOf(patched)].join('\n')));
+  return wording.phrases
+    .filter(
+      (phrase) =>
+        patch.added.some(({ text }) => text.includes(phrase)) && !wordsOf(phrase).every((word) => seen.has(word)),
+    )
+    .map((phrase) => doubt(`the customer's ${quote(phrase)} is in the code, and in no request`));
 }
 
 /** A value that the customer wrote under one name, and that now travels under another. */

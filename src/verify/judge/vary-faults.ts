@@ -3,6 +3,7 @@ import { closingAfterError, errorPage } from '../../bundle/faults/answers.ts';
 import { isTransient } from '../../bundle/faults/catalogue.ts';
 import type { MockResponse, Step } from '../../bundle/fixture.ts';
 import { type JournalEntry, methodAndPath } from '../../bundle/run-report.ts';
+import { plural } from '../../core/text.ts';
 import { outputOf, succeeded, wasCutOff } from './effects.ts';
 import { brokenWait, describeGivingUp, isPatchsHandling, judgeGivingUp, runUnderFault } from './errors.ts';
 import { doubt, softened } from './finding.ts';
@@ -100,6 +101,8 @@ async function underOtherFault(subject: Subject, index: number, step: Step): Pro
   const status = step.respond?.status;
   if (status && status >= 400 && status < 500 && tries > 1 && (await triedBefore()) <= 1)
     findings.push(doubt(`it sends the request ${times(tries)}, though no retry can help`));
+  if (status && status >= 500 && under.actual.ended === 'failed' && (await triedBefore()) > under.tries.length)
+    findings.push(doubt(`it gives up after ${plural(under.tries.length, 'request')}, sooner than the unpatched code`));
   const when = `${methodAndPath(target)} gets ${step === PAGE ? 'an HTML page' : (status ?? 'a reset')}`;
   return { name: OTHER_FAULT, when, does: describeGivingUp(under), findings };
 }

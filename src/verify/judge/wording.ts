@@ -19,6 +19,8 @@ export interface Wording {
   /** The same two, of its strings, less those of messages and imports. */
   removedData: Set<string>;
   addedData: Set<string>;
+  /** The texts of several words that the customer's code has as data. */
+  phrases: string[];
   /** All that the patched code has, in lower case. */
   known: Set<string>;
 }
@@ -33,11 +35,15 @@ export async function readWording(unpatched: Tree, patched: Tree, language?: str
     added: new Set(minus(now.words, old.words)),
     removedData: new Set(minus(old.data, now.data)),
     addedData: new Set(minus(now.data, old.data)),
+    phrases: old.pieces.filter((piece) => /\S[ @]\S/.test(piece) && !piece.includes('\n')),
     known: new Set(now.words.map((word) => word.toLowerCase())),
   };
 }
 
-async function wordsIn(tree: Tree, language?: string): Promise<{ code: string; words: string[]; data: string[] }> {
+async function wordsIn(
+  tree: Tree,
+  language?: string,
+): Promise<{ code: string; words: string[]; data: string[]; pieces: string[] }> {
   const authoring = language ? (await import('../../ecosystem/authorings.ts')).authoringFor(language) : undefined;
   const [code, data]: [string[], string[]] = [[], []];
   for (const [path, { size }] of tree) {
@@ -45,15 +51,15 @@ async function wordsIn(tree: Tree, language?: string): Promise<{ code: string; w
     const text = await readText(tree, path);
     const outline = authoring?.extensions.includes(posix.extname(path)) && (await authoring.calling.outline(text));
     code.push(outline ? outline.code : text);
-    data.push(outline ? dataOf(outline) : text);
+    data.push(...(outline ? dataOf(outline) : [text]));
   }
   const [all = '', strings = ''] = [code, data].map((texts) => texts.join('\n').replace(/\\[nrt]/g, ' '));
-  return { code: all, words: wordsOf(all), data: wordsOf(strings) };
+  return { code: all, words: wordsOf(all), data: wordsOf(strings), pieces: data };
 }
 
-function dataOf({ strings, calls, imports }: Outline): string {
+function dataOf({ strings, calls, imports }: Outline): string[] {
   const messages = calls.filter(({ callee }) => PRINTS.test(callee)).map(({ text }) => text);
   const isData = (piece: string): boolean =>
     !imports.some(({ specifier }) => specifier === piece) && !messages.some((text) => text.includes(piece));
-  return strings.flat().filter(isData).join('\n');
+  return strings.flat().filter(isData);
 }

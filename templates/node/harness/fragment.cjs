@@ -38,6 +38,9 @@ exports.define = (body) => {
   defined = body;
 };
 
+/** What a stand-in was called with. */
+exports.note = (says, ...values) => console.log([says, ...values.map((value) => asText(value))].join(' '));
+
 /** What a compiler makes of a required package for an `import`. */
 exports.asModule = (loaded) => (loaded?.__esModule ? loaded : Object.create(loaded, { default: { value: loaded } }));
 

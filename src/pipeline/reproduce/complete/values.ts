@@ -82,8 +82,11 @@ export function valueFor(wanted: Wanted, exports: Map<string, Code>): Value {
   if (usage.isDecorator || usage.call?.isDecorator) return { kind: 'decorator' };
   if (usage.call && /^(sleep|delay|wait)$/.test(name)) return { kind: 'sleep' };
   const parts = partsOf(wanted);
-  // Its call is all that shows of that work, so a fix that drops the call must show too.
-  const says = EFFECT.test(wordsOf(name)) ? `called ${key.replace(/^\S* /, '')}` : undefined;
+  // Its call is all that shows of that work, so a fix that drops the call, or passes it something else, must show too.
+  const says =
+    EFFECT.test(wordsOf(name)) || /^(on \w.*|callback|cb)$/.test(wordsOf(name))
+      ? `called ${key.replace(/^\S* /, '')}`
+      : undefined;
   if (usage.call)
     return {
       kind: 'function',

@@ -57,6 +57,11 @@ def run(file: str, names: dict[str, Any], call: str | None = None, name: str = "
         print("result:", as_text(result))
 
 
+def note(says: str, *values: Any) -> None:
+    """What a stand-in was called with."""
+    print(says, *map(as_text, values))
+
+
 def having(instance: Any, members: Any) -> Any:
     """The instance, with the attributes that code which was not pasted would have given it."""
     vars(instance).update(vars(members))
