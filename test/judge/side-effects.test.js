@@ -67,7 +67,7 @@ for (const user of await expired()) {
       'the check of the write is gone',
       /( {2}let response.*\n)([\s\S]*) {2}if \(!done.*\n/,
       `${RETRY}$2`,
-      'FAILED_UNPROVEN',
+      'FAILED_VARIATION',
       /carol gets 500/,
     ],
     [

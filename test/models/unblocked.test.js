@@ -189,7 +189,8 @@ describe.concurrent('while fixing, an author', () => {
       fixed(code).replace('tries > 1)', `tries > 1 && (await (await fetch('${status}')).text()) === 'all done')`);
     const route = editCase(({ healthy }) => healthy.push({ request: `GET ${status}`, text: 'all done' }));
     const { json } = await resume(out, { ...route, 'app/stock.mjs': waiting, 'analysis.md': ANALYSIS });
-    expect(json).toMatchObject({ result: 'VERIFIED', oracle: 'reference' });
+    // Only the author says that there is such a host.
+    expect(json).toMatchObject({ result: 'FAILED_UNPROVEN', reason: expect.stringContaining('status.shop.example') });
     expect(readJson(out, 'repro/fixture.json').routes).toContainEqual(
       expect.objectContaining({
         match: expect.objectContaining({ host: 'status.shop.example' }),

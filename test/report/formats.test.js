@@ -142,7 +142,7 @@ describe("the judge's findings are in every format", () => {
       expect(text).toMatch(
         /settle:? +expect:\n[ |]+throws: "Error: <not> yet"\nnext:? +faultcase run -o \. --resume --accept/,
       );
-      expect(text).toMatch(/observed:? +Error: <not> yet/);
+      expect(text).toMatch(/observed:? +With the patch, it failed with Error: <not> yet/);
     }
     expect(html).toMatch(
       /What would settle it.*--accept writes it to case.yaml.*<pre>expect:\n +throws: .*&(lt|#60);not/,

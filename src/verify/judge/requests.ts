@@ -88,7 +88,9 @@ export function extraWrite(request: JournalEntry, expected: JournalEntry[], made
 
 /** The mock takes whatever it is sent, and the real server may not. */
 export function guesses(request: JournalEntry, leaves: Leaf[], invention: FindInvention): Finding[] {
+  const isKnownAddress = request.source === 'stated' || request.source === 'observed';
   return leaves.flatMap((leaf) => {
+    if (isKnownAddress && leaf.keys.length === 0 && !isJunk(leaf.value)) return [];
     const part = isJunk(leaf.value) ? leaf.value : invention(leaf);
     const says = `${methodAndPath(request)} carries ${quote(part ?? '')}, and nothing says that the server takes that`;
     return part ? doubt(says, leaf.keys.join('.')) : [];

@@ -4,7 +4,7 @@ import { isTransient } from '../../bundle/faults/catalogue.ts';
 import type { MockResponse, Step } from '../../bundle/fixture.ts';
 import { type JournalEntry, methodAndPath } from '../../bundle/run-report.ts';
 import { plural } from '../../core/text.ts';
-import { outputOf, succeeded, wasCutOff } from './effects.ts';
+import { type Effects, outputOf, succeeded, wasCutOff } from './effects.ts';
 import { brokenWait, describeGivingUp, isPatchsHandling, judgeGivingUp, runUnderFault } from './errors.ts';
 import { doubt, softened } from './finding.ts';
 import { textsReceived } from './output.ts';
@@ -72,24 +72,26 @@ export const otherFaults: Variation = (subject) => {
   const isRead = target.method === 'GET' || textsReceived(patched).some((text) => output.includes(text));
   const down = outage(fault?.status === 500 ? 503 : 500);
   const steps = [error(fault?.status === 400 ? 403 : 400), down, { reset: true as const }, ...(isRead ? [PAGE] : [])];
-  const lastWrite = patched.requests.findLastIndex(
+  // On the scenario's own server, the unpatched code would fail for its own reason.
+  const sound = subject.reference ?? patched;
+  const lastWrite = sound.requests.findLastIndex(
     (each) => isWrite(each) && succeeded(each) && methodAndPath(each) !== methodAndPath(target),
   );
   return [
-    ...steps.map((step) => underOtherFault(subject, index, step)),
-    ...(lastWrite < 0 ? [] : [underOtherFault(subject, lastWrite, down)]),
+    ...steps.map((step) => underOtherFault(subject, patched, index, step)),
+    ...(lastWrite > (subject.reference ? -1 : index) ? [underOtherFault(subject, sound, lastWrite, down)] : []),
   ];
 };
 
-async function underOtherFault(subject: Subject, index: number, step: Step): Promise<Varied | undefined> {
-  const { requests } = subject.patched;
+async function underOtherFault(
+  subject: Subject,
+  { server, requests }: Effects,
+  index: number,
+  step: Step,
+): Promise<Varied | undefined> {
   const isMet = (request: JournalEntry): boolean => request.fault === OTHER_FAULT;
   const script = [{ fault: OTHER_FAULT, steps: [step] }];
-  const under = await runUnderFault(
-    subject,
-    withFaultAt(subject.server, requests, index, { script, repeat: true }),
-    isMet,
-  );
+  const under = await runUnderFault(subject, withFaultAt(server, requests, index, { script, repeat: true }), isMet);
   const triedBefore = async (): Promise<number> => (await under.unpatched()).requests.filter(isMet).length;
   const isUnread = step === PAGE && under.actual.ended === 'cleanly' && (await triedBefore()) === 0;
   if ((under.tries.length === 0 && !wasCutOff(under.actual)) || isUnread) return undefined;
