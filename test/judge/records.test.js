@@ -94,6 +94,13 @@ healthy:
   judges(bundleOf(code, [route('/stock', marked)], stated(0)), code, [
     ['reading it rightly', READ, 'await response.text()', 'VERIFIED'],
     [
+      'asking for it a second time',
+      READ,
+      'await (await fetch(response.url)).text()',
+      'FAILED_UNPROVEN',
+      /asks for GET \/stock again/,
+    ],
+    [
       'an empty list, which the sample would give too',
       READ,
       `${READ}.replace(/^\\ufeff.*/, '[]')`,

@@ -77,7 +77,10 @@ function judgeFailure({ reference }: Subject, before: Effects, actual: Effects):
 
 /** It ended in an error of the language's, which no code threw on purpose. */
 export function isSlip({ run: { failure } }: Effects): boolean {
-  return LANGUAGE_ERROR.test(failure?.exception_type ?? '') && !failure?.causes;
+  // `fetch` reports the network's errors as a TypeError.
+  return (
+    LANGUAGE_ERROR.test(failure?.exception_type ?? '') && !/^(fetch failed|terminated)$/.test(failure?.message ?? '')
+  );
 }
 
 /** How often the request that was tried most was. */

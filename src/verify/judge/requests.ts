@@ -36,6 +36,7 @@ export function compareRequests(
           ? extraWrite(request, expected, made)
           : guesses(request, leavesOfRequest(request), invention),
       ),
+    ...(isWhole ? repeatedReads(spare, expected) : []),
     ...changedIdempotencyKeys(actual.requests),
   ];
 }
@@ -84,6 +85,13 @@ export function extraWrite(request: JournalEntry, expected: JournalEntry[], made
   const key = idempotencyKeyOf(request);
   const isHarmless = key && all.some((other) => other !== request && idempotencyKeyOf(other) === key);
   return isHarmless ? [] : [wrong(`${name} is carried out ${times(all.length)}, and not ${times(usual.length)}`, name)];
+}
+
+/** Asking twice for what has come already may only work round the failure. */
+function repeatedReads(extra: JournalEntry[], expected: JournalEntry[]): Finding[] {
+  const usual = new Set(expected.map(keyOf));
+  const again = extra.find((request) => !isWrite(request) && usual.has(keyOf(request)));
+  return again ? [doubt(`it asks for ${methodAndPath(again)} again, though that was answered`, keyOf(again))] : [];
 }
 
 /** The mock takes whatever it is sent, and the real server may not. */

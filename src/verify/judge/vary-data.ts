@@ -57,11 +57,13 @@ async function variedServers(
   subject: Subject,
   reference: Effects,
 ): Promise<{ server: Server; healthy: Server; expected: Effects; isBold: boolean }> {
-  // Only the unpatched code can show that a varied answer is still a healthy one.
+  // Only the unpatched code can show that a varied answer is still a healthy one. The request that takes a
+  // refused one's place must get the same values, though.
   const used = [subject.failing, reference].flatMap(({ requests, server }) =>
     requests.map(({ route }) => server.routes[route ?? -1]?.match),
   );
-  const isVaried = ({ match }: Route): boolean => used.some((each) => isDeepStrictEqual(each, match));
+  const isVaried = ({ match }: Route): boolean =>
+    subject.cause === 'refused' || used.some((each) => isDeepStrictEqual(each, match));
   for (const isBold of [true, false]) {
     const varied = withOtherValues(subject.server, { shown: outputOf(reference).join('\n'), isBold, isVaried });
     const healthy = { ...healthyServer(varied), deliveries: subject.healthy.deliveries };
