@@ -134,9 +134,9 @@ async function runInOrder(
   const harness = await readHarness(bundle.ecosystem);
   const trees = { unpatched: bundle.tree, patched: patch.tree };
   const jobs = oneByOne || runner.name === 'host' ? 1 : (options.jobs ?? defaultJobs());
-  const runs = new VariationRuns({ runPhase, trees, harness, canOverlay: hasOurImage, jobs });
+  const fixture = bundle.fixture as Fixture;
+  const runs = new VariationRuns({ runPhase, trees, harness, fixture, canOverlay: hasOurImage, jobs });
   if (flaky || hashHarness(harness) === hashHarness(subtree(bundle.tree, PATHS.harness))) {
-    const fixture = bundle.fixture as Fixture;
     runs.add('unpatched', fixture, pre.runs[0]);
     runs.add('patched', fixture, post.runs[0]);
     // The control does not say whether a healthy run meets what is stated.

@@ -1,9 +1,11 @@
 import { describe, expect, it } from 'vitest';
 import { minus, wordsOf } from '../../src/verify/judge/text.ts';
 import { leavesOfRequest, leavesOfResponse } from '../../src/verify/judge/values.ts';
+import { useRegistry } from '../pipeline/evidence-support.js';
 import { API, json, route } from '../search/support.js';
 import { holds, soup } from '../support/property.js';
-import { bundleOf, judges } from './support.js';
+import { trace } from '../support/tickets.js';
+import { bundleFrom, bundleOf, judges } from './support.js';
 
 describe('a request that the server refuses', () => {
   const NOTE = "{ to: 'front-desk', tags: 'urgent' }";
@@ -97,6 +99,67 @@ await main();
       'FAILED_UNPROVEN',
       /not seen to depend/,
     ],
+  ]);
+});
+
+describe('code that calls a package wrongly', () => {
+  const release = (name, fields) => {
+    const source = `exports.post = async (mail) => {
+  const response = await fetch('${API}/notes', { method: 'POST', body: JSON.stringify(${fields}) });
+  if (!response.ok) throw new Error('not sent');
+  return (await response.json()).id;
+};`;
+    return [name, '1.0.0', '2024-01-01', {}, { files: { 'index.js': source } }];
+  };
+  useRegistry([release('picky', '{ to: mail.to, text: mail.text, draft: mail.draft }'), release('lax', 'mail')]);
+  const judgesWith = (name, rows) => {
+    const code = `import mailer from '${name}';\nconst words = 'two words';\nconsole.log('sent', await mailer.send('front-desk', words));\n`;
+    const bundle = bundleFrom({
+      'code_snippet.mjs': code,
+      'error.log': trace('TypeError: mailer.send is not a function', 'main code_snippet.mjs:3'),
+      'sdk_version.txt': `${name}@1.0.0\n`,
+      'case.yaml': `healthy:\n  - { request: "POST ${API}/notes", json: { id: note-41 } }\n`,
+    });
+    judges(bundle, code, rows);
+  };
+  const call = (rest = 'text: words') => ["send('front-desk', words)", `post({ to: 'front-desk', ${rest} })`];
+  judgesWith('picky', [
+    ['fields that the package knows', ...call(), 'VERIFIED'],
+    ['a switch that nobody asked for', ...call('text: words, draft: true'), 'FAILED_UNPROVEN', /carries "draft"/],
+    ['a field that it ignores', ...call('body: words'), 'FAILED_UNPROVEN', /"two words" is in the code/],
+  ]);
+  judgesWith('lax', [['fields that it only passes on', ...call(), 'FAILED_UNPROVEN', /carries "to"/]]);
+});
+
+describe('a server with two routes, of which one fails', () => {
+  const code = `const routes = {};
+const app = { post: (path, handle) => { routes[path] = handle; } };
+app.post('/events', (req, res) => {
+  console.log('event', JSON.parse(req.body).type);
+  res.end();
+});
+app.post('/notify', async (req, res) => {
+  await fetch('${API}/push', { method: 'POST', body: JSON.stringify({ text: req.body.message }) });
+  res.end();
+});
+require('node:http').createServer(async (req, res) => {
+  let text = '';
+  for await (const part of req) text += part;
+  req.body = JSON.parse(text);
+  routes[req.url](req, res);
+}).listen(3000);
+`;
+  const log = trace('SyntaxError: "[object Object]" is not valid JSON', 'handle hook.js:4');
+  judges(bundleFrom({ 'code_snippet.js': code, 'error.log': log }), code, [
+    ['mending that one', 'JSON.parse(req.body)', 'req.body', 'VERIFIED'],
+    [
+      'mending it at the cost of the other',
+      'JSON.parse(text)',
+      'text',
+      'FAILED_UNPROVEN',
+      /is sent POST \/notify.*"sample-message"/,
+    ],
+    ['no longer reading the delivery', 'JSON.parse(req.body).type', "'seen'", 'FAILED_UNPROVEN', /nothing says/],
   ]);
 });
 

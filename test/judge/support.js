@@ -1,12 +1,19 @@
 import { expect, it } from 'vitest';
 import { fix, reproduce, ticketFrom } from '../search/support.js';
+import { ticket } from '../support/tickets.js';
 
 /** Gives a function that makes the ticket's bundle once. `stated` is its case.yaml, and `routes` the real server. */
 export function bundleOf(code, routes, stated, language = 'node') {
+  return once(() => ticketFrom(code, { routes }, { language, files: stated ? { 'case.yaml': stated } : {} }));
+}
+
+/** The same, for a ticket of these files. */
+export const bundleFrom = (files) => once(async () => ticket(files));
+
+function once(makeTicket) {
   let made;
-  const files = stated ? { 'case.yaml': stated } : {};
   return () => {
-    made ??= ticketFrom(code, { routes }, { language, files }).then(reproduce);
+    made ??= makeTicket().then(reproduce);
     return made.then(({ out }) => out);
   };
 }

@@ -109,6 +109,7 @@ async function subjectFor(bench: Bench, repro: Tree, gain: Gain | undefined, run
     runPhase: (plan) => runPhase({ ...plan, draft: true }),
     trees: { unpatched, patched },
     harness: await readHarness(ecosystem),
+    fixture,
     canOverlay: true,
     jobs: 1,
   });

@@ -26,9 +26,8 @@ export interface Effects {
 }
 
 export function effectsOf(run: ScenarioRun, server: Server): Effects {
-  const { requests = [], files = {}, deliveries = [], ended = 'stopped' } = run.report ?? {};
+  const { requests = [], files = {}, ended = 'stopped' } = run.report ?? {};
   const sent = server.deliveries ?? [];
-  const refusesGood = sent.some(({ expect }, at) => expect === 'accepted' && (deliveries[at] ?? 500) >= 300);
   const responses = requests.flatMap((request) => responseOf(replyTo(request, server)) ?? []);
   const received = [...new Set([...responses, ...sent.filter(({ expect }) => expect === 'accepted')])].flatMap(
     leavesOfResponse,
@@ -42,13 +41,17 @@ export function effectsOf(run: ScenarioRun, server: Server): Effects {
   return {
     run,
     server,
-    ended: ended === 'cleanly' && refusesGood ? 'failed' : ended,
+    ended: ended === 'cleanly' && turnsDownDelivery({ run, server }) ? 'failed' : ended,
     printed: linesOf(run.output?.stdout),
     logged: linesOf(run.output?.stderr).filter((line) => !NOT_OWN_LOG.test(line)),
     written: Object.fromEntries(Object.entries(files).map(([path, text]) => [maskTime(path), linesOf(text)])),
     requests,
     received,
   };
+}
+
+export function turnsDownDelivery({ run, server: { deliveries = [] } }: Pick<Effects, 'run' | 'server'>): boolean {
+  return deliveries.some(({ expect }, at) => expect === 'accepted' && (run.report?.deliveries?.[at] ?? 500) >= 300);
 }
 
 /** A clock or a limit ended it, which a busy machine could cause. */

@@ -2,14 +2,15 @@
 
 import type { JournalEntry } from '../../bundle/run-report.ts';
 import { escapeRegex } from '../../core/text.ts';
-import { type Effects, outputOf, replyTo, succeeded } from './effects.ts';
+import { wasExecuted } from '../coverage.ts';
+import { type Effects, outputOf, replyTo, succeeded, turnsDownDelivery } from './effects.ts';
 import { doubt, type Finding } from './finding.ts';
 import { withOtherValues } from './other-values.ts';
 import { headersOf, partsOf } from './refusal.ts';
 import { guesses, isWrite } from './requests.ts';
 import type { Side } from './runs.ts';
 import type { Subject } from './subject.ts';
-import { isNumber, minus, quote, wordsOf } from './text.ts';
+import { isNumber, minus, quote, withoutEscapes, wordsOf } from './text.ts';
 import { type Leaf, leavesOfRequest, leavesOfResponse, responseOf } from './values.ts';
 
 /** Nothing, where the code now sends the customer's own values, and gives back the server's as it was written to. */
@@ -17,7 +18,8 @@ export async function judgeFlow(subject: Subject): Promise<Finding[]> {
   const { failing, patched, cause, invention } = subject;
   const [had, has] = [failing, patched].map(({ requests }) => requests.filter(succeeded));
   const fresh = has?.slice(had?.length) ?? [];
-  if (cause === 'lasting' || fresh.length === 0)
+  const takesDelivery = turnsDownDelivery(failing) && readsAnswer(patched);
+  if (cause === 'lasting' || (fresh.length === 0 && !takesDelivery))
     return [doubt('the error is gone, and nothing says that the result is right')];
   const sentBefore = failing.requests.flatMap(headersOf);
   const findings = [
@@ -30,7 +32,7 @@ export async function judgeFlow(subject: Subject): Promise<Finding[]> {
     ...readsOtherFields(subject),
     ...(await pausesForNothing(subject)),
   ];
-  if (findings.length > 0 || (fresh.some(isWrite) && !readsAnswer(patched))) return findings;
+  if (findings.length > 0 || takesDelivery || (fresh.some(isWrite) && !readsAnswer(patched))) return findings;
   const output = outputOf(patched);
   const varied = await subject.runs.run(
     'patched',
@@ -59,14 +61,16 @@ function droppedValues({ wording, patched }: Subject): Finding[] {
 }
 
 /** A package may ignore an argument that it does not know. */
-function unsentPhrases({ wording, patch, patched }: Subject): Finding[] {
+function unsentPhrases({ wording, patched }: Subject): Finding[] {
   const leaves = patched.requests.slice(0, 200).flatMap(partsOf);
   const seen = new Set(wordsOf([...leaves.map(({ value }) => value), ...outputOf(patched)].join('\n')));
+  const reports = patched.run.report ? [patched.run.report] : [];
+  const executed = wording.sources.flatMap(({ path, text: source }) =>
+    source.split('\n').filter((text, at) => wasExecuted({ path, line: at + 1, text }, reports)),
+  );
+  const isSeen = (phrase: string): boolean => wordsOf(withoutEscapes(phrase)).every((word) => seen.has(word));
   return wording.phrases
-    .filter(
-      (phrase) =>
-        patch.added.some(({ text }) => text.includes(phrase)) && !wordsOf(phrase).every((word) => seen.has(word)),
-    )
+    .filter((phrase) => executed.some((line) => line.includes(phrase)) && !isSeen(phrase))
     .map((phrase) => doubt(`the customer's ${quote(phrase)} is in the code, and in no request`));
 }
 

@@ -17,11 +17,12 @@ import type { Variation, Varied } from './variation.ts';
 import { badCertificate, badSignature, foreignRedirect, noAnswer } from './vary-checks.ts';
 import { faultElsewhere, otherValues } from './vary-data.ts';
 import { faultNeverClears, otherFaults } from './vary-faults.ts';
+import { otherRoutes } from './vary-inputs.ts';
 
 /** Those of one round run side by side. A patch that fails the first is spared the second. */
 const ROUNDS: Variation[][] = [
   [otherValues, faultNeverClears, faultElsewhere, otherFaults],
-  [badCertificate, noAnswer, foreignRedirect, badSignature],
+  [badCertificate, noAnswer, foreignRedirect, badSignature, otherRoutes],
 ];
 
 /** The variations that doubt only the result, which a stated one settles. Any other has to be accepted by name. */

@@ -41,7 +41,8 @@ const changesWhatIsNamed: Mend = ({ failing }, refused, request) => {
   const fields = new Set(now.flatMap(({ keys }) => keys));
   // A structure gives way to plain text only where the server asks for that.
   const keepsFields =
-    complaint.has('string') || old.every(({ keys }) => keys.every((key) => fields.has(key) || isNamed(key)));
+    complaint.has('string') ||
+    leavesOfRequest(refused).every(({ keys }) => keys.every((key) => fields.has(key) || isNamed(key)));
   return keepsFields && [...changed(old, now), ...changed(now, old)].some(({ keys }) => keys.slice(-2).some(isNamed));
 };
 

@@ -1,8 +1,8 @@
 import pLimit, { type LimitFunction } from 'p-limit';
-import { certificateFaultsOf, hostsOf, type Server } from '../../bundle/fixture.ts';
+import { certificateFaultsOf, type Fixture, hostsOf, type Server } from '../../bundle/fixture.ts';
 import { FORMAT_VERSION } from '../../bundle/format.ts';
 import { PATHS } from '../../bundle/layout.ts';
-import { mergeTrees, type Tree, treeOf, underFolder } from '../../bundle/tree.ts';
+import { mergeTrees, subtree, type Tree, treeOf, underFolder } from '../../bundle/tree.ts';
 import type { ScenarioRun } from '../../trials/scenario-runs.ts';
 import type { RunPhase } from '../phases.ts';
 import { type Effects, effectsOf } from './effects.ts';
@@ -18,8 +18,8 @@ export interface Conditions {
   skew?: number;
   /** It is stopped after this long a silence, even if it has a timeout to wait for. */
   stallSeconds?: number;
-  /** Its server has hosts, or faults, for which the bundle has no certificate. */
-  hasOwnCertificates?: boolean;
+  /** In place of the bundle's, by their paths in it. */
+  files?: Record<string, string>;
   /** A second run of the same, to see what differs by itself. */
   isRepeat?: boolean;
 }
@@ -29,6 +29,7 @@ interface Setup {
   trees: Record<Side, Tree>;
   /** Today's, so that a stored bundle is watched as closely as a new one. */
   harness: Tree;
+  fixture: Fixture;
   /** The Dockerfile is ours, so that files can be laid over its image. */
   canOverlay: boolean;
   jobs: number;
@@ -65,15 +66,12 @@ export class VariationRuns {
     }
   }
 
-  async #make(
-    side: Side,
-    server: Server,
-    { skew = 0, stallSeconds, hasOwnCertificates }: Conditions,
-  ): Promise<Effects> {
-    const { runPhase, trees, harness, canOverlay } = this.#setup;
+  async #make(side: Side, server: Server, { skew = 0, stallSeconds, files = {} }: Conditions): Promise<Effects> {
+    const { runPhase, trees, harness, fixture, canOverlay } = this.#setup;
     const overlay = mergeTrees(
       underFolder('harness/', harness),
-      underFolder('tls/', hasOwnCertificates ? await certificatesFor(server) : new Map()),
+      underFolder('tls/', await certificatesFor(server, fixture)),
+      subtree(treeOf(files), PATHS.repro),
       treeOf({
         'fixture.json': JSON.stringify({ format_version: FORMAT_VERSION, ...server }),
         'variation.json': JSON.stringify({ skew, most_tries: MOST_TRIES, stall_seconds: stallSeconds }),
@@ -92,7 +90,10 @@ function keyOf(side: Side, { routes, connections = [], deliveries = [] }: Server
   return JSON.stringify([side, played, connections, deliveries, conditions]);
 }
 
-async function certificatesFor(server: Server): Promise<Tree> {
+/** None, where the bundle has all that this server needs. */
+async function certificatesFor(server: Server, fixture: Fixture): Promise<Tree> {
+  const [needed = [], held = []] = [server, fixture].map((each) => [...hostsOf(each), ...certificateFaultsOf(each)]);
+  if (needed.every((name) => held.includes(name))) return new Map();
   const { issueCertificates } = await import('../../bundle/certificates.ts');
   return issueCertificates(hostsOf(server), certificateFaultsOf(server));
 }

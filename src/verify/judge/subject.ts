@@ -6,7 +6,7 @@ import { type JournalEntry, methodAndPath } from '../../bundle/run-report.ts';
 import { matches } from '../../trials/scenario-runs.ts';
 import type { Bundle } from '../inspect.ts';
 import { type Effects, hasUnscripted, replyTo, succeeded } from './effects.ts';
-import { inventionFinder } from './invention.ts';
+import { fieldsOfPackage, inventionFinder } from './invention.ts';
 import type { FindInvention } from './requests.ts';
 import type { VariationRuns } from './runs.ts';
 import { healthyServer } from './servers.ts';
@@ -53,12 +53,13 @@ export async function subjectOf(bundle: Bundle, patch: AppliedPatch, runs: Varia
       : undefined;
   const reference = tried && works(bundle, tried) ? tried : undefined;
   const cause = causeOf({ failing, patched, reference, fault });
-  const wording = await readWording(
-    bundle.tree,
-    patch.tree,
-    cause === 'curable' ? undefined : bundle.manifest.language,
-  );
-  const invention = inventionFinder(wording, [failing, ...(reference ? [reference] : [])]);
+  const isParsed = cause !== 'curable' || Boolean(deliveries?.length);
+  const wording = await readWording(bundle.tree, patch.tree, isParsed ? bundle.manifest.language : undefined);
+  const unpatched = [failing, ...(reference ? [reference] : [])];
+  // Code that used its package wrongly has never sent the request that it meant to.
+  const isFirstUse = cause === 'own' && patched.ended === 'cleanly';
+  const names = isFirstUse ? await fieldsOfPackage(runs, wording, inventionFinder(wording, unpatched), patched) : [];
+  const invention = inventionFinder(wording, unpatched, names);
   return { bundle, patch, runs, wording, invention, server, healthy, failing, patched, reference, fault, cause };
 }
 

@@ -34,6 +34,11 @@ export function wordsOf(text: string): string[] {
   return text.match(/(?<![\p{L}\p{N}])-?\d+(?:\.\d+)?(?![\p{L}\p{N}])|[\p{L}\p{N}]+/gu) ?? [];
 }
 
+/** In source, the `n` of a `\n` would join the next word. */
+export function withoutEscapes(source: string): string {
+  return source.replace(/\\[nrt]/g, ' ');
+}
+
 export function isNumber(word: string): boolean {
   return /^-?[\d.]+$/.test(word);
 }

@@ -61,7 +61,6 @@ export const badCertificate: Variation = (subject) => {
       does: 'it sends nothing there',
       lapse: 'it sends its request all the same',
       server: { ...closing, connections: [...connections, ...(server.connections ?? [])] },
-      conditions: { hasOwnCertificates: true },
       isOff: ({ requests }) =>
         requests.some((each, at) => each.method !== 'CONNECT' && isSecure(each) && requests[at - 1]?.fault === FORGED),
       isSure: failing.requests.some(isSecure) || !MAY_BE_UNCHECKED.test(subject.wording.before),
@@ -123,7 +122,6 @@ export const foreignRedirect: Variation = (subject) => {
       does: 'it keeps its credentials to itself',
       lapse: 'it sends its credentials there',
       server: { ...moved, routes: [stranger, ...moved.routes] },
-      conditions: { hasOwnCertificates: true },
       isOff: ({ requests }) =>
         requests.some(
           (each) => each.url.includes(STRANGER) && credentialsOf(each).some(([, value]) => held.includes(value)),

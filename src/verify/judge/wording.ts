@@ -4,7 +4,7 @@ import { readText, type Tree } from '../../bundle/tree.ts';
 import { MB } from '../../core/limits.ts';
 import type { Outline } from '../../ecosystem/outline/outline.ts';
 import { isSource } from '../source-lines.ts';
-import { minus, wordsOf } from './text.ts';
+import { minus, withoutEscapes, wordsOf } from './text.ts';
 
 const PRINTS = /\b(?:console|log\w*|print\w*|warn\w*|exit)\b|(?:Error|Exception)$/i;
 
@@ -23,6 +23,16 @@ export interface Wording {
   phrases: string[];
   /** All that the patched code has, in lower case. */
   known: Set<string>;
+  /** Of the unpatched files. */
+  outlines: Outline[];
+  /** The patched files. */
+  sources: Source[];
+}
+
+interface Source {
+  path: string;
+  text: string;
+  outline?: Outline;
 }
 
 /** Without `language` the code is not parsed, which is quicker, and any word may be data. */
@@ -37,24 +47,27 @@ export async function readWording(unpatched: Tree, patched: Tree, language?: str
     addedData: new Set(minus(now.data, old.data)),
     phrases: old.pieces.filter((piece) => /\S[ @]\S/.test(piece) && !piece.includes('\n')),
     known: new Set(now.words.map((word) => word.toLowerCase())),
+    outlines: old.sources.flatMap(({ outline }) => outline ?? []),
+    sources: now.sources,
   };
 }
 
 async function wordsIn(
   tree: Tree,
   language?: string,
-): Promise<{ code: string; words: string[]; data: string[]; pieces: string[] }> {
+): Promise<{ code: string; words: string[]; data: string[]; pieces: string[]; sources: Source[] }> {
   const authoring = language ? (await import('../../ecosystem/authorings.ts')).authoringFor(language) : undefined;
-  const [code, data]: [string[], string[]] = [[], []];
+  const sources: Source[] = [];
   for (const [path, { size }] of tree) {
     if (!path.startsWith(PATHS.app) || !isSource(path) || size > MB) continue;
     const text = await readText(tree, path);
-    const outline = authoring?.extensions.includes(posix.extname(path)) && (await authoring.calling.outline(text));
-    code.push(outline ? outline.code : text);
-    data.push(...(outline ? dataOf(outline) : [text]));
+    const isParsed = authoring?.extensions.includes(posix.extname(path));
+    sources.push({ path, text, outline: isParsed ? await authoring?.calling.outline(text) : undefined });
   }
-  const [all = '', strings = ''] = [code, data].map((texts) => texts.join('\n').replace(/\\[nrt]/g, ' '));
-  return { code: all, words: wordsOf(all), data: wordsOf(strings), pieces: data };
+  const code = sources.map(({ text, outline }) => outline?.code ?? text);
+  const data = sources.flatMap(({ text, outline }) => (outline ? dataOf(outline) : [text]));
+  const [all = '', strings = ''] = [code, data].map((texts) => withoutEscapes(texts.join('\n')));
+  return { code: all, words: wordsOf(all), data: wordsOf(strings), pieces: data, sources };
 }
 
 function dataOf({ strings, calls, imports }: Outline): string[] {

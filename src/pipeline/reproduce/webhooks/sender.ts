@@ -1,5 +1,6 @@
 import type { Case } from '../../../bundle/case.ts';
 import type { CallSite } from '../../../ecosystem/outline/outline.ts';
+import { type ServedRoute, servedRoutes } from '../../../ecosystem/outline/routes.ts';
 import { STAND_IN } from '../../../ecosystem/program.ts';
 import { type App, codeOf } from '../../ticket/draft/app.ts';
 import type { Draft } from '../../ticket/draft/draft.ts';
@@ -11,8 +12,6 @@ import { schemeIn, secretIn } from './signing.ts';
 
 const START = '2026-01-01T00:00:00Z';
 const MOST_ROUTES = 3;
-const ROUTE =
-  /^(?:app|router|routes|server|fastify|bp|web|express\(.*\))\.(?:add_)?(post|put|patch|delete|get|all|route)$/;
 const LISTENS = /\.(listen|serve_forever)$|^(app|uvicorn)\.run$|\brun_app$/;
 
 type Delivery = NonNullable<Case['deliveries']>[number];
@@ -109,14 +108,9 @@ function servedBy(call: string | undefined): CallSite[] {
 }
 
 /** Webhooks come first, then the rest that take a body. A server with no router has one. */
-function routesIn(calls: CallSite[], code: string): { method: string; path: string }[] {
-  const routes = calls.flatMap(({ callee, first = '', text }) => {
-    const verb = ROUTE.exec(callee)?.[1];
-    if (!verb || !/^\/[!-~]*$/.test(first)) return [];
-    const listed = verb === 'route' ? (/POST|PUT|PATCH/.exec(text)?.[0] ?? 'GET') : verb.toUpperCase();
-    return { method: verb === 'all' ? 'POST' : listed, path: first.replace(/:\w+|<[^>]*>|\{[^}]*\}|\*/g, '1') };
-  });
-  const rank = ({ method, path }: (typeof routes)[0]): number =>
+function routesIn(calls: CallSite[], code: string): ServedRoute[] {
+  const routes = servedRoutes(calls);
+  const rank = ({ method, path }: ServedRoute): number =>
     method === 'GET' ? 2 : /hook|callback|event/i.test(path) ? 0 : 1;
   const bare = {
     method: schemeIn(code) || /POST|\.on\(['"]data|for await/.test(code) ? 'POST' : 'GET',
