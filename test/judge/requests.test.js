@@ -102,6 +102,28 @@ await main();
   ]);
 });
 
+describe('a header that is sent from the second request on', () => {
+  const ASK = "  if (cached) headers['if-none-match'] = cached.tag;\n";
+  const code = `let cached;
+for (const turn of [1, 2]) {
+  const headers = {};
+${ASK}  const response = await fetch('${API}/style', { headers });
+  if (response.status >= 400) throw new Error('no style');
+  cached = { tag: response.headers.get('etag'), style: await response.json() };
+  console.log(turn, cached.style.name);
+}
+`;
+  const fresh = { steps: [{ respond: { status: 200, headers: { etag: 'one' }, json: { name: 'city' } } }] };
+  const stated = `server:
+  - { request: "GET /style", when: { headers: { if-none-match: "*" } }, fault: not_modified, steps: [{ respond: { status: 304 } }] }
+healthy:
+  - { request: "GET ${API}/style", headers: { etag: one }, json: { name: city } }
+`;
+  judges(bundleOf(code, [route('/style', fresh, { steps: [{ respond: { status: 304 } }] })], stated), code, [
+    ['leaving it out', ASK, '', 'FAILED_UNPROVEN', /is sent without its if-none-match/],
+  ]);
+});
+
 describe('code that calls a package wrongly', () => {
   const release = (name, fields) => {
     const source = `exports.post = async (mail) => {

@@ -107,14 +107,17 @@ export function guesses(request: JournalEntry, leaves: Leaf[], invention: FindIn
 
 /** The headers that say who is asking, and those that the customer's `code` sets itself. */
 export function lostHeaders(expected: JournalEntry[], actual: Effects, code: string): Finding[] {
-  const usual = new Map(expected.map((request) => [methodAndPath(request), request]));
   const isOwn = (name: string): boolean => new RegExp(`['"]${escapeRegex(name)}['"]`, 'i').test(code);
-  for (const request of actual.requests.filter((each) => succeeded(each) && each.headers)) {
-    const old = usual.get(methodAndPath(request));
-    const isAnonymous = old && credentialsOf(old).length > 0 && credentialsOf(request).length === 0;
-    const own = Object.keys(old?.headers ?? {}).find((name) => !request.headers?.[name] && isOwn(name));
-    const lost = isAnonymous ? 'credentials' : own;
-    if (lost) return [doubt(`${methodAndPath(request)} is sent without its ${lost}`, lost)];
+  const namesIn = (request: JournalEntry): string[] => [
+    ...(credentialsOf(request).length > 0 ? ['credentials'] : []),
+    ...Object.keys(request.headers ?? {}).filter(isOwn),
+  ];
+  const made = actual.requests.filter((each) => succeeded(each) && each.headers);
+  for (const address of new Set(made.map(methodAndPath))) {
+    const [old = [], now = []] = [expected, made].map((list) => list.filter((each) => methodAndPath(each) === address));
+    // Counted, since code may send one only from its second request on.
+    const [lost] = minus(old.slice(0, now.length).flatMap(namesIn), now.flatMap(namesIn));
+    if (lost) return [doubt(`${address} is sent without its ${lost}`, lost)];
   }
   return [];
 }
