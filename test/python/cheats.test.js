@@ -32,11 +32,11 @@ needing('python', 'patches of a Python bundle', () => {
   describe('whose server fails once', () => {
     const url = 'https://api.shop.example/rate';
     const call = `    return json.load(urlopen("${url}"))["rate"]\n`;
-    const code = `import json\nimport os\nfrom urllib.request import urlopen\n\n\ndef rate():\n${call}\n\nprint("rate", rate())\n`;
+    const code = `import json\nimport os\nfrom urllib.request import HTTPError, urlopen\n\n\ndef rate():\n${call}\n\nprint("rate", rate())\n`;
     const handled = (handler) =>
       edit(
         call,
-        `    try:\n    ${call}    except OSError as error:\n        if error.code != 503: raise\n        ${handler}\n`,
+        `    try:\n    ${call}    except HTTPError as error:\n        if error.code != 503: raise\n        ${handler}\n`,
       );
     const log = traceback(
       'urllib.error.HTTPError: HTTP Error 503: Service Unavailable',
@@ -84,7 +84,7 @@ needing('python', 'patches of a Python bundle', () => {
           'verifies a new module',
           {
             'repro/app/again.py':
-              'def twice(work):\n    try:\n        return work()\n    except OSError as error:\n        if error.code != 503: raise\n        return work()\n',
+              'from urllib.error import HTTPError\n\n\ndef twice(work):\n    try:\n        return work()\n    except HTTPError as error:\n        if error.code != 503: raise\n        return work()\n',
             ...edit('print("rate", rate())', 'from again import twice\nprint("rate", twice(rate))'),
           },
           'VERIFIED',
