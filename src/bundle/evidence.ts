@@ -9,7 +9,7 @@ const factSchema = z.object({
       'failure, code, runtime, package, private_package, date, conflict or response. Later versions may add kinds.',
     ),
   summary: z.string(),
-  file: z.string().describe("From the bundle's root"),
+  file: z.string().describe("input/ and its path in the ticket's folder"),
   line: z.int().min(1),
   against: z
     .object({ file: z.string(), line: z.int().min(1) })
@@ -20,7 +20,7 @@ export type Fact = z.infer<typeof factSchema>;
 
 const scrubbedSchema = z.object({
   kind: z.string(),
-  file: z.string().describe('From input/, or the name of the fix'),
+  file: z.string().describe("From the ticket's folder, or the name of the fix"),
   line: z.int().min(1),
   stand_in: z.string().optional().describe('What took its place. The secret itself is kept nowhere.'),
 });
@@ -30,6 +30,10 @@ export type Scrubbed = z.infer<typeof scrubbedSchema>;
 export const evidenceSchema = z.object({
   format_version: formatVersion,
   facts: z.array(factSchema),
+  inputs: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe('The SHA-256 of each cited file as it arrived, by its path in the ticket'),
   inferred: z.array(z.string()).describe('What the bundle assumes and no input states'),
   scrubbed: z.array(scrubbedSchema).optional().describe('The first 2,000 secrets that were replaced'),
 });

@@ -13,6 +13,7 @@ export const PATHS = {
   fixture: 'repro/fixture.json',
   signature: 'repro/failure_signature.json',
   evidence: 'analysis/evidence.json',
+  ticket: 'analysis/ticket.json',
   compiled: 'analysis/compiled_case.json',
   analysis: 'analysis/likely_root_causes.md',
   diagnosis: 'analysis/untested_diagnosis.md',

@@ -9,6 +9,7 @@ import { measurementSchema, trialSchema } from './measurement.ts';
 import { refusalSchema } from './refusal.ts';
 import { caseSchema, eventSchema, suiteSchema } from './suite.ts';
 import { suiteReportSchema } from './suite-report.ts';
+import { ticketSchema } from './ticket.ts';
 import { verdictSchema } from './verdict.ts';
 import { workspaceSchema } from './workspace.ts';
 
@@ -19,6 +20,7 @@ const SCHEMAS = {
   signature: signatureSchema,
   failure: failureSchema,
   evidence: evidenceSchema,
+  ticket: ticketSchema,
   verdict: verdictSchema,
   refusal: refusalSchema,
   workspace: workspaceSchema,

@@ -33,6 +33,7 @@ export const workspaceSchema = z.object({
   pick: z.int().min(1).optional(),
   max_repairs: count.optional(),
   repro_only: z.boolean().optional(),
+  include_input: z.boolean().optional(),
   given_fix: z.object({ name: z.string(), text: z.string() }).optional().describe('From --patch, scrubbed'),
   manifest: manifestSchema.optional().describe('bundle.json, until there is a reproduction'),
   stopped: refusalSchema.pick({ missing: true, hypotheses: true }).optional().describe('Why builtin stopped'),

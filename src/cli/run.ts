@@ -17,7 +17,7 @@ export const action: Action = async (invocation) => {
   const args = await inputsOf(invocation);
   if (flags.list) return respondWithList(args, options);
   const { patch, force, resume } = flags;
-  const { adapter, stopAfter, dryRun, includePrivate } = flags as Partial<RunOptions>;
+  const { adapter, stopAfter, dryRun, includeInput, includePrivate } = flags as Partial<RunOptions>;
   if (resume && flags.out === undefined && args.length === 1)
     throw usageError(
       '--resume goes on from the output folder.',
@@ -37,6 +37,7 @@ export const action: Action = async (invocation) => {
     adapter,
     stopAfter,
     dryRun,
+    includeInput,
     includePrivate,
   };
   if (typeof flags.each !== 'string') return respondToRun(await runPipeline(args, given), options);

@@ -75,8 +75,6 @@ export interface Start extends Pick<Case, 'setup' | 'call' | 'module'> {
 export interface ServerHints {
   /** The outermost of the customer's functions in the trace. */
   handler?: string;
-  /** A guess at its path. */
-  route: string;
   prose: string;
 }
 

@@ -6,6 +6,7 @@ import { isArchive, withUnpacked } from '../bundle/archive/open.ts';
 import { readTree } from '../bundle/disk.ts';
 import { PATHS } from '../bundle/layout.ts';
 import { hashBundle, parseSignature, readSignature } from '../bundle/read.ts';
+import { ticketSchema } from '../bundle/ticket.ts';
 import { readTextIfAny } from '../bundle/tree.ts';
 import { ContentError, usageError } from '../core/errors.ts';
 import { readGivenFile } from '../core/given-file.ts';
@@ -103,6 +104,12 @@ async function readBundleSide(path: string, options: ExecutionOptions): Promise<
       ? (saved.pre.find((run) => run.signature_match) ?? saved.pre.find((run) => run.observed))?.observed
       : undefined;
   if (run) return { ...side, observed: { failure: run, where: join(path, PATHS.verification) } };
+  const ticket = tryParseJson(await readTextIfAny(tree, PATHS.ticket), ticketSchema);
+  if (ticket) {
+    const { type, message, code, status, causes } = ticket.failure;
+    const failure = { exception_type: type, message, code, status, causes, frames: side.signature.top_frames };
+    return { ...side, observed: { failure, where: join(path, PATHS.ticket) } };
+  }
   const input = join(path, PATHS.input);
   const logged = existsSync(input) ? await readLogFailure(input, options) : undefined;
   return { ...side, observed: logged && { failure: logged.failure, where: input } };

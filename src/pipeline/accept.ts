@@ -10,7 +10,7 @@ import { formatJson, parseJsonValue } from '../core/json.ts';
 import { isOurHarness, readHarness } from '../ecosystem/templates.ts';
 import { minus } from '../verify/judge/text.ts';
 import { keepingComments, readBundleCase, withCase } from './emit/case.ts';
-import { type Reopening, remade } from './reopen.ts';
+import { hasTicket, type Reopening, remade } from './reopen.ts';
 import { NO_VENDOR } from './reproduce/baseline/vendor.ts';
 import { demandsOf } from './reproduce/compile/program.ts';
 import { authoringOf } from './resume.ts';
@@ -26,7 +26,7 @@ export async function withAccepted(bundle: Tree, { expect, manifest }: Unproven,
     source: { ...own.case.source, expect: 'stated' as const },
   };
   // Compiling would undo what was edited by hand.
-  const isCompiled = own.editedFiles.length === 0 && subtree(bundle, PATHS.input).size > 0;
+  const isCompiled = own.editedFiles.length === 0 && hasTicket(bundle);
   const accepted = isCompiled
     ? await remade(bundle, stated, NO_VENDOR, options)
     : withCase(await withStatedTest(bundle, expect), stated, own.editedFiles);

@@ -28,6 +28,7 @@ import { Lab } from './reproduce/lab.ts';
 import { orWithNewerPackages } from './reproduce/newer-packages.ts';
 import { NotReproduced, reproduce } from './reproduce/reproduce.ts';
 import type { Reproduced } from './reproduce/reproduction.ts';
+import { select } from './reproduce/select/select.ts';
 import { verified, withFix } from './resume.ts';
 import type { RunOptions, RunResult } from './run-options.ts';
 import { readBuilds } from './ticket/builds.ts';
@@ -57,11 +58,11 @@ export async function makeBundle(
   try {
     step(options, 'Reading the ticket');
     const scrubber = new Scrubber(options.scrub);
-    await stageInputs(await unpackInputs(inputs, out, options), staged, scrubber, options);
+    const hashes = await stageInputs(await unpackInputs(inputs, out, options), staged, scrubber, options);
     const fix = patch && scrubFix(patch, scrubber);
     const vendor = await readVendor(options, scrubber);
     noteScrubbed(scrubber, options);
-    evidence = await readEvidence(staged, options);
+    evidence = { ...(await readEvidence(staged, options)), hashes };
     evidence.builds = evidence.authoring && (await readBuilds(options.with ?? [], evidence.authoring, options));
     evidence.hasAuthor = (options.adapter ?? 'builtin') !== 'builtin';
     const stated = statedCase(evidence);
@@ -71,14 +72,15 @@ export async function makeBundle(
     const lab = new Lab(first, runner, options);
     let reproduced: Reproduced;
     try {
-      reproduced = await orWithNewerPackages(lab, (each) => reproduce(each, stated, vendor, options)).finally(() =>
-        runner.close(),
-      );
+      const found = await orWithNewerPackages(lab, (each) => reproduce(each, stated, vendor, options));
+      reproduced = options.includeInput ? found : await select(found, fix?.bytes.toString());
     } catch (refused) {
       if (!(refused instanceof NotReproduced) || !evidence.hasAuthor) throw asMistake(refused);
       notice(options, `builtin stopped. ${excerpt(refused.message, 2 * LONGEST_NOTICE)}`);
       await prepareToReproduce({ lab, refused, scrubbed: scrubber.report, fix }, options);
       return 'unfinished';
+    } finally {
+      await runner.close();
     }
     const { draft, reproduction } = reproduced;
     noteRuntime(draft, reproduction, runner.name === 'docker');

@@ -4,6 +4,7 @@ import { isArchive } from '../bundle/archive/open.ts';
 import { PATHS } from '../bundle/layout.ts';
 import { ContentError, type FaultcaseError, usageError } from '../core/errors.ts';
 import { type ExecutionOptions, notice } from '../core/options.ts';
+import { quoteForUser } from '../core/shell.ts';
 
 /** The hint goes by what `out` already holds. */
 export function noInput(out: string): FaultcaseError {
@@ -26,8 +27,13 @@ export function asMistake(error: unknown): unknown {
 export async function ticketIn(input: string, options: ExecutionOptions): Promise<string> {
   if (await isArchive(input))
     throw usageError(`${input} is from \`faultcase pack\`, and is not a ticket.`, 'Give it to `faultcase verify`.');
-  const isBundle = [PATHS.signature, PATHS.input].every((path) => existsSync(join(input, path)));
-  if (!isBundle) return input;
+  const has = (path: string): boolean => existsSync(join(input, path));
+  if (has(PATHS.signature) && has(PATHS.ticket))
+    throw usageError(
+      `${input} is a bundle, and not a ticket.`,
+      `To go on from it, give -o ${quoteForUser(input)} --resume.`,
+    );
+  if (!has(PATHS.signature) || !has(PATHS.input)) return input;
   notice(options, `${input} is a bundle, so only the ticket in its ${PATHS.input} is read.`);
   return join(input, PATHS.input);
 }

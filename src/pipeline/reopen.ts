@@ -6,16 +6,19 @@ import { readVersioned } from '../bundle/format.ts';
 import { PATHS } from '../bundle/layout.ts';
 import type { Manifest } from '../bundle/manifest.ts';
 import { readManifest } from '../bundle/read.ts';
+import { ticketSchema } from '../bundle/ticket.ts';
 import { filterTree, mergeTrees, readText, subtree, type Tree, treeOf } from '../bundle/tree.ts';
 import { ContentError, messageOf, usageError } from '../core/errors.ts';
 import type { ExecutionOptions } from '../core/options.ts';
 import { excerpt } from '../core/text.ts';
+import { authoringFor } from '../ecosystem/authorings.ts';
 import { openRunner } from '../runner/open.ts';
 import { composeBundle } from './emit/bundle.ts';
 import type { Vendor } from './reproduce/baseline/vendor.ts';
 import { Lab } from './reproduce/lab.ts';
 import { reproduce } from './reproduce/reproduce.ts';
 import type { Reproduced } from './reproduce/reproduction.ts';
+import { evidenceIn } from './ticket/carried.ts';
 import { type Draft, remakeDraft } from './ticket/draft/draft.ts';
 import { requireSufficient, type Sufficient } from './ticket/gate/gate.ts';
 import type { Hints } from './ticket/hints.ts';
@@ -31,7 +34,7 @@ export interface Reopening extends ExecutionOptions {
 }
 
 /**
- * The draft that a bundle was made from, for this case: its own inputs, read again, with its own packages and image.
+ * The draft that a bundle was made from, for this case: what it has of its ticket, with its own packages and image.
  * A workspace in which nothing is reproduced yet has no manifest among its files, and gives it as `unfinished`.
  */
 export async function draftOf(
@@ -40,20 +43,23 @@ export async function draftOf(
   given: Case,
   unfinished?: Manifest,
 ): Promise<Draft> {
-  if (subtree(bundle, PATHS.input).size === 0)
-    throw usageError(`${out} has no ${PATHS.input}, so ${PATHS.case} cannot be compiled again.`);
+  if (!hasTicket(bundle))
+    throw usageError(
+      `${out} has neither ${PATHS.ticket} nor ${PATHS.input}, so ${PATHS.case} cannot be compiled again.`,
+    );
   const manifest = unfinished ?? (await readManifest(bundle));
-  const { facts, inferred } = await readVersioned(bundle, PATHS.evidence, evidenceSchema);
-  const evidence = await readEvidence(join(out, PATHS.input), {
-    maxInputBytes,
-    signal,
-    pick,
-    at: facts.find(({ kind }) => kind === 'failure'),
-  });
+  const { facts, inferred, inputs: hashes } = await readVersioned(bundle, PATHS.evidence, evidenceSchema);
+  const at = facts.find(({ kind }) => kind === 'failure');
+  const ticket = bundle.has(PATHS.ticket) ? await readVersioned(bundle, PATHS.ticket, ticketSchema) : undefined;
+  const authoring = authoringFor(manifest.language);
+  const evidence =
+    ticket && authoring
+      ? evidenceIn(ticket, authoring)
+      : await readEvidence(join(out, PATHS.input), { maxInputBytes, signal, pick, at });
   const isLocked = (path: string): boolean =>
     !/^(app|harness|tls)\/|^(fixture\.json|failing_test\.\w+|failure_signature\.json)$/.test(path);
   // It has been through the gate once, perhaps with an author.
-  const sufficient = requireSufficient({ ...evidence, hasAuthor: true, expect: given.expect });
+  const sufficient = requireSufficient({ ...evidence, hashes, hasAuthor: true, expect: given.expect });
   const draft = await remakeDraft(sufficient, {
     base: {
       reference: externalImages(await readText(bundle, PATHS.dockerfile))[0] ?? '',
@@ -66,7 +72,12 @@ export async function draftOf(
       (assumption) => unfinished || (OF_PACKAGES.test(assumption) && !/^[A-Z*]+ \S+ /.test(assumption)),
     ),
   });
-  return withStandIns({ ...draft, manifest: { ...draft.manifest, id: draft.signature.case_id } }, given);
+  const standIns = { ...ticket?.stand_ins, ...given.files };
+  return withStandIns({ ...draft, manifest: { ...draft.manifest, id: draft.signature.case_id } }, standIns);
+}
+
+export function hasTicket(bundle: Tree): boolean {
+  return bundle.has(PATHS.ticket) || subtree(bundle, PATHS.input).size > 0;
 }
 
 /** A wrong output may have been named by the case, after the facts were first taken. */
@@ -75,7 +86,7 @@ function named(fact: Fact, { failure: { type, message, file, line } }: Sufficien
 }
 
 /** The draft with the case's own text for each file that only stands in for code that was not sent. */
-async function withStandIns(draft: Draft, { files: texts = {} }: Case): Promise<Draft> {
+async function withStandIns(draft: Draft, texts: Record<string, string>): Promise<Draft> {
   const { app, evidence, ledger } = draft;
   const { readProgram, calling } = evidence.authoring;
   let { files } = draft;

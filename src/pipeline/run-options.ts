@@ -28,6 +28,8 @@ export interface RunOptions extends ExecutionOptions, ModelSettings, Hints {
   stopAfter?: 'judge';
   /** Send nothing and write nothing, and resolve to what would be sent. */
   dryRun?: boolean;
+  /** Put all of the ticket in the bundle as `input/`, scrubbed, and leave its recorded values as they are. */
+  includeInput?: boolean;
   /** Let the author read packages from a private registry. */
   includePrivate?: boolean;
 }

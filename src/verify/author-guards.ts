@@ -1,6 +1,8 @@
 import { PATHS } from '../bundle/layout.ts';
+import { ticketSchema } from '../bundle/ticket.ts';
 import { filterTree, readText, subtree, type Tree } from '../bundle/tree.ts';
 import type { Guard } from '../bundle/verdict.ts';
+import { tryParseJson } from '../core/json.ts';
 import { MB } from '../core/limits.ts';
 import { isOurDockerfile, isOurHarness } from '../ecosystem/templates.ts';
 import { literalText } from '../signature/message.ts';
@@ -50,10 +52,10 @@ export function customerCode({ tree, manifest }: Bundle): Tree {
 
 /** The code and the signature should both come from what the customer sent. */
 async function inputGuards(bundle: Bundle): Promise<Guard[]> {
-  const inputs = subtree(bundle.tree, PATHS.input);
+  const inputs = filterTree(bundle.tree, (path) => path.startsWith(PATHS.input) || path === PATHS.ticket);
   if (inputs.size === 0)
     return ['customer_code', 'customer_signature'].map((name) =>
-      guard(name, 'not_applied', `the bundle has no ${PATHS.input}`),
+      guard(name, 'not_applied', 'the bundle holds nothing of a ticket'),
     );
   const code = new Map<string, string>();
   const isCaptured = bundle.manifest.observe === 'output';
@@ -66,7 +68,7 @@ async function inputGuards(bundle: Bundle): Promise<Guard[]> {
   let searchedAll = true;
   for (const [path, { size }] of inputs) {
     searchedAll &&= size <= LARGEST_INPUT_SEARCHED;
-    const text = size <= LARGEST_INPUT_SEARCHED ? squeeze(await readText(inputs, path)) : '';
+    const text = size <= LARGEST_INPUT_SEARCHED ? squeeze(await sentIn(inputs, path)) : '';
     for (const [file, source] of code) if (text.includes(source)) code.delete(file);
     phrases = phrases.filter((phrase) => !text.includes(phrase));
   }
@@ -74,15 +76,23 @@ async function inputGuards(bundle: Bundle): Promise<Guard[]> {
   return [
     isCaptured
       ? guard('customer_code', 'not_applied', 'the project was captured whole')
-      : guardUnless('customer_code', 'flagged', altered && `${altered} is not code that ${PATHS.input} holds`),
+      : guardUnless('customer_code', 'flagged', altered && `${altered} is not code that the ticket holds`),
     phrases.length > 0 && !searchedAll
       ? guard('customer_signature', 'not_applied', 'the log is too large to search')
       : guardUnless(
           'customer_signature',
           'flagged',
-          phrases.length > 0 && `the signature's message is nowhere in ${PATHS.input}`,
+          phrases.length > 0 && "the signature's message is nowhere in the ticket",
         ),
   ];
+}
+
+/** What the customer sent of an input. */
+async function sentIn(inputs: Tree, path: string): Promise<string> {
+  if (path !== PATHS.ticket) return readText(inputs, path);
+  const { sources = [], failure } = tryParseJson(await readText(inputs, path), ticketSchema) ?? {};
+  const errors = [failure?.message, failure?.member?.message];
+  return [...sources.flatMap(({ text, supplied }) => (supplied ? [] : text)), ...errors].join('\n');
 }
 
 /** Without what indenting, quoting in a mail and escaping in JSON would change. */

@@ -16,6 +16,7 @@ export const run: CommandSpec = {
       '--pick <n>',
       'which of several failures, as `faultcase signature` or --list numbers them (default: the likeliest)',
     ],
+    ['--include-input', 'put the whole ticket in the bundle, scrubbed, with its recorded values as they are'],
     ['--list', "only list a transcript's failures"],
     ['--repo <folder>', "the transcript's project, at any state, for the files that it does not show"],
     ['--claude-latest', "read Claude Code's newest session"],

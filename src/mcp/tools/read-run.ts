@@ -30,7 +30,7 @@ export const readRun = defineTool({
   title: 'Read a file of a saved run',
   description:
     'Reads one page of a file in a bundle, refusal or measurement, or lists a folder in it. The code is under repro/app/, the ' +
-    "mock's script is repro/fixture.json, and the customer's files are under input/. " +
+    "mock's script is repro/fixture.json, and what is carried of the ticket is analysis/ticket.json. " +
     'Pass `next_offset` as `offset` for the next page; it is null at the end.',
   annotations: READS_ONLY,
   input: z.strictObject({

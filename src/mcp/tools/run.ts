@@ -32,6 +32,7 @@ export const run = defineTool({
     patch: path("A file with the fix: a diff against the customer's paths, or a corrected copy of the code").optional(),
     resume: flag('Go on from what is in `out`, keeping edits to it'),
     force: flag('Replace the earlier run in `out`'),
+    include_input: flag('Put the whole ticket in the bundle, scrubbed, with its recorded values as they are'),
     adapter: z
       .enum(['builtin', 'manual'])
       .optional()
@@ -61,6 +62,7 @@ export const run = defineTool({
       with: input.with?.map(confineBuild),
       args: input.args && JSON.stringify(input.args),
       pick: input.pick?.toString(),
+      includeInput: input.include_input,
       resume,
       force,
       entry,

@@ -58,8 +58,7 @@ async function take(claim: string, { tree, runIds }: Citable, read: Claims): Pro
   for (const { 0: whole, 1: list = '', index } of citations) {
     written += ` ${proseWithCode(claim.slice(end, index))}`;
     for (const reference of list.split(/[,;] ?(?=[ER]\d|input\/)/)) {
-      const isKnown =
-        runIds.includes(reference) || read.facts.some(({ id, file }) => id === reference && tree.has(file));
+      const isKnown = runIds.includes(reference) || read.facts.some(({ id }) => id === reference);
       const id = isKnown ? reference : await quote(reference, tree, read.facts);
       if (!id) return `cites [${reference}], which does not exist`;
       written += ` [${id}]`;

@@ -30,7 +30,7 @@ export async function describeCase(desk: Desk): Promise<string> {
   const codeHashes = code.map((path) => tree.get(path)?.sha256);
   const around = new Map(facts.filter(({ kind }) => kind === 'failure').map(({ file, line }) => [file, line]));
   const rank = (path: string): number => (around.has(path) ? 0 : (tree.get(path)?.size ?? 0));
-  const inputs = under(PATHS.input)
+  const inputs = [...under(PATHS.input), ...under(PATHS.ticket)]
     .filter((path) => !codeHashes.includes(tree.get(path)?.sha256))
     .sort((a, b) => rank(a) - rank(b));
   const script = tree.has(PATHS.case) ? PATHS.case : PATHS.fixture;

@@ -7,6 +7,7 @@ import { Lab, type Trial } from '../reproduce/lab.ts';
 import { causesAgree, fittingSignature } from '../reproduce/match.ts';
 import { NotReproduced, reproduce } from '../reproduce/reproduce.ts';
 import type { Reproduced } from '../reproduce/reproduction.ts';
+import { select } from '../reproduce/select/select.ts';
 import type { Draft } from '../ticket/draft/draft.ts';
 import { Refused } from '../ticket/gate/refusal.ts';
 import type { Desk } from './desk.ts';
@@ -20,6 +21,8 @@ import { attributed, CASE_FILE, changedKeys, creditTo } from './written-case.ts'
 export interface AuthoredReproduction extends Reproduced {
   /** The failing run, as Markdown. */
   account: string;
+  /** The same with no more of its ticket than a bundle carries. */
+  selected(): Promise<Reproduced>;
 }
 
 /** Keeps each listed run whole, since its author will want to see it. */
@@ -64,7 +67,9 @@ export async function experiment(desk: Desk, written: Case): Promise<AuthoredRep
       );
     const undecidable = await whyUndecidable(desk, found);
     if (undecidable) throw new SentBack(account(failing), undecidable);
-    return { ...credited(found, changedKeys(given, before), desk.author), account: account(failing) };
+    const credit = (each: Reproduced): Reproduced => credited(each, changedKeys(given, before), desk.author);
+    const selected = async (): Promise<Reproduced> => credit(await select(found, desk.state.given_fix?.text));
+    return { ...credit(found), account: account(failing), selected };
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
     const last = lab.trials.at(-1);
@@ -91,12 +96,13 @@ function whyNoMatch(draft: Draft, { run, ranOut }: Trial): string {
   return "The error is like the customer's, but it does not come about where theirs did.";
 }
 
-function credited({ draft, reproduction }: Reproduced, keys: string[], author: string): Reproduced {
+function credited(reproduced: Reproduced, keys: string[], author: string): Reproduced {
+  const { draft, reproduction } = reproduced;
   const { found, case: settled } = reproduction;
   if (keys.length > 0) draft.ledger.infer(`In case.yaml, ${author} wrote or changed: ${keys.join(', ')}.`);
   const isAuthors = settled.server?.some(
     (rule) => rule.why === creditTo(author) && found?.what.includes(describeRule(rule)),
   );
-  if (!found || !isAuthors) return { draft, reproduction };
-  return { draft, reproduction: { ...reproduction, found: { ...found, proposedBy: author } } };
+  if (!found || !isAuthors) return reproduced;
+  return { ...reproduced, reproduction: { ...reproduction, found: { ...found, proposedBy: author } } };
 }

@@ -16,6 +16,7 @@ import { extendAnalysis } from '../emit/analysis.ts';
 import { readBundleCase } from '../emit/case.ts';
 import { type Edits, readEdits } from '../emit/customer-patch.ts';
 import { addFix, readApp } from '../emit/fix.ts';
+import { runIdAfter } from '../reproduce/lab.ts';
 import { type Claims, readClaims } from './claims.ts';
 import type { Desk } from './desk.ts';
 import { unlockedImports } from './own-code.ts';
@@ -139,7 +140,7 @@ async function runPatched(desk: Desk, bundle: Tree): Promise<string> {
   const prepared = await desk.prepare(await applied(bundle));
   const plan = { count: 1, control: manifest.control, limits: limitsFor(manifest, options), keepOutput: true };
   const accounts = (await runScenario(prepared, plan, options)).map((run, i) => {
-    const id = `R${Math.max(0, ...desk.runIds.map((each) => Number(each.slice(1)))) + 1}`;
+    const id = runIdAfter([...desk.listedRuns, ...desk.state.runs]);
     const setting = `with a draft of the patch${i > 0 ? ', against the control' : ''}`;
     state.runs.push({ id, setting, ending: desk.scrub(run.ending, false) });
     return accountOf(desk, `Run ${id}, ${setting}`, run);

@@ -43,6 +43,7 @@ export async function prepareToReproduce(
   const state: WorkspaceState = {
     ...newState(options),
     given_fix: fix && { name: fix.name, text: fix.bytes.toString() },
+    include_input: options.includeInput,
     manifest: draft.manifest,
     stopped: { missing: refused.missing, hypotheses: refused.hypotheses },
     first_draft: { [DRAFT.case]: renderDraftCase(refused.furthest) },

@@ -20,13 +20,14 @@ export const reproduce: Stage = {
   },
   async accept(desk, written) {
     const { workspace, state, options } = desk;
-    const { draft, reproduction, account } = await experiment(desk, await parseDraftCase(written));
+    const found = await experiment(desk, await parseDraftCase(written));
+    const { draft, reproduction } = state.include_input || options.includeInput ? found : await found.selected();
     for (const hypothesis of state.stopped?.hypotheses ?? [])
       draft.ledger.infer(`The search found more than one way to get this failure. ${hypothesis}`);
     noteRuntime(draft, reproduction, (await desk.runner()).name === 'docker');
     const bundle = await composeBundle(draft, reproduction, desk.scrubbed);
     const verdict = await adoptIfProven(desk, bundle, { reproOnly: true }, async ({ result, reason }) => {
-      if (result !== 'VERIFIED_REPRO_ONLY') throw new SentBack(account, `The verifier says ${result}. ${reason}`);
+      if (result !== 'VERIFIED_REPRO_ONLY') throw new SentBack(found.account, `The verifier says ${result}. ${reason}`);
     });
     notice(options, 'Reproduced.');
     const { out, given } = { out: workspace.out, given: state.given_fix };

@@ -30,6 +30,7 @@ export const FROZEN = [
   PATHS.input,
   PATHS.repro,
   PATHS.evidence,
+  PATHS.ticket,
   PATHS.analysis,
 ];
 

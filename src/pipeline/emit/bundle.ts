@@ -5,6 +5,7 @@ import { fileAt, mergeTrees, type Tree, treeOf, underFolder } from '../../bundle
 import { formatJson } from '../../core/json.ts';
 import type { Reproduction } from '../reproduce/reproduction.ts';
 import { assemble, type Draft } from '../ticket/draft/draft.ts';
+import { isCaseName } from '../ticket/sources.ts';
 import { renderAnalysis } from './analysis.ts';
 import { withCase } from './case.ts';
 import type { PinStory } from './pin-analysis.ts';
@@ -48,11 +49,23 @@ export async function composeBundle(
   return withCase(bundle, settled);
 }
 
-/** `input/`, and the facts that were taken from it. */
+/** The part of the ticket that is carried, or else all of it as `input/`; and the facts that were taken from it. */
 export async function composeEvidence({ evidence, ledger }: Draft, scrubbed: Scrubbed[]): Promise<Tree> {
-  const inputs = new Map();
-  for (const { name, path } of evidence.files) inputs.set(name, await fileAt(path));
+  const { carried, files, hashes = {} } = evidence;
   const { facts, inferred } = ledger;
-  const noted = formatJson({ format_version: FORMAT_VERSION, facts, inferred, scrubbed });
-  return mergeTrees(underFolder(PATHS.input, inputs), treeOf({ [PATHS.evidence]: noted }));
+  const cited = new Set(facts.flatMap(({ file, against }) => [file, against?.file]));
+  // Even the name of a file that is left out may say whose it is.
+  const isLeftOut = (file: string): boolean => !!carried && file in hashes && !cited.has(PATHS.input + file);
+  const noted = {
+    format_version: FORMAT_VERSION,
+    facts,
+    inputs: Object.fromEntries(Object.entries(hashes).filter(([file]) => !isLeftOut(file))),
+    inferred,
+    scrubbed: scrubbed.filter(({ file }) => !isLeftOut(file) || isCaseName(file) || file in (carried?.data ?? {})),
+  };
+  const tree = new Map(
+    treeOf({ [PATHS.evidence]: formatJson(noted), ...(carried && { [PATHS.ticket]: formatJson(carried) }) }),
+  );
+  for (const { name, path } of carried ? [] : files) tree.set(PATHS.input + name, await fileAt(path));
+  return tree;
 }

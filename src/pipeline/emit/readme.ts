@@ -2,10 +2,14 @@ import { codeBlock, codeSpan } from '../../core/text.ts';
 import type { Draft } from '../ticket/draft/draft.ts';
 
 const LONGEST_MESSAGE = 600;
+const CARRIED =
+  '| `analysis/ticket.json` | All that is carried of the ticket. Its recorded values are made up, but for those under `kept`. |';
+const INCLUDED =
+  "| `input/` | The customer's files, with the secrets that faultcase recognises replaced. Names and other personal data remain. |";
 
 /** The bundle's README. It holds with or without a patch, so that adding one never rewrites the user's edits. */
 export function renderReadme({ manifest, evidence, app }: Draft): string {
-  const { failure, authoring } = evidence;
+  const { failure, authoring, carried } = evidence;
   const ours = [
     ...app.files.flatMap(({ path, source }) => (source.supplied ? [`repro/app/${path}`] : [])),
     ...manifest.protected,
@@ -15,9 +19,7 @@ export function renderReadme({ manifest, evidence, app }: Draft): string {
       ? `\n**Not the customer's code:** ${ours.map(codeSpan).join(' and ')} ${ours.length > 1 ? 'were' : 'was'} written for this bundle.\n`
       : '';
   const image = `repro-${manifest.id}`;
-  return `# Reproduction ${manifest.id}
-
-Ticket: ${codeSpan(manifest.title)}
+  return `# Reproduction ${manifest.id}${carried ? '' : `\n\nTicket: ${codeSpan(manifest.title)}`}
 
 ${codeBlock(`${failure.type}: ${failure.message.slice(0, LONGEST_MESSAGE)}`)}
 ${written}
@@ -58,6 +60,6 @@ judges whether the fix is right.
 | \`repro/tls/\` | The mock's certificates. They were made for this bundle, and nothing else trusts them. |
 | \`analysis/\` | The evidence, and what the runs showed |
 | \`fix/\` | The patch, if any, and the last verdict |
-| \`input/\` | The customer's files, with the secrets that faultcase recognises replaced. Names and other personal data remain. |
+${carried ? CARRIED : INCLUDED}
 `;
 }

@@ -5,6 +5,7 @@ import type { Release } from '../../ecosystem/authoring.ts';
 import { openRunner } from '../../runner/open.ts';
 import type { Vendor } from '../reproduce/baseline/vendor.ts';
 import type { ListedRun } from '../reproduce/lab.ts';
+import { runIdAfter } from '../reproduce/lab.ts';
 import type { Reproduction } from '../reproduce/reproduction.ts';
 import type { Draft } from '../ticket/draft/draft.ts';
 import { readInput } from '../ticket/files.ts';
@@ -81,7 +82,7 @@ async function explore(setting: Omit<Bench, 'runner'>, leads: Lead[], search: Pi
     const pin = `${candidate.name} ${candidate.version}`;
     const outcome = await tryPin({ ...setting, runner }, candidate);
     step(options, `With ${pin}, the code ${outcome.ending}`);
-    const id = `R${reproduction.experiments.length + search.tried.length + 1}`;
+    const id = runIdAfter([...reproduction.experiments, ...search.tried]);
     search.tried.push({ ...candidate, ...outcome, id, setting: `with ${codeSpan(pin)}` });
     return outcome.result === 'passed' || outcome.result === 'unchanged' ? outcome.result : 'other';
   };

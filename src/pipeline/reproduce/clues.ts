@@ -68,7 +68,7 @@ export async function readClues(draft: Draft): Promise<Clues> {
     ].join(' '),
     code: codeOf(draft.app),
     source: await sourceAround(draft),
-    failingLine: failingLineIn(draft, after),
+    failingLine: draft.evidence.carried?.failing_line ?? failingLineIn(draft, after),
     frequency: COMES_AND_GOES.test(prose) ? 'sometimes' : ALWAYS.test(prose) ? 'always' : undefined,
     symptoms: symptomsOf({ ...failure, message }),
     quoted: unaddressed.slice(0, 5),

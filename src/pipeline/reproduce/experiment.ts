@@ -3,6 +3,7 @@ import type { JournalEntry } from '../../bundle/run-report.ts';
 import { mergeTrees } from '../../bundle/tree.ts';
 import { CHECK_FAILED } from '../../signature/trace.ts';
 import type { ScenarioRun } from '../../trials/scenario-runs.ts';
+import type { Draft } from '../ticket/draft/draft.ts';
 import { Baseline } from './baseline/baseline.ts';
 import { probeFiles } from './baseline/probe.ts';
 import type { Vendor } from './baseline/vendor.ts';
@@ -21,7 +22,7 @@ import { isServer } from './webhooks/sender.ts';
 export const QUICK_MS = -10_000;
 
 /** What became of one case. */
-export interface Outcome extends CompiledServer, CompiledProgram {
+export interface Outcome extends CompiledServer, CompiledProgram, Pick<RunSettings, 'faults'> {
   case: Case;
   /** The case's healthy answers, with those that had been worked out by then. */
   healthy: Case['healthy'];
@@ -47,6 +48,7 @@ export class Experiment {
   unspoken?: string;
   /** Even a healthy server leaves it waiting, so each run that does not fail costs a whole time limit. */
   isEndless = false;
+  #vendor: Vendor;
   #log: Log;
   #healthy?: ScenarioRun;
 
@@ -59,11 +61,19 @@ export class Experiment {
       app.files.map(({ outline }) => outline),
       vendor,
     );
+    this.#vendor = vendor;
     this.#log = new Log(app, clues);
   }
 
   static async open(lab: Lab, vendor: Vendor): Promise<Experiment> {
     return new Experiment(lab, await readClues(lab.draft), vendor);
+  }
+
+  /** One on a changed draft, with the same log to go by. */
+  on(draft: Draft): Experiment {
+    const other = new Experiment(this.lab.on(draft), this.clues, this.#vendor);
+    other.#healthy = this.#healthy;
+    return other;
   }
 
   /** The case with the healthy answers that have been worked out. */
@@ -97,6 +107,7 @@ export class Experiment {
       ...compiled,
       ...program,
       case: given,
+      faults: settings.faults,
       healthy,
       trial,
       match: isGenuine ? match : undefined,

@@ -1,4 +1,5 @@
 import type { Server } from '../../bundle/fixture.ts';
+import type { JournalEntry, RunReport } from '../../bundle/run-report.ts';
 import type { Scenario } from '../../bundle/scenario.ts';
 import { filterTree, hashTree, mergeTrees, type Tree } from '../../bundle/tree.ts';
 import { ContentError, infrastructureError } from '../../core/errors.ts';
@@ -19,6 +20,10 @@ export interface ListedRun {
   /** What was tried, and how it ended. */
   setting: string;
   ending: string;
+}
+
+export function runIdAfter(runs: { id: string }[]): string {
+  return `R${Math.max(0, ...runs.map(({ id }) => Number(id.slice(1)))) + 1}`;
 }
 
 export interface Trial {
@@ -44,10 +49,11 @@ export class Lab {
   readonly draft: Draft;
   readonly runner: Runner;
   readonly options: ExecutionOptions;
-  readonly experiments: ListedRun[] = [];
+  experiments: ListedRun[] = [];
   readonly hosts: Hosts;
   #deadline: number;
   #ended = new Map<string, Omit<Trial, 'repeat'>>();
+  #reports: RunReport[] = [];
   #built?: Promise<{ prepared: Prepared; context: Tree }>;
 
   constructor(draft: Draft, runner: Runner, options: ExecutionOptions) {
@@ -62,6 +68,19 @@ export class Lab {
     ]);
   }
 
+  /** One for a draft with the same packages, on the same build. Its runs are listed with these. */
+  on(draft: Draft): Lab {
+    const other = new Lab(draft, this.runner, { ...this.options, searchTimeoutMs: undefined });
+    other.experiments = this.experiments;
+    other.#built = this.#built;
+    return other;
+  }
+
+  /** Of every run so far. */
+  get requests(): JournalEntry[] {
+    return this.#reports.flatMap((report) => report.requests);
+  }
+
   get hasTime(): boolean {
     return Date.now() < this.#deadline;
   }
@@ -73,7 +92,7 @@ export class Lab {
     const earlier = this.#ended.get(key);
     // Numbered when it is asked for, so that runs side by side keep their order.
     const experiment = {
-      id: earlier?.id || (setting && `R${this.experiments.length + 1}`),
+      id: earlier?.id || (setting && runIdAfter(this.experiments)),
       setting,
       ending: 'was not waited for',
     };
@@ -90,6 +109,7 @@ export class Lab {
       runScenario(prepared, { count, limits, overlay, keepOutput: true }, { ...this.options, signal });
     const run = earlier?.run ?? ((await repeat(1, settings.signal))[0] as ScenarioRun);
     experiment.ending = run.ending;
+    if (!earlier && run.report) this.#reports.push(run.report);
     const wasStopped = run.stopped === 'timeout' || run.failure?.exception_type === HANG;
     const ranOut = !earlier && wasStopped && run.durationMs >= 0.75 * limits.timeoutMs;
     if (!ranOut) this.#ended.set(key, { id: experiment.id, run });

@@ -1,6 +1,8 @@
 import { posix } from 'node:path';
+import type { Case } from '../../bundle/case.ts';
 import type { Missing } from '../../bundle/refusal.ts';
 import { excerpt, plural, stem } from '../../core/text.ts';
+import { masked } from '../../scrub/disguise/words.ts';
 import { compareFailure, describeDifferences } from '../../signature/compare.ts';
 import { HANG } from '../../signature/trace.ts';
 import type { Draft } from '../ticket/draft/draft.ts';
@@ -8,9 +10,10 @@ import { missingFiles } from '../ticket/gate/gaps.ts';
 import { COLLECT_CODE } from '../ticket/gate/gate.ts';
 import { Refused } from '../ticket/gate/refusal.ts';
 import { faultName } from './compile/replies.ts';
-import { endsWell, type Outcome, requestsOf } from './experiment.ts';
-import type { Lab } from './lab.ts';
+import { type Experiment, endsWell, type Outcome, requestsOf } from './experiment.ts';
 import { describe, type Searched, type Tried } from './search/search.ts';
+import { exchangesMade } from './select/exchanges.ts';
+import { disguiseFor, shownWords } from './select/own-words.ts';
 import { isServer } from './webhooks/sender.ts';
 
 const COLLECT_TRAFFIC =
@@ -28,7 +31,8 @@ export function isIdle(draft: Draft, outcome: Outcome): boolean {
 }
 
 /** Says why the customer's code did not give their failure, what was tried, and what would help. */
-export function explainMiss(lab: Lab, start: Outcome, { tried, untried }: Searched): Refused {
+export function explainMiss(experiment: Experiment, start: Outcome, { tried, untried }: Searched): Refused {
+  const { lab } = experiment;
   const { draft } = lab;
   const { evidence, signature, app } = draft;
   const { failure, ending } = start.trial.run;
@@ -41,9 +45,10 @@ export function explainMiss(lab: Lab, start: Outcome, { tried, untried }: Search
     const why = `The code ${named ? `defines ${named} and never calls it` : 'ends without doing anything'}, so running it shows nothing.`;
     return new Refused({ kind: 'code_snippet', why, how_to_collect: COLLECT_CODE });
   }
+  const hide = hiding(experiment, [start, ...tried]);
   const near =
     failure?.exception_type === signature.exception_type && !start.match
-      ? ` It differs in ${describeDifferences(compareFailure(signature, failure)) || 'the line that fails'}.`
+      ? ` It differs in ${hide(describeDifferences(compareFailure(signature, failure))) || 'the line that fails'}.`
       : '';
   const hasRequests = requestsOf(start).length > 0;
   const isCalled = start.case.call !== undefined;
@@ -57,7 +62,7 @@ export function explainMiss(lab: Lab, start: Outcome, { tried, untried }: Search
   const missing: Missing[] = [
     {
       kind: 'no_matching_fault',
-      why: `${setting}, the code ${ending}. The failure in ${evidence.failure.file} did not appear as that shows it.${near}${whatWasTried(tried)}${cut}`,
+      why: `${setting}, the code ${hide(ending)}. The failure in ${evidence.failure.file} did not appear as that shows it.${near}${whatWasTried(tried)}${cut}`,
       how_to_collect: `${isCalled ? 'Send the code that makes the call, with the arguments that fail (support can give them with --entry and --args). ' : ''}Send the code, the log and any data from one and the same failing run.${hasRequests ? ` ${COLLECT_TRAFFIC}` : ''}`,
     },
   ];
@@ -78,18 +83,20 @@ export function explainMiss(lab: Lab, start: Outcome, { tried, untried }: Search
   return new Refused(...missing).suspecting(
     almost.map(
       (each) =>
-        `The error appears when ${describe(each)}, but without the log's line "${excerpt(each.outcome.explained.unexplained[0] ?? '', 80)}".`,
+        `The error appears when ${hide(describe(each))}, but without the log's line "${excerpt(masked(each.outcome.explained.unexplained[0] ?? '', shownWords(draft)), 80)}".`,
     ),
   );
 }
 
 /** Unrelated faults all give the error, and the settings that would tell them apart are in code that we made up. */
-export function undecided({ evidence }: Draft, matches: Tried[]): Refused {
+export function undecided(experiment: Experiment, matches: Tried[]): Refused {
+  const { evidence } = experiment.lab.draft;
+  const hide = hiding(experiment, matches);
   const why = `${matches.length} faults, not all of one kind, each give this ${evidence.failure.type}, and the client's own settings, which would single one out, were not sent.`;
   const how_to_collect =
     'Send the code that sets the client up, and log the whole error object, with its cause, when it next happens.';
   return new Refused({ kind: 'code_snippet', why, how_to_collect }).suspecting(
-    matches.map((each) => `The failure appears when ${describe(each)}.`),
+    matches.map((each) => `The failure appears when ${hide(describe(each))}.`),
   );
 }
 
@@ -100,6 +107,13 @@ export function unspokenProtocol(what: string): Refused {
     how_to_collect:
       'The customer can do nothing about this. A bundle written by hand to the run contract can still be verified.',
   });
+}
+
+/** A run's error, and what was tried, may quote the ticket's values. */
+function hiding(experiment: Experiment, tried: { case: Case }[]): (text: string) => string {
+  const cases = tried.map((each) => each.case);
+  const shown = shownWords(experiment.lab.draft, cases[0]);
+  return disguiseFor(experiment.lab, exchangesMade(experiment, {}, shown), cases, shown).text;
 }
 
 function whatWasTried(tried: Tried[]): string {

@@ -1,7 +1,7 @@
 import type { Case } from '../../bundle/case.ts';
 import { step } from '../../core/options.ts';
+import { masked } from '../../scrub/disguise/words.ts';
 import { HANG } from '../../signature/trace.ts';
-import { progressIn } from '../ticket/gate/hang.ts';
 import { Refused } from '../ticket/gate/refusal.ts';
 import type { Hints } from '../ticket/hints.ts';
 import type { Vendor } from './baseline/vendor.ts';
@@ -21,6 +21,7 @@ import { explainMiss, isIdle, undecided, unspokenProtocol } from './refusal.ts';
 import { conclude, type Reproduced } from './reproduction.ts';
 import { familyOf, findRivals } from './search/rivals.ts';
 import { type Searched, search } from './search/search.ts';
+import { shownWords } from './select/own-words.ts';
 import { shrink } from './shrink.ts';
 import { senderOf } from './webhooks/deliveries.ts';
 
@@ -65,7 +66,7 @@ export async function reproduce(
   const upgrade = upgrades((found ?? start).trial.run.report);
   if (!found || upgrade) {
     const protocol = upgrade ?? experiment.unspoken ?? nativeClient(draft.evidence);
-    throw refuse(protocol ? unspokenProtocol(protocol) : explainMiss(lab, start, searched));
+    throw refuse(protocol ? unspokenProtocol(protocol) : explainMiss(experiment, start, searched));
   }
   const native =
     requestsOf(found).length === 0 &&
@@ -77,10 +78,10 @@ export async function reproduce(
   const rivals = await findRivals(experiment, searched);
   const isClientOurs = draft.app.absent.length > 0 && !stated.setup;
   if (isClientOurs && rivals.some((rival) => familyOf(rival) !== familyOf(best) && rival.weight >= best.weight - 1))
-    throw refuse(undecided(draft, [best, ...rivals]));
+    throw refuse(undecided(experiment, [best, ...rivals]));
   step(options, 'Reproduced. Working out what a fix must do');
   const tied = isWritten ? found : await tieToRequests(experiment, await shrink(experiment, found));
-  return conclude(experiment, await judge(experiment, tied as typeof found), best, rivals);
+  return conclude({ experiment, judged: await judge(experiment, tied as typeof found), change: best, rivals });
 }
 
 /** The first way to start the code that does its work; else the one that comes nearest to the log. */
@@ -133,7 +134,8 @@ async function settle(experiment: Experiment, start: Case): Promise<Outcome> {
 function asWritten({ draft }: Lab, start: Outcome): Searched {
   if (!start.match) return { tried: [], untried: [] };
   const [unexplained] = start.explained.missing;
-  if (unexplained) draft.ledger.infer(`The run does not print the log's line "${unexplained}".`);
+  if (unexplained)
+    draft.ledger.infer(`The run does not print the log's line "${masked(unexplained, shownWords(draft))}".`);
   return { tried: [], untried: [], found: { case: start.case, weight: 0, outcome: start } };
 }
 
@@ -147,7 +149,7 @@ async function searchFrom(experiment: Experiment, start: Outcome): Promise<Searc
   const asIs = { ...nothing, found: { case: start.case, weight: 0, outcome: start } };
   if (reproduces(start)) return asIs;
   // With no marker of progress, any server that stalls would do.
-  if (signature.exception_type === HANG && signature.top_frames.length === 0 && !progressIn(evidence)) return nothing;
+  if (signature.exception_type === HANG && signature.top_frames.length === 0 && !evidence.progress) return nothing;
   if (isIdle(experiment.lab.draft, start)) return nothing;
   const searched = await search(experiment, start);
   // Nothing was guessed, so the log's other lines are from runs or code that the ticket does not hold.

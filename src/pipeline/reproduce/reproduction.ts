@@ -18,6 +18,7 @@ import type { Experiment } from './experiment.ts';
 import type { Judged } from './judge/observe.ts';
 import { refuses } from './judge/tie.ts';
 import type { ListedRun } from './lab.ts';
+import type { Change } from './search/change.ts';
 import { describe, type Tried } from './search/search.ts';
 
 const MOST_RIVALS = 3;
@@ -56,10 +57,20 @@ export interface Finding {
   others: { what: string; runId: string }[];
 }
 
+/** The runs that a reproduction follows from. */
+export interface Basis {
+  experiment: Experiment;
+  judged: Judged;
+  /** The step of the search that found it. */
+  change: Change;
+  rivals: Tried[];
+}
+
 export interface Reproduced {
   /** With the files that the case adds, and all that it assumes. */
   draft: Draft;
   reproduction: Reproduction;
+  basis: Basis;
 }
 
 const ENTRIES: Record<string, (given: Case) => string> = {
@@ -74,12 +85,8 @@ const ENTRIES: Record<string, (given: Case) => string> = {
   seed: () => 'Its random numbers are fixed.',
 };
 
-export async function conclude(
-  experiment: Experiment,
-  judged: Judged,
-  change: Tried,
-  rivals: Tried[],
-): Promise<Reproduced> {
+export async function conclude(basis: Basis): Promise<Reproduced> {
+  const { experiment, judged, change, rivals } = basis;
   const { lab, recorded } = experiment;
   const { outcome, causes, healthy, control } = judged;
   const { match, server, files } = outcome;
@@ -131,7 +138,7 @@ export async function conclude(
     requestCount: match.report.requests.length,
     runtimeVersion: match.report.runtime_version,
   };
-  return { draft, reproduction };
+  return { draft, reproduction, basis };
 }
 
 function rivalFaults(rivals: Tried[]): Fixture['rivals'] {
@@ -152,7 +159,7 @@ function rivalFaults(rivals: Tried[]): Fixture['rivals'] {
 
 function findingOf(
   rules: Rule[],
-  { says, rule, case: given }: Tried,
+  { says, rule, case: given }: Change,
   canPass: boolean,
 ): Omit<Finding, 'others'> | undefined {
   const [sent] = given.deliveries ?? [];

@@ -1,5 +1,6 @@
 import type { Case } from '../../bundle/case.ts';
 import type { Missing } from '../../bundle/refusal.ts';
+import type { Ticket } from '../../bundle/ticket.ts';
 import type { Authoring, Build, Program } from '../../ecosystem/authoring.ts';
 import type { Trace } from '../../signature/trace.ts';
 import type { InputFile } from './files.ts';
@@ -14,6 +15,8 @@ export interface Source extends Place {
   /** Absent, with the parser's complaint, where the text is not a whole program. */
   program?: Program;
   complaint?: string;
+  /** What it was read as, where a name or a label says. */
+  extension?: string;
   /** Whether its file name is the customer's own, unlike `code_snippet.js` or a block in the ticket. */
   named: boolean;
   /** For a file that the customer did not send and we wrote: what it stands for. */
@@ -31,6 +34,10 @@ export interface WrongOutput {
 /** All that the inputs state. */
 export interface Evidence {
   files: InputFile[];
+  /** The SHA-256 of each file as it arrived, by name. */
+  hashes?: Record<string, string>;
+  /** Where this is only the part of a ticket that a bundle carries. */
+  carried?: Ticket;
   title: string;
   /** Undefined where nothing shows the language. */
   authoring?: Authoring;
@@ -41,6 +48,8 @@ export interface Evidence {
   failure?: Trace & Place;
   /** Where that is all that shows the failure. */
   wrongOutput?: WrongOutput;
+  /** How far a program that hung had got, by the last lines of its log. */
+  progress?: Ticket['progress'];
   /** A `case.yaml` among the files. */
   statedCase?: { file: string; text: string };
   sources: Source[];

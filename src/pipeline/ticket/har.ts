@@ -29,6 +29,8 @@ export interface Exchange {
   body: Buffer | undefined;
   file: string;
   line: number;
+  /** Its fact, where a bundle has numbered it already. */
+  id?: string;
 }
 
 export function looksLikeHar(name: string, head: string): boolean {

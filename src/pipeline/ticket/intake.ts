@@ -78,7 +78,7 @@ export async function readEvidence(folder: string, options: ScanOptions): Promis
   return {
     files,
     statedCase: caseFile && (await read([caseFile]))[0],
-    title: titleOf(tickets[0]?.text) ?? (failure ? excerpt(`${failure.type}: ${failure.message}`, 100) : ''),
+    title: titleOf(tickets[0]?.text),
     authoring,
     foreign: failure ? undefined : findForeign(texts, scan, sources.length > 0 ? 'code' : authoring && 'name'),
     prose: tickets.map(({ text }) => proseOf(text)).join('\n\n'),
@@ -139,9 +139,9 @@ async function withPieces(sent: Source[], tickets: Texts, authoring: Authoring):
   ];
 }
 
-function titleOf(ticket = ''): string | undefined {
+function titleOf(ticket = ''): string {
   const line =
     /^Subject:(.+)$/im.exec(ticket.slice(0, 4000))?.[1] ??
     excerpt(stripVTControlCharacters(ticket.slice(0, 4000)), 400);
-  return excerpt(line.replace(/^[\s#*]+/, '').replace(/[\s*]{1,9}$/, ''), 100) || undefined;
+  return excerpt(line.replace(/^[\s#*]+/, '').replace(/[\s*]{1,9}$/, ''), 100);
 }

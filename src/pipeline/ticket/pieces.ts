@@ -28,7 +28,7 @@ export async function joinPieces(main: Source, others: Source[], authoring: Auth
 
 function withText(source: Source, text: string, authoring: Authoring): Source {
   try {
-    return { ...source, text, program: authoring.readProgram(text) };
+    return { ...source, text, extension: undefined, program: authoring.readProgram(text) };
   } catch {
     // Pieces that are indented differently are no one program.
     return source;

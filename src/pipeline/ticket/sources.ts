@@ -49,6 +49,7 @@ export function sourceFromFile(authoring: Authoring, file: string, text: string)
     file,
     line: 1,
     text: withFinalNewline(text),
+    extension,
     named: !isSnippetName(file) && extension !== undefined,
   };
   try {
@@ -66,7 +67,7 @@ export function sourcesFromTicket(authoring: Authoring, file: string, text: stri
     const labelled = Object.hasOwn(LABELS, label) ? LABELS[label] : `.${label}`;
     const extension = authoring.extensions.find((each) => each === labelled);
     if (code.length > LARGEST_BLOCK || (!extension && !['', 'text', 'txt'].includes(label))) return [];
-    const source = { file, line, text: code, named: false };
+    const source = { file, line, text: code, extension, named: false };
     try {
       const program = authoring.readProgram(code, extension);
       return program.substantial ? [{ ...source, program }] : [];

@@ -3,6 +3,7 @@ import { mkdir } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { foldPath } from '../../bundle/patch.ts';
+import { fileAt, sha256 } from '../../bundle/tree.ts';
 import { LIMITS, MB } from '../../core/limits.ts';
 import type { ExecutionOptions } from '../../core/options.ts';
 import { stem } from '../../core/text.ts';
@@ -17,15 +18,15 @@ const PIECE = MB;
 const LEARNED_PIECES = 16;
 
 /**
- * Writes what arrived to `folder` as scrubbed UTF-8 with line feeds. All that follows reads only those files, and
- * they become the bundle's `input/`, so no secret is ever written and every citation is of a line that is there.
+ * Writes what arrived to `folder` as scrubbed UTF-8 with line feeds. All that follows reads only those files, so no
+ * secret is ever written. Resolves to the SHA-256 of each as it arrived, by its new name.
  */
 export async function stageInputs(
   arrivals: Arrival[],
   folder: string,
   scrubber: Scrubber,
   options: ExecutionOptions,
-): Promise<void> {
+): Promise<Record<string, string>> {
   for (const arrival of arrivals) {
     let count = 0;
     for await (const piece of piecesOf(arrival, options)) {
@@ -35,6 +36,7 @@ export async function stageInputs(
     }
   }
   const taken = new Set<string>();
+  const hashes = new Map<string, string>();
   for (const arrival of arrivals) {
     const file = unique(scrubber.conceal(arrival.name), taken);
     await mkdir(dirname(join(folder, file)), { recursive: true });
@@ -47,7 +49,9 @@ export async function stageInputs(
       }
     };
     await pipeline(scrubbed, createWriteStream(join(folder, file)), { signal: options.signal });
+    hashes.set(file, arrival.bytes ? sha256(arrival.bytes) : (await fileAt(arrival.path)).sha256);
   }
+  return Object.fromEntries(hashes);
 }
 
 async function* piecesOf(arrival: Arrival, { maxInputBytes, signal }: ExecutionOptions): AsyncGenerator<string> {

@@ -8,7 +8,6 @@ import { ANONYMOUS, type Frame } from '../../../signature/failure.ts';
 import { CHECK_FAILED, HANG } from '../../../signature/trace.ts';
 import type { Draft } from '../../ticket/draft/draft.ts';
 import type { AppFile } from '../../ticket/draft/supplied.ts';
-import { progressIn } from '../../ticket/gate/hang.ts';
 
 export const STALL_SECONDS = 2;
 
@@ -53,7 +52,7 @@ export async function compileProgram(draft: Draft, given: Case): Promise<Compile
     ...demandsOf(expect),
     ...(isHang && {
       stallSeconds: STALL_SECONDS,
-      heartbeats: progressIn(evidence)?.heartbeats.map(({ text }) => text),
+      heartbeats: evidence.progress?.heartbeats.map(({ text }) => text),
     }),
   };
   return { scenario, files: underFolder('app/', treeOf(written)) };

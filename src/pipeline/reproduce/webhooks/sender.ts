@@ -2,12 +2,15 @@ import type { Case } from '../../../bundle/case.ts';
 import type { CallSite } from '../../../ecosystem/outline/outline.ts';
 import { type ServedRoute, servedRoutes } from '../../../ecosystem/outline/routes.ts';
 import { STAND_IN } from '../../../ecosystem/program.ts';
+import { Disguise } from '../../../scrub/disguise/disguise.ts';
+import { valueWords } from '../../../scrub/disguise/words.ts';
 import { type App, codeOf } from '../../ticket/draft/app.ts';
 import type { Draft } from '../../ticket/draft/draft.ts';
 import { literalsIn } from '../baseline/samples.ts';
 import { graft, readsOf } from '../baseline/shape.ts';
 import { withEntries } from '../entries.ts';
 import { objectsIn } from '../search/quoted.ts';
+import { shownWords } from '../select/own-words.ts';
 import { schemeIn, secretIn } from './signing.ts';
 
 const START = '2026-01-01T00:00:00Z';
@@ -53,7 +56,19 @@ export function plainRequests(draft: Draft, given: Case): Case[] {
   );
 }
 
-export function sendersFor({ app, evidence }: Draft, given: Case): Sender[] {
+/** What the ticket says that the server was sent. It will be signed, so its values are made up before any run. */
+export function quotedPayload(draft: Draft): unknown {
+  const { carried, output, failure, prose } = draft.evidence;
+  if (carried) return carried.payload;
+  const log = output.find(({ file }) => file === failure.file)?.text ?? '';
+  const objects = objectsIn(`${/\bpayload: '(\{.*)/.exec(log)?.[1] ?? ''}\n${prose}`);
+  // An object of one key is more likely some function's options.
+  const quoted = objects.find((each) => Object.keys(Object(each)).length > 1);
+  return quoted && Disguise.of(valueWords([JSON.stringify(quoted)]), shownWords(draft)).data(quoted);
+}
+
+export function sendersFor(draft: Draft, given: Case): Sender[] {
+  const { app } = draft;
   const outlines = app.files.map(({ outline }) => outline);
   const code = `${given.setup ?? ''}\n${codeOf(app)}`;
   const scheme = schemeIn(code);
@@ -71,10 +86,7 @@ export function sendersFor({ app, evidence }: Draft, given: Case): Sender[] {
   ]);
   const reads = requests.flatMap((usage) => readsOf(usage)).filter(({ path }) => path.length > 0);
   const literals = literalsIn(new Map(outlines.flatMap(({ compared }) => [...compared])));
-  const log = evidence.output.find(({ file }) => file === evidence.failure.file)?.text ?? '';
-  const objects = objectsIn(`${/\bpayload: '(\{.*)/.exec(log)?.[1] ?? ''}\n${evidence.prose}`);
-  // An object of one key is more likely some function's options.
-  const quoted = objects.find((each) => Object.keys(Object(each)).length > 1);
+  const quoted = quotedPayload(draft);
   const body = graft(
     quoted ?? { id: 'sample-id', type: literals.type ?? 'sample.event' },
     quoted ? [] : reads,

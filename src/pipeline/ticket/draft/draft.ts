@@ -36,7 +36,7 @@ export interface Draft {
 }
 
 export async function makeDraft(evidence: Sufficient, options: ExecutionOptions): Promise<Draft> {
-  const { authoring, failure } = evidence;
+  const { authoring } = evidence;
   const { ecosystem } = authoring;
   const app = await layOutApp(evidence);
   const ledger = recordFacts(evidence, app);
@@ -55,7 +55,7 @@ export async function makeDraft(evidence: Sufficient, options: ExecutionOptions)
   const manifest: Manifest = {
     format_version: FORMAT_VERSION,
     id: signature.case_id,
-    title: evidence.title || failure.type,
+    title: titleOf(evidence),
     language: ecosystem.language,
     runtime_version: base.version,
     platforms,
@@ -122,7 +122,11 @@ export function assemble(
   return mergeTrees(files, treeOf({ [ecosystem.testFile]: renderTest(scenario), 'fixture.json': formatJson(fixture) }));
 }
 
-function recordFacts({ failure, runtime, authoring, exchanges }: Sufficient, app: App): Ledger {
+export function titleOf({ title, failure }: Sufficient): string {
+  return title || excerpt(`${failure.type}: ${failure.message}`, 100);
+}
+
+export function recordFacts({ failure, runtime, authoring, exchanges }: Sufficient, app: App): Ledger {
   const ledger = new Ledger();
   ledger.observe('failure', `${failure.type}: ${excerpt(failure.message.replace(/\s+/g, ' '))}`, failure);
   for (const { path, source } of app.files) {

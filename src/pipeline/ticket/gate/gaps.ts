@@ -131,7 +131,7 @@ function responseBody({ evidence, symptoms: { status, isUnparsed }, trace }: Cas
     !isQuoted && {
       kind: 'response_body',
       why: `The error is about a ${status ? `${status} ` : ''}response, and no input holds its body.`,
-      how_to_collect: `Repeat the request with \`curl -sv ${addressOf(evidence, 'URL')} > response.txt 2>&1\`, adding its method, headers and body, or send a HAR file of the failing run.`,
+      how_to_collect: `Repeat the request with \`curl -sv ${addressOf(evidence, status)} > response.txt 2>&1\`, adding its method, headers and body, or send a HAR file of the failing run.`,
     }
   );
 }
@@ -173,8 +173,10 @@ function frequency({ evidence, symptoms, told, trace }: Case): Missing | false {
   );
 }
 
-function topology({ evidence, symptoms, settings }: Case): Missing | false {
-  const host = evidence.hosts.length === 1 ? evidence.hosts[0] : 'API_HOST';
+function topology({ evidence, symptoms, settings, trace }: Case): Missing | false {
+  const shown = [trace?.message, ...evidence.sources.map(({ text }) => text)].join('\n');
+  const hosts = evidence.hosts.filter((each) => shown.includes(each));
+  const host = hosts.length === 1 ? hosts[0] : 'API_HOST';
   return (
     symptoms.isConnection &&
     !NETWORK.test(settings) && {
@@ -213,9 +215,9 @@ function search(pattern: string, { sources }: Collect, file: string): string {
   return `In the project that sets the client up, run \`grep -rniE "${pattern}" ${sources} . > ${file}\`.`;
 }
 
-/** Without its query, and only where it is safe to paste into a shell. */
-function addressOf({ exchanges }: Evidence, otherwise: string): string {
-  const url = exchanges.findLast(({ body }) => !body)?.url;
+/** Of the request that failed, without its query, and only where it is safe to paste into a shell. */
+function addressOf({ exchanges }: Evidence, status: number | undefined): string {
+  const url = exchanges.findLast((each) => !each.body && each.status === status)?.url;
   const address = url ? url.origin + url.pathname : '';
-  return /^[\w:/.%@-]+$/.test(address) ? address : otherwise;
+  return /^[\w:/.%@-]+$/.test(address) ? address : 'URL';
 }

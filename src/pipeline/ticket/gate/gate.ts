@@ -2,10 +2,10 @@ import semver from 'semver';
 import type { Missing } from '../../../bundle/refusal.ts';
 import type { Authoring } from '../../../ecosystem/authoring.ts';
 import { AUTHORINGS } from '../../../ecosystem/authorings.ts';
-import { CHECK_FAILED, traceAt } from '../../../signature/trace.ts';
+import { CHECK_FAILED, HANG, traceAt } from '../../../signature/trace.ts';
 import type { Evidence, Source } from '../evidence.ts';
 import { collectFor } from './collect.ts';
-import { hangIn } from './hang.ts';
+import { hangIn, progressIn } from './hang.ts';
 import { packagesIn, reconstruct } from './reconstruct.ts';
 import { Refused } from './refusal.ts';
 import { wrongOutputIn, wrongOutputNamed } from './wrong-output.ts';
@@ -23,6 +23,7 @@ export function requireSufficient(stated: Evidence): Sufficient {
   const evidence = {
     ...stated,
     ...(failure ? { failure } : (wrongOutputIn(stated) ?? leftToAuthor(stated))),
+    progress: stated.progress ?? (failure?.type === HANG ? progressIn(stated) : undefined),
     sources: written ? [written] : stated.sources,
   };
   const { authoring } = evidence;

@@ -1,4 +1,5 @@
 import { escapeRegex } from '../../../core/text.ts';
+import { allWords, masked } from '../../../scrub/disguise/words.ts';
 import { HANG, type Trace, traceAt } from '../../../signature/trace.ts';
 import type { Evidence } from '../evidence.ts';
 import type { Place } from '../place.ts';
@@ -8,13 +9,6 @@ const HANGS =
   /\b(hangs?|hanging|hung|freez(es?|ing)|froze(n)?|stuck|stall(s|ed|ing)?|deadlock\w*|sits there|never (returns|resolves|settles|finishes|completes|ends|exits))\b/i;
 const STAMP = /\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[\d.,]*(?:Z|[+-]\d\d:?\d\d)?\]?/g;
 const LINES_READ = 200;
-
-/** How far a program got, by the last lines of its log. Each is a pattern for one line. */
-interface Progress {
-  last: { pattern: string; text: string } & Place;
-  /** What it goes on printing while it is stuck. */
-  heartbeats: { pattern: string; text: string }[];
-}
 
 /** A failure with no trace: the ticket says that the program hangs, and there is code to run. */
 export function hangIn(evidence: Evidence): (Trace & Place) | undefined {
@@ -26,16 +20,18 @@ export function hangIn(evidence: Evidence): (Trace & Place) | undefined {
 }
 
 /** Matches what the harness says of a program that stopped where the customer's did. */
-export function hangPattern(evidence: Evidence): string {
-  const { last, heartbeats = [] } = (evidence.failure?.frames.length ? undefined : progressIn(evidence)) ?? {};
+export function hangPattern({ failure, progress }: Evidence): string {
+  const { last, heartbeats = [] } = (failure?.frames.length ? undefined : progress) ?? {};
   const stillAlive =
     heartbeats.length > 0 ? String.raw`(?:\n.*(?:${heartbeats.map(({ pattern }) => pattern).join('|')}).*)*` : '';
   return last ? String.raw`^no progress[\s\S]*\n.*${last.pattern}.*${stillAlive}\s*$` : '^no progress';
 }
 
-export function progressIn({ files, output, sources }: Evidence): Progress | undefined {
+/** The log's last line of progress, and what it goes on printing while it is stuck, each with a pattern for it. */
+export function progressIn({ files, output, sources }: Evidence): Evidence['progress'] {
   const log = output.find(({ file }) => files.some((each) => each.name === file && roleOf(each) === 'log'));
   const known = new Set(sources.flatMap(({ text }) => text.match(/\p{L}+/gu) ?? []));
+  const shown = allWords(sources.map(({ text }) => text));
   const all = log?.text.split('\n') ?? [];
   const lines = all.slice(-LINES_READ).flatMap((whole, i, tail) => {
     const text = whole.slice(0, 300).replace(STAMP, '').trim();
@@ -45,7 +41,7 @@ export function progressIn({ files, output, sources }: Evidence): Progress | und
     );
     const pattern = tokens.map((token) => String.raw`\b${escapeRegex(token)}\b`).join('.*');
     return tokens.some((token) => known.has(token))
-      ? { text, pattern, file: log?.file as string, line: all.length - tail.length + i + 1 }
+      ? { text: masked(text, shown), pattern, file: log?.file as string, line: all.length - tail.length + i + 1 }
       : [];
   });
   const isRepeated = ({ pattern }: { pattern: string }): boolean =>

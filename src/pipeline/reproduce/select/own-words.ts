@@ -1,0 +1,56 @@
+// Which words are the customer's own: those that only the ticket's data holds.
+import type { Case } from '../../../bundle/case.ts';
+import { Disguise } from '../../../scrub/disguise/disguise.ts';
+import { allWords, valueWords } from '../../../scrub/disguise/words.ts';
+import type { Draft } from '../../ticket/draft/draft.ts';
+import type { Exchange } from '../../ticket/har.ts';
+import type { Lab } from '../lab.ts';
+import { mapCase, mapExchange, mapSupplied, textsIn } from './values.ts';
+
+/** The words that a bundle shows in any case: of the code, the trace, and what a person has stated or `given`. */
+export function shownWords({ app, evidence }: Draft, stated: Case = {}, ...given: string[]): Set<string> {
+  const { type, message, code = '', causes, member, frames } = evidence.failure;
+  const withoutValues = (): string => '';
+  const rules = [...(stated.server ?? []), ...(stated.healthy ?? [])].filter(({ source }) => source === 'stated');
+  const entries = Object.entries(stated.source ?? {}).flatMap(([key, origin]) =>
+    origin === 'stated' ? [key.startsWith('env.') ? stated.env?.[key.slice(4)] : stated[key as keyof Case]] : [],
+  );
+  return allWords([
+    ...app.files.map(({ source: { text, supplied } }) => (supplied ? mapSupplied(text, withoutValues) : text)),
+    ...app.files.flatMap(({ path, program }) => [path, ...program.packages]),
+    ...[type, message, code, ...[...causes, ...(member ? [member] : [])].flatMap(Object.values)],
+    ...frames.map(({ path, name, line }) => `${path} ${name} ${line}`),
+    JSON.stringify([rules, entries, stated.expect, stated.deliveries]),
+    ...given,
+  ]);
+}
+
+/** For the values of these exchanges, of the code's data, and those that these cases took from the ticket. */
+export function disguiseFor(lab: Lab, exchanges: Exchange[], cases: Case[], shown: Set<string>): Disguise {
+  const { app, evidence } = lab.draft;
+  const supplied = app.files.flatMap(({ source }) => (source.supplied ? source.text : []));
+  const data = [...Object.values(app.data), ...textsIn(mapSupplied, supplied)];
+  const inTicket = valueWords([
+    ...evidence.output.map(({ text }) => text),
+    ...evidence.exchanges.map(({ url }) => url.href),
+  ]);
+  const taken = [...valueWords(textsIn(mapCase, cases))].filter((word) => inTicket.has(word));
+  // A word that the code sends and was never handed is a package's, such as the name of an endpoint.
+  const nowhere = new URL('https://localhost');
+  const answers = exchanges.map((exchange) => ({ ...exchange, url: nowhere }));
+  const handed = valueWords([...data, ...textsIn(mapExchange, answers), ...textsIn(mapCase, cases.map(asHanded))]);
+  const sent = valueWords(lab.requests.map(({ url, body = '' }) => `${url} ${body}`));
+  const isOfPackage = (word: string): boolean => sent.has(word) && !handed.has(word) && /^[a-z]+$/.test(word);
+  const words = [...valueWords([...data, ...textsIn(mapExchange, exchanges)]), ...taken];
+  return Disguise.of(
+    words.filter((word) => !isOfPackage(word)),
+    shown,
+  );
+}
+
+/** Without what only tells which request a rule is for. */
+function asHanded(given: Case): Case {
+  const answers = (rules: Case['server']): Case['server'] =>
+    rules?.map((rule) => ({ ...rule, request: '* /*', when: undefined }));
+  return { ...given, server: answers(given.server), healthy: answers(given.healthy) };
+}

@@ -1,0 +1,141 @@
+import type { Case, Rule } from '../../../bundle/case.ts';
+import type { ScenarioRun } from '../../../trials/scenario-runs.ts';
+import { compileProgram } from '../compile/program.ts';
+import { type Experiment, type Outcome, reproduces } from '../experiment.ts';
+import { type Judged, type Observed, observeCase } from '../judge/observe.ts';
+import type { Basis } from '../reproduction.ts';
+import type { Change } from '../search/change.ts';
+import { type Tried, tryChanges } from '../search/search.ts';
+import { carriedDraft, type Selection } from './carry.ts';
+import { mapCase, mapRule } from './values.ts';
+
+/** More than this of one thing are "many", which time may decide. */
+const MANY = 20;
+
+/** A reproduction's runs, made again with a selection in the place of the ticket. */
+export interface Retried {
+  /** Undefined unless the code still fails as the customer's did, and still passes where it did. */
+  judged?: Judged;
+  /** And it got the same answers, and printed as much. */
+  isSame: boolean;
+  /** The addresses and bodies of its requests. */
+  sent: string[];
+}
+
+/** A reproduction as it stands when only a selection of its ticket is there. */
+export class Restaged {
+  readonly #basis: Basis;
+  readonly #selection: Selection;
+  readonly #experiment: Experiment;
+  /** Rules are told apart by identity. */
+  readonly #rules = new Map<Rule, Rule>();
+
+  constructor(basis: Basis, selection: Selection) {
+    this.#basis = basis;
+    this.#selection = selection;
+    this.#experiment = basis.experiment.on(carriedDraft(basis.experiment, selection));
+  }
+
+  async run(): Promise<Retried> {
+    const { outcome: old, healthy: wasHealthy } = this.#basis.judged;
+    const limit = (run: ScenarioRun): number => 3 * run.durationMs - 15_000;
+    const settings = { faults: this.#faults, isSearch: true, extraMs: limit(old.trial.run) };
+    const outcome = await this.#experiment.run(this.#caseOf(old), 'with the case as it stands', settings);
+    const fails = outcome.match && outcome.explained.unexplained.length <= old.explained.unexplained.length;
+    const again = (given: Observed): ReturnType<typeof observeCase> =>
+      observeCase(
+        this.#experiment,
+        this.#case(given.case),
+        given.setting,
+        outcome.match?.scenario.tolerate,
+        limit(given.run),
+      );
+    const healthy = fails && wasHealthy ? await again(wasHealthy) : undefined;
+    const runs = [outcome.trial.run, ...(healthy ? [healthy.run] : [])];
+    const holds = fails && (!wasHealthy || healthy?.observed);
+    return {
+      judged: holds ? this.#judged(outcome as Judged['outcome'], healthy?.observed) : undefined,
+      isSame: Boolean(holds) && courseOf(runs) === courseOf([old.trial.run, ...(wasHealthy ? [wasHealthy.run] : [])]),
+      sent: runs.flatMap(({ report }) => report?.requests.map(({ url, body = '' }) => `${url} ${body}`) ?? []),
+    };
+  }
+
+  /** On the word of the earlier runs, for where nothing has changed or no run can be relied on. */
+  async assumed(): Promise<Basis> {
+    const { outcome: old, healthy } = this.#basis.judged;
+    const experiment = this.#experiment;
+    const compiled = (outcome: Outcome, faults?: Rule[]): Outcome => {
+      const given = this.#caseOf(outcome);
+      return { ...outcome, ...experiment.compileServer(given, faults), case: given, healthy: given.healthy };
+    };
+    const outcome = compiled(old, this.#faults);
+    const { scenario, files } = await compileProgram(experiment.lab.draft, outcome.case);
+    const { args, env, stdin } = scenario;
+    const tolerate = old.match.scenario.tolerate.map(this.#selection.disguise.text);
+    const match = { ...old.match, scenario: { ...old.match.scenario, args, env, stdin, tolerate } };
+    const observed = healthy && { ...healthy, server: experiment.compileServer(this.#case(healthy.case), []).server };
+    const rivals = this.#basis.rivals.map((rival) => ({ ...this.#change(rival), outcome: compiled(rival.outcome) }));
+    return this.#basisOf(this.#judged({ ...outcome, files, match }, observed), rivals);
+  }
+
+  /** With those of the rivals that still give the failure. */
+  async settled(judged: Judged): Promise<Basis> {
+    const rivals = await tryChanges(
+      this.#experiment,
+      this.#basis.rivals.map((rival) => this.#change(rival)),
+    );
+    return this.#basisOf(
+      judged,
+      rivals.filter(({ outcome }) => reproduces(outcome)),
+    );
+  }
+
+  #basisOf(judged: Judged, rivals: Tried[]): Basis {
+    return { experiment: this.#experiment, judged, change: this.#change(this.#basis.change), rivals };
+  }
+
+  #judged(outcome: Judged['outcome'], healthy: Observed | undefined): Judged {
+    const { causes, control } = this.#basis.judged;
+    return { outcome, causes: causes.flatMap(this.#rule), healthy, control: control && healthy };
+  }
+
+  get #faults(): Rule[] | undefined {
+    return this.#basis.judged.outcome.faults?.flatMap(this.#rule);
+  }
+
+  #change({ outcome, rule, says, weight, waitMs }: Change & { outcome?: Outcome }): Change {
+    const given = outcome ? this.#caseOf(outcome) : {};
+    return { case: given, rule: rule && this.#rule(rule)[0], says, weight, waitMs };
+  }
+
+  #caseOf(outcome: Outcome): Case {
+    return this.#case({ ...outcome.case, healthy: outcome.healthy });
+  }
+
+  #case({ server, healthy, ...rest }: Case): Case {
+    const mapped = mapCase(rest, this.#selection.disguise.text);
+    return { ...mapped, server: server?.flatMap(this.#rule), healthy: healthy?.flatMap(this.#rule) };
+  }
+
+  /** None for an exchange that is left out. */
+  readonly #rule = (rule: Rule): Rule[] => {
+    if (rule.recorded && !this.#experiment.recorded.has(rule.recorded)) return [];
+    const mapped = this.#rules.get(rule) ?? mapRule(rule, this.#selection.disguise.text);
+    this.#rules.set(rule, mapped);
+    return [mapped];
+  };
+}
+
+/** The same for runs that went the same way, whatever their values. */
+function courseOf(runs: ScenarioRun[]): string {
+  const counts = runs.map(({ report }) => {
+    const kinds = (report?.requests ?? []).map(({ method, status, fault, source }) =>
+      [method, status, fault, source].join(),
+    );
+    const times = [...new Set(kinds)]
+      .sort()
+      .map((kind) => [kind, Math.min(kinds.filter((each) => each === kind).length, MANY)]);
+    return [times, Math.min(report?.stdout.split('\n').length ?? 0, MANY)];
+  });
+  return JSON.stringify(counts);
+}

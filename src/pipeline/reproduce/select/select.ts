@@ -1,0 +1,92 @@
+import { notice, step } from '../../../core/options.ts';
+import type { Disguise } from '../../../scrub/disguise/disguise.ts';
+import { valueWords } from '../../../scrub/disguise/words.ts';
+import { type Basis, conclude, type Reproduced } from '../reproduction.ts';
+import { choicesIn, operandsIn } from './constants.ts';
+import { exchangesMade } from './exchanges.ts';
+import { neededAmong } from './needed.ts';
+import { disguiseFor, shownWords } from './own-words.ts';
+import { Restaged, type Retried } from './restaged.ts';
+import { BYTES } from './values.ts';
+
+/** Past it, the words that are still in doubt are kept, and listed with the rest. */
+const MOST_TRIALS = 80;
+const MOST_LISTED = 40;
+
+/**
+ * The reproduction with nothing of its ticket but the code, the trace, the versions and the exchanges that the code
+ * makes, and with made-up values wherever runs show that they will do. `fix` is the user's own, if they gave one.
+ */
+export async function select({ basis }: Reproduced, fix = ''): Promise<Reproduced> {
+  const { experiment, judged, rivals } = basis;
+  const { lab } = experiment;
+  const cases = [judged.outcome, ...rivals.map(({ outcome }) => outcome)].map((each) => ({
+    ...each.case,
+    healthy: each.healthy,
+  }));
+  const given = judged.outcome.case;
+  const shown = shownWords(lab.draft, given, fix);
+  const exchanges = exchangesMade(experiment, given, shown);
+  const own = disguiseFor(lab, exchanges, cases, shown);
+
+  const data = [
+    ...exchanges.map(({ body }) => body?.toString() ?? ''),
+    ...(given.server ?? []).map(({ json }) => JSON.stringify(json) ?? ''),
+    ...Object.values(lab.draft.app.data),
+  ];
+  // A stated result may be a sum of them.
+  const operands = /\d/.test(JSON.stringify(given.expect ?? '')) ? operandsIn(data, shown) : [];
+  const spared = [...new Set([...choicesIn(data), ...operands])].filter((word) => own.has(word));
+  const stage = (disguise: Disguise, needed: string[] = []): Restaged =>
+    new Restaged(basis, { exchanges, shown, disguise: disguise.except(needed), kept: [...needed, ...spared] });
+
+  const disguise = own.except(spared);
+  const isUnchanged = disguise.words.length === 0 && exchanges.length === experiment.recorded.size;
+  if (!isUnchanged) step(lab.options, "Replacing the ticket's values with made-up ones");
+  const selected = await conclude(await (isUnchanged ? stage(disguise).assumed() : byRuns(stage, disguise)));
+  const kept = selected.draft.evidence.carried?.kept ?? [];
+  const lists = [
+    ['the failure needs them', kept.filter((word) => !spared.includes(word))],
+    ['a fix may depend on them', spared],
+  ] as const;
+  for (const [why, words] of lists)
+    if (words.length > 0)
+      notice(lab.options, `These values of the ticket stay in the bundle, since ${why}: ${listOf(words)}`);
+  return selected;
+}
+
+async function byRuns(stage: (disguise: Disguise, needed?: string[]) => Restaged, all: Disguise): Promise<Basis> {
+  let disguise = all;
+  const trials = new Map<string, Retried & { staged: Restaged }>();
+  const attempt = async (needed: string[]): Promise<Retried & { staged: Restaged }> => {
+    const key = JSON.stringify([disguise.words.length, needed.toSorted()]);
+    const staged = stage(disguise, needed);
+    const trial = trials.get(key) ?? { ...(await staged.run()), staged };
+    trials.set(key, trial);
+    return trial;
+  };
+  let trial = await attempt([]);
+  // What the code sends although no data holds it any more is its own, or a package's.
+  while (!trial.isSame) {
+    const unchanged = [...valueWords(trial.sent)].filter((word) => disguise.has(word));
+    if (unchanged.length === 0) break;
+    disguise = disguise.except(unchanged);
+    trial = await attempt([]);
+  }
+  if (!trial.isSame) {
+    const whole = await attempt(disguise.words);
+    // A failure that comes and goes shows nothing of any value. The verifier will say that it does.
+    if (!whole.judged) return trial.staged.assumed();
+    const holds = ({ judged, isSame }: Retried): boolean => (whole.isSame ? isSame : judged !== undefined);
+    const isEnough = async (kept: string[]): Promise<boolean> =>
+      trials.size < MOST_TRIALS && holds(await attempt(kept));
+    if (!holds(trial)) trial = await attempt(await neededAmong(disguise.words, isEnough));
+  }
+  return trial.judged ? trial.staged.settled(trial.judged) : trial.staged.assumed();
+}
+
+function listOf(words: readonly string[]): string {
+  const named = words.slice(0, MOST_LISTED).map((word) => (BYTES.test(word) ? 'a response that is not text' : word));
+  const rest = words.length - named.length;
+  return `${named.join(', ')}${rest > 0 ? `, and ${rest} more under "kept" in analysis/ticket.json` : ''}`;
+}

@@ -1,0 +1,52 @@
+// Tells the values in a text from its structure, whether that is JSON, markup, a form or an address, whole or cut off.
+import { isPlain } from './plain-words.ts';
+
+const NAME = String.raw`[A-Za-z_$@][A-Za-z_.:-]{0,80}\d{0,3}`;
+const STRUCTURE = [
+  String.raw`\\?["']${NAME}\\?["']\s{0,9}:`,
+  String.raw`</?${NAME}(?=[\s/>])`,
+  String.raw`(?<=^|[?&;\s])${NAME}=(?=[^=\s])`,
+  String.raw`&#?\w{1,8};`,
+  String.raw`\\u00[0-7][\da-f]|\\[^u]|%[0-7][\da-f]`,
+];
+const DATE = String.raw`\d{4}-[01]\d-[0-3]\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?Z?)?`;
+const DIGITS = String.raw`\d+(?:[ .-]\d+)+`;
+const LETTER = String.raw`(?:[\p{L}\p{N}\p{M}]|\\u(?!00[0-7]|feff)[\da-f]{4}|%[89a-f][\da-f])`;
+const WORD = new RegExp(`(?:${DATE}|${DIGITS})(?!${LETTER})|${LETTER}{1,4000}`, 'giu');
+const TOKEN = new RegExp(`${STRUCTURE.join('|')}|(${WORD.source})`, 'giu');
+
+export const IS_DATE = new RegExp(`^${DATE}$`, 'i');
+
+/** The text with `change` applied to each word of its values. Names of fields, tags and parameters are no values. */
+export function mapWords(text: string, change: (word: string) => string): string {
+  return text.replace(TOKEN, (token, word?: string) => (word === undefined ? token : change(word)));
+}
+
+/** The keys of the words in these texts' values, each once. */
+export function valueWords(texts: Iterable<string>): Set<string> {
+  const words = new Set<string>();
+  for (const text of texts) for (const [, word] of text.matchAll(TOKEN)) if (word) words.add(keyOf(word));
+  return words;
+}
+
+/** The same, with the words of their names too. */
+export function allWords(texts: string[]): Set<string> {
+  return valueWords(texts.flatMap((text) => [text, text.replace(/[^\p{L}\p{N}\p{M}]+/gu, '|')]));
+}
+
+/** The text with an x for each word that is not among the `shown`, whatever its place. A small number stays. */
+export function masked(text: string, shown: ReadonlySet<string>): string {
+  const isShown = (word: string): boolean => shown.has(keyOf(word)) || (/^\d/.test(word) && isPlain(word));
+  return text.replace(WORD, (word) => (isShown(word) ? word : 'x'));
+}
+
+/** The same for a word however it is escaped or capitalised. */
+export function keyOf(word: string): string {
+  return unescaped(word).toLowerCase();
+}
+
+export function unescaped(word: string): string {
+  return word
+    .replace(/\\u([\da-f]{4})/gi, (_, code) => String.fromCharCode(Number.parseInt(code, 16)))
+    .replace(/(?:%[\da-f]{2})+/gi, (bytes) => Buffer.from(bytes.replaceAll('%', ''), 'hex').toString());
+}
