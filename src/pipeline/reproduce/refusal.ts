@@ -9,9 +9,8 @@ import type { Draft } from '../ticket/draft/draft.ts';
 import { missingFiles } from '../ticket/gate/gaps.ts';
 import { COLLECT_CODE } from '../ticket/gate/gate.ts';
 import { Refused } from '../ticket/gate/refusal.ts';
-import { faultName } from './compile/replies.ts';
 import { type Experiment, endsWell, type Outcome, requestsOf } from './experiment.ts';
-import { describe, type Searched, type Tried } from './search/search.ts';
+import { describe, nameOf, type Searched, type Tried } from './search/search.ts';
 import { exchangesMade } from './select/exchanges.ts';
 import { disguiseFor, shownWords } from './select/own-words.ts';
 import { isServer } from './webhooks/sender.ts';
@@ -118,7 +117,7 @@ function hiding(experiment: Experiment, tried: { case: Case }[]): (text: string)
 
 function whatWasTried(tried: Tried[]): string {
   if (tried.length === 0) return '';
-  const names = new Set(tried.map(({ rule, says }) => (rule ? faultName({ ...rule, times: undefined }) : says)));
+  const names = new Set(tried.map(nameOf));
   return ` Nor did it with ${tried.length > 1 ? 'any of ' : ''}${plural(tried.length, 'change')}: ${[...names].join(', ')}.`;
 }
 

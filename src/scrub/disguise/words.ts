@@ -7,6 +7,7 @@ const STRUCTURE = [
   String.raw`</?${NAME}(?=[\s/>])`,
   String.raw`(?<=^|[?&;\s])${NAME}=(?=[^=\s])`,
   String.raw`&#?\w{1,8};`,
+  String.raw`\d(?:\.\d+e[+-]?|e[+-])\d{1,3}\b`,
   String.raw`\\u00[0-7][\da-f]|\\[^u]|%[0-7][\da-f]`,
 ];
 const DATE = String.raw`\d{4}-[01]\d-[0-3]\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?Z?)?`;

@@ -1,12 +1,12 @@
 import type { Family } from '../../../bundle/faults/fault.ts';
 import { step } from '../../../core/options.ts';
 import { plural } from '../../../core/text.ts';
-import { faultIn, faultName } from '../compile/replies.ts';
+import { faultIn } from '../compile/replies.ts';
 import { isGuess, replacing } from '../entries.ts';
 import { type Experiment, reproduces } from '../experiment.ts';
 import type { Change } from './change.ts';
 import { attemptsAt } from './refinements.ts';
-import { type Searched, type Tried, tryChanges } from './search.ts';
+import { nameOf, type Searched, type Tried, tryChanges } from './search.ts';
 
 const MOST_HINTED = 2;
 /** The fault that stands for its family, where the inputs point to none in it. */
@@ -48,8 +48,4 @@ export async function findRivals(experiment: Experiment, { found, tried, untried
 
 export function familyOf({ rule }: Change): Family {
   return (rule && faultIn(rule)?.family) ?? 'answer';
-}
-
-function nameOf({ rule, says = '' }: Change): string {
-  return rule ? faultName({ ...rule, times: undefined }) : says;
 }

@@ -92,7 +92,7 @@ export async function search(experiment: Experiment, start: Outcome): Promise<Se
   const mostBlind = Math.max(mostRuns - MOST_RUNS, tried.length) + MOST_BLIND_RUNS;
   while (queue[0] && tried.length < (queue[0].weight >= 1 ? mostRuns : Math.min(mostRuns, mostBlind)) && lab.hasTime) {
     const batch = queue.splice(0, BATCH).map((change) => outlasting(change, retried));
-    step(lab.options, `Trying change ${tried.length + 1}: ${describe(batch[0] as Change)}`);
+    step(lab.options, `Trying change ${tried.length + 1}: ${nameOf(batch[0] as Change)}`);
     const results = await tryChanges(experiment, batch);
     tried.push(...results);
     const found = results.find(({ outcome }) => reproducesAll(outcome));
@@ -147,6 +147,11 @@ export async function tryChanges(experiment: Experiment, changes: Change[]): Pro
     results.push({ ...change, outcome });
   }
   return results;
+}
+
+/** Its kind, with none of the ticket's values. */
+export function nameOf({ rule, says = '' }: Change): string {
+  return rule ? faultName({ ...rule, times: undefined }) : says;
 }
 
 export function describe({ rule, says }: Change): string {

@@ -1,0 +1,73 @@
+import fc from 'fast-check';
+import { expect, it } from 'vitest';
+import { neededAmong } from '../../src/pipeline/reproduce/select/needed.ts';
+import { Disguise } from '../../src/scrub/disguise/disguise.ts';
+import { isPlain } from '../../src/scrub/disguise/plain-words.ts';
+import { allWords, masked, valueWords } from '../../src/scrub/disguise/words.ts';
+import { holds, soup } from '../support/property.js';
+
+const disguised = (text, shown = []) => Disguise.of(valueWords([text]), new Set(shown)).text(text);
+
+it.each([
+  ['{"name": "Quillon Marsh", "age": 41}', '{"name": "Xxxxxxa Xxxxa", "age": 41}'],
+  ['{"name":"Zo\\u00eb"}', '{"name":"Xx\\u00e0"}'],
+  ['<user id="kq7">Quillon</user>', '<user id="xx1">Xxxxxxa</user>'],
+  ['Quillon <quillon@marsh.org>', 'Xxxxxxa <xxxxxxa@xxxxa.org>'],
+  ['/users/Zo%C3%AB?page=2&town=Brackenford', '/xxxxa/Xx%C3%A0?page=2&town=Xxxxxxxxxxa'],
+  ['born 1984-07-19, paid 1250.75', 'xxxa 2020-01-02, paid 1000.01'],
+])('keeps the structure of %s', (text, expected) => {
+  expect(disguised(text)).toBe(expected);
+});
+
+it('leaves the words that are shown elsewhere', () => {
+  expect(disguised('Quillon is overdue', ['overdue'])).toBe('Xxxxxxa is overdue');
+});
+
+it('keeps the order of numbers', () =>
+  holds(fc.uniqueArray(fc.integer({ min: 1001, max: 9_999_999 }).filter((n) => n % 10)), (numbers) => {
+    const sorted = numbers.toSorted((a, b) => a - b);
+    const others = JSON.parse(disguised(JSON.stringify(sorted)));
+    expect(others).toEqual([...new Set(others)].sort((a, b) => a - b));
+    expect(others).toHaveLength(sorted.length);
+  }));
+
+it('gives JSON of the same shape, with none of its own words', () => {
+  const shapeOf = (value) => JSON.stringify(value, (_, each) => (typeof each === 'object' ? each : typeof each));
+  const text = soup(
+    'Quillon',
+    'Zoë',
+    ' ',
+    '"',
+    '\\',
+    '\n',
+    '-',
+    '.',
+    '94107',
+    '%C3%AB',
+    '<',
+    '>',
+    '2024-02-29',
+    '李雷',
+  );
+  const leaf = fc.oneof(text, fc.integer(), fc.double({ noNaN: true, min: -1e9, max: 1e9 }), fc.boolean());
+  return holds(fc.array(fc.record({ id: leaf, tags: fc.array(leaf) }), { maxLength: 4 }), (value) => {
+    const json = JSON.stringify(value);
+    const other = disguised(json);
+    expect(shapeOf(JSON.parse(other))).toBe(shapeOf(value));
+    const own = valueWords([json]);
+    expect([...valueWords([other])].filter((word) => word.length > 3 && own.has(word) && !isPlain(word))).toEqual([]);
+  });
+});
+
+it('masks all but the shown words of a line', () => {
+  const shown = allWords(["console.log('page', n, 'for', who)"]);
+  expect(masked('page 2 for user=Quillon, zip 94107', shown)).toBe('page 2 for x=x, x x');
+});
+
+it('finds just the words that are needed', () =>
+  holds(fc.uniqueArray(fc.tuple(fc.nat(), fc.boolean()), { selector: ([n]) => n }), async (rows) => {
+    const needed = rows.flatMap(([n, isNeeded]) => (isNeeded ? String(n) : []));
+    fc.pre(needed.length > 0);
+    const words = rows.map(([n]) => String(n));
+    expect(await neededAmong(words, async (kept) => needed.every((word) => kept.includes(word)))).toEqual(needed);
+  }));
