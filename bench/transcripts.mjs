@@ -1,15 +1,13 @@
 // Measures `faultcase run` on generated transcripts, on Linux: node bench/transcripts.mjs [megabytes] [kind...]
-import { spawnSync } from 'node:child_process';
 import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeSync } from 'node:fs';
-import { cpus, loadavg, tmpdir } from 'node:os';
+import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { measureRun } from './peak.mjs';
 
 const MB = 1024 ** 2;
 const inProject = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 const SESSION = readFileSync(inProject('fixtures/transcripts/claude-node.jsonl'), 'utf8');
-// Linux starts a child's maxRSS at its parent's size, and writing the file makes this process large.
-const USAGE = 'import fs from "node:fs";process.on("exit",()=>fs.writeSync(2,fs.readFileSync("/proc/self/status")))';
 const ENVELOPE = { parentUuid: null, isSidechain: false, cwd: '/srv/shop', sessionId: 'session', version: '2.1.119' };
 const RED = JSON.parse(SESSION.split('\n')[4]).message.content[0].content;
 
@@ -52,14 +50,5 @@ function measure(kind) {
   for (let bytes = 0; bytes < Number(size) * MB; ) bytes += writeSync(file, KINDS[kind](calls++));
   writeSync(file, SESSION);
   closeSync(file);
-  const command = [inProject('bin/faultcase.js'), 'run', path, '-o', join(folder, kind), '--json'];
-  const started = performance.now();
-  const { stdout, stderr } = spawnSync(process.execPath, ['--import', `data:text/javascript,${USAGE}`, ...command], {
-    encoding: 'utf8',
-    maxBuffer: 64 * MB,
-  });
-  const seconds = Math.round((performance.now() - started) / 1000);
-  if (JSON.parse(stdout).result !== 'VERIFIED') throw new Error(`${kind}: not verified: ${stdout.slice(0, 2000)}`);
-  const [, peak] = /^VmHWM:\s+(\d+)/m.exec(stderr);
-  return { kind, calls, seconds, 'peak MB': Math.round(peak / 1024), load: Number(loadavg()[0].toFixed(1)) };
+  return { kind, calls, ...measureRun([path, '-o', join(folder, kind)], 'VERIFIED') };
 }

@@ -56,7 +56,7 @@ export class Experiment {
     const { app, evidence, ledger } = lab.draft;
     this.lab = lab;
     this.clues = clues;
-    this.recorded = new Map(evidence.exchanges.map((exchange) => [ledger.idOf(exchange), exchange]));
+    this.recorded = new Map(evidence.exchanges.flatMap((each) => (each.unpack ? [] : [[ledger.idOf(each), each]])));
     this.baseline = new Baseline(
       app.files.map(({ outline }) => outline),
       vendor,

@@ -109,10 +109,10 @@ export function unspokenProtocol(what: string): Refused {
 }
 
 /** A run's error, and what was tried, may quote the ticket's values. */
-function hiding(experiment: Experiment, tried: { case: Case }[]): (text: string) => string {
+function hiding({ lab, recorded }: Experiment, tried: { case: Case }[]): (text: string) => string {
   const cases = tried.map((each) => each.case);
-  const shown = shownWords(experiment.lab.draft, cases[0]);
-  return disguiseFor(experiment.lab, exchangesMade(experiment, {}, shown), cases, shown).text;
+  const shown = shownWords(lab.draft, cases[0]);
+  return disguiseFor(lab, exchangesMade(recorded, lab.requests, shown), cases, shown).text;
 }
 
 function whatWasTried(tried: Tried[]): string {

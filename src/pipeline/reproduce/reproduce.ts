@@ -22,6 +22,7 @@ import { conclude, type Reproduced } from './reproduction.ts';
 import { familyOf, findRivals } from './search/rivals.ts';
 import { type Searched, search } from './search/search.ts';
 import { shownWords } from './select/own-words.ts';
+import { withShelved } from './shelved.ts';
 import { shrink } from './shrink.ts';
 import { senderOf } from './webhooks/deliveries.ts';
 
@@ -88,7 +89,7 @@ export async function reproduce(
 async function bestStart(experiment: Experiment, starts: Case[]): Promise<Outcome> {
   const outcomes: Outcome[] = [];
   for (const start of starts) {
-    const outcome = await settle(experiment, start);
+    const outcome = await settle(experiment, await withShelved(experiment, start));
     const isWorking = !isIdle(experiment.lab.draft, outcome);
     if (isWorking && (outcome.match || endsWell(outcome.trial.run) || requestsOf(outcome).length > 0)) return outcome;
     outcomes.push(outcome);

@@ -1,5 +1,10 @@
+import { deserialize, serialize } from 'node:v8';
+import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { z } from 'zod';
-import { parseJson } from '../../core/json.ts';
+import { ContentError, usageError } from '../../core/errors.ts';
+import { checkShape, parseJson, parseJsonValue } from '../../core/json.ts';
+import { HarCutter } from './har-cutter.ts';
+import { lineFinder } from './place.ts';
 
 const text = z.string().nullish();
 
@@ -13,7 +18,8 @@ const entrySchema = z.object({
     content: z.object({ size: z.coerce.number().nullish(), mimeType: text, text, encoding: text }).nullish(),
   }),
 });
-const harSchema = z.object({ log: z.object({ entries: z.array(entrySchema) }) });
+const outlineSchema = z.object({ log: z.object({ entries: z.array(z.unknown()) }) });
+const NO_BYTES = Buffer.alloc(0);
 
 /** One request, and what the server did about it. */
 export interface Exchange {
@@ -31,6 +37,8 @@ export interface Exchange {
   line: number;
   /** Its fact, where a bundle has numbered it already. */
   id?: string;
+  /** Of one in a large recording, whose headers and body are empty until the code asks for it. */
+  unpack?(): Pick<Exchange, 'headers' | 'body'>;
 }
 
 export function looksLikeHar(name: string, head: string): boolean {
@@ -39,14 +47,74 @@ export function looksLikeHar(name: string, head: string): boolean {
 
 /** The HTTP exchanges of a HAR file, in the order in which they started. */
 export function readHar(file: string, source: string): Exchange[] {
-  const { entries } = parseJson(file, source, harSchema).log;
-  const lines = responseLines(source);
-  const read = entries.map((entry, i) => ({
-    exchange: toExchange(entry, file, lines.length === entries.length ? (lines[i] as number) : 1),
-    started: Date.parse(entry.startedDateTime ?? ''),
-  }));
-  if (read.every(({ started }) => !Number.isNaN(started))) read.sort((a, b) => a.started - b.started);
-  return read.flatMap(({ exchange }) => exchange ?? []);
+  const reader = new HarReader(file, false);
+  reader.push(source);
+  return reader.end();
+}
+
+/** The same for a text that comes in chunks. */
+export class HarReader {
+  readonly #file: string;
+  readonly #shelves: boolean;
+  readonly #cutter = new HarCutter();
+  /** The HAR with a number in the place of each item. */
+  #outline = '';
+  #items: ({ exchange?: Exchange; started: number } | { other: unknown })[] = [];
+  #line = 1;
+
+  /** One that `shelves` keeps headers and bodies packed. */
+  constructor(file: string, shelves: boolean) {
+    this.#file = file;
+    this.#shelves = shelves;
+  }
+
+  push(chunk: string): void {
+    for (const { text, isItem } of this.#cutter.push(chunk)) {
+      if (isItem) this.#take(text);
+      this.#outline += isItem ? this.#items.length - 1 : text.trim();
+      this.#line += lineFinder(text)(text.length) - 1;
+    }
+  }
+
+  end(): Exchange[] {
+    const { entries } = parseJson(this.#file, this.#outline + this.#cutter.end().text, outlineSchema).log;
+    const read = entries.flatMap((entry, at) => {
+      const item = (typeof entry === 'number' && this.#items[entry]) || { other: entry };
+      if ('started' in item) return item;
+      checkShape(`${this.#file}: log.entries[${at}]`, item.other, entrySchema);
+      return [];
+    });
+    if (read.every(({ started }) => !Number.isNaN(started))) read.sort((a, b) => a.started - b.started);
+    return read.flatMap(({ exchange }) => exchange ?? []);
+  }
+
+  #take(text: string): void {
+    const other = parseJsonValue(this.#file, text);
+    const { data: entry } = entrySchema.safeParse(other);
+    // Inside a JSON string, its quotes would be escaped.
+    const line = this.#line + lineFinder(text)(text.search(/(?<!\\)"response"\s*:/)) - 1;
+    const exchange = entry && toExchange(entry, this.#file, line);
+    const started = Date.parse(entry?.startedDateTime ?? '');
+    this.#items.push(
+      entry ? { exchange: exchange && this.#shelves ? shelved(exchange) : exchange, started } : { other },
+    );
+  }
+}
+
+export function asDamagedHar(error: unknown): unknown {
+  if (!(error instanceof ContentError)) return error;
+  return usageError(`${error.problems[0]}.`, 'Export the HAR again, or take it out of the folder.');
+}
+
+function shelved({ headers, body, ...rest }: Exchange): Exchange {
+  // The copy frees the rest of zlib's buffer.
+  const packed = Buffer.from(deflateRawSync(serialize({ headers, body }), { level: 1 }));
+  return { ...rest, headers: [], body: body && NO_BYTES, unpack: unpacker(packed) };
+}
+
+/** Apart, so that it holds on to nothing else. */
+function unpacker(packed: Buffer): Exchange['unpack'] {
+  return () => deserialize(inflateRawSync(packed));
 }
 
 function toExchange(
@@ -86,15 +154,4 @@ function toExchange(
     file,
     line,
   };
-}
-
-/** The line of every `"response":` key. Inside a JSON string its quotes would be escaped. */
-function responseLines(source: string): number[] {
-  const lines: number[] = [];
-  let line = 1;
-  for (const [token] of source.matchAll(/\n|(?<!\\)"response"(?=\s{0,20}:)/g)) {
-    if (token === '\n') line++;
-    else lines.push(line);
-  }
-  return lines;
 }

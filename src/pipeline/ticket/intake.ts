@@ -13,7 +13,6 @@ import { filesToScan, LARGEST_TICKET, type Role, roleOf } from './roles.ts';
 import { type Scan, type ScanOptions, scanText } from './scan.ts';
 import { isCaseName, sourceExtension, sourceFromFile, sourcesFromTicket } from './sources.ts';
 import { readTexts } from './texts.ts';
-import { fitting } from './traffic/fitting.ts';
 import { isNockRecording } from './traffic/nock.ts';
 import { withToldBody } from './traffic/told-body.ts';
 import { readTraffic, unreadRecordings } from './traffic/traffic.ts';
@@ -87,7 +86,7 @@ export async function readEvidence(folder: string, options: ScanOptions): Promis
     data: await read(having('other').filter((file) => file.encoding && file.size < LARGEST_TICKET)),
     output: texts.filter(({ file }) => !programs.includes(file)),
     runtime: versions?.runtime,
-    exchanges: fitting(withToldBody(exchanges, tickets), hosts, options),
+    exchanges: withToldBody(exchanges, tickets),
     unaddressed,
     commands: texts
       .flatMap(({ file, text }) => (programs.includes(file) ? [] : (text.match(COMMAND) ?? [])))

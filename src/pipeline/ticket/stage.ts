@@ -9,8 +9,9 @@ import type { ExecutionOptions } from '../../core/options.ts';
 import { stem } from '../../core/text.ts';
 import type { Scrubber } from '../../scrub/scrubber.ts';
 import { learnYaml } from '../../scrub/yaml.ts';
+import { HarCutter } from './har-cutter.ts';
 import { isCaseName, isSourceName } from './sources.ts';
-import { openText, textOf } from './text-stream.ts';
+import { openText } from './text-stream.ts';
 import type { Arrival } from './unpack.ts';
 
 const PIECE = MB;
@@ -55,23 +56,20 @@ export async function stageInputs(
 }
 
 async function* piecesOf(arrival: Arrival, { maxInputBytes, signal }: ExecutionOptions): AsyncGenerator<string> {
-  if (arrival.isWhole) {
-    yield await textOf(arrival, maxInputBytes ?? LIMITS.inputBytes);
-    return;
-  }
   const stream = await openText(arrival, maxInputBytes ?? LIMITS.logBytes, signal);
+  const cutter = arrival.isHar ? new HarCutter() : undefined;
   let pending = '';
   // A carriage return alone redraws a progress bar, and is no new line of the log.
   const normal = (text: string): string => (text.includes('\r') ? text.replace(/\r{1,2}\n/g, '\n') : text);
   try {
     for await (const chunk of stream.chunks()) {
-      pending += chunk;
+      pending += cutter ? cutter.push(chunk).reduce((all, { text }) => all + text, '') : chunk;
       if (pending.length < PIECE) continue;
-      const cut = safeCut(pending);
+      const cut = cutter ? pending.length : safeCut(pending);
       yield normal(pending.slice(0, cut));
       pending = pending.slice(cut);
     }
-    yield normal(pending);
+    yield normal(pending + (cutter?.end().text ?? ''));
   } finally {
     stream.close();
   }

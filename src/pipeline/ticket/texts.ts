@@ -1,6 +1,7 @@
-import { MB } from '../../core/limits.ts';
+import { LIMITS, MB } from '../../core/limits.ts';
 import { type InputFile, readInput } from './files.ts';
-import { looksLikeHar } from './har.ts';
+import { asDamagedHar, type Exchange, HarReader, looksLikeHar } from './har.ts';
+import { openText } from './text-stream.ts';
 
 const LARGEST_OUTPUT = 4 * MB;
 const LARGEST_DOCUMENT = 32 * MB;
@@ -10,6 +11,8 @@ const DOCUMENT = /lockfileVersion|yarn lockfile|^__metadata:|^\[\[package\]\]|in
 export interface Text {
   file: string;
   text: string;
+  /** Of a large HAR, whose `text` is only its start. */
+  exchanges?: Exchange[];
 }
 
 /** The inputs that may list versions or hold traffic, whatever their names. */
@@ -17,18 +20,24 @@ export async function readTexts(files: InputFile[], maxBytes: number | undefined
   const texts: Text[] = [];
   for (const file of files) {
     const { name, size, head, encoding, isPacked } = file;
-    const fits = size < (DOCUMENT.test(head) ? LARGEST_DOCUMENT : LARGEST_OUTPUT) || looksLikeHar(name, head);
-    if (encoding && !isPacked && fits) texts.push({ file: name, text: await readInput(file, maxBytes) });
+    const fits = size < (DOCUMENT.test(head) ? LARGEST_DOCUMENT : LARGEST_OUTPUT);
+    if (!encoding || isPacked) continue;
+    if (size >= LARGEST_OUTPUT && looksLikeHar(name, head))
+      texts.push({ file: name, text: head, exchanges: await readLargeHar(file, maxBytes) });
+    else if (fits) texts.push({ file: name, text: await readInput(file, maxBytes) });
   }
   return texts;
 }
 
-/** Gives the line, from 1, of an offset in the text. It is quickest for offsets that rise. */
-export function lineFinder(text: string): (offset: number) => number {
-  let [line, start, end] = [1, 0, text.indexOf('\n')];
-  return (offset) => {
-    if (offset < start) [line, start, end] = [1, 0, text.indexOf('\n')];
-    while (end >= 0 && end < offset) [line, start, end] = [line + 1, end + 1, text.indexOf('\n', end + 1)];
-    return line;
-  };
+async function readLargeHar(file: InputFile, maxBytes: number = LIMITS.logBytes): Promise<Exchange[]> {
+  const reader = new HarReader(file.name, true);
+  const stream = await openText(file, maxBytes);
+  try {
+    for await (const chunk of stream.chunks()) reader.push(chunk);
+    return reader.end();
+  } catch (error) {
+    throw asDamagedHar(error);
+  } finally {
+    stream.close();
+  }
 }

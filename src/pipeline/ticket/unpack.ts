@@ -26,8 +26,7 @@ const LARGEST_CONVERTED = 64 * MB;
 /** A text file that arrived, on disk or inside something else. */
 export interface Arrival extends InputFile {
   bytes?: Buffer;
-  /** It must be read in one piece, however large. */
-  isWhole?: boolean;
+  isHar: boolean;
 }
 
 /** Opens archives, mails and exports until only plain text files are left. What is not text is left out. */
@@ -87,8 +86,8 @@ export async function unpackInputs(
       return;
     }
     const isHar = looksLikeHar(name.replace(/\.gz$/i, ''), head);
-    // These are read whole later, after much other work.
-    if (isHar || isSourceName(name)) requireSize({ name, size }, maxBytes);
+    // It is read whole later, after much other work.
+    if (isSourceName(name)) requireSize({ name, size }, maxBytes);
     const formats =
       depth < DEEPEST && !isHar && size <= LARGEST_CONVERTED ? FORMATS.filter(({ mayBe }) => mayBe(head)) : [];
     for (const format of formats) {
@@ -107,7 +106,7 @@ export async function unpackInputs(
         encoding,
         head,
         isPacked,
-        isWhole: isHar,
+        isHar,
       }) > MOST_FILES
     ) {
       throw usageError(`The input holds more than ${MOST_FILES} files.`, "Give only the ticket's files.");

@@ -1,30 +1,44 @@
-import type { Case } from '../../../bundle/case.ts';
+import type { JournalEntry } from '../../../bundle/run-report.ts';
 import { isPlain } from '../../../scrub/disguise/plain-words.ts';
 import { valueWords } from '../../../scrub/disguise/words.ts';
 import { idMasker } from '../../ticket/draft/path-ids.ts';
+import { faultOf } from '../../ticket/draft/routes.ts';
 import type { Exchange } from '../../ticket/har.ts';
-import type { Experiment } from '../experiment.ts';
+import type { Recorded } from '../compile/server.ts';
+
+/** Of an endpoint's exchanges with other ids. They answer for any id, and show which part of the path is one. */
+const SAMPLES = 3;
 
 type Address = Pick<Exchange, 'method' | 'url'>;
 
 /**
- * The recorded exchanges that the code made in some run, whatever their ids and queries; those that the case asks for;
- * and those that a fix may make, since the `shown` words spell their addresses out.
+ * The recorded exchanges that these requests make, whatever their queries; and samples of their endpoints, and of those
+ * that a fix may call, since the `shown` words spell them out.
  */
-export function exchangesMade({ lab, recorded }: Experiment, given: Case, shown: Set<string>): Exchange[] {
-  const requests = lab.requests.flatMap(({ method, url }) => (URL.canParse(url) ? { method, url: new URL(url) } : []));
-  const withAnyId = idMasker([...recorded.values()]);
-  const keyOf = (address: Address): string => `${address.method} ${address.url.host}${withAnyId(address)}`;
-  const made = new Set(requests.flatMap((request) => [keyOf(request), keyOf({ ...request, method: '*' })]));
-  const called = new Set(requests.map(({ url }) => url.host));
-  const rules = [...(given.server ?? []), ...(given.healthy ?? [])];
-  const named = new Set(rules.flatMap((rule) => (rule.source === 'observed' ? [] : rule.recorded)));
-  const isSpelledOut = (exchange: Exchange): boolean => {
-    const { host, hostname } = exchange.url;
-    const words = [...valueWords([withAnyId(exchange), called.has(host) ? '' : hostname])];
-    return words.some((word) => word.length > 2) && words.every((word) => shown.has(word) || isPlain(word));
-  };
-  return [...recorded].flatMap(([id, exchange]) =>
-    named.has(id) || made.has(keyOf(exchange)) || isSpelledOut(exchange) ? exchange : [],
+export function exchangesMade(recorded: Recorded, journal: JournalEntry[], shown: Set<string>): Exchange[] {
+  const requests = journal.flatMap(({ method, url }) =>
+    URL.canParse(url) ? [method, '*'].map((each) => ({ method: each, url: new URL(url) })) : [],
   );
+  const called = new Set(requests.map(({ url }) => url.host));
+  const isShown = (text: string): boolean => [...valueWords([text])].every((word) => shown.has(word) || isPlain(word));
+  const exchanges = [...recorded.values()].filter(({ url }) => called.has(url.host) || isShown(url.hostname));
+  const withAnyId = idMasker(exchanges);
+  const placeOf = ({ method, url }: Address): string => `${method} ${url.host}${url.pathname}`;
+  const endpointOf = (address: Address): string => `${address.method} ${address.url.host}${withAnyId(address)}`;
+  const [places, endpoints] = [placeOf, endpointOf].map((keyOf) => new Set(requests.map(keyOf))) as [
+    Set<string>,
+    Set<string>,
+  ];
+  const counts = new Map<string, number>();
+  const isSample = (exchange: Exchange): boolean => {
+    const [endpoint, path] = [endpointOf(exchange), withAnyId(exchange)];
+    if (faultOf(exchange) || (counts.get(endpoint) ?? 0) >= SAMPLES) return false;
+    counts.set(endpoint, (counts.get(endpoint) ?? 0) + 1);
+    return endpoints.has(endpoint) || (/\p{L}{3}/u.test(path) && isShown(path));
+  };
+  // The last are those that the mock repeats.
+  return exchanges
+    .reverse()
+    .filter((exchange) => isSample(exchange) || places.has(placeOf(exchange)))
+    .reverse();
 }

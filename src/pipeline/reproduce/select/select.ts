@@ -26,7 +26,10 @@ export async function select({ basis }: Reproduced, fix = ''): Promise<Reproduce
   }));
   const given = judged.outcome.case;
   const shown = shownWords(lab.draft, given, fix);
-  const exchanges = exchangesMade(experiment, given, shown);
+  const made = new Set(exchangesMade(experiment.recorded, lab.requests, shown));
+  const rules = [...(given.server ?? []), ...(given.healthy ?? [])];
+  const named = new Set(rules.map(({ recorded, source }) => source !== 'observed' && recorded));
+  const exchanges = [...experiment.recorded].flatMap(([id, each]) => (made.has(each) || named.has(id) ? each : []));
   const own = disguiseFor(lab, exchanges, cases, shown);
 
   const data = [

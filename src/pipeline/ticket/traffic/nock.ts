@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { tryParseJson } from '../../../core/json.ts';
 import type { Exchange } from '../har.ts';
-import { lineFinder } from '../texts.ts';
+import { lineFinder } from '../place.ts';
 import { isWhole, readInspected } from './inspected.ts';
 import { compressionOf, decompress, headersOf, httpUrl, isFinalStatus } from './recorded.ts';
 

@@ -1,5 +1,5 @@
 import { isRecord } from '../../../core/json.ts';
-import { lineFinder } from '../texts.ts';
+import { lineFinder } from '../place.ts';
 import { isWhole, readInspected } from './inspected.ts';
 import { type Heard, headersOf, isFinalStatus } from './recorded.ts';
 

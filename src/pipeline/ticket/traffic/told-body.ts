@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { tryParseJson } from '../../../core/json.ts';
 import type { Exchange } from '../har.ts';
+import { lineFinder } from '../place.ts';
 import { proseOf } from '../prose.ts';
-import { lineFinder, type Text } from '../texts.ts';
+import type { Text } from '../texts.ts';
 import { jsonAtStart } from './quoted-body.ts';
 
 const INTRODUCED =

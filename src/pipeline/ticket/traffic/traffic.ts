@@ -1,9 +1,9 @@
 import { stripVTControlCharacters } from 'node:util';
-import { ContentError, usageError } from '../../../core/errors.ts';
+import { ContentError } from '../../../core/errors.ts';
 import { findBlocks } from '../blocks.ts';
 import { responseInError } from '../error-response.ts';
 import type { Evidence } from '../evidence.ts';
-import { type Exchange, looksLikeHar, readHar } from '../har.ts';
+import { asDamagedHar, type Exchange, looksLikeHar, readHar } from '../har.ts';
 import type { Text } from '../texts.ts';
 import { readErrorDumps } from './error-dump.ts';
 import { readNock } from './nock.ts';
@@ -23,7 +23,9 @@ export function readTraffic(
   code: string[],
   failure: Evidence['failure'],
 ): Pick<Evidence, 'exchanges' | 'unaddressed'> {
-  const whole = texts.flatMap(({ file, text }) => RECORDINGS.flatMap((read) => read(file, text)));
+  const whole = texts.flatMap(
+    ({ file, text, exchanges }) => exchanges ?? RECORDINGS.flatMap((read) => read(file, text)),
+  );
   const taken = new Set([...code, ...whole.map(({ file }) => file)]);
   const output = texts.filter(({ file }) => !taken.has(file));
   const recorded = [...whole, ...output.flatMap(recordingsInBlocks)];
@@ -88,7 +90,6 @@ function readWholeHar(file: string, text: string): Exchange[] {
   try {
     return looksLikeHar(file, text.slice(0, 64 * 1024)) ? readHar(file, text) : [];
   } catch (error) {
-    if (!(error instanceof ContentError)) throw error;
-    throw usageError(`${error.problems[0]}.`, 'Export the HAR again, or take it out of the folder.');
+    throw asDamagedHar(error);
   }
 }

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { ContentError } from '../../../core/errors.ts';
 import { parseYamlDocument } from '../../../core/yaml.ts';
 import type { Exchange } from '../har.ts';
-import { lineFinder } from '../texts.ts';
+import { lineFinder } from '../place.ts';
 import { decompress, headersOf, httpUrl, isFinalStatus } from './recorded.ts';
 
 const CASSETTE = /^(?:\{?\s{0,8}"|\{"version": ?1, ?")?((?:http_)?interactions)"?:/m;

@@ -1,5 +1,6 @@
 import type { Place } from '../place.ts';
-import { lineFinder, type Text } from '../texts.ts';
+import { lineFinder } from '../place.ts';
+import type { Text } from '../texts.ts';
 import type { Line } from '../versions.ts';
 
 const DAY = String.raw`20\d\d-\d\d-\d\d`;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { tryParseJson } from '../../../core/json.ts';
-import { lineFinder } from '../texts.ts';
+import { lineFinder } from '../place.ts';
 import { hostOf, type Listed, originOf, withPrivateMarked } from './listed.ts';
 
 const entries = z.record(z.string(), z.unknown()).optional();

@@ -1,4 +1,5 @@
-import { lineFinder, type Text } from '../texts.ts';
+import { lineFinder } from '../place.ts';
+import type { Text } from '../texts.ts';
 import type { Line } from '../versions.ts';
 import type { Listed } from './listed.ts';
 
