@@ -7,6 +7,7 @@ import { FORMAT_VERSION, refuseNewer } from '../bundle/format.ts';
 import { PATHS } from '../bundle/layout.ts';
 import { linesOf } from '../bundle/lines.ts';
 import { hashBundle, readManifest, readSignature } from '../bundle/read.ts';
+import { ticketSchema } from '../bundle/ticket.ts';
 import { readText, readTextIfAny, type Tree } from '../bundle/tree.ts';
 import { type SeenRequest, type Verdict, verdictSchema } from '../bundle/verdict.ts';
 import { ContentError, usageError } from '../core/errors.ts';
@@ -43,7 +44,8 @@ export interface Quote {
   file: string;
   /** The one that is meant. */
   line: number;
-  lines: [line: number, text: string][];
+  /** A line has no number where the file is not in the bundle. */
+  lines: [line: number | null, text: string][];
 }
 
 /** Reads a bundle, and runs nothing. */
@@ -68,7 +70,9 @@ export async function explainBundle(folder: string): Promise<Explanation> {
       stale: verdict && isStale(verdict, tree),
       signature,
       fields: observed ? compareFailure(signature, observed).fields : [],
-      trace: failure ? await quote(tree, failure, AROUND.trace) : null,
+      trace: failure
+        ? ((await quote(tree, failure, AROUND.trace)) ?? carriedTrace(failure, await text(PATHS.ticket)))
+        : null,
       scripted: scriptOf(await text(PATHS.fixture)),
       patch: cut(await text(PATHS.patch)),
       analysis: cut(analysis),
@@ -122,6 +126,18 @@ function fromClassic(saved: Record<string, unknown>): object {
     pre: runs(saved.pre, (run) => run.signature_match),
     post: runs(saved.post, (run) => run.exit === 0),
   };
+}
+
+function carriedTrace({ file, line }: Fact, ticket: string | undefined): Quote | null {
+  const { failure } = tryParseJson(ticket, ticketSchema) ?? {};
+  if (!failure) return null;
+  const lines = [
+    ...`${failure.type}: ${failure.message}`.split('\n', AROUND.trace[0]),
+    ...failure.frames
+      .toReversed()
+      .map((frame) => `    at ${frame.name}${frame.path && ` (${frame.path}:${frame.line})`}`),
+  ].slice(0, AROUND.trace[1]);
+  return { file, line, lines: lines.map((each) => [null, each.slice(0, LONGEST_LINE)]) };
 }
 
 async function quote(

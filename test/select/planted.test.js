@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { faultcase, run } from '../support/cli.js';
-import { file, folder } from '../support/files.js';
+import { file, folder, read } from '../support/files.js';
 import { LOCAL, nodeVersionFor } from '../support/runners.js';
 import { har, trace } from '../support/tickets.js';
 import { FLAGS, foundIn, made } from './support.js';
@@ -98,6 +98,7 @@ it.concurrent.each(Object.keys(FORMS).map((form, at) => [form, at + 1]))(
       join(reports, 'page.md'),
     ]);
     expect(readdirSync(reports), report.stderr).toHaveLength(2);
+    expect(read(reports, 'page.html')).toContain('at total (/srv/app/job.js:6)');
     const outputs = [first.out, reports, printedBy(first), printedBy(resumed)];
     expect(outputs.flatMap((each) => foundIn(each, values))).toEqual([]);
   },

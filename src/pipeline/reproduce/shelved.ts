@@ -38,6 +38,8 @@ export async function withShelved(experiment: Experiment, start: Case): Promise<
     const made = exchangesMade(shelved, lab.requests, shown);
     if (made.length === count) break;
     count = made.length;
+    // So that they stay in their recorded order.
+    for (const id of shelved.keys()) recorded.delete(id);
     take(made);
     const rules = recordedRules(new Map(made.map((each) => [ledger.idOf(each), each])));
     given = { ...start, server: [...(start.server ?? []), ...rules] };

@@ -41,6 +41,6 @@ export function causes({ analysis, facts }: Explanation, prefix: string): Conten
 
 export function quoted({ line, lines }: Quote): Html {
   return html`<pre class="numbered">${lines.map(
-    ([at, text]) => html`<span class="${at === line ? 'meant' : ''}" data-line="${at}">${text}\n</span>`,
+    ([at, text]) => html`<span class="${at === line ? 'meant' : ''}" data-line="${at ?? ''}">${text}\n</span>`,
   )}</pre>`;
 }
