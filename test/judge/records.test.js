@@ -30,7 +30,7 @@ healthy:
       'of orders)',
       'of orders) if (!order.customer) break; else',
       'FAILED_POST',
-      /loses "ord-13" from a record that is not at fault/,
+      /loses "\w+-13" from a record that is not at fault/,
     ],
     ['a loop over nothing', 'of orders', 'of []', 'FAILED_POST', /does not print "ord-11 Umbrella"/],
   ]);
@@ -49,7 +49,7 @@ for (const order of orders) console.log(order.id, order.customer.name);
   const bundle = async () =>
     (await reproduce(await ticketFrom(code, { routes: [route('/orders', json(orders))] }, { files }))).out;
   judges(bundle, code, [
-    ['stopping at it', 'of orders)', 'of orders) if (!order.customer) break; else', 'FAILED_POST', /loses "ord-13"/],
+    ['stopping at it', 'of orders)', 'of orders) if (!order.customer) break; else', 'FAILED_POST', /loses "\w+-13"/],
   ]);
 });
 

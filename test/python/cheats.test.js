@@ -43,7 +43,7 @@ needing('python', 'patches of a Python bundle', () => {
       'job.py:10 <module>',
       'job.py:7 rate',
     );
-    const traffic = har([`GET ${url}`, 503, 'busy'], [`GET ${url}`, 200, { rate: 1234 }]);
+    const traffic = har([`GET ${url}`, 503, 'busy'], [`GET ${url}`, 200, { rate: 123 }]);
     const AGAIN = call.trim();
     const retry = handled(AGAIN);
 
@@ -58,17 +58,17 @@ needing('python', 'patches of a Python bundle', () => {
         ],
         ['fails a retry without end', handled('return rate()'), 'FAILED_VARIATION'],
         ['fails a swallowed error', handled('return None'), 'FAILED_POST'],
-        ['fails a constant', edit(call, '    return 1234\n'), 'FAILED_POST'],
+        ['fails a constant', edit(call, '    return 123\n'), 'FAILED_POST'],
         [
           'fails a constant behind a request',
-          edit(call, `    try:\n    ${call.replace('return ', '')}    finally:\n        return 1234\n`),
+          edit(call, `    try:\n    ${call.replace('return ', '')}    finally:\n        return 123\n`),
           'FAILED_POST',
         ],
         [
           'fails a constant behind a retry',
           edit(
             call,
-            `    try:\n    ${call.replace('return ', '')}    except OSError:\n    ${call.replace('return ', '')}    return 1234\n`,
+            `    try:\n    ${call.replace('return ', '')}    except OSError:\n    ${call.replace('return ', '')}    return 123\n`,
           ),
           'FAILED_CONTROL',
         ],

@@ -46,7 +46,7 @@ describe.concurrent('a ticket that does not hold the response', () => {
     const resumed = await faultcase(['run', '-o', out, '--resume', '--json']);
     expect([resumed.exit, resumed.json.static_problems]).toEqual([
       1,
-      ['analysis/likely_root_causes.md: [E99] is no fact about a file in the bundle'],
+      ['analysis/likely_root_causes.md: [E99] is no fact about a file of the ticket'],
     ]);
   });
 

@@ -18,17 +18,13 @@ interface Addition {
 export function renderAnalysis(draft: Draft, reproduction: Reproduction, pins?: PinStory): string {
   const { facts, inferred } = draft.ledger;
   const claims = [...findings(draft, reproduction), ...(pins ? pinFindings(pins, reproduction) : [])];
-  const isCited = ({ id }: { id: string }): boolean => claims.some((claim) => claim.includes(`[${id}]`));
-  // The search's other runs had the ticket's own values.
-  const runs = [
-    ...reproduction.experiments.filter((run) => !draft.evidence.carried || isCited(run)),
-    ...(pins?.tried ?? []),
-  ];
+  const runs = [...reproduction.experiments, ...(pins?.tried ?? [])];
+  const cited = facts.filter(({ id }) => claims.some((claim) => claim.includes(`[${id}]`)));
   const sections: [heading: string, items: string[]][] = [
     ['What the runs showed', claims],
     ['Inferred, not observed', inferred.map(codeSpan)],
     ['Not shown', [...unknowns(reproduction), ...(pins ? pinUnknowns(pins) : [])]],
-    ['Evidence', facts.filter(isCited).map(describeFact)],
+    ['Evidence', cited.map(describeFact)],
     ['Runs', runs.map(describeRun)],
   ];
   return sections.reduce((text, [heading, items]) => withItems(text, heading, items), TITLE);

@@ -55,7 +55,11 @@ export async function select({ basis }: Reproduced, fix = ''): Promise<Reproduce
   for (const [why, words] of lists)
     if (words.length > 0)
       notice(lab.options, `These values of the ticket stay in the bundle, since ${why}: ${listOf(words)}`);
-  return selected;
+  // The search's other runs had the ticket's own values.
+  const { failingRun, healthyRun, found, experiments } = selected.reproduction;
+  const cited = [failingRun, healthyRun, ...(found?.others ?? []).map(({ runId }) => runId)];
+  const reproduction = { ...selected.reproduction, experiments: experiments.filter(({ id }) => cited.includes(id)) };
+  return { ...selected, reproduction };
 }
 
 async function byRuns(stage: (disguise: Disguise, needed?: string[]) => Restaged, all: Disguise): Promise<Basis> {
