@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readdirSync } from 'node:fs';
+import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, it } from 'vitest';
@@ -87,7 +87,7 @@ it('judges finished bundles by running them, whatever their saved verdicts say',
 it("shows an adapter only the input, and tries the case's own fix afterwards", async () => {
   const name = 'fetch-html-502';
   const cases = foldersOf({
-    'tell-tale': fixture('tickets', name),
+    'tell-tale': copyOf(fixture('tickets', name), { 'answer.mjs': 'console.log(1);\n' }),
     'tell-tale/input': shippedTicket(name),
     vague: fixture('tickets/refuse-versions-only'),
   });
@@ -99,7 +99,8 @@ it("shows an adapter only the input, and tries the case's own fix afterwards", a
       { right_refusal: true },
     ],
   });
-  expect(readdirSync(join(out, 'tell-tale/input'))).toEqual(readdirSync(fixture('tickets', name, 'input')));
+  const { inputs } = readJson(out, 'tell-tale/analysis/evidence.json');
+  expect(Object.keys(inputs)).toEqual(['code_snippet.mjs', 'error.log', 'rates.har']);
   expect(read(out, 'tell-tale/bundle.json')).not.toContain('tell-tale');
   expect(existsSync(join(out, 'tell-tale/fix/candidate.patch'))).toBe(false);
 });

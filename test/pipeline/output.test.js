@@ -173,7 +173,8 @@ it('reads a ticket saved on Windows like a clean one', async () => {
   const [a, b] = [await reproduced(clean), freshPath()];
   expect((await run([saved, '-o', b, '--patch', patch, ...QUICK])).exit).toBe(0);
   for (const path of [
-    'analysis/evidence.json',
+    'analysis/ticket.json',
+    'analysis/likely_root_causes.md',
     'repro/failure_signature.json',
     'repro/fixture.json',
     'repro/app/quote-rates.mjs',

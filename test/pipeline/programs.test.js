@@ -175,7 +175,7 @@ writeFileSync('items.txt', names.join(','));
     });
     expect((await verify([short, '--runner', LOCAL, '--runs', '1'])).json).toMatchObject({
       result: 'FAILED_POST',
-      reason: expect.stringContaining('items.txt lacks "cup,cup"'),
+      reason: expect.stringMatching(/items\.txt lacks "(\w+),\1"/),
     });
   });
 

@@ -191,7 +191,7 @@ console.log(session, await owner());
   });
   const out = freshPath();
   const flags = ['-o', out, '--runner', LOCAL, '--runs', '1'];
-  const first = await run([input, ...flags]);
+  const first = await run([input, ...flags, '--include-input']);
   const second = await run([
     ...flags,
     '--resume',

@@ -88,7 +88,7 @@ needing('python', 'Python that is no program', () => {
     it('is given what it reads from stdin, and the variable that an error names', async () => {
       const code = `import os\nfrom urllib.request import urlopen\nname = input("Shop: ")\nvariable = "SHOP" + "_TOKEN"\nos.environ[variable]\n${asks}\n`;
       const { out } = await reproduce(input(code, `Shop: corner\n${log}`));
-      expect(readCase(out)).toMatchObject({ stdin: 'corner\n\n', env: { SHOP_TOKEN: expect.any(String) } });
+      expect(readCase(out)).toMatchObject({ stdin: expect.stringMatching(/^[a-z]{6}\n\n$/), env: { SHOP_TOKEN: expect.any(String) } });
     });
   });
 });
