@@ -1,10 +1,13 @@
 import { existsSync } from 'node:fs';
 import { appendFile, stat, writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
+import { inputsIn, requireHarmless } from '../bundle/overwrite.ts';
+import { DEFAULT_SUITE } from '../bundle/suite.ts';
 import { writeAtomically } from '../core/atomic.ts';
 import { classify, codeOf, infrastructureError, messageOf, usageError } from '../core/errors.ts';
 import { notice } from '../core/options.ts';
-import { contains, pathFrom } from '../core/paths.ts';
+import { contains, pathFrom, realPlace } from '../core/paths.ts';
+import { SETTINGS_FILE } from '../core/settings.ts';
 import type { Summary } from '../report/ci/summary.ts';
 import type { Invocation, Response } from './command.ts';
 
@@ -29,7 +32,7 @@ export async function withReports(
 ): Promise<Response> {
   const { flags, options } = invocation;
   const wanted = Object.keys(FORMATS).filter((name) => flags[name] !== undefined);
-  for (const name of [...wanted, 'html', 'out']) await requireWritable(name, flags[name]);
+  await requireWritable([...wanted, 'html', 'out'], invocation);
   if (wanted.length === 0 && !flags.github) return work();
   const summaries = await import('../report/ci/summaries.ts');
   const write = async (summary: Summary): Promise<void> => {
@@ -47,9 +50,7 @@ export async function withReports(
 
 export async function writeReport(path: string, text: string): Promise<void> {
   try {
-    // A pipe or a device is written to, and never replaced.
-    const isSpecial = /^\/dev\//.test(path) || (await stat(path).catch(() => undefined))?.isFile() === false;
-    await (isSpecial ? writeFile(path, text) : writeAtomically(path, text, 0o644));
+    await ((await isSpecial(path)) ? writeFile(path, text) : writeAtomically(path, text, 0o644));
   } catch (error) {
     throw infrastructureError(
       `${path} cannot be written (${codeOf(error) ?? messageOf(error)}).`,
@@ -66,9 +67,25 @@ export function fileInCheckout(...paths: string[]): string | undefined {
 }
 
 /** Before the work, which may take an hour. */
-async function requireWritable(flag: string, path: unknown): Promise<void> {
-  if (typeof path === 'string' && (await stat(path).catch(() => undefined))?.isDirectory())
-    throw usageError(`--${flag} needs a file, and "${path}" is none.`);
+async function requireWritable(names: string[], { args, flags, options }: Invocation): Promise<void> {
+  const inputs = [...args, options.suite ?? DEFAULT_SUITE, SETTINGS_FILE, ...inputsIn(flags), ...inputsIn(options)];
+  const taken = new Map<string, string>();
+  for (const name of names) {
+    const path = flags[name];
+    if (typeof path !== 'string') continue;
+    const [found, real] = [await stat(path).catch(() => undefined), await realPlace(path)];
+    if (found?.isDirectory()) throw usageError(`--${name} needs a file, and "${path}" is none.`);
+    if (await isSpecial(path)) continue;
+    if (taken.has(real))
+      throw usageError(`--${taken.get(real)} and --${name} both name ${path}.`, 'Give each its own file.');
+    taken.set(real, name);
+    await requireHarmless(`--${name}`, path, inputs);
+  }
+}
+
+/** A pipe or a device is written to, and never replaced. */
+async function isSpecial(path: string): Promise<boolean> {
+  return /^\/dev\/(?!shm\/)/.test(path) || (await stat(path).catch(() => undefined))?.isFile() === false;
 }
 
 async function tellGitHub(summary: Summary, { options }: Invocation): Promise<void> {

@@ -45,11 +45,11 @@ export const action: Action = async (invocation) => {
 };
 
 export function respondToRun(result: RunResult, options: ExecutionOptions): Response {
-  const { outcome, out, adapter, transcript } = result;
+  const { outcome, out, kept, adapter, transcript } = result;
   const [exit, fields] = exitAndFields(result);
   return {
     exit,
-    json: { outcome, out, ...fields, adapter, transcript },
+    json: { outcome, out, kept, ...fields, adapter, transcript },
     text: (paint) => renderRun(result, placeFlags(options), paint),
   };
 }

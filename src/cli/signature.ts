@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
+import { requireHarmless } from '../bundle/overwrite.ts';
 import { writeAtomically } from '../core/atomic.ts';
 import { usageError } from '../core/errors.ts';
 import { formatJson } from '../core/json.ts';
 import { notice } from '../core/options.ts';
-import { isFile, realPlace } from '../core/paths.ts';
 import { readLogFailure } from '../pipeline/log-failure.ts';
 import { renderFailure } from '../report/failure-text.ts';
 import { renderOthers } from '../report/others-text.ts';
@@ -15,10 +15,9 @@ import { holdsNoFailure, insufficient } from './no-failure.ts';
 export const action: Action = async ({ args: [log = ''], flags, options }) => {
   const { out, force } = flags;
   const found = await readLogFailure(log, { ...options, pick: wholeNumber(flags, '--pick', 1) });
-  if (typeof out === 'string' && existsSync(out)) {
-    if (isFile(log) && (await realPlace(out)) === (await realPlace(log)))
-      throw usageError(`${out} is the log itself.`, 'Give -o another file.');
-    if (!force) throw usageError(`${out} already exists.`, 'Add --force to replace it.');
+  if (typeof out === 'string') {
+    await requireHarmless('-o', out, [log]);
+    if (!force && existsSync(out)) throw usageError(`${out} already exists.`, 'Add --force to replace it.');
   }
   if (!found) return holdsNoFailure(log);
   const { language, unsupported, failure, fingerprint, signature, ...place } = found;

@@ -5,7 +5,7 @@ import { GB, MB } from './limits.ts';
 import type { ExecutionOptions, ModelSettings, RunnerName, ScrubSettings } from './options.ts';
 import { decodeText } from './text.ts';
 
-const FILE = 'faultcase.yaml';
+export const SETTINGS_FILE = 'faultcase.yaml';
 
 export type Settings = ExecutionOptions & ModelSettings & { suite?: string; history?: string };
 
@@ -97,7 +97,7 @@ export async function loadSettings(
     const sources: [string, unknown][] = [
       [`--${name}`, flags[name.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase())]],
       [variable, env[variable] || undefined],
-      [`${FILE}: ${name}`, file.get(name) ?? undefined],
+      [`${SETTINGS_FILE}: ${name}`, file.get(name) ?? undefined],
     ];
     const [where, given] = sources.find(([, value]) => value !== undefined) ?? [];
     if (where === undefined) continue;
@@ -112,13 +112,13 @@ function scrubSettings(given: unknown): ScrubSettings {
   const isList = ([key, list]: [string, unknown]): boolean =>
     ['patterns', 'keep'].includes(key) && Array.isArray(list) && list.every((each) => typeof each === 'string');
   if (typeof given !== 'object' || !Object.entries(given as object).every(isList)) {
-    throw usageError(`${FILE}: scrub may hold "patterns" and "keep", each a list of quoted texts.`);
+    throw usageError(`${SETTINGS_FILE}: scrub may hold "patterns" and "keep", each a list of quoted texts.`);
   }
   for (const pattern of (given as ScrubSettings).patterns ?? []) {
     try {
       new RegExp(pattern);
     } catch (error) {
-      throw usageError(`${FILE}: scrub.patterns: ${messageOf(error)}`);
+      throw usageError(`${SETTINGS_FILE}: scrub.patterns: ${messageOf(error)}`);
     }
   }
   return given as ScrubSettings;
@@ -134,20 +134,20 @@ function quantity(text: string, units: Record<string, number>, min: number, max 
 async function readSettingsFile(cwd: string): Promise<Map<string, unknown>> {
   let content: unknown;
   try {
-    const text = decodeText(await readFile(join(cwd, FILE)));
-    content = (await import('./yaml.ts')).parseYaml(FILE, text) ?? {};
+    const text = decodeText(await readFile(join(cwd, SETTINGS_FILE)));
+    content = (await import('./yaml.ts')).parseYaml(SETTINGS_FILE, text) ?? {};
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return new Map();
-    throw usageError(`${FILE} cannot be read: ${messageOf(error).replace(`${FILE}: `, '')}`);
+    throw usageError(`${SETTINGS_FILE} cannot be read: ${messageOf(error).replace(`${SETTINGS_FILE}: `, '')}`);
   }
   if (typeof content !== 'object' || Array.isArray(content)) {
-    throw usageError(`${FILE} must hold settings, one to a line, such as "runs: 5".`);
+    throw usageError(`${SETTINGS_FILE} must hold settings, one to a line, such as "runs: 5".`);
   }
   const entries = Object.entries(content as object).map(([key, value]) => [key.replaceAll('_', '-'), value] as const);
   const unknown = entries.find(([key]) => key !== 'scrub' && !Object.hasOwn(SETTINGS, key));
   if (unknown) {
     throw usageError(
-      `${FILE} has no setting "${unknown[0]}".`,
+      `${SETTINGS_FILE} has no setting "${unknown[0]}".`,
       `The settings are ${Object.keys(SETTINGS).join(', ')} and scrub.`,
     );
   }

@@ -1,8 +1,8 @@
-import { lstatSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { readTree } from '../bundle/disk.ts';
+import { kindOf, type RunKind } from '../bundle/kind.ts';
 import { PATHS, WORKSPACE } from '../bundle/layout.ts';
 import { isOurLimit } from '../bundle/refusal.ts';
 import { readTextIfAny, type Tree } from '../bundle/tree.ts';
@@ -25,7 +25,7 @@ const savedRefusalSchema = z.object({ missing: z.array(z.object({ kind: z.string
 
 export interface Found {
   path: string;
-  kind: 'bundle' | 'workspace' | 'refusal';
+  kind: RunKind;
 }
 
 const DESCRIBE = { bundle: describeBundle, workspace: describeWorkspace, refusal: describeRefusal };
@@ -37,20 +37,6 @@ export interface SavedRun extends Found {
   reason: string | null;
   /** The bundle or its patch has changed since that verdict. Null where the verdict does not tell. */
   stale: boolean | null;
-}
-
-/** What `faultcase run`, or the classic tool, left in a folder. */
-export function kindOf(folder: string): Found['kind'] | undefined {
-  const has = (path: string, wanted: 'isFile' | 'isDirectory' = 'isFile'): boolean => {
-    try {
-      return lstatSync(join(folder, path))[wanted]();
-    } catch {
-      return false;
-    }
-  };
-  if (has(WORKSPACE.state) && has('repro', 'isDirectory') && !has(PATHS.manifest)) return 'workspace';
-  if (has('repro', 'isDirectory') && (has(PATHS.manifest) || has(PATHS.signature))) return 'bundle';
-  return has(PATHS.refusal) ? 'refusal' : undefined;
 }
 
 /** Nearest first, then by name. It follows no link. */

@@ -12,6 +12,7 @@ import { checkedTarOf } from '../bundle/archive/write.ts';
 import { isClassic } from '../bundle/classic.ts';
 import { externalImages, platformNamed } from '../bundle/dockerfile.ts';
 import { ARCHIVE, PATHS } from '../bundle/layout.ts';
+import { requireOutsideBundles } from '../bundle/overwrite.ts';
 import { readManifest } from '../bundle/read.ts';
 import { readText, type Tree } from '../bundle/tree.ts';
 import { ContentError, infrastructureError, isInfrastructure, usageError } from '../core/errors.ts';
@@ -71,6 +72,7 @@ async function placeFor(source: string, { out, force }: PackOptions): Promise<st
     throw usageError(`${out} would hold a tar, which its name does not say.`, 'End the name in .tgz or .tar.');
   if (contains(await realPlace(source), target))
     throw usageError(`${out} is, or is inside, what is being packed.`, 'Give -o a file somewhere else.');
+  await requireOutsideBundles(out);
   if (there && !force) throw usageError(`${out} already exists.`, 'Add --force to replace it.');
   return target;
 }

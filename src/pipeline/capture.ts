@@ -1,6 +1,9 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import { kindOf } from '../bundle/kind.ts';
+import { withLease } from '../bundle/lease.ts';
+import { inputsIn } from '../bundle/overwrite.ts';
 import { changedPaths } from '../bundle/tree.ts';
 import { usageError } from '../core/errors.ts';
 import { readGivenFile } from '../core/given-file.ts';
@@ -15,7 +18,7 @@ import { type Capture, commandLine, foldersUp, wordsOf } from './capture/capture
 import { withTestsOf } from './capture/fix.ts';
 import { copyForRun } from './capture/host/copy.ts';
 import { readHistory } from './capture/host/history.ts';
-import { findPlace, type Place, requireFree } from './capture/host/place.ts';
+import { findPlace, type Place } from './capture/host/place.ts';
 import { readWorkingTree } from './capture/host/project.ts';
 import { readRecording, tapVariables } from './capture/host/recording.ts';
 import { namedVariables, requireStarted, runOnHost } from './capture/host/run.ts';
@@ -26,6 +29,7 @@ import { findEnvironment } from './capture/packages/python-environment.ts';
 import { fromWindows } from './capture/relocate.ts';
 import { isSecretName, markOpaque } from './capture/secrets.ts';
 import { requireReplaceable } from './emit/output.ts';
+import { replacingRun } from './replace.ts';
 import type { RunResult } from './run-options.ts';
 
 const FLAKY_TRIES = 100;
@@ -57,12 +61,12 @@ export async function captureCommand(command: string[], options: CaptureOptions)
     throw usageError('No command was given.', 'Put it after `--`, as in `faultcase capture -o bundle -- npm test`.');
   if (options.patch !== undefined && options.fixFrom !== undefined)
     throw usageError('--patch and --fix-from each give the fix.', 'Give one of them.');
-  await requireReplaceable(options.out, [], true);
-  await requireFree(options.out, options.force ?? false);
-  return settled(
-    () => withScratch(async (scratch) => bundleCommand(await observe(command, scratch, options), options)),
-    options,
-  );
+  const make = (fresh: CaptureOptions): Promise<RunResult> =>
+    withScratch(async (scratch) => bundleCommand(await observe(command, scratch, options), fresh));
+  return withLease(options.out, options, async (leased) => {
+    await requireReplaceable(options.out, inputsIn(options), options.force ?? false, kindOf);
+    return replacingRun(leased, (fresh) => settled(() => make(fresh), fresh));
+  });
 }
 
 async function observe(command: string[], scratch: string, options: CaptureOptions): Promise<Capture> {

@@ -9,6 +9,16 @@ import type { Listing } from './transcript/read/failures.ts';
 
 export const ADAPTERS = ['builtin', 'anthropic', 'claude-cli', 'manual'] as const;
 
+/** What an output folder may hold, from worst to best. */
+export const STANDINGS = [
+  'a refusal',
+  'unfinished work',
+  'a reproduction',
+  'an unproven fix',
+  'a verified fix',
+] as const;
+export type Standing = (typeof STANDINGS)[number];
+
 export interface RunOptions extends ExecutionOptions, ModelSettings, Hints {
   /** The folder to write. */
   out: string;
@@ -54,6 +64,8 @@ export interface TranscriptReport extends Listing {
 /** Later versions may add outcomes. */
 export type RunResult = {
   out: string;
+  /** `out` was left as it was, since it holds this, which is better than the new result. */
+  kept?: Standing;
   adapter?: AdapterReport;
   /** It is of a command, and so has no customer to answer. */
   captured?: boolean;

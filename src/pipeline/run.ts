@@ -3,7 +3,10 @@ import { cp, readdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import { archiveAt, refuseArchive, withUnpacked } from '../bundle/archive/open.ts';
 import { readTree, writeTree } from '../bundle/disk.ts';
+import { kindOf } from '../bundle/kind.ts';
 import { PATHS, WORKSPACE } from '../bundle/layout.ts';
+import { withLease } from '../bundle/lease.ts';
+import { inputsIn } from '../bundle/overwrite.ts';
 import { acceptable } from '../bundle/verdict.ts';
 import { ContentError, classify, usageError } from '../core/errors.ts';
 import { type GivenFile, readGivenFile } from '../core/given-file.ts';
@@ -14,6 +17,7 @@ import { dismiss, handOver, keepFix, prepareToFix } from './assist/hand-over.ts'
 import { requireReplaceable, update } from './emit/output.ts';
 import { makeBundle, type Outcome } from './make.ts';
 import { noInput, ticketIn } from './mistaken-inputs.ts';
+import { replacingFix, replacingRun } from './replace.ts';
 import { resumeBundle } from './resume.ts';
 import { isCaptured, resumeCaptured } from './resume-captured.ts';
 import { type RunOptions, type RunResult, requireCoherent } from './run-options.ts';
@@ -26,7 +30,7 @@ export async function runPipeline(inputs: string[], options: RunOptions): Promis
   requireCoherent(options);
   try {
     const go = (given: RunOptions): Promise<RunResult> =>
-      (given.dryRun ? rehearse : given.accept ? performAndAccept : perform)(inputs, given);
+      given.dryRun ? rehearse(inputs, given) : withLease(given.out, given, (leased) => write(inputs, leased));
     if (!options.resume) return await go(options);
     await refuseArchive(options.out);
     return await (archiveAt(options.out) ? go(options) : withUnpacked(options.out, options, (_, inner) => go(inner)));
@@ -35,6 +39,11 @@ export async function runPipeline(inputs: string[], options: RunOptions): Promis
     if (error instanceof ContentError) return { outcome: 'rejected', out: options.out, problems: error.problems };
     throw classify(error);
   }
+}
+
+function write(inputs: string[], options: RunOptions): Promise<RunResult> {
+  const work = (given: RunOptions): Promise<RunResult> => (given.accept ? performAndAccept : perform)(inputs, given);
+  return options.resume && options.patch !== undefined ? replacingFix(options, work) : work(options);
 }
 
 async function perform(inputs: string[], options: RunOptions): Promise<RunResult> {
@@ -92,10 +101,12 @@ function rehearse(inputs: string[], options: RunOptions): Promise<RunResult> {
 async function start(given: string[], patch: GivenFile | undefined, options: RunOptions): Promise<Outcome> {
   if (given.length === 0) throw noInput(options.out);
   const inputs = await Promise.all(given.map((input) => ticketIn(input, options)));
-  await requireReplaceable(options.out, inputs, options.force ?? false);
+  await requireReplaceable(options.out, [...inputs, ...inputsIn(options)], options.force ?? false, kindOf);
   const sessions = await findSessions(inputs, options.repo !== undefined, options);
-  if (sessions) return (await import('./transcript/transcript.ts')).runTranscripts(sessions, patch, options);
-  return withScratch((staged) => makeBundle(inputs, staged, patch, options));
+  return replacingRun(options, async (fresh) => {
+    if (sessions) return (await import('./transcript/transcript.ts')).runTranscripts(sessions, patch, fresh);
+    return withScratch((staged) => makeBundle(inputs, staged, patch, fresh));
+  });
 }
 
 async function goOn(inputs: string[], patch: GivenFile | undefined, options: RunOptions): Promise<Outcome> {

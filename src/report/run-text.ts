@@ -26,6 +26,9 @@ function renderOutcome(result: Exclude<RunResult, { outcome: 'dry_run' }>, place
   const out = shellWord(result.out);
   const addFix = `${resume} --patch FILE`;
   const watch = `See what it prints with: ${command('faultcase', 'replay', result.out)}`;
+  const kept =
+    result.kept &&
+    `${out} holds ${result.kept}, so it was left as it was. To keep this result too, use another folder.`;
   if (result.outcome === 'refusal') {
     const { diagnosis, missing } = result.refusal;
     const headline = isOurLimit(missing)
@@ -38,16 +41,21 @@ function renderOutcome(result: Exclude<RunResult, { outcome: 'dry_run' }>, place
         `    ${plain(how_to_collect)}`,
       ]),
       ...(diagnosis ? [plain(`Untested diagnosis, by ${diagnosis.by}: ${diagnosis.text}`)] : []),
-      `The list is in ${shellWord(join(result.out, PATHS.refusal))}${result.captured ? '' : `, and a draft answer in ${PATHS.reply} beside it`}.`,
+      kept ??
+        `The list is in ${shellWord(join(result.out, PATHS.refusal))}${result.captured ? '' : `, and a draft answer in ${PATHS.reply} beside it`}.`,
     ].join('\n');
   }
   if (result.outcome === 'rejected') {
     return [
       `${outcomeWord(paint, 'red', 'FAILED_STATIC')}  ${result.problems.map(plain).join('\n  also     ')}`,
-      `The bundle in ${out} did not take the change. Mend it, then: ${addFix}`,
+      kept ?? `The bundle in ${out} did not take the change. Mend it, then: ${addFix}`,
     ].join('\n');
   }
   const { verdict } = result;
+  if (kept) {
+    const accept = acceptable(verdict) ? [`Accept this fix in its place with: ${addFix} --accept`] : [];
+    return [renderVerdict(verdict, paint), kept, ...accept].join('\n');
+  }
   const next: Partial<Record<typeof verdict.result, string>> = {
     FAILED_NO_PATCH: `Add a fix with: ${addFix}`,
     FAILED_PRE: watch,

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { readTree, writeTree } from '../bundle/disk.ts';
+import { withLease } from '../bundle/lease.ts';
 import type { SuiteReport } from '../bundle/suite-report.ts';
 import { acceptable } from '../bundle/verdict.ts';
 import { notice } from '../core/options.ts';
@@ -11,6 +12,11 @@ import { Suite } from './store.ts';
 
 /** Checks the cases, stores what the fixed code of each unproven one does as right, and checks them again. */
 export async function acceptSuite(patterns: string[], options: CheckOptions): Promise<SuiteReport> {
+  await withLease(options.suite, options, (leased) => acceptUnproven(patterns, leased));
+  return checkSuite(patterns, options);
+}
+
+async function acceptUnproven(patterns: string[], options: CheckOptions): Promise<void> {
   const { cases } = await checkSuite(patterns, { ...options, write: false });
   const suite = await Suite.open(options.suite);
   for (const { id, verdict } of cases) {
@@ -30,5 +36,4 @@ export async function acceptSuite(patterns: string[], options: CheckOptions): Pr
         : `${id} was left as it was. ${reason}`,
     );
   }
-  return checkSuite(patterns, options);
 }

@@ -3,6 +3,7 @@ import { basename, join, resolve } from 'node:path';
 import { withUnpacked } from '../bundle/archive/open.ts';
 import { readTree, snapshotTree, writeTree } from '../bundle/disk.ts';
 import { PATHS } from '../bundle/layout.ts';
+import { withLease } from '../bundle/lease.ts';
 import { readManifest, readSignature } from '../bundle/read.ts';
 import { type CaseRecord, type Expectation, suiteAround } from '../bundle/suite.ts';
 import { filterTree, type Tree } from '../bundle/tree.ts';
@@ -43,7 +44,7 @@ export interface Added {
 
 /** Verifies a copy of a bundle, and stores that very copy. */
 export function addCase(source: string, options: AddOptions): Promise<Added> {
-  return withUnpacked(source, options, addFolder);
+  return withLease(options.suite, options, (leased) => withUnpacked(source, leased, addFolder));
 }
 
 async function addFolder(source: string, options: AddOptions): Promise<Added> {
@@ -118,6 +119,11 @@ export function lasting(earlier: Case | BrokenCase | undefined): Pick<CaseRecord
 function expectationFor(isFixed: boolean, earlier: Case | BrokenCase | undefined, given?: Expectation): Expectation {
   if (given === 'patched' && !isFixed)
     throw usageError('--expect patched needs a bundle with a patch.', 'Add one with `faultcase run --resume --patch`.');
+  if (!given && !isFixed && earlier?.record?.expect === 'patched')
+    throw usageError(
+      `${earlier.id} has a verified fix, and this bundle has none.`,
+      'To drop the fix, add --expect open.',
+    );
   return given ?? (earlier?.record?.expect === 'unpatched' ? 'unpatched' : isFixed ? 'patched' : 'open');
 }
 

@@ -3,6 +3,7 @@ import { basename, join, resolve } from 'node:path';
 import { archiveAt, withUnpacked } from '../bundle/archive/open.ts';
 import { snapshotTree } from '../bundle/disk.ts';
 import { PATHS, WORKSPACE } from '../bundle/layout.ts';
+import { withLease } from '../bundle/lease.ts';
 import { hashBundle } from '../bundle/read.ts';
 import { isSuite } from '../bundle/suite.ts';
 import type { Tree } from '../bundle/tree.ts';
@@ -47,12 +48,23 @@ export async function verifyWith(
   }
   const isPacked = archiveAt(folder) !== undefined;
   if (!isPacked) await requireFolder(folder);
+  const isSaved = options.write !== false && !isPacked && options.patch === undefined && !substitute;
+  if (!isSaved) return judge(folder, options, substitute);
+  return withLease(folder, options, async (leased) => {
+    const verdict = await judge(folder, leased, substitute);
+    // With no snapshot, fix/ might be a link that leads anywhere.
+    if (!verdict.error && verdict.bundle_sha256) await save(folder, verdict, options);
+    return verdict;
+  });
+}
+
+async function judge(folder: string, options: VerifyOptions, substitute: Substitute | undefined): Promise<Verdict> {
   const patch = options.patch === undefined ? undefined : await readGivenFile('--patch', options.patch, options);
   const findings = new Findings();
   const facts = await firstFacts(basename(resolve(folder)), findings, options);
   try {
     await withUnpacked(folder, options, async (root, inner) => {
-      if (isPacked) await requireFolder(root);
+      if (root !== folder) await requireFolder(root);
       await withScratch((scratch) => gather({ folder: root, scratch, patch, substitute }, facts, findings, inner));
     });
   } catch (thrown) {
@@ -62,11 +74,7 @@ export async function verifyWith(
     facts.infrastructure = { message: error.message, hint: error.hint };
   }
   options.signal?.throwIfAborted();
-  const verdict = decide(facts);
-  // With no snapshot, fix/ might be a link that leads anywhere.
-  if (options.write !== false && !isPacked && !patch && !substitute && !facts.infrastructure && facts.bundleSha256)
-    await save(folder, verdict, options);
-  return verdict;
+  return decide(facts);
 }
 
 /** The verdict on a snapshot, from a runner that stays open. Nothing is saved, and an infrastructure error is thrown. */

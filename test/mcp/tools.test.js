@@ -118,7 +118,7 @@ it.each([
   ['run', { inputs: ['ticket'], out: 'o', adapter: 'anthropic' }, 'adapter'],
   ['verify', { bundle: 'wrong', runs: 0 }, 'runs: '],
   ['verify', { bundle: 'wrong', ['k'.repeat(200_000)]: 1 }, 'Unrecognized key'],
-  ['run', { inputs: ['vague'], out: 'ticket', force: true }, 'ticket is not an earlier run'],
+  ['run', { inputs: ['vague'], out: 'ticket', force: true }, 'is not an earlier result'],
   ['signature', { log: 'ticket', out: 'faultcase.yaml' }, 'faultcase.yaml already exists.'],
   ['read_run', { path: '.', file: 'faultcase.yaml' }, 'neither a bundle nor a refusal'],
   ['read_run', { path: 'wrong', file: '../faultcase.yaml' }, 'holds no ../faultcase.yaml'],

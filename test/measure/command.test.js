@@ -184,7 +184,7 @@ it.each([
   [['bundle', '--', 'true'], 'Both a bundle (bundle) and a command were given.'],
   [['bundle', '--exit-code', '1'], "A bundle's signature says what its failure is."],
   [['--patched', '--', 'true'], '--patched is for a bundle.'],
-  [['-o', 'mine', '--force', '--', 'true'], 'mine exists, and is not a measurement.'],
+  [['-o', 'mine', '--force', '--', 'true'], 'mine already exists, and is not an earlier result of this command.'],
   [['--baseline', 'mine', '--', 'true'], 'mine is not a measurement.'],
   [['--max-matches', '0', '--', 'true'], '--max-matches is "0"; expected a whole number of 1 or more.'],
 ])('refuses %j', async (args, message) => {

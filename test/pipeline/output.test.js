@@ -15,15 +15,15 @@ const cart = (files) => ticket({ 'code_snippet.js': CODE, 'error.log': LOG, ...f
 
 describe('the output folder', () => {
   it('is replaced only with --force', async () => {
-    const out = folder({ 'mine.txt': 'keep' });
+    const out = folder({ 'missing_info.json': {} });
     const refused = await run([cart(), '-o', out, ...QUICK]);
     expect(refused).toMatchObject({
       exit: 2,
       json: { error: { kind: 'usage', hint: expect.stringContaining('--force') } },
     });
-    expect(readdirSync(out)).toEqual(['mine.txt']);
+    expect(readdirSync(out)).toEqual(['missing_info.json']);
     expect((await run([cart(), '-o', out, '--force', ...QUICK])).exit).toBe(5);
-    expect(existsSync(join(out, 'mine.txt'))).toBe(false);
+    expect(existsSync(join(out, 'missing_info.json'))).toBe(false);
   });
 
   it('is never the input, the folder above it or the current folder, even with --force', async () => {
@@ -36,12 +36,12 @@ describe('the output folder', () => {
   });
 
   it('stays as it was when the run is interrupted, with nothing left beside it', async () => {
-    const out = write(freshPath(), { 'mine.txt': 'keep' });
+    const out = write(freshPath(), { 'missing_info.json': {} });
     const slow = cart({ 'code_snippet.js': `setTimeout(() => {}, 100_000);\n${FIXED}` });
     const child = start('faultcase-run', [slow, '-o', out, '--force', ...QUICK]);
     child.stderr.on('data', (text) => String(text).includes("Running the customer's code") && child.kill('SIGINT'));
     expect((await child).exitCode).toBe(130);
-    expect([readdirSync(dirname(out)), readdirSync(out)]).toEqual([['out'], ['mine.txt']]);
+    expect([readdirSync(dirname(out)), readdirSync(out)]).toEqual([['out'], ['missing_info.json']]);
   });
 
   it("does not appear when the user's registry fails, and that is no refusal", async () => {

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { readFile, realpath, stat } from 'node:fs/promises';
+import { inputsIn, requireHarmless } from '../../bundle/overwrite.ts';
 import { writeAtomically } from '../../core/atomic.ts';
 import { codeOf, usageError } from '../../core/errors.ts';
 import { plural } from '../../core/text.ts';
@@ -14,6 +15,7 @@ const MOST_BY_DEFAULT = 30;
 
 export const action: Action = async (invocation) => {
   const out = invocation.flags.out as string | undefined;
+  if (out !== undefined) await requireHarmless('-o', out, inputsIn(invocation.options));
   const most = wholeNumber(invocation.flags, '--max-lessons', 1) ?? MOST_BY_DEFAULT;
   const all = await reading(suiteOptions(invocation), gatherLessons);
   const lessons = all.slice(0, most);

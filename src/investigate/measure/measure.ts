@@ -2,9 +2,9 @@ import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { FORMAT_VERSION } from '../../bundle/format.ts';
 import { isMeasurement, type Measurement, type Planned } from '../../bundle/measurement.ts';
+import { inputsIn } from '../../bundle/overwrite.ts';
 import { usageError } from '../../core/errors.ts';
 import { notice, requireValid, step } from '../../core/options.ts';
-import { isTaken, remove } from '../../core/paths.ts';
 import { plural } from '../../core/text.ts';
 import { requireReplaceable } from '../../pipeline/emit/output.ts';
 import { HANG } from '../../signature/trace.ts';
@@ -17,6 +17,7 @@ import { type ReplayOptions, withSubject } from '../replay/subject.ts';
 import { questionOf, type Tested } from '../tested.ts';
 import { Evidence, readSaved, type Saved } from './evidence.ts';
 import { combinationsOf, type HostOptions, onHost, type Repeatable } from './on-host.ts';
+import { replacingMeasurement } from './replace.ts';
 import { summarise, targetOf } from './summary.ts';
 
 const RUNS = { byDefault: 20, mostByDefault: 1000 };
@@ -50,7 +51,8 @@ export async function measure(tested: Tested, options: MeasureOptions): Promise<
     );
   const question = baseline?.planned.question ?? asked;
   const { out = join('.faultcase', 'measurements', nameForNow()) } = options;
-  await requireFree(out, options);
+  const inputs = [...(bundle ? [bundle] : []), ...inputsIn(options)];
+  await requireReplaceable(out, inputs, options.force ?? false, isMeasurement);
   const plan = {
     format_version: FORMAT_VERSION,
     bundle,
@@ -58,11 +60,11 @@ export async function measure(tested: Tested, options: MeasureOptions): Promise<
     question,
     ...fromBaseline(baseline, options),
   } as const;
-  const run = async (repeatable: Repeatable, runner: string | null, jobs: number): Promise<Measurement> => {
-    await remove(out);
-    const evidence = await Evidence.start(out, { ...plan, runner, jobs: options.jobs ?? jobs, status: 'interrupted' });
-    return runTrials(repeatable, evidence, baseline, options);
-  };
+  const run = (repeatable: Repeatable, runner: string | null, jobs: number): Promise<Measurement> =>
+    replacingMeasurement(out, options, async (folder) => {
+      const planned = { ...plan, runner, jobs: options.jobs ?? jobs, status: 'interrupted' } as const;
+      return runTrials(repeatable, await Evidence.start(folder, planned), baseline, options);
+    });
   // Runs of one command share a folder, and perhaps a port.
   if (command) return { done: await run(await onHost(command, question, options), null, 1), out };
   const outcome = await withSubject(bundle as string, options, async ({ bundle, tree, runner }) => {
@@ -108,7 +110,8 @@ async function runTrials(
   const measurement = await summarise(evidence, baseline);
   await evidence.finish(measurement);
   if (!failed) return measurement;
-  notice(options, `The ${plural(records.length, 'trial')} before the error are kept in ${folder}.`);
+  if (folder === (options.out ?? folder))
+    notice(options, `The ${plural(records.length, 'trial')} before the error are kept in ${folder}.`);
   throw failed;
 }
 
@@ -125,13 +128,6 @@ function fromBaseline(
   const matches = saved.records.filter((each) => outcomeOf(each, failure?.key) === 'match').length;
   const needed = matches > 0 ? cleanRunsNeeded(matches, trials) : null;
   return { runs: runsFor(needed ?? 0), failure, baseline: { trials, matches, clean_runs_needed: needed } };
-}
-
-async function requireFree(out: string, { force, baseline }: MeasureOptions): Promise<void> {
-  await requireReplaceable(out, baseline === undefined ? [] : [baseline], true);
-  if (!(await isTaken(out))) return;
-  if (!isMeasurement(out)) throw usageError(`${out} exists, and is not a measurement.`, 'Give -o a new folder.');
-  if (!force) throw usageError(`${out} already exists.`, 'Add --force to replace it.');
 }
 
 function nameForNow(): string {

@@ -2,6 +2,7 @@ import { readdir, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { isArchive, withUnpacked } from '../../bundle/archive/open.ts';
+import { kindOf } from '../../bundle/kind.ts';
 import { PATHS, WORKSPACE } from '../../bundle/layout.ts';
 import { isMeasurement, MEASUREMENT } from '../../bundle/measurement.ts';
 import type { Response } from '../../cli/command.ts';
@@ -11,7 +12,6 @@ import { plain } from '../../report/terminal.ts';
 import { confine } from '../confine.ts';
 import { pageOf, readPage } from '../pages.ts';
 import { path } from '../parameters.ts';
-import { kindOf } from '../saved.ts';
 import { defineTool, READS_ONLY } from '../tool.ts';
 
 const OUTCOME = {

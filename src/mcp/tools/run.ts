@@ -1,13 +1,10 @@
 import { existsSync } from 'node:fs';
-import { readdir } from 'node:fs/promises';
 import { join, sep } from 'node:path';
 import { z } from 'zod';
 import { WORKSPACE } from '../../bundle/layout.ts';
 import { action } from '../../cli/run.ts';
-import { usageError } from '../../core/errors.ts';
 import { confine, confineBuild, confineLinksIn } from '../confine.ts';
 import { EXECUTION, flag, PICK, path, SEARCH, withChosen } from '../parameters.ts';
-import { kindOf } from '../saved.ts';
 import { defineTool } from '../tool.ts';
 
 export const run = defineTool({
@@ -65,15 +62,7 @@ export const run = defineTool({
       force,
       entry,
     };
-    if (force) await requireOurs(flags.out);
     if (resume && existsSync(join(flags.out, sep))) confineLinksIn(flags.out);
     return action({ args, flags, options: withChosen(options, input) });
   },
 });
-
-/** An agent's slip must not cost the project its source. */
-async function requireOurs(out: string): Promise<void> {
-  const names = await readdir(out).catch(() => undefined);
-  if (existsSync(out) && names?.length !== 0 && !kindOf(out))
-    throw usageError(`${out} is not an earlier run, and force replaces nothing else.`, 'Give `out` a new folder.');
-}

@@ -1,17 +1,28 @@
 import { existsSync } from 'node:fs';
-import { readdir, realpath, rename, rmdir } from 'node:fs/promises';
+import { realpath, rename, rmdir } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { writeTree } from '../../bundle/disk.ts';
+import { kindOf } from '../../bundle/kind.ts';
 import { PATHS } from '../../bundle/layout.ts';
+import { requireOutsideBundles } from '../../bundle/overwrite.ts';
 import { changedPaths, readBytes, type Tree } from '../../bundle/tree.ts';
 import { writeAtomically } from '../../core/atomic.ts';
 import { codeOf, usageError } from '../../core/errors.ts';
-import { contains, realPlace, remove } from '../../core/paths.ts';
+import { contains, isTaken, realPlace, remove } from '../../core/paths.ts';
 import { withScratch } from '../../core/scratch.ts';
 
-/** Refuses, before any work is done, an OUT whose replacement would destroy something. */
-export async function requireReplaceable(out: string, inputs: string[], force: boolean): Promise<void> {
+/**
+ * Refuses, before any work is done, an OUT whose replacement would destroy something. Even `force` replaces only what
+ * `isOurs` knows as an earlier result.
+ */
+export async function requireReplaceable(
+  out: string,
+  inputs: string[],
+  force: boolean,
+  isOurs: (folder: string) => unknown = () => true,
+): Promise<void> {
+  await requireOutsideBundles(out);
   if (!existsSync(out)) return;
   const real = await realpath(out);
   const precious: [what: string, path: string][] = [
@@ -24,12 +35,13 @@ export async function requireReplaceable(out: string, inputs: string[], force: b
       throw usageError(`${out} holds ${what}, so it cannot be the output.`, 'Give -o a new folder.');
     }
   }
-  const isEmpty = await readdir(out).then(
-    (names) => names.length === 0,
-    () => false,
-  );
-  if (!force && !isEmpty)
-    throw usageError(`${out} already exists.`, 'Add --force to replace it, or --resume to go on from it.');
+  if (!(await isTaken(out))) return;
+  if (!isOurs(out))
+    throw usageError(`${out} already exists, and is not an earlier result of this command.`, 'Give -o a new folder.');
+  if (!force) {
+    const orResume = kindOf(out) ? ', or go on from it with `run --resume`' : '';
+    throw usageError(`${out} already exists.`, `Add --force to replace it${orResume}.`);
+  }
 }
 
 /** The folder appears whole or not at all. What was there stays until the new one is complete. */
@@ -58,12 +70,13 @@ export async function publishFolder<T>(out: string, replace: boolean, make: (fre
   }, dirname(target));
 }
 
-/** Writes only what differs, so that the user's own files stay. The patch goes last, after all that it needs. */
+/** Writes only what differs, so that the user's own files stay. The patch goes after all that it needs, and its verdict last. */
 export async function update(before: Tree, after: Tree, out: string): Promise<void> {
   const changed = changedPaths(before, after).filter((path) => after.has(path));
   if (changed.length > 0) await remove(join(out, PATHS.verification));
   for (const path of before.keys()) if (path.startsWith(PATHS.repro) && !after.has(path)) await remove(join(out, path));
-  for (const path of changed.sort((a, b) => Number(a === PATHS.patch) - Number(b === PATHS.patch))) {
+  const last: string[] = [PATHS.patch, PATHS.verification];
+  for (const path of changed.sort((a, b) => last.indexOf(a) - last.indexOf(b))) {
     await writeAtomically(join(out, path), await readBytes(after, path), 0o644);
   }
 }

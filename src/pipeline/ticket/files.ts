@@ -1,5 +1,6 @@
 import { readdir, stat } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
+import { kindOf } from '../../bundle/kind.ts';
 import { codeOf, usageError } from '../../core/errors.ts';
 import { tooLarge } from '../../core/given-file.ts';
 import { formatBytes, LIMITS } from '../../core/limits.ts';
@@ -52,6 +53,8 @@ export async function listInputs(
     for (const entry of entries) {
       const path = join(folder, entry.name);
       if (isSkipped(entry.name) || (out && resolve(path) === resolve(out))) continue;
+      // An earlier run's harness would pass for the customer's code.
+      if (entry.isDirectory() && (kindOf(path) ?? 'refusal') !== 'refusal') continue;
       if (entry.isDirectory()) await walk(path, `${prefix}${entry.name}/`);
       else if (entry.isFile()) await add(path, prefix + entry.name);
       else listing.skipped.push(prefix + entry.name);

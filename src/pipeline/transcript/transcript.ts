@@ -1,15 +1,11 @@
-import { realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import { usageError } from '../../core/errors.ts';
 import type { GivenFile } from '../../core/given-file.ts';
 import { type ExecutionOptions, notice, step } from '../../core/options.ts';
-import { contains } from '../../core/paths.ts';
 import { withScratch } from '../../core/scratch.ts';
 import { plural } from '../../core/text.ts';
 import { Scrubber } from '../../scrub/scrubber.ts';
 import { settled } from '../bundle-command.ts';
-import { requireFree } from '../capture/host/place.ts';
-import { requireReplaceable } from '../emit/output.ts';
 import type { RunOptions, RunResult, TranscriptReport } from '../run-options.ts';
 import { Refused } from '../ticket/gate/refusal.ts';
 import { bundleEpisode } from './episode.ts';
@@ -41,13 +37,6 @@ export async function runTranscripts(
   for (const hint of ['entry', 'args', 'openapi', 'fixture', 'with'] as const)
     if (options[hint]) notice(options, `--${hint} has no effect on a transcript.`);
   const repo = options.repo === undefined ? undefined : await requireRepo(options.repo);
-  await requireReplaceable(
-    options.out,
-    [...files.map(({ main }) => main.path), ...(repo ? [repo] : [])],
-    options.force ?? false,
-  );
-  if (repo && contains(repo, await realpath(options.out).catch(() => repo)))
-    await requireFree(options.out, options.force ?? false);
   return withSessions(files, options, async ({ report, episodes, scrubber }) => {
     const job: Job = { repo, patch, report, scrubber };
     // The output was free, or may be replaced. From here on, one attempt replaces another.

@@ -2,6 +2,7 @@ import { mkdtemp, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { readArchive } from '../../bundle/archive/read.ts';
 import { snapshotTree } from '../../bundle/disk.ts';
+import { withLease } from '../../bundle/lease.ts';
 import { SUITE } from '../../bundle/suite.ts';
 import { type CaseResult, caseResult } from '../../bundle/suite-report.ts';
 import { filterTree, type Tree } from '../../bundle/tree.ts';
@@ -29,6 +30,10 @@ type Found = StoredCase | { kind: 'failtrace'; name: string; files: Tree };
 
 /** Everything is read before anything is added. A case that fails its own checks is added too, if it runs nothing. */
 export function importCases(paths: string[], options: ImportOptions): Promise<CaseResult[]> {
+  return withLease(options.suite, options, (leased) => importAll(paths, leased));
+}
+
+function importAll(paths: string[], options: ImportOptions): Promise<CaseResult[]> {
   return withScratch(async (scratch) => {
     const suite = await Suite.openOrNew(options.suite);
     const folder = (): Promise<string> => mkdtemp(join(scratch, 'part'));

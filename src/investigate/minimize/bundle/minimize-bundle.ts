@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { archiveAt } from '../../../bundle/archive/open.ts';
 import { PATHS } from '../../../bundle/layout.ts';
+import { withLease } from '../../../bundle/lease.ts';
 import { hashBundle } from '../../../bundle/read.ts';
 import { filterTree, mergeTrees, readText, type Tree, treeOf } from '../../../bundle/tree.ts';
 import type { Verdict } from '../../../bundle/verdict.ts';
@@ -27,7 +28,7 @@ import { reusing } from './reuse.ts';
 /** Shrinks a bundle while it verifies as it did, and writes the result as a new folder. */
 export async function minimizeBundle(given: string, options: MinimizeOptions): Promise<Minimization> {
   const source = archiveAt(given)?.file ?? given;
-  if (existsSync(source)) await requireOutput(options, source, 'folder');
+  if (existsSync(source)) await requireOutput(options, source, 'bundle');
   const result = await withSubject(given, options, ({ bundle, runner }) => {
     if (!bundle.classic) return shrinkBundle(options.reproOnly ? withoutFix(bundle) : bundle, runner, options);
     const why = 'its own code reads its fixture, and each candidate would install from the network';
@@ -70,7 +71,8 @@ async function shrinkBundle(bundle: Bundle, runner: Runner, given: MinimizeOptio
       },
       async write(tree, verdict) {
         const saved = treeOf(verdict ? { [PATHS.verification]: formatJson(verdict) } : {});
-        await publish(mergeTrees(await annotated(tree, tree !== bundle.tree), saved), given.out, given.force === true);
+        const whole = mergeTrees(await annotated(tree, tree !== bundle.tree), saved);
+        await withLease(given.out, given, () => publish(whole, given.out, given.force === true));
       },
     },
     options,

@@ -29,7 +29,7 @@ export async function minimizeInput(
     throw usageError(`--format ${format} is for a ${isFolder ? 'file' : 'folder'}, and ${path} is not one.`);
   const run = async <T>(input: Input<T>): Promise<Minimization> => {
     if (input.format !== 'env') requirePlaceholder(given);
-    await requireOutput(options, path, isFolder ? 'folder' : 'file');
+    await requireOutput(options, path, isFolder ? 'folder' : 'file', given.command);
     return shrinkInput({ ...given, source: input, write: (value) => publishInput(input, value, options) }, options);
   };
   if (isFolder || format === 'files') return run(await readFolderInput(path));

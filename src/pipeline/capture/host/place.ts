@@ -3,11 +3,11 @@ import { readFile, realpath } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { z } from 'zod';
-import { PATHS } from '../../../bundle/layout.ts';
+import { kindOf } from '../../../bundle/kind.ts';
 import { usageError } from '../../../core/errors.ts';
 import { findRepository, gitList } from '../../../core/git.ts';
 import { tryParseJson } from '../../../core/json.ts';
-import { contains, isTaken, pathFrom, slashed } from '../../../core/paths.ts';
+import { contains, pathFrom, slashed } from '../../../core/paths.ts';
 import { globMatcher } from '../globs.ts';
 import { pnpmWorkspaces, workspaceMatcher } from '../packages/node-members.ts';
 
@@ -80,16 +80,8 @@ export async function findPlace(
   };
 }
 
-/** The output may lie among the project's own folders, so `--force` replaces only what faultcase wrote. */
-export async function requireFree(out: string, force: boolean): Promise<void> {
-  if (!(await isTaken(out))) return;
-  if (!isEarlierRun(out)) throw usageError(`${out} already exists, and is not a bundle.`, 'Give -o a new folder.');
-  if (!force) throw usageError(`${out} already exists.`, 'Add --force to replace it.');
-}
-
 export function isEarlierRun(folder: string): boolean {
-  const has = (path: string): boolean => existsSync(join(folder, path));
-  return has(PATHS.refusal) || (has(PATHS.manifest) && has(PATHS.repro));
+  return kindOf(folder) !== undefined;
 }
 
 /** A repository that ignores the folder knows nothing about it. */
