@@ -1,3 +1,4 @@
+import { parsePatch } from 'diff';
 import { ContentError } from '../core/errors.ts';
 import { excerpt } from '../core/text.ts';
 
@@ -15,6 +16,7 @@ export interface FilePatch {
 }
 
 const HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
+const QUOTED_NAMES = /(?<=^|^diff --git |" )"[ab]\/(?:[^"\\]|\\.)*"(?=$| "b\/)/g;
 const UNSUPPORTED = /^(rename |copy |(old|new) mode |GIT binary|Binary files |new file mode (?!100644))/;
 // Anything that git or patch(1) might take as an instruction, where we would see prose.
 const DIFF_LIKE = /^[\sX]*(--- |\+\+\+ |\*\*\* |@@ |diff --git |\d+(,\d+)?[acd]\d*(,\d+)?\s*$)/;
@@ -51,7 +53,8 @@ function readFile(cursor: Cursor, announced: string | undefined): FilePatch {
   const to = readPath(cursor, 'b/');
   const path = from ?? to ?? cursor.fail('both sides are /dev/null');
   if (from && to && from !== to) cursor.fail(`${from} and ${to} differ; renames are not accepted`);
-  const header = announced && Buffer.from(announced, 'latin1').toString();
+  if (!from && !isAddable(path)) cursor.fail(`b/${path} is not a plain path inside the bundle`);
+  const header = announced && Buffer.from(announced, 'latin1').toString().replace(QUOTED_NAMES, unquote);
   if (header && header !== `diff --git a/${path} b/${path}`) cursor.fail(`the "diff --git" line does not name ${path}`);
   const hunks: Hunk[] = [];
   while (HUNK.test(cursor.peek())) hunks.push(readHunk(cursor));
@@ -64,11 +67,13 @@ function readFile(cursor: Cursor, announced: string | undefined): FilePatch {
 }
 
 function readPath(cursor: Cursor, prefix: string): string | undefined {
-  const given = Buffer.from(cursor.peek().slice(4).split('\t')[0] as string, 'latin1').toString();
+  const given = Buffer.from(cursor.peek().slice(4).split('\t')[0] as string, 'latin1')
+    .toString()
+    .replace(QUOTED_NAMES, unquote);
   const path = given.slice(prefix.length);
   if (given !== '/dev/null') {
     if (!given.startsWith(prefix)) cursor.fail(`${given} must start with ${prefix} and go from the bundle's root`);
-    if (!isPlainPath(path)) cursor.fail(`${given} is not a plain path inside the bundle`);
+    if (!isAddable(path.replaceAll(':', '_'))) cursor.fail(`${given} is not a plain path inside the bundle`);
   }
   cursor.take();
   return given === '/dev/null' ? undefined : path;
@@ -77,6 +82,16 @@ function readPath(cursor: Cursor, prefix: string): string | undefined {
 export function isPlainPath(path: string): boolean {
   const plain = (part: string): boolean => part !== '' && part === part.trim() && !/^\.(\.?|git)$/i.test(part);
   return !/[\\":\p{Cc}\ufffd]/u.test(path) && path.split('/').every(plain);
+}
+
+/** Windows has no quote in a name, and would refuse one. It would take a colon to mean a part of another file. */
+export function isAddable(path: string): boolean {
+  return isPlainPath(path.replaceAll('"', '_'));
+}
+
+/** Git quotes and escapes a name that is not plain ASCII. */
+function unquote(quoted: string): string {
+  return parsePatch(`--- ${quoted}\n+++ ${quoted}\n`)[0]?.oldFileName ?? quoted;
 }
 
 function readHunk(cursor: Cursor): Hunk {

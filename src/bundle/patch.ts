@@ -1,7 +1,9 @@
 import { FILE_HEADERS_ONLY, formatPatch, structuredPatch } from 'diff';
 import { ContentError } from '../core/errors.ts';
-import { excerpt } from '../core/text.ts';
+import { decodeText, excerpt } from '../core/text.ts';
 import { PATHS } from './layout.ts';
+import { applyLoosely } from './loose-patch.ts';
+import { parseLoosePatch } from './loose-patch-parse.ts';
 import { type FilePatch, parseStrictPatch } from './patch-parse.ts';
 import { changedPaths, fileOf, readBytes, type Tree } from './tree.ts';
 
@@ -38,6 +40,18 @@ export async function applyPatch(tree: Tree, name: string, bytes: Buffer): Promi
     else fail('is deleted, but the patch does not remove all of its lines');
   }
   return applied;
+}
+
+/** The same for a diff that the user names. Nobody else will apply it, so it may be anything that git takes. */
+export async function applyGivenPatch(tree: Tree, name: string, bytes: Buffer): Promise<AppliedPatch> {
+  try {
+    return await applyPatch(tree, name, bytes);
+  } catch (exactly) {
+    if (!(exactly instanceof ContentError)) throw exactly;
+    const patches = parseLoosePatch(name, decodeText(bytes));
+    const after = await applyLoosely(name, patches, tree, { locate: (path) => path.replace(/^[ab]\//, '') });
+    return applyPatch(tree, name, await diffTrees(tree, after));
+  }
 }
 
 /** The bundle with its own patch applied. */

@@ -51,12 +51,12 @@ export async function readLogFailure(path: string, options: ScanOptions): Promis
   if (!chosen) return undefined;
   const shown = scrubbed(chosen, scrubber);
   const { language, trace, fingerprint, file, count } = shown;
-  const { type, message, code, status, causes, line } = trace;
+  const { type, message, code, status, test, causes, line } = trace;
   const name = frameNamer(chosen);
   return {
     language: language.id,
     unsupported: authoringOf(language) ? undefined : language.name,
-    failure: { exception_type: type, message, frames: trace.frames.flatMap(name), code, status, causes },
+    failure: { exception_type: type, message, frames: trace.frames.flatMap(name), code, status, test, causes },
     fingerprint,
     signature: signatureOf(shown),
     file,
@@ -93,7 +93,12 @@ function scrubbed(candidate: Candidate, scrubber: Scrubber): Candidate {
   return {
     ...candidate,
     file: scrubber.conceal(file),
-    trace: { ...trace, message: scrubber.conceal(trace.message), causes },
+    trace: {
+      ...trace,
+      message: scrubber.conceal(trace.message),
+      test: trace.test && scrubber.conceal(trace.test),
+      causes,
+    },
   };
 }
 

@@ -1,10 +1,11 @@
 import { messageOf } from '../core/errors.ts';
 import { excerpt } from '../core/text.ts';
+import { stableText } from './derive.ts';
 import type { Failure, Frame, Signature } from './failure.ts';
 import { findsMessage, literalText } from './message.ts';
 
 export interface FieldComparison {
-  field: 'exception_type' | 'message' | 'frames' | 'code' | 'status' | 'causes';
+  field: 'exception_type' | 'message' | 'frames' | 'code' | 'status' | 'test' | 'causes';
   matches: boolean;
   expected: string;
   observed: string;
@@ -102,13 +103,17 @@ export function signatureProblem(signature: Signature): string | undefined {
 /** Comparator 3's own fields. A classic signature may hold the same keys, and they mean nothing there. */
 function details(
   signature: Signature,
-  other: { code?: string; status?: number; cause_types?: string[] },
+  other: { code?: string; status?: number; test?: string; cause_types?: string[] },
 ): FieldComparison[] {
   if (signature.comparator_version !== 3) return [];
-  const { code, status, cause_types: causes } = signature;
+  const { code, status, test, cause_types: causes } = signature;
   return [
     ...(code === undefined ? [] : [equality('code', code, other.code)]),
     ...(status === undefined ? [] : [equality('status', status, other.status)]),
+    // A bare trace, or a run under our harness, names no test.
+    ...(test && other.test
+      ? [{ ...equality('test', test, other.test), matches: stableText(test) === stableText(other.test) }]
+      : []),
     // A log prints only the outer causes of a long chain.
     ...(causes
       ? [equality('causes', causes.join(' > '), (other.cause_types ?? []).slice(0, causes.length).join(' > '))]

@@ -1,4 +1,5 @@
 import { escapeRegex } from '../core/text.ts';
+import { isAssertion } from './assertion.ts';
 import type { Frame, Signature } from './failure.ts';
 import { plainMessage } from './plain-message.ts';
 import type { Trace } from './trace.ts';
@@ -17,19 +18,20 @@ export function deriveSignature(
     comparator_version: 3,
     case_id: caseId,
     exception_type: trace.type,
-    message_regex: messageRegex(trace.message),
+    message_regex: messageRegex(trace.message, isAssertion(trace.type, trace.message)),
     top_frames: frames.slice(-MOST_FRAMES),
     ...(trace.hasShortTypes && { short_types: true }),
     ...(trace.code !== undefined && { code: trace.code }),
     ...(trace.status !== undefined && { status: trace.status }),
+    ...(trace.test !== undefined && { test: trace.test }),
     ...(trace.causes.length > 0 && { cause_types: trace.causes.map((cause) => cause.exception_type) }),
   };
 }
 
-export function messageRegex(message: string): string {
+export function messageRegex(message: string, keepsValues = false): string {
   const text = ownText(plainMessage(message));
   const kept = text.length > LONGEST_MESSAGE ? text.slice(0, LONGEST_MESSAGE).replace(/\s\S*$/, '') : text;
-  const body = splitVolatile(kept)
+  const body = splitVolatile(kept, keepsValues)
     // Mail and editors re-wrap lines and change line endings, so a break matches any white space.
     .map((piece) =>
       'pattern' in piece ? piece.pattern : escapeRegex(piece.literal).replace(/[^\S\ufeff]{2,}|[^\S \ufeff]/g, '\\s+'),
@@ -40,8 +42,11 @@ export function messageRegex(message: string): string {
 }
 
 /** A message with a mark in place of each thing that varies, however its lines were wrapped. */
-export function stableText(message: string): string {
-  const pieces = splitVolatile(ownText(message).normalize().replace(/\s+/g, ' ').slice(0, LONGEST_MESSAGE));
+export function stableText(message: string, keepsValues = false): string {
+  const pieces = splitVolatile(
+    ownText(message).normalize().replace(/\s+/g, ' ').slice(0, LONGEST_MESSAGE),
+    keepsValues,
+  );
   // One id may look like several things in a row, and the next like one.
   return pieces
     .map((piece) => ('pattern' in piece ? '\0' : piece.literal))

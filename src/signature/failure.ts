@@ -16,6 +16,7 @@ export const failureSchema = z.object({
   // A scenario in another language may use these keys for something else.
   code: z.string().optional().catch(undefined),
   status: z.int().optional().catch(undefined),
+  test: z.string().optional().catch(undefined).describe('The test that made a failed assertion'),
   causes: z.array(causeSchema).optional().catch(undefined).describe('Outer to inner'),
 });
 export type Failure = z.infer<typeof failureSchema>;
@@ -36,6 +37,7 @@ export const signatureSchema = z.discriminatedUnion('comparator_version', [
     short_types: z.boolean().optional().describe('The log printed types without their modules, so any module matches'),
     code: z.string().optional(),
     status: z.int().optional(),
+    test: z.string().optional().describe('The test that made the assertion. It counts where a failure names one too.'),
     cause_types: z.array(z.string()).optional().describe('Outer to inner'),
   }),
 ]);

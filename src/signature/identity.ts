@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { stem } from '../core/text.ts';
+import { isAssertion } from './assertion.ts';
 import { stableText } from './derive.ts';
 import type { Language } from './language.ts';
 import type { Trace, TraceFrame } from './trace.ts';
@@ -41,6 +42,7 @@ export function fingerprintOf(language: Language, trace: Trace): string {
     .map(({ path, name }) => [moduleName(path.slice(path.lastIndexOf('/') + 1)), name]);
   const inner = [...trace.causes, ...(trace.member ? [trace.member] : [])];
   const causes = inner.map(({ exception_type, message }) => [exception_type, stableText(message)]);
-  const facts = [trace.type, stableText(trace.message), trace.status, frames, causes];
+  const text = stableText(trace.message, isAssertion(trace.type, trace.message));
+  const facts = [trace.type, text, trace.status, frames, causes, ...(trace.test ? [stableText(trace.test)] : [])];
   return createHash('sha256').update(JSON.stringify(facts)).digest('hex').slice(0, 16);
 }

@@ -1,3 +1,4 @@
+import { isAssertion } from './assertion.ts';
 import type { Language } from './language.ts';
 import { LANGUAGES } from './languages.ts';
 import { isRoutine } from './repairs/records.ts';
@@ -7,6 +8,7 @@ import type { LogLine } from './wrapper.ts';
 
 const MOST_FRAMES = 200;
 const MOST_CAUSES = 20;
+const LONGEST_TITLE = 300;
 
 /** One occurrence of a failure. Its trace's `line` is that of the original file. */
 export interface Sighting {
@@ -33,7 +35,9 @@ export function readPassage(written: LogLine[]): Sighting[] {
         const { number, level = lines[trace.line - 2]?.level } = lines[trace.line - 1] as LogLine;
         const isMention = trace.frames.length === 0 && !trace.crashed && isRoutine(lines[trace.line - 1]?.level);
         const kept = { frames: trace.frames.slice(-MOST_FRAMES), causes: trace.causes.slice(0, MOST_CAUSES) };
-        if (!isMention) sightings.push({ language, trace: { ...trace, ...kept, line: number }, level, isTest });
+        // Any other error is the same bug, whichever test meets it.
+        const test = isAssertion(trace.type, trace.message) ? trace.test?.slice(0, LONGEST_TITLE) : undefined;
+        if (!isMention) sightings.push({ language, trace: { ...trace, ...kept, test, line: number }, level, isTest });
       }
     }
   }

@@ -31,6 +31,8 @@ export interface Trace {
   causes: { exception_type: string; message: string }[];
   /** The first error of a group whose own message does not tell it from another group. */
   member?: { exception_type: string; message: string };
+  /** The test that made this assertion, where its runner prints a name that no frame has. */
+  test?: string;
   /** Its printer leaves the module off a type's name. */
   hasShortTypes?: boolean;
   /** The runtime printed it on its way down, as opposed to the program logging it. */

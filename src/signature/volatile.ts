@@ -3,6 +3,8 @@ const NOUNS =
 const NOUN = NOUNS.replace(/\b\w/g, (first) => `[${first}${first.toUpperCase()}]`).replaceAll(' ', '|');
 const AFTER_NOUN = String.raw`(?<=(?:\b(?:${NOUN}|ID)|_id|[a-z]Id)(?: |[:=] ?| ?#)['"]?)`;
 
+const LONG_NUMBER: [RegExp, string] = [/(?<![\d.])\b\d{6,}\b/, '\\d+'];
+
 /** Text that differs between two occurrences of one failure, and the RE2 pattern that stands for it. */
 const VOLATILE: [found: RegExp, pattern: string][] = [
   // A stand-in for a secret, which is another in every ticket.
@@ -31,7 +33,7 @@ const VOLATILE: [found: RegExp, pattern: string][] = [
     '[\\d:]+',
   ],
   [/(?<=[a-z]\/|[?&]\w{1,30}=)\d+(?=[/?&\s'"]|$)/, '\\d+'],
-  [/(?<![\d.])\b\d{6,}\b/, '\\d+'],
+  LONG_NUMBER,
 ];
 
 // A file's folder belongs to the machine; its name belongs to the bug. A URL's path is no folder.
@@ -44,11 +46,13 @@ const ANY = new RegExp(RULES.map(([found]) => `(${found.source})`).join('|'), 'g
 export type Piece = { literal: string } | { pattern: string };
 
 /** Splits a message into what identifies the failure and what varies: ids, times, ports and paths. */
-export function splitVolatile(message: string): Piece[] {
+export function splitVolatile(message: string, isAssertion = false): Piece[] {
   const pieces: Piece[] = [];
   let end = 0;
   for (const match of message.matchAll(ANY)) {
     const rule = RULES[match.slice(1).findIndex((group) => group !== undefined)] as [RegExp, string];
+    // An assertion's bare numbers are its values. One of ten digits or more is likelier a time.
+    if (isAssertion && rule === LONG_NUMBER && match[0].length < 10) continue;
     pieces.push({ literal: message.slice(end, match.index) }, { pattern: rule[1] });
     end = match.index + match[0].length;
   }

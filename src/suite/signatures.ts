@@ -13,9 +13,10 @@ const FIELDS = ['comparator_version', 'exception_type', 'message_regex', 'top_fr
 /** In all that decides a match. */
 export function signatureDifferences(accepted: Signature, now: Signature): Difference[] {
   const shown = (value: unknown): string => (typeof value === 'string' ? value : (JSON.stringify(value) ?? 'none'));
-  return FIELDS.map((field) => ({ field, accepted: shown(accepted[field]), now: shown(now[field]) })).filter(
-    (each) => each.accepted !== each.now,
-  );
+  // As in a match, a test's name counts only where both have one.
+  return [...FIELDS, ...(accepted.test && now.test ? ['test'] : [])]
+    .map((field) => ({ field, accepted: shown(accepted[field]), now: shown(now[field]) }))
+    .filter((each) => each.accepted !== each.now);
 }
 
 /** `Type: message`, with `...` where the message varies. */

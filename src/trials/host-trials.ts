@@ -7,6 +7,7 @@ import { supervise } from '../runner/local/supervise.ts';
 import { type CommandOutput, type Criteria, statedFailure, unmetChecks } from '../signature/command/criteria.ts';
 import { APP_ROOT, type Shown, tracesIn } from '../signature/command/failures.ts';
 import { failuresShown } from '../signature/command/judge.ts';
+import { killerOf } from '../signature/command/killed.ts';
 import { compareLogged } from '../signature/compare.ts';
 import type { Failure, Signature } from '../signature/failure.ts';
 import { failedStart } from './failed-start.ts';
@@ -48,7 +49,7 @@ export function hostTrials(question: Question, options: ExecutionOptions): HostT
   const read = (output: CommandOutput, killedBy: string | undefined): Reading => {
     const isShort = output.stdout.length + output.stderr.length < REMEMBERED.characters;
     const key = isShort ? JSON.stringify([output, killedBy]) : '';
-    const reading = remembered.get(key) ?? readOutput(output, killedBy, question);
+    const reading = remembered.get(key) ?? readOutput(output, killedBy ?? killerOf(output), question);
     if (isShort && remembered.size < REMEMBERED.outputs) remembered.set(key, reading);
     return reading;
   };

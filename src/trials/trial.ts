@@ -35,14 +35,23 @@ export type Outcome = 'match' | 'pass' | 'other';
 
 /** `target` is the key of the failure in question. */
 export function outcomeOf({ failures }: { failures: { key: string }[] }, target: string | undefined): Outcome {
-  return failures.length === 0 ? 'pass' : failures.some(({ key }) => key === target) ? 'match' : 'other';
+  return failures.length === 0 ? 'pass' : failures.some(({ key }) => isTarget(key, target)) ? 'match' : 'other';
+}
+
+/** A saved measurement's key may have no test's name in it, and then stands for the failure in any test. */
+export function isTarget(key: string, target: string | undefined): boolean {
+  return key === target || key.startsWith(`${target}-`);
 }
 
 /** Numbers are left out: a race gives other values each time, and a smaller input other positions. */
-export function keyOf({ exception_type, message, code, status }: Failure, identifying: Frame[]): string {
+export function keyOf({ exception_type, message, code, status, test }: Failure, identifying: Frame[]): string {
   const text = stableText(message).replace(/-?\d+(?:\.\d+)?|\0/g, '#');
   const facts = JSON.stringify([exception_type, text, code, status, identifying]);
-  return createHash('sha256').update(facts).digest('hex').slice(0, 12);
+  return test ? `${digest(facts)}-${digest(stableText(test))}` : digest(facts);
+}
+
+function digest(text: string): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, 12);
 }
 
 /** An ending that says nothing about any failure, such as a timeout. */

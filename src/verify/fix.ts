@@ -1,6 +1,6 @@
 import { PATHS } from '../bundle/layout.ts';
 import type { PatchTarget } from '../bundle/manifest.ts';
-import { type AppliedPatch, applyPatch } from '../bundle/patch.ts';
+import { type AppliedPatch, applyGivenPatch, applyPatch } from '../bundle/patch.ts';
 import { readPatchTarget } from '../bundle/read.ts';
 import { readBytes, sha256 } from '../bundle/tree.ts';
 import type { GivenFile } from '../core/given-file.ts';
@@ -25,7 +25,7 @@ export async function inspectFix(bundle: Bundle, given: GivenFile | undefined, f
   await findings.guard('patch_scope', async () => {
     const { name, bytes } = given ?? { name: PATHS.patch, bytes: await readBytes(tree, PATHS.patch) };
     fix.sha256 = sha256(bytes);
-    const applied = await applyPatch(tree, name, bytes);
+    const applied = await (given ? applyGivenPatch : applyPatch)(tree, name, bytes);
     fix.target = await checkScope(bundle, applied.tree, name, declared);
     fix.applied = applied;
   });

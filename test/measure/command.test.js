@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync } from 'node:fs';
+import { constants } from 'node:os';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { measurementSchema } from '../../src/bundle/measurement.ts';
@@ -7,7 +8,7 @@ import { diffMasked } from '../../src/investigate/measure/contrast.ts';
 import { failedStart } from '../../src/trials/failed-start.ts';
 import { connect } from '../mcp/support.js';
 import { faultcase, start } from '../support/cli.js';
-import { copyOf, folder, read, readJson } from '../support/files.js';
+import { copyOf, folder, read, readJson, write } from '../support/files.js';
 import { eventually, processesWith } from '../support/processes.js';
 import { holds, soup } from '../support/property.js';
 
@@ -203,4 +204,43 @@ it('is a tool of the server, whose trials can be paged through', async () => {
   expect((await call('read_run', { path: out, file: 'output/1.stderr.txt' })).text).toBe('lost\n');
   expect((await call('measure_command', { command: ['true'], out: '../out' })).error.message).toContain('outside');
   await close();
+});
+
+it.each([
+  [['sh', '-c', 'cd . && sh job && echo done'], 'KILL'],
+  [['sh', '-c', 'cd . && sh job && echo done'], 'TERM'],
+  [['sh', '-c', 'cd . && sh job && echo done'], 'SEGV'],
+  [['sh', 'job'], 'KILL'],
+])('%j that ends by SIG%s has shown no failure, unless its exit code is stated', async (command, signal) => {
+  const cwd = folder({ job: `kill -${signal} $$` });
+  expect((await measure(['--runs', '1'], command, cwd)).json).toMatchObject({
+    result: 'inconclusive',
+    other_failures: [{ headline: `was killed by SIG${signal}` }],
+  });
+  const code = String(128 + constants.signals[`SIG${signal}`]);
+  expect((await measure(['--runs', '1', '--exit-code', code], command, cwd)).json.result).toBe('seen');
+});
+
+it('capture does not take a kill for the failure', async () => {
+  const cwd = folder({ 'job.js': "process.kill(process.pid, 'SIGKILL');" });
+  const { exit, stderr } = await faultcase(['capture', '-o', 'out', '--', 'sh', '-c', 'node job.js && true'], { cwd });
+  expect([exit, stderr]).toEqual([2, expect.stringContaining('killed by SIGKILL')]);
+});
+
+it("tells one test's assertion from another's, whatever the numbers of either", async () => {
+  const cwd = folder({
+    'cart.test.js': ['total', 'tax']
+      .map(
+        (name) =>
+          `require('node:test')('${name}', () => require('node:assert').equal(process.env.BUG === '${name}' ? process.pid : 0, 0));`,
+      )
+      .join('\n'),
+  });
+  const matches = async (bug, ...flags) =>
+    (await measure(['--runs', '2', ...flags], ['env', `BUG=${bug}`, process.execPath, '--test'], cwd)).json.matches;
+  expect([await matches('total', '-o', 'before'), await matches('tax', '--baseline', 'before')]).toEqual([2, 0]);
+  // As it was saved before keys had a test's name in them.
+  const withoutName = (text) => text.replace(/("key": ?"\w{12})-\w{12}/g, '$1');
+  write(cwd, { 'before/measurement.json': withoutName, 'before/trials.jsonl': withoutName });
+  expect(await matches('total', '--baseline', 'before')).toBe(2);
 });

@@ -167,10 +167,10 @@ describe('unpack', () => {
       'images/index.json: does not agree',
     ],
   ])('refuses %s, and keeps what was there', async (_, make, problem) => {
-    const out = write(freshPath(), { 'mine.txt': 'mine' });
+    const out = write(freshPath(), { 'suite.json': 'mine' });
     const error = await unpackArchive(file('a.tar', await make()), { out, force: true }).catch((thrown) => thrown);
     expect([error instanceof ContentError, error.message]).toEqual([true, expect.stringContaining(problem)]);
-    expect(readdirSync(dirname(out), { recursive: true })).toEqual(['out', 'out/mine.txt']);
+    expect(readdirSync(dirname(out), { recursive: true })).toEqual(['out', 'out/suite.json']);
   });
 
   it('says of each image whether it is proven, and of a script that it is not ours', async () => {
@@ -226,7 +226,7 @@ describe('unpack', () => {
       [['verify', 'altered.tar'], 'altered.tar is not as it was packed: repro/app/state: altered'],
       [['unpack', 'newer.tar', '-o', 'out'], 'has format_version 2'],
       [['unpack', 'notes.txt', '-o', 'out'], 'nor an archive that `faultcase pack` wrote'],
-      [['unpack', archive, '-o', 'taken'], 'taken already exists.'],
+      [['unpack', archive, '-o', 'taken'], 'taken already exists'],
       [['unpack', archive, '-o', '.', '--force'], 'holds the current folder'],
     ]) {
       const { exit, json } = await faultcase(...args);

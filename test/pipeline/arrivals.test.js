@@ -353,6 +353,7 @@ describe('the command', () => {
     expect(read(out, 'reply.md')).toContain('do not have a tested fix');
     expect((await run(['-o', out, '--resume', '--accept', ...QUICK])).json.result).toBe('VERIFIED');
     expect(read(out, 'reply.md')).toContain('--- a/cart.js\n+++ b/cart.js\n');
+    write(out, { fix: null });
     await resume(`${CODE}// nothing\n`);
     expect(read(out, 'reply.md')).toContain('do not have a tested fix');
     write(out, { 'reply.md': 'mine' });

@@ -56,12 +56,37 @@ test.each([
 });
 
 test('a linter does not stand in for tests', async () => {
-  const command = ['cat', fixture('counts', 'biome/pass.txt')];
+  const command = script(`console.log(${JSON.stringify(read(fixture('counts', 'biome/pass.txt')))})`);
   expect((await prove(folder(), [], command)).json).toMatchObject({
     proven: false,
     hint: 'For this tool, add --kind lint.',
   });
   expect((await prove(folder(), ['--kind', 'lint'], command)).json).toMatchObject({ proven: true, executed: 2 });
+});
+
+test.concurrent.each([
+  [['cat', 'logs/old.log']],
+  [['tail', '-n', '12', 'logs/old.log']],
+  [['sh', '-c', 'node --test >/dev/null; cat logs/*.log']],
+  [['sh', 'check.sh']],
+  [['npm', '-s', 'test']],
+  [script("process.stdout.write(require('fs').readFileSync('logs/old.log'))")],
+])('%j only prints an old log', async (command) => {
+  const cwd = folder({
+    'logs/old.log': read(fixture('counts', 'node-test/tap-pass.txt')),
+    'check.sh': 'cd logs && cat old.log',
+    'package.json': { scripts: { test: 'sh check.sh' } },
+  });
+  expect(await prove(cwd, [], command)).toMatchObject({
+    exit: 1,
+    json: { reason: 'The output repeats logs/old.log, which was there before this run.' },
+  });
+});
+
+test('a log that the run itself writes is no old one, even with the same text', async () => {
+  const cwd = folder({ 'tap.sh': 'echo TAP version 13; echo 1..1; echo ok 1 - adds' });
+  for (const _ of ['first', 'again'])
+    expect((await prove(cwd, [], ['sh', '-c', 'sh tap.sh > run.log; cat run.log'])).exit).toBe(0);
 });
 
 test('--results counts only a report that this run wrote', async () => {

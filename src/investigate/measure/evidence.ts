@@ -19,7 +19,7 @@ import { formatJson, parseJson, tryParseJson } from '../../core/json.ts';
 import { MB } from '../../core/limits.ts';
 import { decodeText, excerpt, gist, toLf } from '../../core/text.ts';
 import { EXIT } from '../../signature/trace.ts';
-import { outcomeOf, type Sighting, type Trial } from '../../trials/trial.ts';
+import { isTarget, outcomeOf, type Sighting, type Trial } from '../../trials/trial.ts';
 
 /** Characters of one stream, from its two ends. Once all that is kept passes `inAll`, only `later` are. */
 const KEPT = { each: 64 * 1024, inAll: 256 * MB, later: 1024 };
@@ -66,7 +66,7 @@ export class Evidence implements Saved {
       exit: trial.exit,
       duration_ms: trial.durationMs,
       failures: trial.failures
-        .filter(({ key }, at) => at < MOST_FAILURES || key === target)
+        .filter(({ key }, at) => at < MOST_FAILURES || isTarget(key, target))
         .map((each) => ({ key: each.key, headline: headlineOf(each), eligible: each.eligible })),
       variables,
       stdout: this.#keep(`${number}.stdout`, trial.stdout),

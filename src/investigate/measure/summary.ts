@@ -1,7 +1,7 @@
 import type { Measurement, TrialRecord } from '../../bundle/measurement.ts';
 import { percent, plural } from '../../core/text.ts';
 import { intervalOf } from '../../trials/statistics.ts';
-import { Census, outcomeOf } from '../../trials/trial.ts';
+import { Census, isTarget, outcomeOf } from '../../trials/trial.ts';
 import { contrast } from './contrast.ts';
 import type { Saved } from './evidence.ts';
 
@@ -28,7 +28,7 @@ export async function summarise(saved: Saved, baseline?: Saved): Promise<Measure
     interval: isWhole ? intervalOf(matched.length, trials) : null,
     duration_ms: durationsOf(records),
     other_failures: groupsOf(those('other'), (failures) => failures.slice(0, 1)),
-    also_failed: groupsOf(matched, (failures) => failures.filter(({ key }) => key !== failure?.key)),
+    also_failed: groupsOf(matched, (failures) => failures.filter(({ key }) => !isTarget(key, failure?.key))),
     by_variable: byVariable(records, new Set(matched)),
     difference: failure && (await contrast(saved, baseline, failure.key)),
   };

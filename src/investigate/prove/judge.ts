@@ -24,7 +24,7 @@ export const unproven = (reason: string, hint?: string): Judgement => ({ proven:
 export const units = (count: number, kind: Kind): string => plural(count, kind === 'tests' ? 'test' : 'file');
 
 /** Did the command succeed, and show that it did the work? */
-export function judge(demand: Demand, { exit, counts, others, idle }: Observation): Judgement {
+export function judge(demand: Demand, { exit, counts, others, idle, oldLog }: Observation): Judgement {
   const { kind, min } = demand;
   if (exit === null)
     return unproven(
@@ -45,6 +45,11 @@ export function judge(demand: Demand, { exit, counts, others, idle }: Observatio
   if (!counts) return unreadable(demand, others[0]?.kind);
   const noWork = idle ?? whyIdle(demand.command.join(' '), kind);
   if (noWork) return unproven(noWork);
+  if (oldLog)
+    return unproven(
+      `The output repeats ${oldLog}, which was there before this run.`,
+      'Give the command that does the work. If this one did, delete that file.',
+    );
   const verb = kind === 'tests' ? 'ran' : counts.passed === 1 ? 'was checked' : 'were checked';
   if (counts.passed === 0) {
     const skipped = counts.skipped > 0 ? `: ${counts.skipped} skipped` : '';

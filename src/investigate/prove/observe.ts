@@ -4,6 +4,7 @@ import { CountReader, type Counts } from '../../signature/counts/counts.ts';
 import type { Kind } from '../../signature/counts/tool.ts';
 import { type Execution, execute } from './execute.ts';
 import { whyIdle } from './idle.ts';
+import { OldLogs } from './old-logs.ts';
 import { checkedAgainst, findReports, readNewReports } from './results.ts';
 
 const TAIL_LINES = 60;
@@ -26,6 +27,8 @@ export interface Observation {
   assertionFailed: boolean;
   /** Why a script that the command started does no work. */
   idle?: string;
+  /** The file, from before this run, that the counts were printed from. */
+  oldLog?: string;
   tail: string;
 }
 
@@ -37,6 +40,7 @@ export interface Observing extends Omit<Execution, 'onLine'> {
 export async function observe({ kind, results, ...execution }: Observing): Promise<Observation> {
   const paths = results.map((path) => resolve(execution.cwd, path));
   const before = await findReports(paths);
+  const oldLogs = paths.length > 0 ? undefined : await OldLogs.before(execution.command, execution.cwd);
   const reader = new CountReader();
   const missing = new Set<string>();
   const tail: string[] = [];
@@ -48,6 +52,7 @@ export async function observe({ kind, results, ...execution }: Observing): Promi
     ...execution,
     onLine(whole) {
       reader.line(whole);
+      oldLogs?.saw(whole);
       const line = stripVTControlCharacters(whole.slice(0, 500)).trimEnd();
       const lacking = /not f|No module|Failed to|ENOENT/.test(line) && MISSING.exec(line)?.[0];
       if (lacking && missing.size < MOST_MISSING) missing.add(local(lacking));
@@ -58,8 +63,10 @@ export async function observe({ kind, results, ...execution }: Observing): Promi
   });
   const all = paths.length > 0 ? checkedAgainst(reader, await readNewReports(paths, before)) : reader.end();
   const counts = all.find((each) => each.kind === kind);
+  const oldLog = exit === 0 && counts ? await oldLogs?.printed(kind) : undefined;
   return {
     exit,
+    oldLog: oldLog && local(oldLog),
     counts: counts && {
       ...counts,
       names: {

@@ -1,4 +1,4 @@
-import { createReadStream } from 'node:fs';
+import { type BigIntStats, createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { detectEncoding } from '../../core/text.ts';
@@ -16,26 +16,36 @@ export async function findReports(paths: string[]): Promise<Reports> {
     const inside = await readdir(path, { recursive: true }).catch(() => undefined);
     for (const file of inside?.filter((name) => /\.xml$/i.test(name)).map((name) => join(path, name)) ?? [path]) {
       const found = await stat(file, { bigint: true }).catch(() => undefined);
-      if (found?.isFile()) reports.set(file, `${found.ino} ${found.mtimeNs} ${found.size}`);
+      if (found?.isFile()) reports.set(file, markOf(found));
     }
   }
   return reports;
 }
 
+export function markOf({ ino, mtimeNs, size }: BigIntStats): string {
+  return `${ino} ${mtimeNs} ${size}`;
+}
+
 /** The counts in the reports that were written since `before`. An earlier run's report shows nothing. */
 export async function readNewReports(paths: string[], before: Reports): Promise<Counts[]> {
   const reader = new CountReader();
-  const lines = new Lines((line) => reader.line(line));
-  for (const [file, mark] of await findReports(paths)) {
-    if (before.get(file) === mark) continue;
-    let decoder: InstanceType<typeof TextDecoder> | undefined;
-    for await (const chunk of createReadStream(file)) {
-      decoder ??= new TextDecoder(detectEncoding(chunk, false));
-      lines.add(Buffer.from(decoder.decode(chunk, { stream: true })));
-    }
-    lines.flush();
-  }
+  for (const [file, mark] of await findReports(paths))
+    if (before.get(file) !== mark) await readLines(file, (line) => reader.line(line));
   return reader.end();
+}
+
+/** A file that is not text has none. */
+export async function readLines(file: string, onLine: (line: string) => void): Promise<void> {
+  const lines = new Lines(onLine);
+  let decoder: InstanceType<typeof TextDecoder> | undefined;
+  for await (const chunk of createReadStream(file)) {
+    const isFirst = !decoder;
+    decoder ??= new TextDecoder(detectEncoding(chunk, false));
+    const text = decoder.decode(chunk, { stream: true });
+    if (isFirst && text.slice(0, 100).includes('\0')) return;
+    lines.add(Buffer.from(text));
+  }
+  lines.flush();
 }
 
 /** A report may leave out a run that failed, and a task runner's cache may have written it. */

@@ -1,12 +1,12 @@
 import { posix } from 'node:path';
-import { type ApplyPatchOptions, applyPatch, parsePatch, type StructuredPatch } from 'diff';
+import type { StructuredPatch } from 'diff';
 import { PATHS } from '../../bundle/layout.ts';
-import { isPlainPath } from '../../bundle/patch-parse.ts';
-import { fileOf, readBytes, type Tree } from '../../bundle/tree.ts';
-import { ContentError, messageOf } from '../../core/errors.ts';
+import { applyLoosely } from '../../bundle/loose-patch.ts';
+import { parseLoosePatch } from '../../bundle/loose-patch-parse.ts';
+import { fileOf, type Tree } from '../../bundle/tree.ts';
+import { ContentError } from '../../core/errors.ts';
 import type { GivenFile } from '../../core/given-file.ts';
-import { editableText } from '../../core/lossless.ts';
-import { decodeText, toLf, withFinalNewline } from '../../core/text.ts';
+import { decodeText, toLf } from '../../core/text.ts';
 
 const DIFF = /^--- .*\n\+\+\+ .*\n@@ |^diff --git /m;
 
@@ -20,71 +20,16 @@ export async function applyGiven(
   folder: string,
   isLeftOut: (path: string) => boolean,
 ): Promise<Tree> {
-  const text = withFinalNewline(toLf(decodeText(bytes)));
-  const after = new Map(files);
+  const text = decodeText(bytes);
   if (text.trim() === '') throw new ContentError(`${name}: is empty`);
-  if (!DIFF.test(text)) {
+  if (!DIFF.test(toLf(text))) {
     const [path, other] = [...files.keys()].filter((each) => posix.basename(each) === name);
     if (!path || other)
       throw new ContentError(`${name}: is neither a unified diff nor named as exactly one file of the project`);
-    return after.set(path, fileOf(bytes, files.get(path)?.executable));
+    return new Map(files).set(path, fileOf(bytes, files.get(path)?.executable));
   }
-  const patches = parse(name, text);
-  const locate = locator(patches, files, folder);
-  for (const patch of patches) {
-    const [from, to] = [patch.oldFileName, patch.newFileName].map((path) =>
-      path && path !== '/dev/null' ? locate(path) : undefined,
-    );
-    const fail = (problem: string): never => {
-      throw new ContentError(`${name}: ${to ?? from ?? 'a hunk'}: ${problem}`);
-    };
-    if (from && !files.has(from) && isLeftOut(from)) continue;
-    if (patch.isBinary || (!from && !to)) fail('binary diffs, and hunks that name no file, are not accepted');
-    // `diff -u old new` names two files and means one.
-    const source = patch.isCreate ? undefined : from && to && !after.has(from) && after.has(to) ? to : from;
-    const target = patch.isDelete ? undefined : patch.isRename || patch.isCopy || !source ? to : to && source;
-    if (source && !after.has(source)) fail('no such file in the project');
-    if (target && target !== source && (after.has(target) || !isPlainPath(target)))
-      fail('cannot be added to the project');
-    const patched =
-      applyHunks(source ? await readBytes(after, source) : Buffer.alloc(0), patch) ?? fail('does not apply');
-    const executable = after.get(source ?? '')?.executable;
-    if (source && !patch.isCopy) after.delete(source);
-    if (target) after.set(target, fileOf(patched, executable));
-  }
-  return after;
-}
-
-/** The file keeps its encoding and its line endings. A hunk may have moved, and its lines must all be there. */
-export function applyHunks(bytes: Buffer, patch: StructuredPatch): Buffer | undefined {
-  if (patch.hunks.length === 0) return bytes;
-  const read = editableText(bytes);
-  const mark = read?.text.startsWith('\ufeff') ? '\ufeff' : '';
-  const hunks = patch.hunks.map((hunk) => ({
-    ...hunk,
-    lines: hunk.lines.map((line) => line.replace(/(?<=^.)\ufeff/, '')),
-  }));
-  const apply = (compareLine?: ApplyPatchOptions['compareLine']): string | false =>
-    read ? applyPatch(read.text.slice(mark.length), { ...patch, hunks }, { compareLine }) : false;
-  // Mail and editors change the spaces at the end of a line.
-  const exact = apply();
-  const patched = exact === false ? apply((_, line, __, wanted) => line?.trimEnd() === wanted.trimEnd()) : exact;
-  return typeof patched === 'string' ? read?.encode(mark + patched) : undefined;
-}
-
-function parse(name: string, text: string): StructuredPatch[] {
-  // A mailed patch ends in a signature.
-  const body = text.replace(/^-- \n.*\n*$(?![\s\S])/m, '');
-  let problem: unknown;
-  // Blank lines at the end may be a hunk's last, or none of the diff's.
-  for (const each of [body, `${body.trimEnd()}\n`]) {
-    try {
-      return parsePatch(each);
-    } catch (error) {
-      problem ??= error;
-    }
-  }
-  throw new ContentError(`${name}: is not a whole unified diff: ${messageOf(problem)}`);
+  const patches = parseLoosePatch(name, text);
+  return applyLoosely(name, patches, files, { locate: locator(patches, files, folder), isLeftOut });
 }
 
 /** One way to read all of a diff's paths: the one under which most of them are files of the project. */

@@ -1,7 +1,9 @@
 import { posix } from 'node:path';
-import { applyPatch, parsePatch, type StructuredPatch } from 'diff';
-import { isPlainPath } from '../../bundle/patch-parse.ts';
-import { ContentError, messageOf } from '../../core/errors.ts';
+import { applyPatch, type StructuredPatch } from 'diff';
+import { absentLine, isUnstorable } from '../../bundle/loose-patch.ts';
+import { parseLoosePatch } from '../../bundle/loose-patch-parse.ts';
+import { isAddable } from '../../bundle/patch-parse.ts';
+import { ContentError } from '../../core/errors.ts';
 import { excerpt, stem, toLf, withFinalNewline } from '../../core/text.ts';
 import type { Authoring } from '../../ecosystem/authoring.ts';
 
@@ -18,7 +20,7 @@ export function readEdits(name: string, given: string, app: Map<string, string>,
   const edits: Edits = { files: new Map(), versions: {} };
   if (text.trim() === '') throw new ContentError(`${name}: is empty`);
   if (/^--- .*\n\+\+\+ .*\n@@ |^diff --git |^@@ -\d+[\d, +]* @@/m.test(text)) {
-    for (const patch of parseDiff(name, text)) readFilePatch(name, patch, app, authoring, edits);
+    for (const patch of parseLoosePatch(name, text)) readFilePatch(name, patch, app, authoring, edits);
   } else if (authoring.manifestName.test(posix.basename(name))) {
     edits.versions = Object.fromEntries(
       text
@@ -32,15 +34,6 @@ export function readEdits(name: string, given: string, app: Map<string, string>,
     edits.files.set(copiedFrom(name, text, app), text);
   }
   return edits;
-}
-
-function parseDiff(name: string, text: string): StructuredPatch[] {
-  try {
-    // A mailed patch ends in a signature, and one from a chat in a fence.
-    return parsePatch(text.replace(/^-- \n.*\n*$(?![\s\S])|^```.*\n/gm, ''));
-  } catch (error) {
-    throw new ContentError(`${name}: is not a whole unified diff: ${messageOf(error)}`);
-  }
 }
 
 function readFilePatch(
@@ -59,27 +52,34 @@ function readFilePatch(
     readManifestPatch(`${name}: ${shown}`, patch, authoring, edits);
     return;
   }
-  if (patch.hunks.length === 0 || patch.isRename || patch.isCopy) {
-    throw new ContentError(`${name}: ${shown}: renames, copies, mode changes and binary diffs are not accepted`);
-  }
+  if (isUnstorable(patch)) throw new ContentError(`${name}: ${shown}: links and binary diffs are not accepted`);
+  const isMoved = patch.isRename || patch.isCopy;
+  // Only its mode changes, or it is empty.
+  if (patch.hunks.length === 0 && !isMoved) return;
+  // An earlier commit of a series may have added the file.
+  const now = new Map([...app, ...edits.files].filter((entry): entry is [string, string] => entry[1] !== undefined));
   const isNew = patch.oldFileName === '/dev/null';
-  const path = isNew ? placeNew(shown, app) : findTarget([from, to], patch, app);
+  const path = isNew ? placeNew(shown, app) : findTarget(isMoved ? [from] : [from, to], patch, now);
   if (!path)
     throw new ContentError(`${name}: ${shown} is not among the customer's files (${[...app.keys()].join(', ')})`);
-  if (isNew && (app.has(path) || !isPlainPath(path)))
+  const target = isMoved ? movedFrom(path, from ?? '', to ?? '') : path;
+  if ((isNew || isMoved) && (now.has(target) || !isAddable(target)))
     throw new ContentError(`${name}: ${shown} cannot be added to the customer's files`);
-  const patched = applyLeniently(edits.files.get(path) ?? app.get(path) ?? '', patch);
+  const patched = applyLeniently(now.get(path) ?? '', patch);
   if (patched === undefined) {
-    const lines = patch.hunks
-      .flatMap((hunk) => hunk.lines)
-      .filter((line) => /^[- ]/.test(line))
-      .map((line) => line.slice(1).trim());
-    const absent = lines.find((line) => !app.get(path)?.includes(line));
+    const absent = absentLine(patch, now.get(path) ?? '');
     throw new ContentError(
-      `${name}: ${shown}: does not apply to app/${path}${absent ? `, which has no line "${excerpt(absent, 80)}"` : ''}`,
+      `${name}: ${shown}: does not apply to app/${path}${absent ? `, which has no line "${absent}"` : ''}`,
     );
   }
-  edits.files.set(path, patch.newFileName === '/dev/null' ? undefined : patched);
+  if (patch.isRename) edits.files.set(path, undefined);
+  edits.files.set(target, patch.newFileName === '/dev/null' ? undefined : patched);
+}
+
+/** Where the file at `path` goes, when the diff moves it from `from` to `to`, each with a prefix such as `a/`. */
+function movedFrom(path: string, from: string, to: string): string {
+  const [old = '', next = ''] = [from, to].map((each) => each.replace(/^[ab]\//, '/'));
+  return posix.join(posix.dirname(path), posix.relative(posix.dirname(old), next));
 }
 
 /** The snippet may be an excerpt, so a hunk may have moved, and its outer lines may lie outside what was sent. */

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { Missing } from '../../bundle/refusal.ts';
+import { infrastructureError } from '../../core/errors.ts';
 import { excerpt, plural, stem } from '../../core/text.ts';
 import { compareFailure, describeDifferences } from '../../signature/compare.ts';
 import { HANG } from '../../signature/trace.ts';
@@ -13,6 +14,7 @@ import type { Lab } from './lab.ts';
 import { describe, type Searched, type Tried } from './search/search.ts';
 import { isServer } from './webhooks/sender.ts';
 
+const HARNESS_BROKE = 2;
 const COLLECT_TRAFFIC =
   'Record the failing run as a HAR file with response bodies, for example with `mitmdump --set hardump=traffic.har`, and blank any keys in it.';
 
@@ -31,7 +33,13 @@ export function isIdle(draft: Draft, outcome: Outcome): boolean {
 export function explainMiss(lab: Lab, start: Outcome, { tried, untried }: Searched): Refused {
   const { draft } = lab;
   const { evidence, signature, app } = draft;
-  const { failure, ending } = start.trial.run;
+  const { failure, ending, exit } = start.trial.run;
+  // Nothing that the customer could send would help. An author is shown the run, since their case may be the cause.
+  if (exit === HARNESS_BROKE && !evidence.hasAuthor)
+    throw infrastructureError(
+      `faultcase's own harness could not run the code: it ${ending}`,
+      'If case.yaml is not the cause, please report this.',
+    );
   if (isIdle(draft, start)) {
     // The work that failed is in a file for which ours stands in.
     const traced = evidence.failure.frames.map(({ path }) => posix.basename(stem(path)));

@@ -45,7 +45,7 @@ export function tracesIn(output: CommandOutput): Shown[] {
   return rankFailures(tally.candidates, { files: [''], tickets: [], prose: '' })
     .sort((a, b) => isFailedTest(b) - isFailedTest(a))
     .map(({ language, trace, isTest }) => {
-      const { type, message, frames, code, status, causes, crashed } = trace;
+      const { type, message, frames, code, status, test, causes, crashed } = trace;
       const name = (frame: TraceFrame): Frame[] => nameFrame(language, frame);
       return {
         failure: {
@@ -54,6 +54,7 @@ export function tracesIn(output: CommandOutput): Shown[] {
           frames: frames.flatMap(name),
           ...(code !== undefined && { code }),
           ...(status !== undefined && { status }),
+          ...(test !== undefined && { test }),
           ...(causes.length > 0 && { causes }),
         },
         identifying: identifyingFrames(language, trace).flatMap(name),

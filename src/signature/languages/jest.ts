@@ -30,7 +30,7 @@ export const jest = eachStart((lines, start) => {
   const [trace, ...causes] = sections.map((section) => readError(start, section)) as [Trace, ...Trace[]];
   // Other programs print such bullets too, systemctl for one.
   if (trace.frames.length === 0 && title !== 'Test suite failed to run') return undefined;
-  return { trace: { ...trace, causes: causes.map(asCause) }, span: [start, end], isTest: true };
+  return { trace: { ...trace, causes: causes.map(asCause), test: title }, span: [start, end], isTest: true };
 });
 
 function readError(start: number, lines: string[]): Trace {

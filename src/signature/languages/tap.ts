@@ -28,7 +28,8 @@ export const tap = eachStart((lines, start, floor) => {
   const crash = field('exitCode') === undefined ? undefined : crashAbove(lines, start, floor);
   if (crash) return { trace: { ...crash, line: start + 1 }, span: [start, end], isTest: true };
   const frames = (field('stack') ?? '').split('\n').flatMap((line) => parseFrame(`at ${line}`) ?? []);
-  const rest = { frames: frames.reverse(), ...(code && code !== 'ERR_TEST_FAILURE' && { code }) };
+  const test = / - (.+)/.exec(title)?.[1]?.replace(/\\([#\\])/g, '$1');
+  const rest = { frames: frames.reverse(), test, ...(code && code !== 'ERR_TEST_FAILURE' && { code }) };
   return { trace: traceAt(start, field('name') ?? 'Error', message, rest), span: [start, end], isTest: true };
 });
 

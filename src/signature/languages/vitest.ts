@@ -34,7 +34,9 @@ export const vitest = eachStart((lines, title) => {
   const headline = splitHeadline(paragraph(own.slice(0, stack)), true);
   if (!headline || frames.length === 0) return undefined;
   const causes = body.flatMap((line) => (line.startsWith('Caused by: ') && splitHeadline(line.slice(11), true)) || []);
-  const trace = traceAt(start, headline.type, headline.message, { frames, causes: causes.map(asCause) });
+  // The file comes first, and is in the frames.
+  const test = / > (.+)/.exec(lines[title] as string)?.[1];
+  const trace = traceAt(start, headline.type, headline.message, { frames, test, causes: causes.map(asCause) });
   return { trace, span: [title, end], isTest: true };
 });
 

@@ -14,6 +14,7 @@ import { playSteps, statusOf } from './steps.mjs';
 import { Traffic } from './traffic.mjs';
 
 const BODY_BYTES_KEPT = 64 * 1024;
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1?\]|0\.0\.0\.0)(:\d+)?$/i;
 
 /** Resolves to `{ ports, hosts, gated, journal, traffic, gaveUp }`. The preload asks the gate about `gated` hosts. */
 export async function startMock({ routes, connections = [] }, tlsFolder, mostTries) {
@@ -91,8 +92,10 @@ export async function startMock({ routes, connections = [] }, tlsFolder, mostTri
   for (const fault of new Set(connections.map((rule) => rule.fault).filter(isCertificateFault))) {
     ports[fault] = await open(https.createServer({ cert: pem(fault), key }, serve));
   }
-  const gated = connections.map(({ host }) => host.toLowerCase());
-  const hosts = [...routes.flatMap(({ match }) => match.host ?? []), ...gated];
+  // These reach the program in a variable, which holds little. Any host but loopback is mocked without being named.
+  const gated = [...new Set(connections.map(({ host }) => host.toLowerCase()))];
+  const named = new Set([...routes.flatMap(({ match }) => match.host ?? []), ...gated]);
+  const hosts = [...named].filter((host) => LOOPBACK.test(host));
   return { ports, hosts, gated, journal: journal.entries, traffic, gaveUp: journal.gaveUp };
 }
 

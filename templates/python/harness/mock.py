@@ -25,6 +25,7 @@ from .wire import Traffic, Wire
 
 TLS_HANDSHAKE = b"\x16"
 POLL_SECONDS = 0.005
+LOCAL_HOST = re.compile(r"(localhost|127(\.\d+){3}|\[::1?\]|0\.0\.0\.0)(:\d+)?", re.IGNORECASE)
 
 
 class Mock:
@@ -34,8 +35,10 @@ class Mock:
         self.router = Router(server["routes"])
         self.gate = Gate(server.get("connections", []))
         # The preload asks the gate about these.
-        self.gated = [rule["host"] for rule in self.gate.rules]
-        self.hosts = [route["match"]["host"] for route in server["routes"] if "host" in route["match"]] + self.gated
+        self.gated = list(dict.fromkeys(rule["host"] for rule in self.gate.rules))
+        named = {route["match"].get("host", "") for route in server["routes"]} | set(self.gated)
+        # These reach the program in a variable, which holds little. Any other host is mocked without being named.
+        self.hosts = sorted(host for host in named if LOCAL_HOST.fullmatch(host))
         self.lock = Lock()
         # A client names its host twice where the handshake needs a second try.
         self.turned_away: WeakSet[object] = WeakSet()

@@ -1,4 +1,5 @@
 import { structuredPatch } from 'diff';
+import { applyHunks } from '../../../bundle/loose-patch.ts';
 import { changedPaths, fileOf, filterTree, mergeTrees, readBytes, type Tree } from '../../../bundle/tree.ts';
 import { usageError } from '../../../core/errors.ts';
 import { entriesAt, findCommit, git, readObjects, requireCommit } from '../../../core/git.ts';
@@ -6,7 +7,6 @@ import { editableText } from '../../../core/lossless.ts';
 import type { ExecutionOptions } from '../../../core/options.ts';
 import { pathFrom } from '../../../core/paths.ts';
 import { toLf } from '../../../core/text.ts';
-import { applyHunks } from '../given-patch.ts';
 import type { Place } from './place.ts';
 import { addLink, belongs, type Project, type WorkingTree } from './project.ts';
 

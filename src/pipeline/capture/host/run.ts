@@ -5,6 +5,7 @@ import { excerpt } from '../../../core/text.ts';
 import { NotStarted, shellExit } from '../../../runner/local/group.ts';
 import { supervise } from '../../../runner/local/supervise.ts';
 import type { CommandOutput } from '../../../signature/command/criteria.ts';
+import { killerOf, SENT_SIGNALS } from '../../../signature/command/killed.ts';
 
 const NAME = /^[A-Za-z_]\w*$/;
 
@@ -50,8 +51,15 @@ export function namedVariables(given: string[] = []): Record<string, string> {
   );
 }
 
-/** A shell that cannot find a program has shown no bug of the project's. */
-export function requireStarted({ exit, stderr }: CommandOutput): void {
+/** A shell that cannot find a program has shown no bug of the project's, and nor has one that was killed. */
+export function requireStarted(output: CommandOutput): void {
+  const { exit, stderr } = output;
+  const killedBy = killerOf(output);
+  if (killedBy && SENT_SIGNALS.includes(killedBy))
+    throw usageError(
+      `The command was killed by ${killedBy}.`,
+      `Run it again. If this is the failure to capture, add --exit-code ${exit}.`,
+    );
   const line = exit === 127 && stderr.split('\n').find((each) => /not found|No such file/.test(each));
   if (!line) return;
   throw usageError(
