@@ -20,7 +20,7 @@ const UNUSED = /^(?:@grpc\/.*|protobufjs|ssh2|tar-fs|@balena\/dockerignore|\.\.\
 /** Libraries that take long to start, and that many commands import and never call. */
 const ON_FIRST_CALL = {
   sucrase: ['transform'],
-  acorn: ['parse', 'parseExpressionAt'],
+  acorn: ['parse', 'parseExpressionAt', 'tokenizer'],
   execa: ['execa'],
 };
 

@@ -1,11 +1,14 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { ContentError } from '../core/errors.ts';
-import { checkShape, parseJsonValue } from '../core/json.ts';
+import { checkShape, parseJsonValue, tryParseJson } from '../core/json.ts';
 import { signatureProblem } from '../signature/compare.ts';
 import { type Signature, signatureSchema } from '../signature/failure.ts';
 import { readVersioned, refuseNewer } from './format.ts';
 import { PATHS } from './layout.ts';
 import { type Manifest, manifestSchema, type PatchTarget, patchTargetSchema } from './manifest.ts';
 import { filterTree, hashTree, readText, type Tree } from './tree.ts';
+import { type Verdict, verdictSchema } from './verdict.ts';
 
 const NEWEST_COMPARATOR = 3;
 
@@ -33,4 +36,9 @@ export async function readSignature(tree: Tree): Promise<Signature> {
 
 export async function readPatchTarget(tree: Tree): Promise<PatchTarget> {
   return checkShape(PATHS.patchTarget, (await readText(tree, PATHS.patchTarget)).trim(), patchTargetSchema);
+}
+
+/** Undefined where there is none that can be read. */
+export async function readSavedVerdict(folder: string): Promise<Verdict | undefined> {
+  return tryParseJson(await readFile(join(folder, PATHS.verification), 'utf8').catch(() => undefined), verdictSchema);
 }

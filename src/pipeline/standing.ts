@@ -3,10 +3,10 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { kindOf } from '../bundle/kind.ts';
 import { PATHS } from '../bundle/layout.ts';
+import { readSavedVerdict } from '../bundle/read.ts';
 import { sha256 } from '../bundle/tree.ts';
-import { type Verdict, verdictSchema } from '../bundle/verdict.ts';
+import type { Verdict } from '../bundle/verdict.ts';
 import { infrastructureError } from '../core/errors.ts';
-import { tryParseJson } from '../core/json.ts';
 import { type ExecutionOptions, step } from '../core/options.ts';
 import { verifyBundle } from '../verify/verify.ts';
 import type { Outcome } from './make.ts';
@@ -25,9 +25,8 @@ export function standingOf(result: Outcome): Standing {
 /** Of what an earlier run left in `out`. A fix that no saved verdict speaks of is verified to find out. */
 export async function standingIn(out: string, options: ExecutionOptions): Promise<Standing> {
   if (kindOf(out) === 'workspace') return 'unfinished work';
-  const read = (path: string): Promise<Buffer | undefined> => readFile(join(out, path)).catch(() => undefined);
-  const patch = await read(PATHS.patch);
-  const saved = tryParseJson((await read(PATHS.verification))?.toString(), verdictSchema);
+  const patch = await readFile(join(out, PATHS.patch)).catch(() => undefined);
+  const saved = await readSavedVerdict(out);
   if (!patch) return saved?.reproduced === false ? 'unfinished work' : 'a reproduction';
   if (saved?.patch_sha256 === sha256(patch)) return standingOfVerdict(saved);
   step(options, 'Verifying the earlier fix, before it is replaced');

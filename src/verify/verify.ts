@@ -4,7 +4,7 @@ import { archiveAt, withUnpacked } from '../bundle/archive/open.ts';
 import { snapshotTree } from '../bundle/disk.ts';
 import { PATHS, WORKSPACE } from '../bundle/layout.ts';
 import { withLease } from '../bundle/lease.ts';
-import { hashBundle } from '../bundle/read.ts';
+import { hashBundle, readSavedVerdict } from '../bundle/read.ts';
 import { isSuite } from '../bundle/suite.ts';
 import type { Tree } from '../bundle/tree.ts';
 import type { Verdict } from '../bundle/verdict.ts';
@@ -190,6 +190,9 @@ export async function requireFolder(folder: string): Promise<void> {
 
 /** A bundle on a read-only disk still gets its verdict. */
 async function save(folder: string, verdict: Verdict, options: VerifyOptions): Promise<void> {
+  const saved = verdict.result === 'VERIFIED_REPRO_ONLY' ? await readSavedVerdict(folder) : undefined;
+  // That verdict says all that this one does, and more.
+  if (saved?.result === 'VERIFIED' && saved.bundle_sha256 === verdict.bundle_sha256) return;
   try {
     await writeAtomically(join(folder, PATHS.verification), formatJson(verdict));
   } catch (error) {

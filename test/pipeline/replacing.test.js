@@ -62,10 +62,19 @@ describe('a verified fix', () => {
     expect((await faultcase(['report', out])).exit).toBe(0);
   });
 
-  it('is known by a run where the saved verdict does not speak of it', async () => {
+  it('is known by a run where no verdict is saved', async () => {
+    expect(await resume(copyOf(verified, { 'fix/verification.json': null }), ...fixTo(BAD))).toMatchObject(failed);
+  });
+
+  it('keeps its verdict through a check of the reproduction alone', async () => {
     const out = copyOf(verified);
-    await verify([out, '--repro-only', ...QUICK]);
-    expect(await resume(out, ...fixTo(BAD))).toMatchObject(failed);
+    expect((await verify([out, '--repro-only', ...QUICK])).json.result).toBe('VERIFIED_REPRO_ONLY');
+    expect(await hashOf(out)).toBe(await hashOf(verified));
+  });
+
+  it('verifies as PowerShell saves it', async () => {
+    const patch = file('fix.patch', Buffer.from(`\ufeff${read(verified, 'fix/candidate.patch')}`, 'utf16le'));
+    expect((await verify([verified, '--patch', patch, ...QUICK])).json.result).toBe('VERIFIED');
   });
 
   it('outlives a capture that is refused', async () => {

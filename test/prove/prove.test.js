@@ -120,6 +120,18 @@ test("sees a dry run in a package's script", async () => {
   expect(json.reason).toBe('With --dry-run, mocha runs no test.');
 });
 
+test.concurrent.each([
+  ['mocha/pass', [], { '.mocharc.yml': 'dry-run: true' }, 'With dry-run in .mocharc.yml, mocha runs no test.'],
+  ['mocha/pass', [], { '.mocharc.cjs': 'module.exports = { dryRun: true };' }, 'With dryRun in .mocharc.cjs'],
+  ['mocha/pass', [], { '.mocharc.jsonc': '{ /* "dry-run": true */ }' }, 'ran and passed'],
+  ['mocha/pass', ['--config', 'ci.yml'], { '.mocharc.yml': 'dry-run: true' }, 'ran and passed'],
+  ['tsc/v7-no-check', [], { 'tsconfig.json': '{ "compilerOptions": { "noCheck": true, } }' }, 'checks no types'],
+])('reads the settings behind %s with %j and %j', async (name, words, files, reason) => {
+  const printing = script(`console.log(${JSON.stringify(read(fixture('counts', `${name}.txt`)))})`);
+  const kind = name.startsWith('tsc') ? 'types' : 'tests';
+  expect((await prove(folder(files), ['--kind', kind], [...printing, '--', ...words])).json.reason).toContain(reason);
+});
+
 test.each([
   [[], ['no-such-program'], 'no-such-program could not be started: it was not found.'],
   [[], ['./a.test.js'], './a.test.js could not be started: it is not executable.'],

@@ -25,6 +25,16 @@ describe.concurrent('--red', () => {
     expect([snapshot(root), readdirSync(TMPDIR)]).toEqual([before, []]);
   });
 
+  test('does not take a flaky test for one that needs the change', async () => {
+    const count = JSON.stringify(join(folder(), 'count'));
+    const second = `const fs = require('fs'); fs.appendFileSync(${count}, 'x'); assert(fs.statSync(${count}).size !== 2)`;
+    const { json } = await red(repository(OLD, { 'sum.js': RIGHT, 'new.test.js': tests({ races: second }) }));
+    expect([json.proven, json.reason]).toEqual([
+      false,
+      expect.stringContaining('races failed in only one of two runs'),
+    ]);
+  });
+
   test('proves the mending of a test that was already failing', async () => {
     const { json } = await red(repository({ ...OLD, 'sum.test.js': tests({ adds: ADDS }) }, { 'sum.js': RIGHT }));
     expect(json).toMatchObject({ proven: true, red: { caught: [], fixed: ['adds'] } });

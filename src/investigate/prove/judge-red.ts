@@ -104,6 +104,16 @@ export function judgeControl(
   );
 }
 
+/** A flaky test fails with the old code by chance, and would pass for one that needs the change. */
+export function judgeRepeat(ref: string, again: Observation, { caught, fixed }: Failures): Judgement | undefined {
+  const evidence = caught.length > 0 ? caught : fixed;
+  if (evidence.some((name) => again.counts?.names.failed.includes(name))) return undefined;
+  return unproven(
+    `With the code of ${ref}, ${evidence[0]} failed in only one of two runs, so that may be chance.`,
+    'Make the test fail every time, or compare the rates with `faultcase measure`.',
+  );
+}
+
 /** Not failing is not enough: a test may be skipped or gone. Where passes are not named, the numbers must rule that out. */
 function passesIn({ counts }: Observation, red: Observation): (name: string) => boolean {
   if (!counts) return () => false;

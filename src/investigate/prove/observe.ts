@@ -3,7 +3,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { CountReader, type Counts } from '../../signature/counts/counts.ts';
 import type { Kind } from '../../signature/counts/tool.ts';
 import { type Execution, execute } from './execute.ts';
-import { whyIdle } from './idle.ts';
+import { OVERRIDES, whyIdle, whyIdleBySettings } from './idle.ts';
 import { OldLogs } from './old-logs.ts';
 import { checkedAgainst, findReports, readNewReports } from './results.ts';
 
@@ -25,7 +25,7 @@ export interface Observation {
   /** The output's words about modules and programs that were not found. */
   missing: string[];
   assertionFailed: boolean;
-  /** Why a script that the command started does no work. */
+  /** Why a script that the command started, or a tool with its settings, does no work. */
   idle?: string;
   /** The file, from before this run, that the counts were printed from. */
   oldLog?: string;
@@ -46,6 +46,7 @@ export async function observe({ kind, results, ...execution }: Observing): Promi
   const tail: string[] = [];
   let assertionFailed = false;
   let idle: string | undefined;
+  let hasOtherSettings = OVERRIDES.test(execution.command.join(' '));
   // The same test must have the same name in a copy of the project.
   const local = (text: string): string => text.replaceAll(execution.cwd + sep, '');
   const exit = await execute({
@@ -56,13 +57,17 @@ export async function observe({ kind, results, ...execution }: Observing): Promi
       const line = stripVTControlCharacters(whole.slice(0, 500)).trimEnd();
       const lacking = /not f|No module|Failed to|ENOENT/.test(line) && MISSING.exec(line)?.[0];
       if (lacking && missing.size < MOST_MISSING) missing.add(local(lacking));
-      if (SCRIPT.test(line)) idle ??= whyIdle(line, kind);
+      if (SCRIPT.test(line)) {
+        idle ??= whyIdle(line, kind);
+        hasOtherSettings ||= OVERRIDES.test(line);
+      }
       assertionFailed ||= ASSERTION.test(line);
       if (tail.push(line) > TAIL_LINES) tail.shift();
     },
   });
   const all = paths.length > 0 ? checkedAgainst(reader, await readNewReports(paths, before)) : reader.end();
   const counts = all.find((each) => each.kind === kind);
+  if (counts && !hasOtherSettings) idle ??= await whyIdleBySettings(execution.cwd, counts);
   const oldLog = exit === 0 && counts ? await oldLogs?.printed(kind) : undefined;
   return {
     exit,

@@ -11,7 +11,7 @@ import { escapeRegex } from '../../core/text.ts';
 import { type Change, type Plan, readChange } from './change.ts';
 import { makeCopy } from './copy.ts';
 import { type Demand, type Judgement, unproven } from './judge.ts';
-import { type Failures, judgeControl, judgeRed, sortFailures } from './judge-red.ts';
+import { type Failures, judgeControl, judgeRed, judgeRepeat, sortFailures } from './judge-red.ts';
 import { type Observation, type Observing, observe } from './observe.ts';
 
 export interface Reference {
@@ -71,7 +71,8 @@ export async function proveRed(
   const doubt =
     now.proven &&
     judgement.proven &&
-    judgeControl(request, await run('today', "today's tests and code"), failures, red);
+    (judgeControl(request, await run('today', "today's tests and code"), failures, red) ??
+      judgeRepeat(ref, await run('red', `today's tests with the code of ${ref} again`), failures));
   return { ...(doubt || judgement), run: red, failures };
 }
 
