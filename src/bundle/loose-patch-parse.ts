@@ -6,7 +6,7 @@ const NEARLY_HUNK = /^@@(?: -| .*@@|\s*$)/;
 const GIT_HEADER =
   /^(?:(?:old|new|new file|deleted file) mode|(?:rename|copy) (?:from|to)|(?:dis)?similarity index|index|Binary files) /;
 /** A mail's signature, the line above its statistics, and the next file. */
-const SEPARATOR = /^(?:-- ?|---|--- .*)$/;
+const SEPARATOR = /^(?:---?\s*|--- .*)$/;
 
 /** Reads a person's diff. Like `git apply`, it passes over what is around the diff: a message, a signature, a fence. */
 export function parseLoosePatch(name: string, text: string): StructuredPatch[] {
