@@ -56,12 +56,37 @@ test.each([
 });
 
 test('a linter does not stand in for tests', async () => {
-  const command = ['cat', fixture('counts', 'biome/pass.txt')];
+  const command = script(`console.log(${JSON.stringify(read(fixture('counts', 'biome/pass.txt')))})`);
   expect((await prove(folder(), [], command)).json).toMatchObject({
     proven: false,
     hint: 'For this tool, add --kind lint.',
   });
   expect((await prove(folder(), ['--kind', 'lint'], command)).json).toMatchObject({ proven: true, executed: 2 });
+});
+
+test.concurrent.each([
+  [['cat', 'logs/old.log']],
+  [['tail', '-n', '12', 'logs/old.log']],
+  [['sh', '-c', 'node --test >/dev/null; cat logs/*.log']],
+  [['sh', 'check.sh']],
+  [['npm', '-s', 'test']],
+  [script("process.stdout.write(require('fs').readFileSync('logs/old.log'))")],
+])('%j only prints an old log', async (command) => {
+  const cwd = folder({
+    'logs/old.log': read(fixture('counts', 'node-test/tap-pass.txt')),
+    'check.sh': 'cd logs && cat old.log',
+    'package.json': { scripts: { test: 'sh check.sh' } },
+  });
+  expect(await prove(cwd, [], command)).toMatchObject({
+    exit: 1,
+    json: { reason: 'The output repeats logs/old.log, which was there before this run.' },
+  });
+});
+
+test('a log that the run itself writes is no old one, even with the same text', async () => {
+  const cwd = folder({ 'tap.sh': 'echo TAP version 13; echo 1..1; echo ok 1 - adds' });
+  for (const _ of ['first', 'again'])
+    expect((await prove(cwd, [], ['sh', '-c', 'sh tap.sh > run.log; cat run.log'])).exit).toBe(0);
 });
 
 test('--results counts only a report that this run wrote', async () => {
@@ -93,6 +118,18 @@ test("sees a dry run in a package's script", async () => {
   });
   const { json } = await prove(cwd, [], ['npm', 'test', '--loglevel=notice']);
   expect(json.reason).toBe('With --dry-run, mocha runs no test.');
+});
+
+test.concurrent.each([
+  ['mocha/pass', [], { '.mocharc.yml': 'dry-run: true' }, 'With dry-run in .mocharc.yml, mocha runs no test.'],
+  ['mocha/pass', [], { '.mocharc.cjs': 'module.exports = { dryRun: true };' }, 'With dryRun in .mocharc.cjs'],
+  ['mocha/pass', [], { '.mocharc.jsonc': '{ /* "dry-run": true */ }' }, 'ran and passed'],
+  ['mocha/pass', ['--config', 'ci.yml'], { '.mocharc.yml': 'dry-run: true' }, 'ran and passed'],
+  ['tsc/v7-no-check', [], { 'tsconfig.json': '{ "compilerOptions": { "noCheck": true, } }' }, 'checks no types'],
+])('reads the settings behind %s with %j and %j', async (name, words, files, reason) => {
+  const printing = script(`console.log(${JSON.stringify(read(fixture('counts', `${name}.txt`)))})`);
+  const kind = name.startsWith('tsc') ? 'types' : 'tests';
+  expect((await prove(folder(files), ['--kind', kind], [...printing, '--', ...words])).json.reason).toContain(reason);
 });
 
 test.each([

@@ -3,7 +3,8 @@ import { stripVTControlCharacters } from 'node:util';
 import { CountReader, type Counts } from '../../signature/counts/counts.ts';
 import type { Kind } from '../../signature/counts/tool.ts';
 import { type Execution, execute } from './execute.ts';
-import { whyIdle } from './idle.ts';
+import { OVERRIDES, whyIdle, whyIdleBySettings } from './idle.ts';
+import { OldLogs } from './old-logs.ts';
 import { checkedAgainst, findReports, readNewReports } from './results.ts';
 
 const TAIL_LINES = 60;
@@ -24,8 +25,10 @@ export interface Observation {
   /** The output's words about modules and programs that were not found. */
   missing: string[];
   assertionFailed: boolean;
-  /** Why a script that the command started does no work. */
+  /** Why a script that the command started, or a tool with its settings, does no work. */
   idle?: string;
+  /** The file, from before this run, that the counts were printed from. */
+  oldLog?: string;
   tail: string;
 }
 
@@ -37,29 +40,38 @@ export interface Observing extends Omit<Execution, 'onLine'> {
 export async function observe({ kind, results, ...execution }: Observing): Promise<Observation> {
   const paths = results.map((path) => resolve(execution.cwd, path));
   const before = await findReports(paths);
+  const oldLogs = paths.length > 0 ? undefined : await OldLogs.before(execution.command, execution.cwd);
   const reader = new CountReader();
   const missing = new Set<string>();
   const tail: string[] = [];
   let assertionFailed = false;
   let idle: string | undefined;
+  let hasOtherSettings = OVERRIDES.test(execution.command.join(' '));
   // The same test must have the same name in a copy of the project.
   const local = (text: string): string => text.replaceAll(execution.cwd + sep, '');
   const exit = await execute({
     ...execution,
     onLine(whole) {
       reader.line(whole);
+      oldLogs?.saw(whole);
       const line = stripVTControlCharacters(whole.slice(0, 500)).trimEnd();
       const lacking = /not f|No module|Failed to|ENOENT/.test(line) && MISSING.exec(line)?.[0];
       if (lacking && missing.size < MOST_MISSING) missing.add(local(lacking));
-      if (SCRIPT.test(line)) idle ??= whyIdle(line, kind);
+      if (SCRIPT.test(line)) {
+        idle ??= whyIdle(line, kind);
+        hasOtherSettings ||= OVERRIDES.test(line);
+      }
       assertionFailed ||= ASSERTION.test(line);
       if (tail.push(line) > TAIL_LINES) tail.shift();
     },
   });
   const all = paths.length > 0 ? checkedAgainst(reader, await readNewReports(paths, before)) : reader.end();
   const counts = all.find((each) => each.kind === kind);
+  if (counts && !hasOtherSettings) idle ??= await whyIdleBySettings(execution.cwd, counts);
+  const oldLog = exit === 0 && counts ? await oldLogs?.printed(kind) : undefined;
   return {
     exit,
+    oldLog: oldLog && local(oldLog),
     counts: counts && {
       ...counts,
       names: {

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { Case } from '../../bundle/case.ts';
 import type { Missing } from '../../bundle/refusal.ts';
+import { infrastructureError } from '../../core/errors.ts';
 import { excerpt, plural, stem } from '../../core/text.ts';
 import { masked } from '../../scrub/disguise/words.ts';
 import { compareFailure, describeDifferences } from '../../signature/compare.ts';
@@ -15,6 +16,7 @@ import { exchangesMade } from './select/exchanges.ts';
 import { disguiseFor, shownWords } from './select/own-words.ts';
 import { isServer } from './webhooks/sender.ts';
 
+const HARNESS_BROKE = 2;
 const COLLECT_TRAFFIC =
   'Record the failing run as a HAR file with response bodies, for example with `mitmdump --set hardump=traffic.har`, and blank any keys in it.';
 
@@ -34,7 +36,13 @@ export function explainMiss(experiment: Experiment, start: Outcome, { tried, unt
   const { lab } = experiment;
   const { draft } = lab;
   const { evidence, signature, app } = draft;
-  const { failure, ending } = start.trial.run;
+  const { failure, ending, exit } = start.trial.run;
+  // Nothing that the customer could send would help. An author is shown the run, since their case may be the cause.
+  if (exit === HARNESS_BROKE && !evidence.hasAuthor)
+    throw infrastructureError(
+      `faultcase's own harness could not run the code: it ${ending}`,
+      'If case.yaml is not the cause, please report this.',
+    );
   if (isIdle(draft, start)) {
     // The work that failed is in a file for which ours stands in.
     const traced = evidence.failure.frames.map(({ path }) => posix.basename(stem(path)));
