@@ -22,6 +22,7 @@ const ON_FIRST_CALL = {
   sucrase: ['transform'],
   acorn: ['parse', 'parseExpressionAt'],
   execa: ['execa'],
+  'libphonenumber-js/min': ['parsePhoneNumberFromString'],
 };
 
 const trimming = (cwd) => ({

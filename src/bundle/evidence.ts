@@ -31,5 +31,5 @@ export const evidenceSchema = z.object({
   format_version: formatVersion,
   facts: z.array(factSchema),
   inferred: z.array(z.string()).describe('What the bundle assumes and no input states'),
-  scrubbed: z.array(scrubbedSchema).optional().describe('The first 2,000 secrets that were replaced'),
+  scrubbed: z.array(scrubbedSchema).optional().describe('The first 2,000 secrets that were replaced, and all in code'),
 });

@@ -34,6 +34,11 @@ export function withFinalNewline(text: string): string {
   return text === '' || text.endsWith('\n') ? text : `${text}\n`;
 }
 
+/** A copy. A part of a string would keep the whole of it in memory. */
+export function detached(text: string): string {
+  return Buffer.from(text).toString();
+}
+
 export function escapeRegex(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 }

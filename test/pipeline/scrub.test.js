@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { stageInputs } from '../../src/pipeline/ticket/stage.ts';
 import { unpackInputs } from '../../src/pipeline/ticket/unpack.ts';
-import { luhn } from '../../src/scrub/personal.ts';
+import { luhn } from '../../src/scrub/numbers.ts';
 import { Scrubber } from '../../src/scrub/scrubber.ts';
 import { faultcase, run } from '../support/cli.js';
 import { file, folder, freshPath, read, readJson } from '../support/files.js';

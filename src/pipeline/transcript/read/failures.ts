@@ -1,8 +1,8 @@
-import { excerpt } from '../../../core/text.ts';
+import { detached, excerpt } from '../../../core/text.ts';
 import type { Scrubber } from '../../../scrub/scrubber.ts';
 import { hasEnded } from './call.ts';
 import { describe, type Kind } from './outcome.ts';
-import { type CallMoment, detached, type Session, type Stored } from './session.ts';
+import type { CallMoment, Session, Stored } from './session.ts';
 
 /** Of each of the two lists: the last so many. */
 const MOST_LISTED = 1000;

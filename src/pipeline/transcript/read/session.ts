@@ -4,7 +4,7 @@ import { sha256 } from '../../../bundle/tree.ts';
 import { usageError } from '../../../core/errors.ts';
 import { DEFAULT_RUN_LIMITS, formatBytes, LIMITS } from '../../../core/limits.ts';
 import { type ExecutionOptions, notice } from '../../../core/options.ts';
-import { plural } from '../../../core/text.ts';
+import { detached, plural } from '../../../core/text.ts';
 import { openText } from '../../ticket/text-stream.ts';
 import { type Call, type Effect, hasEnded } from './call.ts';
 import { eventsOf } from './events.ts';
@@ -156,7 +156,7 @@ function keeper(
       if (found) versions[language] ??= found;
     }
     for (const found of `${command}\n${/\benv\b|printenv/.test(command) ? output : ''}`.match(SETS_VARIABLE) ?? [])
-      if (secrets.size < MOST_NOTED) secrets.add(detached(found));
+      secrets.add(detached(found));
     for (const name of `${command}\n${outcome === 'failed' ? output : ''}`
       .match(INSTALLED)
       ?.join(' ')
@@ -173,9 +173,4 @@ async function withSavedOutput(call: Call, results: string): Promise<Call> {
     return { ...call, output: await readFile(path, 'utf8') };
   // The preview is only the start.
   return { ...call, status: 'unrecorded' };
-}
-
-/** A copy. A part of a string would keep the whole of it in memory. */
-export function detached(text: string): string {
-  return Buffer.from(text).toString();
 }
