@@ -44,6 +44,11 @@ export function formatJson(value: unknown): string {
   return `${JSON.stringify(value, null, 2)}\n`;
 }
 
+/** A copy of a JSON value in which each text has been changed. */
+export function mapTexts<T>(value: T, change: (text: string) => string): T {
+  return JSON.parse(JSON.stringify(value), (_, each) => (typeof each === 'string' ? change(each) : each));
+}
+
 function nestsTooDeep(text: string): boolean {
   let depth = 0;
   let inString = false;

@@ -13,6 +13,8 @@ export interface ScrubSettings {
   patterns?: string[];
   /** Values that only look like secrets. */
   keep?: string[];
+  /** Globs of a project's files whose credentials may go into a bundle. */
+  allow?: string[];
 }
 
 /** What every command that runs a scenario takes. */

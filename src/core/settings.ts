@@ -110,9 +110,11 @@ export async function loadSettings(
 
 function scrubSettings(given: unknown): ScrubSettings {
   const isList = ([key, list]: [string, unknown]): boolean =>
-    ['patterns', 'keep'].includes(key) && Array.isArray(list) && list.every((each) => typeof each === 'string');
+    ['patterns', 'keep', 'allow'].includes(key) &&
+    Array.isArray(list) &&
+    list.every((each) => typeof each === 'string');
   if (typeof given !== 'object' || !Object.entries(given as object).every(isList)) {
-    throw usageError(`${FILE}: scrub may hold "patterns" and "keep", each a list of quoted texts.`);
+    throw usageError(`${FILE}: scrub may hold "patterns", "keep" and "allow", each a list of quoted texts.`);
   }
   for (const pattern of (given as ScrubSettings).patterns ?? []) {
     try {

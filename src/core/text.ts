@@ -68,6 +68,11 @@ export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 
+/** A list for a sentence, of no more than `most` of its items. */
+export function someOf(items: string[], most: number): string {
+  return items.slice(0, most).join(', ') + (items.length > most ? ` and ${items.length - most} more` : '');
+}
+
 /** Someone else's text as inline Markdown code, which no content can break out of. */
 export function codeSpan(text: string): string {
   const flat = text.replace(/\p{Cc}+/gu, ' ');

@@ -1,11 +1,12 @@
 import { PATHS } from '../bundle/layout.ts';
-import { treeOf } from '../bundle/tree.ts';
+import { filterTree, type Tree, treeOf } from '../bundle/tree.ts';
 import type { Verdict } from '../bundle/verdict.ts';
 import { ContentError, classify, usageError } from '../core/errors.ts';
 import { formatJson } from '../core/json.ts';
 import { type ExecutionOptions, notice, requireValid } from '../core/options.ts';
+import { someOf } from '../core/text.ts';
 import { openRunner } from '../runner/open.ts';
-import { Scrubber } from '../scrub/scrubber.ts';
+import type { Scrubber } from '../scrub/scrubber.ts';
 import { verifyBundle } from '../verify/verify.ts';
 import type { Capture } from './capture/capture.ts';
 import { composeCaptured, stageOf } from './capture/compose.ts';
@@ -15,7 +16,8 @@ import { addChange, type Change, isLock, withTestsOf } from './capture/fix.ts';
 import { applyGiven } from './capture/given-patch.ts';
 import { packagesFor } from './capture/language.ts';
 import type { Packages } from './capture/packages/packages.ts';
-import { isPartOfCode } from './capture/secrets.ts';
+import { requireNoneLive } from './capture/secrets.ts';
+import { optionalFiles, selectAmong } from './capture/select.ts';
 import { publish, requireReplaceable } from './emit/output.ts';
 import { noteScrubbed, warnOfLeaks } from './emit/secrets.ts';
 import { composeRefusal } from './refuse.ts';
@@ -70,13 +72,27 @@ async function makeBundle(given: Capture, options: BundleOptions): Promise<RunRe
   const files =
     !isDiff && fix?.tests === 'scenario' ? await withTestsOf(given.files, fix.files, packages) : given.files;
 
-  const scrubber = Object.assign(new Scrubber(options.scrub), { spares: isPartOfCode });
-  const { capture, fixed, dropped } = await conceal({ ...given, files }, after, packages, scrubber);
+  const whole = await conceal({ ...given, files }, after, packages, options.scrub);
+  // Before the slow steps: a command that did not fail, and a credential in a file that is sure to go in.
+  chooseFailure(whole.capture, options.pick);
+  const optional = await optionalFiles(whole, packages);
+  requireNoneLive(whole.live.filter(({ path }) => !optional.has(path)));
+  const stage = await stageOf(whole.capture, files, packages, options);
+  const { leftOut, notes } = await selectAmong(optional, whole, stage, options);
+  requireNoneLive(whole.live.filter(({ path }) => !leftOut.has(path)));
+  // Again, since a value that only those files held is now a secret where the command prints it.
+  const selected = (tree: Tree): Tree => filterTree(tree, (path) => !leftOut.has(path));
+  const { capture, fixed, dropped, doubtful, scrubber } =
+    leftOut.size > 0
+      ? await conceal({ ...given, files: selected(files) }, after && selected(after), packages, options.scrub)
+      : whole;
   const chosen = chooseFailure(capture, options.pick);
   noteScrubbed(scrubber, options);
-  const stage = await stageOf(capture, files, packages, options);
+  if (doubtful.length > 0)
+    notice(options, `These look like made-up secrets, and go in as they are: ${someOf(doubtful, 10)}.`);
   if (dropped.length > 0) stage.notes.push(`Left out: ${dropped.join(', ')}.`);
   for (const note of stage.notes) notice(options, note);
+  stage.notes.push(...notes);
   let bundle = await composeCaptured(capture, chosen, stage, scrubber.report, options);
   try {
     if (fix && after && fixed) {
@@ -84,7 +100,11 @@ async function makeBundle(given: Capture, options: BundleOptions): Promise<RunRe
       const change: Change = { name: fix.name, raw: [files, after], app: fixed, folder, isChecked: isDiff };
       bundle = (await addChange(bundle, change, packages, options).catch(rejected)) ?? bundle;
     }
-    await warnOfLeaks(bundle, scrubber, options);
+    await warnOfLeaks(
+      filterTree(bundle, (path) => !path.startsWith(PATHS.app)),
+      scrubber,
+      options,
+    );
   } finally {
     if (!options.signal?.aborted) await publish(bundle, out, force);
   }
@@ -114,7 +134,7 @@ function explain({ result }: Verdict, { count }: Scrubber, options: ExecutionOpt
   if (result === 'FAILED_PRE') {
     notice(
       options,
-      'The bundle has no network, no .git, no ignored file and no variable but those named, and runs no install script.',
+      'The bundle has no network, no .git, no file that was ignored or left out, and no variable but those named, and runs no install script.',
     );
   }
   if (count > 0 && ['FAILED_PRE', 'FAILED_POST'].includes(result))

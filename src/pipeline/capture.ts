@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, readFile } from 'node:fs/promises';
+import { mkdir, readdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { changedPaths } from '../bundle/tree.ts';
 import { usageError } from '../core/errors.ts';
@@ -8,14 +8,15 @@ import { notice, requireValid, step } from '../core/options.ts';
 import { remove } from '../core/paths.ts';
 import { withScratch } from '../core/scratch.ts';
 import { plural } from '../core/text.ts';
+import { markOpaque, secretsAround } from '../scrub/around.ts';
 import type { CommandOutput, Expect, FailsWhen } from '../signature/command/criteria.ts';
 import { failuresShown } from '../signature/command/judge.ts';
 import { type BundleOptions, bundleCommand, settled } from './bundle-command.ts';
-import { type Capture, commandLine, foldersUp, wordsOf } from './capture/capture.ts';
+import { type Capture, commandLine, wordsOf } from './capture/capture.ts';
 import { withTestsOf } from './capture/fix.ts';
 import { copyForRun } from './capture/host/copy.ts';
 import { readHistory } from './capture/host/history.ts';
-import { findPlace, type Place, requireFree } from './capture/host/place.ts';
+import { findPlace, requireFree } from './capture/host/place.ts';
 import { readWorkingTree } from './capture/host/project.ts';
 import { readRecording, tapVariables } from './capture/host/recording.ts';
 import { namedVariables, requireStarted, runOnHost } from './capture/host/run.ts';
@@ -24,7 +25,6 @@ import { packagesFor } from './capture/language.ts';
 import { pythonPackages } from './capture/packages/python.ts';
 import { findEnvironment } from './capture/packages/python-environment.ts';
 import { fromWindows } from './capture/relocate.ts';
-import { isSecretName, markOpaque } from './capture/secrets.ts';
 import { requireReplaceable } from './emit/output.ts';
 import type { RunResult } from './run-options.ts';
 
@@ -120,8 +120,12 @@ async function observe(command: string[], scratch: string, options: CaptureOptio
     notice(options, 'The command made no HTTP/1 request to another program, so nothing was recorded.');
   else if (exchanges) step(options, `Recorded ${plural(exchanges.length, 'request')}`);
 
+  const named = (options.env ?? []).flatMap((name) => process.env[name] ?? []).filter((value) => !value.includes('/'));
+  const isIncluded = (path: string): boolean => place.includes.some(({ matches }) => matches(path));
   return {
     files,
+    untracked: working.hasTracked ? working.untracked : undefined,
+    included: new Set([...files.keys()].filter(isIncluded)),
     links,
     command: forLinux,
     folder,
@@ -134,22 +138,9 @@ async function observe(command: string[], scratch: string, options: CaptureOptio
     setup,
     python,
     exchanges,
-    secrets: await secretsAround(place, options.env ?? []),
+    secrets: [...(await secretsAround(cwd, root)), ...named.map(markOpaque)],
     runtimeVersion:
       python?.version ?? (packages?.authoring.ecosystem.language === 'node' ? process.versions.node : undefined),
     fix: history ? { name: fixFrom as string, files: history.after, tests: 'scenario' } : patch,
   };
-}
-
-/** The command may print what it read from an ignored `.env`, or from any variable. */
-async function secretsAround({ root, folder }: Place, named: string[]): Promise<string[]> {
-  const texts = named.flatMap((name) => process.env[name] ?? []).filter((value) => !value.includes('/'));
-  for (const above of foldersUp(folder)) {
-    for (const entry of await readdir(join(root, above), { withFileTypes: true })) {
-      const isReadable = entry.isFile() || entry.isSymbolicLink();
-      if (isReadable && isSecretName(entry.name))
-        texts.push(await readFile(join(root, above, entry.name), 'utf8').catch(() => ''));
-    }
-  }
-  return [...texts.map(markOpaque), ...Object.entries(process.env).map(([name, value]) => `${name}=${value}`)];
 }

@@ -16,7 +16,8 @@ const parameters = matching(
 );
 const cookies = matching(
   /(?<=^|[;,] ?)(?<name>[^\s=;,]{1,100})="?(?<secret>[^\s;,"\\]{4,})/,
-  ({ name = '', secret }) => !COOKIE_ATTRIBUTE.test(name) && !isPlaceholder(secret) && 'cookie',
+  ({ name = '', secret }) =>
+    !COOKIE_ATTRIBUTE.test(name) && !/[()[\]]/.test(name) && !isPlaceholder(secret) && 'cookie',
 );
 
 /** Of any scheme: one word of credentials, or a list of parameters. */

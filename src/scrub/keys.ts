@@ -1,4 +1,5 @@
 import { type Found, matching, type Rule } from './rule.ts';
+import { isOpaque } from './shape.ts';
 
 /** Keys that their providers mark, as a prefix and what follows it. */
 const PROVIDERS: [prefix: string, rest: string][] = [
@@ -30,10 +31,15 @@ const KEY = new RegExp(
 
 /** What is a secret wherever it stands. */
 export const KEY_RULES: Rule[] = [
-  matching(PEM, 'private_key'),
+  // Code that writes a key has both of its ends, and no key between them.
+  matching(PEM, ({ secret }) => secret.split(/[^A-Za-z\d+/]/).some(isKeyLine) && 'private_key'),
   matching(/(?<secret>eyJ(?<![A-Za-z\d]eyJ)[\w-]{6,2000}\.[\w-]{3,}\.[\w-]*)/, 'jwt'),
   providerKeys,
 ];
+
+function isKeyLine(line: string): boolean {
+  return line.length >= 40 || isOpaque(line);
+}
 
 export function* providerKeys(text: string): Iterable<Found> {
   for (const { index: at, 0: value } of text.matchAll(KEY))

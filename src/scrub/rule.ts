@@ -1,17 +1,17 @@
-export type SecretKind =
-  | 'private_key'
-  | 'api_key'
-  | 'jwt'
-  | 'bearer_token'
-  | 'basic_credentials'
-  | 'cookie'
-  | 'password'
-  | 'secret'
-  | PersonalKind
-  | 'custom';
-
 const PERSONAL_KINDS = ['email', 'phone', 'ip_address', 'card_number', 'bank_account', 'home_folder'] as const;
-type PersonalKind = (typeof PERSONAL_KINDS)[number];
+export const KINDS = [
+  'private_key',
+  'api_key',
+  'jwt',
+  'bearer_token',
+  'basic_credentials',
+  'cookie',
+  'password',
+  'secret',
+  'custom',
+  ...PERSONAL_KINDS,
+] as const;
+export type SecretKind = (typeof KINDS)[number];
 
 /** It says who someone is, and opens nothing. */
 export function isPersonal(kind: SecretKind): boolean {

@@ -1,21 +1,21 @@
 import { createHmac } from 'node:crypto';
 import type { Scrubbed } from '../bundle/evidence.ts';
 import type { ScrubSettings } from '../core/options.ts';
-import { detached } from '../core/text.ts';
 import { CREDENTIAL_RULES } from './credentials.ts';
 import { type Body, bodyOf } from './encoded.ts';
 import { KEY_RULES, providerKeys } from './keys.ts';
+import { Known } from './known.ts';
 import { decoded, writtenLike } from './layers.ts';
 import { HOME_RULES, PERSONAL_RULES } from './personal.ts';
-import { type Found, isPersonal, matching, type Rule, type SecretKind } from './rule.ts';
+import { type Found, matching, type Rule, type SecretKind } from './rule.ts';
 import { type Hit, type Rules, search } from './search.ts';
 import { identityOf, isMarked, laidOutLike, standInFor, textLike } from './stand-ins.ts';
-import { ValueIndex } from './value-index.ts';
 
 /** Bounds the list in the evidence, and not what is replaced. Those in code are all listed, for a later patch. */
 const MOST_REPORTED = 2000;
 /** Bounds the search for the key that signed a token. */
 const MOST_SIGNATURES = 200_000;
+const MOST_TRIES = 10;
 
 export interface Where {
   file: string;
@@ -30,12 +30,7 @@ export class Scrubber {
   count = 0;
   /** Says which findings are no secrets after all. */
   spares: (found: Found, text: string, isCode: boolean) => boolean = () => false;
-  /** Each secret's stand-in. */
-  readonly #known = new Map<string, string>();
-  readonly #standIns = new Map<string, SecretKind>();
-  /** Those that are sought everywhere although their shape does not call for it. */
-  readonly #insisted = new Set<string>();
-  readonly #index = new ValueIndex((value) => this.#isSought(value));
+  readonly #known: Known;
   readonly #keep: Set<string>;
   readonly #all: Rules;
   /** In bytes that are not text, the other rules would find what is not there. */
@@ -48,8 +43,8 @@ export class Scrubber {
     const custom = patterns.map((pattern) =>
       matching(new RegExp(pattern.includes('(?<secret>') ? pattern : `(?<secret>${pattern})`), 'custom'),
     );
-    const known: Rule = (text) =>
-      Array.from(this.#index.find(text), (found) => ({ ...found, kind: this.#kindOf(found.value) ?? 'secret' }));
+    this.#known = new Known(earlier.map(decoded));
+    const known: Rule = (text) => this.#known.findIn(text);
     const holdsSecrets = (body: Body): boolean => this.#firstIn(body.text, false, this.#rulesFor(body)) !== undefined;
     this.#all = {
       byShape: [...KEY_RULES, ...PERSONAL_RULES, known],
@@ -58,7 +53,6 @@ export class Scrubber {
     };
     this.#sure = { byShape: [providerKeys, known], byPlace: [], holdsSecrets: () => false };
     this.#keep = new Set(keep.map(decoded));
-    for (const standIn of earlier) this.#standIns.set(decoded(standIn), 'secret');
   }
 
   /** Notes the secrets of a text, so that they are also found where nothing around them gives them away. */
@@ -69,11 +63,7 @@ export class Scrubber {
 
   /** Says that a secret already has this stand-in. */
   adopt(secret: string, standIn: string, kind: SecretKind = 'secret', everywhere = false): void {
-    const [value, replacement] = [detached(decoded(secret)), detached(decoded(standIn))];
-    this.#known.set(value, replacement);
-    this.#standIns.set(replacement, kind);
-    if (everywhere) this.#insisted.add(value);
-    if (this.#isSought(value)) this.#index.add(value);
+    this.#known.set(decoded(secret), { kind, standIn: decoded(standIn), everywhere });
   }
 
   /** Says that a value is no secret. */
@@ -129,7 +119,7 @@ export class Scrubber {
     for (const hit of search(text, isCode, rules)) {
       const identity = identityOf(hit);
       hit.isKnown = this.#known.has(identity);
-      const isStandIn = this.#standIns.has(identity) || this.#standIns.has(hit.value) || isMarked(hit);
+      const isStandIn = this.#known.isStandIn(identity) || this.#known.isStandIn(hit.value) || isMarked(hit);
       if (hit.body || !(isStandIn || this.#keep.has(hit.value) || this.spares(hit, text, isCode))) yield hit;
     }
   }
@@ -143,35 +133,24 @@ export class Scrubber {
     return isText ? this.#all : this.#sure;
   }
 
-  #kindOf(secret: string): SecretKind | undefined {
-    return this.#standIns.get(this.#known.get(secret) as string);
-  }
-
-  /** A plain word, a short number or a name in a path is not a secret wherever else it appears. */
-  #isSought(value: string): boolean {
-    const kind = this.#kindOf(value);
-    // A quote at its edge could be taken for the one that closes a string.
-    if (!kind || kind === 'private_key' || /^["\\]|["\\]$/.test(value)) return false;
-    if (this.#insisted.has(value)) return true;
-    if (kind === 'phone' || kind === 'bank_account') return value.length >= 8;
-    const isDistinct = value.length >= 16 || (value.length >= 6 && /[^A-Za-z_-]/.test(value) && /\D/.test(value));
-    return isDistinct && !isPersonal(kind);
-  }
-
   #standIn(found: Found): string {
     const { kind } = found;
     const value = identityOf(found);
-    let standIn = this.#known.get(value);
-    if (standIn !== undefined) return laidOutLike(standIn, found);
-    let number = this.#standIns.size;
-    do {
-      number++;
-      if (kind === 'jwt') standIn = this.#tokenLike(value, number);
-      else if (kind === 'basic_credentials') standIn = this.#basicLike(value);
-      else standIn = standInFor({ ...found, value }, number);
-    } while ((standIn === value || this.#standIns.has(standIn)) && number < this.#standIns.size + 10);
-    this.adopt(value, standIn, kind);
+    let standIn = this.#known.standInOf(value);
+    // A very short secret has few stand-ins to choose from, so the last try is taken.
+    for (let tries = 1; standIn === undefined; tries++) {
+      const number = this.#known.nextNumber();
+      const made = this.#madeUp({ ...found, value }, number);
+      if (tries < MOST_TRIES && (made === value || this.#known.isStandIn(made))) continue;
+      standIn = made;
+      this.#known.set(value, { kind, standIn }, number);
+    }
     return laidOutLike(standIn, found);
+  }
+
+  #madeUp(found: Found, number: number): string {
+    if (found.kind === 'jwt') return this.#tokenLike(found.value, number);
+    return found.kind === 'basic_credentials' ? this.#basicLike(found.value) : standInFor(found, number);
   }
 
   /** Its claims stay, less their own secrets, since code may read them. If we know the key, it still verifies. */
@@ -185,16 +164,16 @@ export class Scrubber {
     for (const key of hash ? this.#keysToTry() : []) {
       if (sign(`${header}.${claims}`, key) !== signature) continue;
       this.#signingKeys.add(key);
-      return `${unsigned}.${sign(unsigned, this.#known.get(key) as string)}`;
+      return `${unsigned}.${sign(unsigned, this.#known.standInOf(key) as string)}`;
     }
     return `${unsigned}.${textLike(signature.replaceAll('-', 'x'), number)}`;
   }
 
   *#keysToTry(): Iterable<string> {
     yield* this.#signingKeys;
-    for (const key of this.#known.keys()) {
+    for (const key of this.#known.secrets()) {
       if (++this.#signatures > MOST_SIGNATURES) return;
-      if (this.#kindOf(key) !== 'jwt') yield key;
+      if (this.#known.kindOf(key) !== 'jwt') yield key;
     }
   }
 

@@ -15,15 +15,19 @@ export function isOpaque(value: string): boolean {
   return value.split(/[._:-]/).some((part) => {
     const runs = part.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g) ?? [];
     if (runs.length >= 6 && runs.join('').length / runs.length < 3.2) return true;
-    return runs.some((run) => run.length >= 20 && new Set(run).size >= 10);
+    return runs.some((run) => run.length >= 20 && new Set(run).size >= 10 && vowelsIn(run) < run.length / 3);
   });
+}
+
+function vowelsIn(text: string): number {
+  return text.match(/[aeiou]/gi)?.length ?? 0;
 }
 
 /** Such as `appSecret`, `address1` and `constant.numeric.int32`. */
 export function readsAsWords(value: string): boolean {
-  return (
-    /^[_@]*(?:[A-Za-z]+(?:128|256|384|512|\d{0,2})(?:[._ /:|-]+|$))+$/.test(value.slice(0, 200)) && !isOpaque(value)
-  );
+  const parts = value.replace(/^[_@]+/, '').split(/[._ /:|-]+/);
+  const word = parts.length > 2 ? /^[A-Za-z]*\d{0,3}$/ : /^(?:[A-Za-z]+(?:128|256|384|512|\d{0,2}))?$/;
+  return /^[A-Za-z]/.test(parts[0] ?? '') && parts.every((part) => word.test(part)) && !isOpaque(value);
 }
 
 /** Such as "must be longer", and unlike a passphrase. */

@@ -7,7 +7,7 @@ const MARKED = /^(?:scrubbedx*\d*|5c2bbed0+\d+|user\d+@scrubbedexample)$/i;
 const GROUPED = ['phone', 'card_number', 'bank_account'];
 
 /** A stand-in that shows itself to be one, also to a scrubber that did not make it. */
-export function isMarked({ value, prefix = '' }: Found): boolean {
+export function isMarked({ value, prefix = '' }: Pick<Found, 'value' | 'prefix'>): boolean {
   return /scr|5c2/i.test(value) && MARKED.test(value.slice(prefix.length).replace(/[-./=]/g, ''));
 }
 
@@ -46,12 +46,17 @@ export function textLike(value: string, number: number): string {
   const [mark, pad] = /^[\d-]+$/.test(value) ? ['9', '0'] : isHex ? [HEX_MARK, '0'] : ['Scrubbed', 'x'];
   const digits = String(number);
   const room = Math.max(1, length - digits.length);
-  const filler = [...(mark.slice(0, room).padEnd(room, pad) + digits)];
+  const filler = mark.slice(0, room).padEnd(room, pad) + digits;
+  let used = 0;
+  const take = (count: number): string => {
+    used += count;
+    return filler.slice(used - count, used);
+  };
   // A short one has no room for separators as well.
   const text =
     length < 16
       ? (mark + pad.repeat(16)).slice(0, Math.max(1, value.length - digits.length)) + digits
-      : value.replace(/[^-./=]/g, () => filler.shift() as string);
+      : value.replace(/[^-./=]+/g, (part) => take(part.length));
   return /[a-z]/.test(value) ? text : text.toUpperCase();
 }
 

@@ -8,7 +8,7 @@ import { globMatcher } from '../../src/pipeline/capture/globs.ts';
 import { exchangesIn } from '../../src/pipeline/capture/host/http-stream.ts';
 import { launchersOf } from '../../src/pipeline/capture/launchers.ts';
 import { declaredBy } from '../../src/pipeline/capture/packages/python-declared.ts';
-import { isSecretName } from '../../src/pipeline/capture/secrets.ts';
+import { isSecretName } from '../../src/scrub/around.ts';
 import { judgeCommand, signaturesOf } from '../../src/signature/command/judge.ts';
 import { compareFailure } from '../../src/signature/compare.ts';
 import { testsGuard } from '../../src/verify/test-counts.ts';

@@ -1,13 +1,15 @@
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
+import { run } from '../support/cli.js';
 import { folder, read, readJson, write } from '../support/files.js';
 import { repository } from '../support/git.js';
 import { needing } from '../support/runners.js';
-import { accept, capture, contentsOf, patchOf, REPORT, REPORT_FIX } from './support.js';
+import { accept, CART, CART_FIX, capture, contentsOf, patchOf, quick, REPORT, REPORT_FIX } from './support.js';
 
-const fake = (name) => `fake0${name}0Secret0123456789`;
+const fake = (name) => `fake0${name}9Lm2Pw4Rt6Vb8q7Zx`;
 const filesWithSecrets = (out) =>
   Object.entries(contentsOf(out)).flatMap(
     ([path, text]) => text.match(/fake0\w+/g)?.map((hit) => `${path}: ${hit}`) ?? [],
@@ -22,7 +24,7 @@ describe.concurrent('secrets', () => {
       '.env.example': 'DB_PASSWORD=\n',
       '.npmrc': `//registry.example/:_authToken=${fake('Npm')}\n`,
       'deploy/server.pem': `-----BEGIN PRIVATE KEY-----\n${fake('Pem')}\n-----END PRIVATE KEY-----\n`,
-      'config.js': `exports.apiKey = '${fake('Source')}';\nexports.stage = 'production';\n`,
+      'config.js': "exports.stage = 'production';\n",
       'report.js': `const fs = require('node:fs');
 for (const name of ['.env', '.env.production'].filter(fs.existsSync))
   console.error(fs.readFileSync(name, 'utf8').replace(/^.*?=/gm, 'loaded '));
@@ -53,6 +55,73 @@ ${REPORT['report.js']}`,
     const flags = ['--stdout-contains', `token=${fake('Stated')}`];
     const { exit, out } = await capture(folder(REPORT), ['node', 'report.js'], flags);
     expect([exit, filesWithSecrets(out)]).toEqual([3, []]);
+  });
+});
+
+describe.concurrent("a project's own files", () => {
+  const appOf = (out) => contentsOf(`${out}/repro/app`);
+
+  it('go in byte for byte, and what they hold stays in the output and the patch too', async () => {
+    const files = {
+      'requirements.txt': '--index-url https://packages.example/simple\n',
+      'compose.yaml': 'POSTGRES_PASSWORD: postgres\nURL: postgres://shop:changeme123@db/shop\n',
+      'users.js': `const owner = { email: 'lee@fakecorp.io', phone: '+44 20 7946 0958', password: 'hunter22' };
+exports.owner = () => owner;
+`,
+      'test/users.test.js': `const assert = require('node:assert');
+const token = '${fake('Test')}', key = 'sk_test_FAKE9Lm2Pw4Rt6Vb8q7Zx';
+require('node:test')('the owner', () => {
+  const { owner } = require('../users.js');
+  if (owner().password !== 'hunter23') throw new Error(\`token: \${token}, \${key}, \${owner().phone}\`);
+  assert.equal(owner().email, 'lee' + '@fakecorp.io');
+});
+`,
+    };
+    const root = repository(files);
+    const fix = patchOf(root, { 'users.js': (text) => text.replace('hunter22', 'hunter23') });
+    const { json, out, stderr } = await capture(root, ['node', '--test'], ['--patch', fix]);
+    expect([json.result, appOf(out)]).toEqual(['VERIFIED', files]);
+    expect(stderr).toMatch(/go in as they are: compose\.yaml:1, .*users\.js:1/);
+  });
+
+  it('stop the capture where a credential looks live, until the file is allowed', async () => {
+    const files = { ...CART, 'src/pay.js': `// Payments\nexports.key = 'sk_live_${fake('Source')}';\n` };
+    const root = repository(files);
+    const stopped = await capture(root, ['node', '--test']);
+    expect([stopped.exit, existsSync(stopped.out)]).toEqual([2, false]);
+    expect(stopped.json.error).toMatchObject({
+      message: expect.stringContaining('src/pay.js:2 (api_key)'),
+      hint: expect.stringContaining('scrub: { allow: ["src/pay.js"] }'),
+    });
+    expect(stopped.stdout + stopped.stderr).not.toContain('fake0');
+    write(root, { 'faultcase.yaml': 'scrub: { allow: ["src/pay.js"] }' });
+    const { exit, out } = await capture(root, ['node', '--test']);
+    expect([exit, appOf(out)['src/pay.js']]).toEqual([5, files['src/pay.js']]);
+  });
+
+  it("stop it where a test quotes a value from the user's .env, and not one from its own", async () => {
+    const quoting = (name) => ({ 'test/tenant.js': `module.exports = '${fake(name)}';\n` });
+    const root = repository({
+      ...CART,
+      '.gitignore': '.env\n',
+      '.env.test': `TENANT=${fake('Test')}\n`,
+      ...quoting('Test'),
+    });
+    write(root, { '.env': `TENANT=${fake('Own')}\n` });
+    expect((await capture(root, ['node', '--test'])).exit).toBe(5);
+    write(root, quoting('Own'));
+    expect((await capture(root, ['node', '--test'])).json.error.message).toContain('test/tenant.js:1');
+  });
+
+  it("keep a value from the user's .env out of a patch that comes later, and leave its harmless ones", async () => {
+    const root = repository({ ...CART, '.gitignore': '.env\n' });
+    write(root, { '.env': `TENANT=${fake('Own')}\n` });
+    const { out } = await capture(root, ['node', '--test']);
+    const added = `exports.tenant = '${fake('Own')}';\nexports.demo = { password: 'hunter22' };\n`;
+    const fix = patchOf(root, { 'src/cart.js': (text) => CART_FIX['src/cart.js'](text) + added });
+    const { json } = await run(['-o', out, '--resume', '--patch', fix, ...quick().slice(0, 4)], { cwd: root });
+    expect([json.result, filesWithSecrets(out)]).toEqual(['VERIFIED', []]);
+    expect(read(out, 'fix/candidate.patch')).toContain("password: 'hunter22'");
   });
 });
 

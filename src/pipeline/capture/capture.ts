@@ -9,6 +9,10 @@ import type { PythonEnvironment } from './packages/python-environment.ts';
 export interface Capture {
   /** The project as it was when the command started, by paths from its root. Include its lock files. */
   files: Tree;
+  /** Those of them that git does not track. Undefined where there is no git to say. */
+  untracked?: Set<string>;
+  /** Those that the user has asked for, where there is a way to ask. */
+  included?: Set<string>;
   /** Its symbolic links, each with a relative target. */
   links?: Record<string, string>;
   /** A program and its arguments, or one line for the shell. */

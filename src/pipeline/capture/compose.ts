@@ -27,9 +27,10 @@ import { judgesAmong, protectedPaths } from './protect.ts';
 
 const REQUESTS_FILE = 'requests.log';
 
-/** `repro/` less `app/` and the signature, and what `bundle.json` says about it. */
+/** What a project's commands run on, and what `bundle.json` says about it. */
 export interface Stage {
-  files: Tree;
+  /** `repro/` less `app/` and the signature. */
+  filesFor(capture: Capture): Promise<Tree>;
   manifest: Pick<Manifest, 'language' | 'runtime_version' | 'platforms' | 'private_packages'>;
   /** With its digest, where we chose it. */
   image?: string;
@@ -44,8 +45,8 @@ export async function stageOf(
   options: ExecutionOptions,
 ): Promise<Stage> {
   if (!packages) {
-    const files = await otherImage(capture, options.baseImage as string, options);
-    return { files, manifest: { language: 'other' }, notes: [] };
+    const filesFor = (each: Capture): Promise<Tree> => otherImage(each, options.baseImage as string, options);
+    return { filesFor, manifest: { language: 'other' }, notes: [] };
   }
   const { authoring } = packages;
   const { ecosystem } = authoring;
@@ -62,21 +63,30 @@ export async function stageOf(
   });
   const names = (await authoring.lockedPackages(locked.files)).map(({ name }) => name);
   const secret = [...new Set((await authoring.privateAmong?.(names, options)) ?? [])];
-  const { folder, env, links, setup } = capture;
-  const run = portable(capture.command, packages);
-  const fields = Object.entries({ run, folder, env, links: { ...locked.links, ...links }, setup, ...locked.fields });
-  const fixture: Fixture = { format_version: FORMAT_VERSION, routes: routesOf(capture) };
   return {
-    files: mergeTrees(
-      locked.files,
-      underFolder('harness/', await readCommandHarness(ecosystem)),
-      underFolder('tls/', await issueCertificates(hostsOf(fixture))),
-      buildFiles(ecosystem, base.reference),
-      treeOf({
-        [ecosystem.testFile]: packages.renderTest(fields.filter(([, value]) => Object.keys(value ?? {}).length > 0)),
-        'fixture.json': formatJson(fixture),
-      }),
-    ),
+    async filesFor(each) {
+      const { folder, env, links, setup } = each;
+      const run = portable(each.command, packages);
+      const fields = Object.entries({
+        run,
+        folder,
+        env,
+        links: { ...locked.links, ...links },
+        setup,
+        ...locked.fields,
+      });
+      const fixture: Fixture = { format_version: FORMAT_VERSION, routes: routesOf(each) };
+      return mergeTrees(
+        locked.files,
+        underFolder('harness/', await readCommandHarness(ecosystem)),
+        underFolder('tls/', await issueCertificates(hostsOf(fixture))),
+        buildFiles(ecosystem, base.reference),
+        treeOf({
+          [ecosystem.testFile]: packages.renderTest(fields.filter(([, value]) => Object.keys(value ?? {}).length > 0)),
+          'fixture.json': formatJson(fixture),
+        }),
+      );
+    },
     manifest: {
       language: ecosystem.language,
       runtime_version: base.version,
@@ -129,7 +139,7 @@ export async function composeCaptured(
   const inferred = [...(capture.inferred ?? []), ...stage.notes, ...routesOf(capture).flatMap(describeInferred)];
   return mergeTrees(
     underFolder(PATHS.input, treeOf(inputs)),
-    underFolder(PATHS.repro, stage.files),
+    underFolder(PATHS.repro, await stage.filesFor(capture)),
     underFolder(PATHS.app, capture.files),
     treeOf({
       [PATHS.manifest]: formatJson(manifest),

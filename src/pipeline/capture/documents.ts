@@ -43,7 +43,7 @@ captured, and that the same tests run after the patch.
 
 | Path | What it is |
 |---|---|
-| \`repro/app/\` | The project, with stand-ins in place of the secrets that faultcase recognises. Names and other personal data remain. |
+| \`repro/app/\` | The project. Its tracked files are as they were, with any personal data that they hold. |
 | \`repro/failing_test.*\` | The command and its variables |
 | \`repro/failure_signature.json\` | The failure, from the run that was captured |
 | \`bundle.json\` | The paths that no patch may change, and any checks of the output |

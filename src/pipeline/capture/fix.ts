@@ -90,7 +90,7 @@ export function isLock(path: string, packages: Packages | undefined): boolean {
   return packages?.authoring.lockName.test(posix.basename(path)) === true;
 }
 
-function isManifest(path: string, packages: Packages | undefined): boolean {
+export function isManifest(path: string, packages: Packages | undefined): boolean {
   return packages?.authoring.manifestName.test(posix.basename(path)) === true;
 }
 

@@ -1,15 +1,25 @@
 import { evidenceSchema, type Scrubbed } from '../../bundle/evidence.ts';
 import { PATHS } from '../../bundle/layout.ts';
-import { mergeTrees, readBytes, readText, readTextIfAny, subtree, type Tree, treeOf } from '../../bundle/tree.ts';
+import { manifestSchema } from '../../bundle/manifest.ts';
+import {
+  filterTree,
+  mergeTrees,
+  readBytes,
+  readText,
+  readTextIfAny,
+  subtree,
+  type Tree,
+  treeOf,
+} from '../../bundle/tree.ts';
 import type { GivenFile } from '../../core/given-file.ts';
 import { tryParseJson } from '../../core/json.ts';
-import { MB } from '../../core/limits.ts';
 import { type ExecutionOptions, notice } from '../../core/options.ts';
 import { decodeText, escapeRegex, plural, toLf } from '../../core/text.ts';
+import { secretsAround } from '../../scrub/around.ts';
+import { findInFiles, keepWhatIsIn, LARGEST_WHOLE } from '../../scrub/files.ts';
+import { mayStayInFix } from '../../scrub/live.ts';
 import { Scrubber } from '../../scrub/scrubber.ts';
 import { learnYaml } from '../../scrub/yaml.ts';
-
-const LARGEST_SCANNED = 64 * MB;
 
 /** Says what was replaced, by kind and place. */
 export function noteScrubbed({ report, count }: Scrubber, options: ExecutionOptions): void {
@@ -28,7 +38,7 @@ export function scrubFix({ name, bytes }: GivenFile, scrubber: Scrubber): GivenF
   return { name, bytes: Buffer.from(scrubber.scrub(text, { file: name, isCode: true })) };
 }
 
-/** A bundle keeps no secret, so its stand-ins are paired with the fix's secrets by the lines that the two share. */
+/** For what is added to a bundle later. It knows the user's own secrets, and changes nothing that the bundle holds. */
 export async function scrubberFor(
   bundle: Tree,
   fix: GivenFile | undefined,
@@ -37,31 +47,47 @@ export async function scrubberFor(
   const evidence = tryParseJson(await readTextIfAny(bundle, PATHS.evidence), evidenceSchema);
   const standIns = [...new Set((evidence?.scrubbed ?? []).flatMap(({ stand_in }: Scrubbed) => stand_in ?? []))];
   const scrubber = new Scrubber(options.scrub, standIns);
-  if (!fix || standIns.length === 0) return scrubber;
-  const given = toLf(decodeText(fix.bytes))
+  if (!fix) return scrubber;
+  const [app, text] = [subtree(bundle, PATHS.app), toLf(decodeText(fix.bytes))];
+  const pairs = await pairWithStandIns(text, app, standIns);
+  for (const [secret, standIn] of pairs) scrubber.adopt(secret, standIn, 'secret', true);
+  for (const each of await secretsAround(process.cwd())) scrubber.learn(each);
+  const findings = [...scrubber.find(text, true)].filter(({ value }) => !pairs.has(value));
+  await keepWhatIsIn(app, findings, scrubber);
+  const manifest = tryParseJson(await readTextIfAny(bundle, PATHS.manifest), manifestSchema);
+  if (manifest?.observe === 'output') scrubber.spares = (found) => !pairs.has(found.value) && mayStayInFix(found);
+  return scrubber;
+}
+
+/** A bundle keeps no secret, so its stand-ins are paired with the fix's secrets by the lines that the two share. */
+async function pairWithStandIns(fix: string, app: Tree, standIns: string[]): Promise<Map<string, string>> {
+  const pairs = new Map<string, string>();
+  if (standIns.length === 0) return pairs;
+  const given = fix
     .split('\n')
     .filter((line) => line.length < 4000)
     .map((line) => line.replace(/^[-+](?![-+])/, '').trim());
-  const anyStandIn = new RegExp(
-    `(${standIns
-      .sort((a, b) => b.length - a.length)
-      .map(escapeRegex)
-      .join('|')})`,
-  );
-  for (const path of subtree(bundle, PATHS.app).keys()) {
-    for (const line of (await readText(bundle, PATHS.app + path)).split('\n')) {
+  const longestFirst = standIns.toSorted((a, b) => b.length - a.length);
+  const anyStandIn = new RegExp(`(${longestFirst.map(escapeRegex).join('|')})`);
+  // A passphrase and a phone number may have spaces, as their stand-ins then may.
+  const anySecret = (standIn: string): string =>
+    standIn.includes(' ') ? `([^'"\`]+)` : `((?<=['"])[^'"\`]+(?=['"])|[^\\s'"\`]+)`;
+  for (const [path, { size }] of app) {
+    for (const line of size <= LARGEST_WHOLE ? (await readText(app, path)).split('\n') : []) {
       const parts = line.trim().split(anyStandIn);
-      if (parts.length === 1 || parts.length > 9) continue;
-      const pattern = new RegExp(`^${parts.map((part, i) => (i % 2 ? `([^\\s'"\`]+)` : escapeRegex(part))).join('')}$`);
+      if (parts.length === 1 || parts.length > 9 || line.length >= 4000 || given.includes(line.trim())) continue;
+      // A line that is nothing but a stand-in would fit any other.
+      if (parts.every((part, i) => i % 2 === 1 || part === '')) continue;
+      const pattern = new RegExp(`^${parts.map((part, i) => (i % 2 ? anySecret(part) : escapeRegex(part))).join('')}$`);
       const secrets =
         given
           .map((each) => pattern.exec(each))
           .find(Boolean)
           ?.slice(1) ?? [];
-      for (const [i, secret] of secrets.entries()) scrubber.adopt(secret, parts[2 * i + 1] as string, 'secret', true);
+      for (const [i, secret] of secrets.entries()) pairs.set(secret, parts[2 * i + 1] as string);
     }
   }
-  return scrubber;
+  return pairs;
 }
 
 /** The bundle without the secrets that have been written into its case since that was compiled. */
@@ -79,13 +105,18 @@ export async function scrubCase(bundle: Tree, scrubber: Scrubber): Promise<Tree>
 
 /** The last look. The program itself may have decoded a secret and printed it into what we wrote. */
 export async function warnOfLeaks(bundle: Tree, scrubber: Scrubber, options: ExecutionOptions): Promise<void> {
-  for (const [path, { size }] of bundle) {
-    if (size > LARGEST_SCANNED || [PATHS.vendor, PATHS.harness, PATHS.tls].some((folder) => path.startsWith(folder)))
-      continue;
-    const text = await readText(bundle, path);
-    const leak = scrubber.leakIn(text);
-    const line = leak && text.slice(0, leak.at).split('\n').length;
-    if (leak)
-      notice(options, `A secret (${leak.kind}) is still at ${path}:${line}. Take it out before you share the bundle.`);
+  const told = new Set<string>();
+  for await (const { kind, path, place } of findInFiles(ownFiles(bundle), scrubber, true)) {
+    if (!told.has(path))
+      notice(options, `A secret (${kind}) is still at ${place}. Take it out before you share the bundle.`);
+    told.add(path);
   }
+}
+
+/** A bundle less its packages, our harness and the keys that were made for its mock. */
+export function ownFiles(bundle: Tree): Tree {
+  return filterTree(
+    bundle,
+    (path) => ![PATHS.vendor, PATHS.harness, PATHS.tls].some((folder) => path.startsWith(folder)),
+  );
 }

@@ -71,6 +71,7 @@ export function bundleEpisode(
     for (const each of job.report.assumed) notice(options, each);
     const capture: Capture = {
       files,
+      untracked: repo?.tracked && new Set([...files.keys()].filter((path) => !repo.tracked?.has(path))),
       links: repo?.links,
       command,
       folder,

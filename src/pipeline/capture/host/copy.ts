@@ -6,7 +6,7 @@ import { filterTree } from '../../../bundle/tree.ts';
 import { findCommit, git } from '../../../core/git.ts';
 import { MB } from '../../../core/limits.ts';
 import { contains, makeLink } from '../../../core/paths.ts';
-import { isSecretName } from '../secrets.ts';
+import { isSecretName } from '../../../scrub/around.ts';
 import type { Place } from './place.ts';
 import { isEnvironment, LITTER, type Project } from './project.ts';
 

@@ -1,5 +1,5 @@
-import { constants, existsSync } from 'node:fs';
-import { copyFile, lstat, readdir, readFile, readlink } from 'node:fs/promises';
+import { constants, existsSync, lstatSync, type Stats } from 'node:fs';
+import { copyFile, readdir, readFile, readlink } from 'node:fs/promises';
 import { join, posix, resolve } from 'node:path';
 import { fileAt, type Tree, type TreeFile } from '../../../bundle/tree.ts';
 import { usageError } from '../../../core/errors.ts';
@@ -26,6 +26,8 @@ export interface Project {
 export interface WorkingTree extends Project {
   /** The paths that git does not track. */
   untracked: Set<string>;
+  /** False with no git, or before the first `git add`. */
+  hasTracked: boolean;
 }
 
 /** Copies the project's files into `scratch` as they are now, so that nothing that happens later changes them. */
@@ -46,25 +48,31 @@ export async function readWorkingTree(place: Place, scratch: string, options: Ex
     ...locks,
   ];
 
-  const [files, links] = [new Map<string, TreeFile>(), {} as Record<string, string>];
+  // Counted before any is copied, so that a project that is too large is refused at once.
+  const [modes, links] = [new Map<string, number>(), {} as Record<string, string>];
   let bytes = 0;
   for (const path of new Set(paths)) {
-    options.signal?.throwIfAborted();
-    const stats = await lstat(join(root, path)).catch(() => undefined);
+    const stats = statsOf(join(root, path));
     if (stats?.isSymbolicLink()) addLink(links, place, path, await readlink(join(root, path)), options);
     if (!stats?.isFile()) continue;
     bytes += stats.size;
-    if (isPastBundleLimit(bytes, files.size + 1)) {
+    modes.set(path, stats.mode);
+    if (isPastBundleLimit(bytes, modes.size)) {
       throw usageError(`At ${path}, the project is past a bundle's ${BUNDLE_LIMIT}.`, 'Leave some out with --exclude.');
     }
+  }
+  const files = new Map<string, TreeFile>();
+  for (const [path, mode] of modes) {
+    options.signal?.throwIfAborted();
     const copy = join(scratch, String(files.size));
     await copyFile(join(root, path), copy, constants.COPYFILE_FICLONE);
-    files.set(path, await fileAt(copy, (stats.mode & 0o100) !== 0));
+    files.set(path, await fileAt(copy, (mode & 0o100) !== 0));
   }
   const known = new Set(tracked);
   return {
     files,
     links,
+    hasTracked: tracked.length > 0,
     untracked: new Set([...files.keys(), ...Object.keys(links)].filter((path) => !known.has(path))),
   };
 }
@@ -133,23 +141,32 @@ function foreignTo(root: string): (path: string) => boolean {
 }
 
 async function walk(root: string, start: string, isIgnored: (path: string) => boolean): Promise<string[]> {
+  const first = start.replace(/\/$/, '');
+  const stats = statsOf(join(root, first));
+  if (!stats?.isDirectory()) return stats ? [first] : [];
   const found: string[] = [];
-  const waiting = [start.replace(/\/$/, '')];
-  for (const path of waiting) {
-    const stats = await lstat(join(root, path)).catch(() => undefined);
-    if (
-      !stats ||
-      (path !== waiting[0] && (isIgnored(path) || LITTER.test(path) || posix.basename(path) === 'node_modules'))
-    )
-      continue;
-    if (!stats.isDirectory()) found.push(path);
-    else if (!isEnvironment(join(root, path)))
-      for (const name of (await readdir(join(root, path))).sort()) waiting.push(posix.join(path, name));
-    if (waiting.length > 2 * LIMITS.bundleEntries)
+  const folders = [first];
+  for (const folder of folders) {
+    const entries = isEnvironment(join(root, folder)) ? [] : await readdir(join(root, folder), { withFileTypes: true });
+    for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+      const path = posix.join(folder, entry.name);
+      if (isIgnored(path) || LITTER.test(path) || entry.name === 'node_modules') continue;
+      (entry.isDirectory() ? folders : found).push(path);
+    }
+    if (found.length + folders.length > 2 * LIMITS.bundleEntries)
       throw usageError(
         `${root} holds more than ${LIMITS.bundleEntries} files.`,
         "Run capture in the project's own folder.",
       );
   }
   return found;
+}
+
+/** Not through a promise, which for each of many files costs several times the call itself. */
+function statsOf(path: string): Stats | undefined {
+  try {
+    return lstatSync(path);
+  } catch {
+    return undefined;
+  }
 }

@@ -1,49 +1,22 @@
-import { FORMAT_VERSION } from '../../../bundle/format.ts';
-import type { Manifest } from '../../../bundle/manifest.ts';
-import { mergeTrees, underFolder } from '../../../bundle/tree.ts';
 import { type ExecutionOptions, step } from '../../../core/options.ts';
-import { openRunner } from '../../../runner/open.ts';
-import { Scrubber } from '../../../scrub/scrubber.ts';
 import type { CommandOutput } from '../../../signature/command/criteria.ts';
 import { linesIn } from '../../../signature/command/failures.ts';
 import { inApp } from '../../../trials/command-runs.ts';
-import { limitsFor } from '../../../trials/scenario-runs.ts';
 import type { Capture } from '../../capture/capture.ts';
 import { stageOf } from '../../capture/compose.ts';
 import { conceal } from '../../capture/conceal.ts';
 import { packagesFor } from '../../capture/language.ts';
-import { isPartOfCode } from '../../capture/secrets.ts';
+import { runStaged } from '../../capture/run-staged.ts';
 import { CUT } from '../read/shell/views.ts';
 
 /** Runs a command whose output the transcript does not hold whole, through a runner. Undefined where a limit stopped it. */
 export async function observe(given: Capture, options: ExecutionOptions): Promise<CommandOutput | undefined> {
   const packages = packagesFor(given, options.baseImage);
-  const scrubber = Object.assign(new Scrubber(options.scrub), { spares: isPartOfCode });
-  const { capture } = await conceal(given, undefined, packages, scrubber);
+  const { capture } = await conceal(given, undefined, packages, options.scrub);
   const stage = await stageOf(capture, given.files, packages, options);
-  const context = mergeTrees(stage.files, underFolder('app/', capture.files));
-  const manifest: Manifest = {
-    format_version: FORMAT_VERSION,
-    id: 'transcript',
-    title: '',
-    ...stage.manifest,
-    protected: [],
-    observe: 'output',
-    control: false,
-    limits: {},
-  };
-  const runner = await openRunner(options.runner ?? 'auto', options, stage.image);
-  try {
-    step(options, 'Running the command, whose whole output is not in the transcript');
-    const prepared = await runner.prepare({ context, manifest, draft: true });
-    const { exit, stdout, stderr } = await prepared.run({
-      limits: limitsFor(manifest, options),
-      signal: options.signal,
-    });
-    return exit === null ? undefined : { exit, stdout: inApp(stdout), stderr: inApp(stderr) };
-  } finally {
-    await runner.close();
-  }
+  step(options, 'Running the command, whose whole output is not in the transcript');
+  const { exit, stdout, stderr } = await runStaged(capture, stage, options);
+  return exit === null ? undefined : { exit, stdout: inApp(stdout), stderr: inApp(stderr) };
 }
 
 /** Whether our own run printed what a part of the agent's output shows. Times and the runtime's own frames differ. */

@@ -29,6 +29,8 @@ export interface Repo {
   /** The best guess at each file of which the transcript says nothing. */
   files: Tree;
   links: Record<string, string>;
+  /** The paths that git tracks, or tracked when the session began. Undefined with no git. */
+  tracked?: Set<string>;
   /** The file in the base, where that is known to be from before the session. */
   beforeSession(path: string): Promise<TreeFile | undefined>;
   /** The commit from which `files` has some, where HEAD is another. */
@@ -115,6 +117,9 @@ export async function readRepo(
     folder,
     files,
     links: working.links,
+    tracked: working.hasTracked
+      ? new Set([...objects.keys(), ...[...working.files.keys()].filter((path) => !working.untracked.has(path))])
+      : undefined,
     beforeSession: async (path) => (dated && objects.has(path) ? (await stored([path]))[0] : undefined),
     movedFrom: base && base !== head ? short(base) : undefined,
     async *versionsOf(path) {

@@ -1,0 +1,36 @@
+import { FORMAT_VERSION } from '../../bundle/format.ts';
+import type { Manifest } from '../../bundle/manifest.ts';
+import { mergeTrees, underFolder } from '../../bundle/tree.ts';
+import type { ExecutionOptions } from '../../core/options.ts';
+import { openRunner } from '../../runner/open.ts';
+import type { RunRecord } from '../../runner/runner.ts';
+import { limitsFor } from '../../trials/scenario-runs.ts';
+import type { Capture } from './capture.ts';
+import type { Stage } from './compose.ts';
+
+/** Runs a capture's command once through a runner, before there is a bundle. */
+export async function runStaged(capture: Capture, stage: Stage, options: ExecutionOptions): Promise<RunRecord> {
+  const context = mergeTrees(await stage.filesFor(capture), underFolder('app/', capture.files));
+  const manifest: Manifest = {
+    format_version: FORMAT_VERSION,
+    id: 'capture',
+    title: '',
+    ...stage.manifest,
+    protected: [],
+    observe: 'output',
+    control: false,
+    limits: {},
+  };
+  const { runner: given = 'auto', signal } = options;
+  const runner = await openRunner(
+    given === 'auto' && manifest.language === 'other' ? 'docker' : given,
+    options,
+    stage.image,
+  );
+  try {
+    const prepared = await runner.prepare({ context, manifest, draft: true });
+    return await prepared.run({ limits: limitsFor(manifest, options), signal });
+  } finally {
+    await runner.close();
+  }
+}
