@@ -8,11 +8,11 @@ import { changedPaths, filterTree, subtree } from '../bundle/tree.ts';
 import { usageError } from '../core/errors.ts';
 import type { GivenFile } from '../core/given-file.ts';
 import { tryParseJson } from '../core/json.ts';
+import { isSecretName } from '../scrub/around.ts';
 import { verifyBundle } from '../verify/verify.ts';
 import { addChange, isLock } from './capture/fix.ts';
 import { applyGiven } from './capture/given-patch.ts';
 import { packagesOf } from './capture/language.ts';
-import { isPartOfCode, isSecretName } from './capture/secrets.ts';
 import { coverNewHosts } from './emit/certificates.ts';
 import { update } from './emit/output.ts';
 import { noteScrubbed, scrubberFor, scrubFix, warnOfLeaks } from './emit/secrets.ts';
@@ -36,7 +36,7 @@ export async function resumeCaptured(
   const packages = packagesOf(language);
   let fixed = packages ? await coverNewHosts(bundle) : bundle;
   if (patch) {
-    const scrubber = Object.assign(await scrubberFor(bundle, patch, options), { spares: isPartOfCode });
+    const scrubber = await scrubberFor(bundle, patch, options);
     const before = subtree(bundle, PATHS.app);
     const isLeftOut = (path: string): boolean => isLock(path, packages) || isSecretName(path);
     const patched = await applyGiven(scrubFix(patch, scrubber), before, '', isLeftOut);

@@ -8,6 +8,7 @@ import { findCommit } from '../../core/git.ts';
 import type { ExecutionOptions } from '../../core/options.ts';
 import { contains, pathFrom } from '../../core/paths.ts';
 import { isTestFile } from '../../core/test-files.ts';
+import { isSecretName } from '../../scrub/around.ts';
 import { customerCode } from '../../verify/author-guards.ts';
 import type { Bundle } from '../../verify/inspect.ts';
 import { isProtected } from '../../verify/patch-scope.ts';
@@ -15,7 +16,7 @@ import { isLock } from '../capture/fix.ts';
 import { findPlace } from '../capture/host/place.ts';
 import { readWorkingTree } from '../capture/host/project.ts';
 import type { Packages } from '../capture/packages/packages.ts';
-import { holdsSecrets, isSecretName } from '../capture/secrets.ts';
+import { holdsSecrets, isTestData } from '../capture/secrets.ts';
 
 /** A working tree as it was when it was read: the files that `capture` would take, with no scrubbing. */
 export class Source {
@@ -42,7 +43,7 @@ export class Source {
     const isExcluded = (path: string): boolean => left.some((each) => `${path}/`.startsWith(each));
     const place = { root, repository, folder: '', project: '', includes: [], isExcluded };
     const files = new Map((await readWorkingTree(place, scratch, options)).files);
-    for (const path of files.keys()) if (await holdsSecrets(files, path)) files.delete(path);
+    for (const path of files.keys()) if (!isTestData(path) && (await holdsSecrets(files, path))) files.delete(path);
     return new Source(given, root, files, repository && (await findCommit(root, 'HEAD')));
   }
 
