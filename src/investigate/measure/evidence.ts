@@ -18,6 +18,8 @@ import { ContentError, usageError } from '../../core/errors.ts';
 import { formatJson, parseJson, tryParseJson } from '../../core/json.ts';
 import { MB } from '../../core/limits.ts';
 import { decodeText, excerpt, gist, toLf } from '../../core/text.ts';
+import type { Scrubber } from '../../scrub/scrubber.ts';
+import { scrubWords } from '../../scrub/words.ts';
 import { EXIT } from '../../signature/trace.ts';
 import { outcomeOf, type Sighting, type Trial } from '../../trials/trial.ts';
 
@@ -38,20 +40,24 @@ export class Evidence implements Saved {
   readonly planned: Planned;
   readonly records: TrialRecord[] = [];
   readonly #files = new Map<string, string>();
+  readonly #scrubber: Scrubber;
   #size = 0;
 
-  private constructor(folder: string, planned: Planned) {
+  private constructor(folder: string, planned: Planned, scrubber: Scrubber) {
+    this.#scrubber = scrubber;
     this.folder = folder;
     this.planned = planned;
   }
 
-  static async start(folder: string, planned: Planned): Promise<Evidence> {
+  /** All that is written passes `scrubber`, but the question, which a later measurement asks again. */
+  static async start(folder: string, given: Planned, scrubber: Scrubber): Promise<Evidence> {
+    const planned = { ...given, command: given.command && scrubWords(given.command, (word) => scrubber.conceal(word)) };
     await mkdir(join(folder, MEASUREMENT.output), { recursive: true });
-    // What a command prints is not scrubbed.
+    // No pattern finds every secret.
     writeFileSync(join(folder, '.gitignore'), '*\n');
     writeFileSync(join(folder, MEASUREMENT.summary), formatJson(planned));
     writeFileSync(join(folder, MEASUREMENT.trials), '');
-    return new Evidence(folder, planned);
+    return new Evidence(folder, planned, scrubber);
   }
 
   /** `target` is the failure in question so far. */
@@ -60,6 +66,8 @@ export class Evidence implements Saved {
       ({ method, url, status, fault }) =>
         `${method} ${url} -> ${status ?? 'no response'}${fault ? ` (${fault})` : ''}\n`,
     );
+    const assignments = Object.entries(variables).map(([name, value]) => this.#scrubber.conceal(`${name}=${value}`));
+    for (const text of [trial.stdout, trial.stderr, requests.join('')]) this.#scrubber.learn(text);
     const record: TrialRecord = {
       trial: number,
       outcome: outcomeOf(trial, target),
@@ -67,8 +75,8 @@ export class Evidence implements Saved {
       duration_ms: trial.durationMs,
       failures: trial.failures
         .filter(({ key }, at) => at < MOST_FAILURES || key === target)
-        .map((each) => ({ key: each.key, headline: headlineOf(each), eligible: each.eligible })),
-      variables,
+        .map((each) => ({ key: each.key, headline: headlineOf(each, this.#scrubber), eligible: each.eligible })),
+      variables: Object.fromEntries(assignments.map((each) => each.split(/=(.*)/s, 2))),
       stdout: this.#keep(`${number}.stdout`, trial.stdout),
       stderr: this.#keep(`${number}.stderr`, trial.stderr),
       requests: this.#keep(`${number}.requests`, requests.join('')),
@@ -87,7 +95,8 @@ export class Evidence implements Saved {
 
   #keep(name: string, whole: string): string | null {
     if (whole === '') return null;
-    const text = ends(whole, this.#size < KEPT.inAll ? KEPT.each : KEPT.later);
+    // Scrubbed before it is cut, since half of a secret is not recognised.
+    const text = ends(this.#scrubber.conceal(whole), this.#size < KEPT.inAll ? KEPT.each : KEPT.later);
     const hash = sha256(text);
     const known = this.#files.get(hash);
     if (known) return known;
@@ -129,7 +138,9 @@ export async function readKept({ folder }: Saved, path: string | null): Promise<
   return path ? readFile(join(folder, path), 'utf8').catch(() => '') : '';
 }
 
-function headlineOf({ failure: { exception_type: type, message, code } }: Sighting): string {
+function headlineOf({ failure }: Sighting, scrubber: Scrubber): string {
+  const { exception_type: type, code } = failure;
+  const message = scrubber.conceal(failure.message);
   // The exit code may be all that tells two of these apart.
   if (type === EXIT && code) return `${type}: ${gist(message)} (${code})`;
   return /^faultcase\.(?:Stopped|NotStarted)$/.test(type) ? excerpt(message, 300) : `${type}: ${gist(message)}`;

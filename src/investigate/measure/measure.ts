@@ -7,6 +7,8 @@ import { notice, requireValid, step } from '../../core/options.ts';
 import { isTaken, remove } from '../../core/paths.ts';
 import { plural } from '../../core/text.ts';
 import { requireReplaceable } from '../../pipeline/emit/output.ts';
+import { secretsAround } from '../../scrub/around.ts';
+import { Scrubber } from '../../scrub/scrubber.ts';
 import { HANG } from '../../signature/trace.ts';
 import { repeat } from '../../trials/repeat.ts';
 import { cleanRunsNeeded } from '../../trials/statistics.ts';
@@ -60,7 +62,8 @@ export async function measure(tested: Tested, options: MeasureOptions): Promise<
   } as const;
   const run = async (repeatable: Repeatable, runner: string | null, jobs: number): Promise<Measurement> => {
     await remove(out);
-    const evidence = await Evidence.start(out, { ...plan, runner, jobs: options.jobs ?? jobs, status: 'interrupted' });
+    const planned: Planned = { ...plan, runner, jobs: options.jobs ?? jobs, status: 'interrupted' };
+    const evidence = await Evidence.start(out, planned, await scrubberFor(options));
     return runTrials(repeatable, evidence, baseline, options);
   };
   // Runs of one command share a folder, and perhaps a port.
@@ -110,6 +113,14 @@ async function runTrials(
   if (!failed) return measurement;
   notice(options, `The ${plural(records.length, 'trial')} before the error are kept in ${folder}.`);
   throw failed;
+}
+
+/** The paths of this machine stay, since they lead its user to the code. */
+async function scrubberFor({ scrub, cwd = process.cwd(), env = [] }: MeasureOptions): Promise<Scrubber> {
+  const scrubber = new Scrubber(scrub);
+  scrubber.spares = ({ kind }) => kind === 'home_folder';
+  for (const text of [...(await secretsAround(cwd)), ...env]) scrubber.learn(text);
+  return scrubber;
 }
 
 function fromBaseline(

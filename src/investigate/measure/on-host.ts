@@ -17,7 +17,7 @@ export interface HostOptions extends ExecutionOptions {
 
 export interface Repeatable {
   attempt: Attempt;
-  /** The named variables of a trial, as they may be shown. */
+  /** The named variables of a trial. */
   variablesOf(number: number): Record<string, string>;
 }
 
@@ -25,12 +25,11 @@ export interface Repeatable {
 export async function onHost(command: string[], question: Question, options: HostOptions): Promise<Repeatable> {
   const { cwd = process.cwd(), record } = options;
   const values = valuesOf(options.env ?? []);
-  const shown = await concealed(values, options);
   const run = hostTrials(question, options);
   const inherited = { ...inheritedVariables(), PWD: cwd };
   const recording = record && (await import('../../pipeline/capture/host/recording.ts'));
   return {
-    variablesOf: (number) => turnOf(shown, number),
+    variablesOf: (number) => turnOf(values, number),
     async attempt(signal, number) {
       const env = { ...inherited, ...turnOf(values, number), FAULTCASE_TRIAL: String(number) };
       if (!recording) return run({ command, cwd, env }, signal);
@@ -73,11 +72,4 @@ function turnOf(values: Map<string, string[]>, number: number): Record<string, s
       return [name, value];
     }),
   );
-}
-
-async function concealed(values: Map<string, string[]>, { scrub }: ExecutionOptions): Promise<Map<string, string[]>> {
-  if (values.size === 0) return values;
-  const scrubber = new (await import('../../scrub/scrubber.ts')).Scrubber(scrub);
-  const conceal = (name: string, value: string): string => scrubber.conceal(`${name}=${value}`).replace(/^[^=]*=/, '');
-  return new Map([...values].map(([name, each]) => [name, each.map((value) => conceal(name, value))]));
 }
