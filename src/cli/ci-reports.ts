@@ -3,7 +3,7 @@ import { appendFile, stat, writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { writeAtomically } from '../core/atomic.ts';
 import { classify, codeOf, infrastructureError, messageOf, usageError } from '../core/errors.ts';
-import { notice } from '../core/options.ts';
+import { type ExecutionOptions, notice } from '../core/options.ts';
 import { contains, pathFrom } from '../core/paths.ts';
 import type { Summary } from '../report/ci/summary.ts';
 import type { Invocation, Response } from './command.ts';
@@ -33,7 +33,8 @@ export async function withReports(
   if (wanted.length === 0 && !flags.github) return work();
   const summaries = await import('../report/ci/summaries.ts');
   const write = async (summary: Summary): Promise<void> => {
-    for (const name of wanted) await writeReport(flags[name] as string, (await FORMATS[name]?.())?.(summary) ?? '');
+    for (const name of wanted)
+      await writeReport(flags[name] as string, (await FORMATS[name]?.())?.(summary) ?? '', options);
     if (flags.github) await tellGitHub(summary, invocation);
   };
   const response = await work().catch(async (error) => {
@@ -45,7 +46,8 @@ export async function withReports(
   return response;
 }
 
-export async function writeReport(path: string, text: string): Promise<void> {
+export async function writeReport(path: string, report: string, options: ExecutionOptions): Promise<void> {
+  const text = await concealed(report, options);
   try {
     // A pipe or a device is written to, and never replaced.
     const isSpecial = /^\/dev\//.test(path) || (await stat(path).catch(() => undefined))?.isFile() === false;
@@ -56,6 +58,10 @@ export async function writeReport(path: string, text: string): Promise<void> {
       'Name another file.',
     );
   }
+}
+
+async function concealed(report: string, { scrub }: ExecutionOptions): Promise<string> {
+  return (await import('../scrub/outgoing.ts')).lastScrubber(scrub).conceal(report);
 }
 
 /** The first of these that exists, as a code host names it. Undefined for one outside the checkout. */
@@ -73,10 +79,10 @@ async function requireWritable(flag: string, path: unknown): Promise<void> {
 
 async function tellGitHub(summary: Summary, { options }: Invocation): Promise<void> {
   const { renderAnnotations } = await import('../report/ci/annotations.ts');
-  const annotations = renderAnnotations(summary);
+  const annotations = await concealed(renderAnnotations(summary), options);
   // A command is read only at the start of a line.
   if (annotations) process.stderr.write(`\n${annotations}`);
   const path = process.env.GITHUB_STEP_SUMMARY;
-  if (path) await appendFile(path, `${(await FORMATS.markdown?.())?.(summary)}\n`);
+  if (path) await appendFile(path, await concealed(`${(await FORMATS.markdown?.())?.(summary)}\n`, options));
   else notice(options, '--github wrote no summary, since GITHUB_STEP_SUMMARY is not set.');
 }

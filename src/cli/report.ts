@@ -96,6 +96,6 @@ async function reportSuite(
 
 async function writePage({ flags: { html }, options }: Invocation, render: () => Promise<string>): Promise<void> {
   if (typeof html !== 'string') return;
-  await writeReport(html, await render());
+  await writeReport(html, await render(), options);
   notice(options, `Wrote the page to ${html}.`);
 }

@@ -32,14 +32,14 @@ export const check: Action = (invocation) =>
         'This ran the bundles as they are stored. To check your own code or build, add --source or --with.',
       );
     const cases = report.cases.map((each) => ({ ...each, next: nextFor(each, options) }));
-    return respondToSuite(await saved({ ...report, cases }, flags), options.suite);
+    return respondToSuite(await saved({ ...report, cases }, flags, options), options.suite);
   });
 
 export const merge: Action = (invocation) =>
   withReports('suite check', invocation, async () => {
     const { args, flags, options } = invocation;
     const report = await mergeReports(args, { ...options, ...gateOf(flags) });
-    return respondToSuite(await saved(report, flags), options.suite);
+    return respondToSuite(await saved(report, flags, options), options.suite);
   });
 
 export function respondToSuite(report: SuiteReport, suite = DEFAULT_SUITE): Reportable {
@@ -54,8 +54,12 @@ export function respondToSuite(report: SuiteReport, suite = DEFAULT_SUITE): Repo
   };
 }
 
-async function saved(report: SuiteReport, { out }: Invocation['flags']): Promise<SuiteReport> {
-  if (typeof out === 'string') await writeReport(out, formatJson(report));
+async function saved(
+  report: SuiteReport,
+  { out }: Invocation['flags'],
+  options: Invocation['options'],
+): Promise<SuiteReport> {
+  if (typeof out === 'string') await writeReport(out, formatJson(report), options);
   return report;
 }
 
