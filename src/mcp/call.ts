@@ -2,9 +2,11 @@ import type { CallToolResult, ServerContext } from '@modelcontextprotocol/server
 import type { Response } from '../cli/command.ts';
 import { failure } from '../cli/failure.ts';
 import { usageError } from '../core/errors.ts';
+import { mapTexts } from '../core/json.ts';
 import type { ExecutionOptions, ProgressEvent } from '../core/options.ts';
 import { excerpt } from '../core/text.ts';
 import { plain } from '../report/terminal.ts';
+import { lastScrubber } from '../scrub/outgoing.ts';
 import { bounded, clip, MOST_TEXT } from './bounded.ts';
 import type { Tool } from './tool.ts';
 
@@ -22,25 +24,29 @@ export async function callTool(
   const { signal } = mcpReq;
   const progressToken = mcpReq._meta?.progressToken;
   const notices = new Set<string>();
+  const scrubber = lastScrubber(settings.scrub);
+  const conceal = (text: string): string => scrubber.conceal(text);
   let progress = 0;
   let doing = tool.title;
   const report = (message: string): void => {
     if (progressToken === undefined || signal.aborted) return;
-    const params = { progressToken, progress: ++progress, message: plain(excerpt(message, LONGEST_PROGRESS)) };
+    const params = { progressToken, progress: ++progress, message: plain(excerpt(conceal(message), LONGEST_PROGRESS)) };
     mcpReq.notify({ method: 'notifications/progress', params }).catch(() => {});
   };
   const onProgress = ({ kind, message }: ProgressEvent): void => {
     if (kind === 'step') doing = message;
-    else notices.add(`! ${plain(message)}`);
+    else notices.add(`! ${plain(conceal(message))}`);
     report(message);
   };
   const heartbeat = setInterval(() => report(doing), HEARTBEAT_MS);
   const { exit, json, text } = await checkAndCall(tool, input, { ...settings, signal, onProgress }).catch(failure);
   clearInterval(heartbeat);
-  const told = [clip([...notices].join('\n'), MOST_TEXT / 4), text((_, words) => words)].filter(Boolean).join('\n');
+  const told = [clip([...notices].join('\n'), MOST_TEXT / 4), conceal(text((_, words) => words))]
+    .filter(Boolean)
+    .join('\n');
   return {
     content: [{ type: 'text', text: clip(told, MOST_TEXT) }],
-    structuredContent: bounded({ exit, ...json }),
+    structuredContent: bounded(mapTexts({ exit, ...json }, conceal)),
     isError: exit === 2,
   };
 }

@@ -13,13 +13,16 @@ import { isClassic } from '../bundle/classic.ts';
 import { externalImages, platformNamed } from '../bundle/dockerfile.ts';
 import { ARCHIVE, PATHS } from '../bundle/layout.ts';
 import { readManifest } from '../bundle/read.ts';
-import { readText, type Tree } from '../bundle/tree.ts';
+import { filterTree, mergeTrees, readText, subtree, type Tree } from '../bundle/tree.ts';
 import { ContentError, infrastructureError, isInfrastructure, usageError } from '../core/errors.ts';
 import { isPastBundleLimit } from '../core/limits.ts';
 import { type ExecutionOptions, notice, step } from '../core/options.ts';
 import { contains, realPlace } from '../core/paths.ts';
 import { withScratch } from '../core/scratch.ts';
+import { credentialsIn, requireNoneLive } from '../pipeline/capture/secrets.ts';
+import { ownFiles } from '../pipeline/emit/secrets.ts';
 import { imageToCarry } from '../runner/save-image.ts';
+import { Scrubber } from '../scrub/scrubber.ts';
 import { readContents } from './contents.ts';
 import { replayScript } from './script.ts';
 import { type Summary, summarise } from './summary.ts';
@@ -46,6 +49,7 @@ export async function packArchive(source: string, given: PackOptions): Promise<P
     const { kind, files, bundles } = await readContents(folder, options);
     ContentError.throwIfAny(pathProblems([ARCHIVE.index, ...files.keys()]));
     await requireShareable(bundles, options);
+    for (const bundle of bundles) await requireNoKeys(bundle, options);
     if (bundles.some(isClassic))
       notice(options, 'A classic bundle vendors nothing, so its build still needs a network.');
     // Beside the output, since a temporary folder may be memory.
@@ -83,6 +87,17 @@ async function requireShareable(bundles: Tree[], { includePrivate }: PackOptions
     `The archive would hold ${[...names].join(' and ')}, which may be private. Nothing was written.`,
     'Add --include-private to allow that.',
   );
+}
+
+/** A bundle may have been edited since it was scrubbed, and an archive holds it as it is. */
+async function requireNoKeys(bundle: Tree, { scrub }: PackOptions): Promise<void> {
+  const own = ownFiles(bundle);
+  // `scrub.allow` names files as the project does.
+  const files = mergeTrees(
+    filterTree(own, (path) => !path.startsWith(PATHS.app)),
+    subtree(own, PATHS.app),
+  );
+  requireNoneLive((await credentialsIn(files, new Scrubber(scrub), scrub, true)).live);
 }
 
 async function baseImages(bundles: Tree[], scratch: string, options: PackOptions): Promise<CarriedImage[]> {
