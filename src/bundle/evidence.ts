@@ -35,5 +35,5 @@ export const evidenceSchema = z.object({
     .optional()
     .describe('The SHA-256 of each cited file as it arrived, by its path in the ticket'),
   inferred: z.array(z.string()).describe('What the bundle assumes and no input states'),
-  scrubbed: z.array(scrubbedSchema).optional().describe('The first 2,000 secrets that were replaced'),
+  scrubbed: z.array(scrubbedSchema).optional().describe('The first 2,000 secrets that were replaced, and all in code'),
 });

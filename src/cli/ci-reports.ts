@@ -5,7 +5,7 @@ import { inputsIn, requireHarmless } from '../bundle/overwrite.ts';
 import { DEFAULT_SUITE } from '../bundle/suite.ts';
 import { writeAtomically } from '../core/atomic.ts';
 import { classify, codeOf, infrastructureError, messageOf, usageError } from '../core/errors.ts';
-import { notice } from '../core/options.ts';
+import { type ExecutionOptions, notice } from '../core/options.ts';
 import { contains, pathFrom, realPlace } from '../core/paths.ts';
 import { SETTINGS_FILE } from '../core/settings.ts';
 import type { Summary } from '../report/ci/summary.ts';
@@ -36,7 +36,8 @@ export async function withReports(
   if (wanted.length === 0 && !flags.github) return work();
   const summaries = await import('../report/ci/summaries.ts');
   const write = async (summary: Summary): Promise<void> => {
-    for (const name of wanted) await writeReport(flags[name] as string, (await FORMATS[name]?.())?.(summary) ?? '');
+    for (const name of wanted)
+      await writeReport(flags[name] as string, (await FORMATS[name]?.())?.(summary) ?? '', options);
     if (flags.github) await tellGitHub(summary, invocation);
   };
   const response = await work().catch(async (error) => {
@@ -48,7 +49,8 @@ export async function withReports(
   return response;
 }
 
-export async function writeReport(path: string, text: string): Promise<void> {
+export async function writeReport(path: string, report: string, options: ExecutionOptions): Promise<void> {
+  const text = await concealed(report, options);
   try {
     await ((await isSpecial(path)) ? writeFile(path, text) : writeAtomically(path, text, 0o644));
   } catch (error) {
@@ -57,6 +59,10 @@ export async function writeReport(path: string, text: string): Promise<void> {
       'Name another file.',
     );
   }
+}
+
+async function concealed(report: string, { scrub }: ExecutionOptions): Promise<string> {
+  return (await import('../scrub/outgoing.ts')).lastScrubber(scrub).conceal(report);
 }
 
 /** The first of these that exists, as a code host names it. Undefined for one outside the checkout. */
@@ -90,10 +96,10 @@ async function isSpecial(path: string): Promise<boolean> {
 
 async function tellGitHub(summary: Summary, { options }: Invocation): Promise<void> {
   const { renderAnnotations } = await import('../report/ci/annotations.ts');
-  const annotations = renderAnnotations(summary);
+  const annotations = await concealed(renderAnnotations(summary), options);
   // A command is read only at the start of a line.
   if (annotations) process.stderr.write(`\n${annotations}`);
   const path = process.env.GITHUB_STEP_SUMMARY;
-  if (path) await appendFile(path, `${(await FORMATS.markdown?.())?.(summary)}\n`);
+  if (path) await appendFile(path, await concealed(`${(await FORMATS.markdown?.())?.(summary)}\n`, options));
   else notice(options, '--github wrote no summary, since GITHUB_STEP_SUMMARY is not set.');
 }

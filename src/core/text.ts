@@ -34,6 +34,11 @@ export function withFinalNewline(text: string): string {
   return text === '' || text.endsWith('\n') ? text : `${text}\n`;
 }
 
+/** A copy. A part of a string would keep the whole of it in memory. */
+export function detached(text: string): string {
+  return Buffer.from(text).toString();
+}
+
 export function escapeRegex(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 }
@@ -61,6 +66,11 @@ export function stem(path: string): string {
 
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** A list for a sentence, of no more than `most` of its items. */
+export function someOf(items: string[], most: number): string {
+  return items.slice(0, most).join(', ') + (items.length > most ? ` and ${items.length - most} more` : '');
 }
 
 /** Someone else's text as inline Markdown code, which no content can break out of. */

@@ -7,6 +7,8 @@ import { usageError } from '../../core/errors.ts';
 import { notice, requireValid, step } from '../../core/options.ts';
 import { plural } from '../../core/text.ts';
 import { requireReplaceable } from '../../pipeline/emit/output.ts';
+import { secretsAround } from '../../scrub/around.ts';
+import { Scrubber } from '../../scrub/scrubber.ts';
 import { HANG } from '../../signature/trace.ts';
 import { repeat } from '../../trials/repeat.ts';
 import { cleanRunsNeeded } from '../../trials/statistics.ts';
@@ -63,7 +65,12 @@ export async function measure(tested: Tested, options: MeasureOptions): Promise<
   const run = (repeatable: Repeatable, runner: string | null, jobs: number): Promise<Measurement> =>
     replacingMeasurement(out, options, async (folder) => {
       const planned = { ...plan, runner, jobs: options.jobs ?? jobs, status: 'interrupted' } as const;
-      return runTrials(repeatable, await Evidence.start(folder, planned), baseline, options);
+      return runTrials(
+        repeatable,
+        await Evidence.start(folder, planned, await scrubberFor(options)),
+        baseline,
+        options,
+      );
     });
   // Runs of one command share a folder, and perhaps a port.
   if (command) return { done: await run(await onHost(command, question, options), null, 1), out };
@@ -113,6 +120,14 @@ async function runTrials(
   if (folder === (options.out ?? folder))
     notice(options, `The ${plural(records.length, 'trial')} before the error are kept in ${folder}.`);
   throw failed;
+}
+
+/** The paths of this machine stay, since they lead its user to the code. */
+async function scrubberFor({ scrub, cwd = process.cwd(), env = [] }: MeasureOptions): Promise<Scrubber> {
+  const scrubber = new Scrubber(scrub);
+  scrubber.spares = ({ kind }) => kind === 'home_folder';
+  for (const text of [...(await secretsAround(cwd)), ...env]) scrubber.learn(text);
+  return scrubber;
 }
 
 function fromBaseline(
