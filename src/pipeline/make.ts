@@ -58,13 +58,15 @@ export async function makeBundle(
   try {
     step(options, 'Reading the ticket');
     const scrubber = new Scrubber(options.scrub);
-    const hashes = await stageInputs(await unpackInputs(inputs, out, options), staged, scrubber, options);
+    const hasAuthor = (options.adapter ?? 'builtin') !== 'builtin';
+    const shared = hasAuthor || options.includeInput === true;
+    const arrivals = await unpackInputs(inputs, out, options);
+    const { hashes, conceal } = await stageInputs(arrivals, staged, scrubber, options, { shared });
     const fix = patch && scrubFix(patch, scrubber);
     const vendor = await readVendor(options, scrubber);
     noteScrubbed(scrubber, options);
-    evidence = { ...(await readEvidence(staged, options)), hashes };
+    evidence = { ...(await readEvidence(staged, { ...options, conceal })), hashes, hasAuthor };
     evidence.builds = evidence.authoring && (await readBuilds(options.with ?? [], evidence.authoring, options));
-    evidence.hasAuthor = (options.adapter ?? 'builtin') !== 'builtin';
     const stated = statedCase(evidence);
     const first = await makeDraft(requireSufficient(evidence), options);
     const runner = await openRunner(options.runner ?? 'auto', options, first.base.reference);

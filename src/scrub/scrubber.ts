@@ -56,9 +56,9 @@ export class Scrubber {
   }
 
   /** Notes the secrets of a text, so that they are also found where nothing around them gives them away. */
-  learn(text: string, isCode = false): void {
+  learn(text: string, isCode = false, isWanted = (_: SecretKind) => true): void {
     // A token is signed again with its secret's stand-in, so it waits until all secrets are known.
-    for (const found of this.find(text, isCode)) if (found.kind !== 'jwt') this.#standIn(found);
+    for (const found of this.find(text, isCode)) if (found.kind !== 'jwt' && isWanted(found.kind)) this.#standIn(found);
   }
 
   /** Says that a secret already has this stand-in. */

@@ -109,3 +109,16 @@ describe('a bundle without its ticket', () => {
     expect(stdout).toContain('is a bundle, and not a ticket');
   });
 });
+
+it('scrubs the trace of a large log, with what the rest of it gives away', async () => {
+  const [key, address] = ['FAKEq7w2e9r4t1y6u3i8', 'quillon@marsh.test'];
+  const error = `Error: ${key} is not for ${address}`;
+  const noise = 'GET /orders 200\n'.repeat(300_000);
+  const input = ticket({
+    'job.js': `function main() {\n  throw new Error('${key} is not for ' + '${address}');\n}\nmain();\n`,
+    'error.log': `${noise}${trace(error, 'main job.js:2')}${noise}api_key=${key}\n${noise}`,
+  });
+  const { out, json, stdout, stderr } = await made(input, '--repro-only');
+  expect(json.result, stdout).toBe('VERIFIED_REPRO_ONLY');
+  expect(foundIn(copyOf(out, { stdout, stderr }), [key, address])).toEqual([]);
+});

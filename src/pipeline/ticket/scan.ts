@@ -25,6 +25,8 @@ export interface ScanOptions extends ExecutionOptions {
   pick?: number;
   /** Or the place in the bundle of the one that was taken before. */
   at?: Place;
+  /** Is given all that is taken from a file. */
+  conceal?(text: string, file: string): string;
 }
 
 export interface Scanned {
@@ -50,19 +52,29 @@ export interface Scan {
 
 /** One pass over each file, which may be a log of any size, or a pipe. `files` come most trusted first. */
 export async function scanText(files: Scanned[], options: ScanOptions): Promise<Scan> {
+  const { conceal = (text) => text } = options;
   const tally = new Tally();
   const otherTraces = new Set<string>();
   let versionLines: Line[] = [];
   let prose = '';
   for (const file of files) {
-    const ends = await scanFile(file, tally, options);
+    const ends = (await scanFile(file, tally, options)).map((block) => ({
+      ...block,
+      text: conceal(block.text, file.name),
+    }));
     const text = ends.map((block) => block.text).join('');
     versionLines = versionLines.concat(numberedLines(ends, file));
     for (const { language, trace } of UNREAD_LANGUAGES) if (trace.test(text)) otherTraces.add(language);
     if (file.isTicket) prose += `${proseOf(text)}\n`;
   }
   const names = (list: Scanned[]): string[] => list.map(({ name }) => name);
-  const ranked = rankFailures(tally.candidates, {
+  const concealed = tally.candidates.map((each) => ({
+    ...each,
+    trace: JSON.parse(JSON.stringify(each.trace), (_, value) =>
+      typeof value === 'string' ? conceal(value, each.file) : value,
+    ),
+  }));
+  const ranked = rankFailures(concealed, {
     files: names(files),
     tickets: names(files.filter(({ isTicket }) => isTicket)),
     prose,

@@ -7,37 +7,49 @@ import { fileAt, sha256 } from '../../bundle/tree.ts';
 import { LIMITS, MB } from '../../core/limits.ts';
 import type { ExecutionOptions } from '../../core/options.ts';
 import { stem } from '../../core/text.ts';
+import { isPersonal } from '../../scrub/rule.ts';
 import type { Scrubber } from '../../scrub/scrubber.ts';
 import { learnYaml } from '../../scrub/yaml.ts';
 import { HarCutter } from './har-cutter.ts';
 import { isCaseName, isSourceName } from './sources.ts';
 import { openText } from './text-stream.ts';
+import { isOnlyScanned } from './texts.ts';
 import type { Arrival } from './unpack.ts';
 
 const PIECE = MB;
-/** Of a log. A secret that first shows later is replaced from there on. */
-const LEARNED_PIECES = 16;
+
+export interface Staged {
+  /** The SHA-256 of each file as it arrived, by its new name. */
+  hashes: Record<string, string>;
+  /** For whatever is taken from a file: scrubs it, unless that file is scrubbed already. */
+  conceal(text: string, file: string): string;
+}
 
 /**
- * Writes what arrived to `folder` as scrubbed UTF-8 with line feeds. All that follows reads only those files, so no
- * secret is ever written. Resolves to the SHA-256 of each as it arrived, by its new name.
+ * Writes what arrived to `folder` as scrubbed UTF-8 with line feeds, which is all that later stages read. Unless the
+ * files are `shared`, a large log is written as it is: only a trace is taken from it, and it may name millions of people.
  */
 export async function stageInputs(
   arrivals: Arrival[],
   folder: string,
   scrubber: Scrubber,
   options: ExecutionOptions,
-): Promise<Record<string, string>> {
+  { shared = true } = {},
+): Promise<Staged> {
+  const large = new Set<Arrival>();
   for (const arrival of arrivals) {
-    let count = 0;
+    const { name, head } = arrival;
+    let size = 0;
     for await (const piece of piecesOf(arrival, options)) {
-      scrubber.learn(piece, isSourceName(arrival.name));
-      if (isCaseName(arrival.name)) learnYaml(scrubber, piece);
-      if (++count >= LEARNED_PIECES) break;
+      scrubber.learn(piece, isSourceName(name), (kind) => !large.has(arrival) || !isPersonal(kind));
+      if (isCaseName(name)) learnYaml(scrubber, piece);
+      size += piece.length;
+      if (!shared && isOnlyScanned({ name, size, head })) large.add(arrival);
     }
   }
   const taken = new Set<string>();
   const hashes = new Map<string, string>();
+  const unscrubbed = new Set<string>();
   for (const arrival of arrivals) {
     const file = unique(scrubber.conceal(arrival.name), taken);
     await mkdir(dirname(join(folder, file)), { recursive: true });
@@ -49,10 +61,15 @@ export async function stageInputs(
         yield text;
       }
     };
-    await pipeline(scrubbed, createWriteStream(join(folder, file)), { signal: options.signal });
+    if (large.has(arrival)) unscrubbed.add(file);
+    const pieces = large.has(arrival) ? piecesOf(arrival, options) : scrubbed();
+    await pipeline(pieces, createWriteStream(join(folder, file)), { signal: options.signal });
     hashes.set(file, arrival.bytes ? sha256(arrival.bytes) : (await fileAt(arrival.path)).sha256);
   }
-  return Object.fromEntries(hashes);
+  return {
+    hashes: Object.fromEntries(hashes),
+    conceal: (text, file) => (unscrubbed.has(file) ? scrubber.conceal(text) : text),
+  };
 }
 
 async function* piecesOf(arrival: Arrival, { maxInputBytes, signal }: ExecutionOptions): AsyncGenerator<string> {

@@ -1,6 +1,7 @@
 import { LIMITS, MB } from '../../core/limits.ts';
 import { type InputFile, readInput } from './files.ts';
 import { asDamagedHar, type Exchange, HarReader, looksLikeHar } from './har.ts';
+import { isCaseName, isSourceName } from './sources.ts';
 import { openText } from './text-stream.ts';
 
 const LARGEST_OUTPUT = 4 * MB;
@@ -20,13 +21,22 @@ export async function readTexts(files: InputFile[], maxBytes: number | undefined
   const texts: Text[] = [];
   for (const file of files) {
     const { name, size, head, encoding, isPacked } = file;
-    const fits = size < (DOCUMENT.test(head) ? LARGEST_DOCUMENT : LARGEST_OUTPUT);
     if (!encoding || isPacked) continue;
     if (size >= LARGEST_OUTPUT && looksLikeHar(name, head))
       texts.push({ file: name, text: head, exchanges: await readLargeHar(file, maxBytes) });
-    else if (fits) texts.push({ file: name, text: await readInput(file, maxBytes) });
+    else if (fits(file)) texts.push({ file: name, text: await readInput(file, maxBytes) });
   }
   return texts;
+}
+
+/** Whether it is never read whole, but only searched for failures and versions. */
+export function isOnlyScanned(file: Pick<InputFile, 'name' | 'size' | 'head'>): boolean {
+  const { name, head } = file;
+  return !fits(file) && !looksLikeHar(name, head) && !isSourceName(name) && !isCaseName(name);
+}
+
+function fits({ size, head }: Pick<InputFile, 'size' | 'head'>): boolean {
+  return size <= (DOCUMENT.test(head) ? LARGEST_DOCUMENT : LARGEST_OUTPUT);
 }
 
 async function readLargeHar(file: InputFile, maxBytes: number = LIMITS.logBytes): Promise<Exchange[]> {
