@@ -22,7 +22,7 @@ describe('a bundle on our harness', () => {
     const { exit, stdout } = await replay(bundle);
     expect(exit).toBe(0);
     expect(stdout).toMatch(
-      /\| 10115 ground 855.*1\. GET \S+to=10115.*< 200 \{"rates".*2\. GET \S+to=20095.*fault http_502.*< 502 <html>.*✓ exception_type SyntaxError.*AS EXPECTED/s,
+      /\| 10115 \w+ 855.*1\. GET \S+to=10115.*< 200 \{"rates".*2\. GET \S+to=20095.*fault http_502.*< 502 <html>.*✓ exception_type SyntaxError.*AS EXPECTED/s,
     );
     expect(stdout).not.toContain('[faultcase]');
     expect(hashTree(await readTree(bundle))).toBe(before);

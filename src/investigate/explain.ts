@@ -137,7 +137,7 @@ function carriedTrace({ file, line }: Fact, ticket: string | undefined): Quote |
       .toReversed()
       .map((frame) => `    at ${frame.name}${frame.path && ` (${frame.path}:${frame.line})`}`),
   ].slice(0, AROUND.trace[1]);
-  return { file, line, lines: lines.map((each) => [null, each.slice(0, LONGEST_LINE)]) };
+  return { file, line, lines: lines.map((each, at) => [at === 0 ? line : null, each.slice(0, LONGEST_LINE)]) };
 }
 
 async function quote(

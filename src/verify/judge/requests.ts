@@ -36,7 +36,7 @@ export function compareRequests(
           ? extraWrite(request, expected, made)
           : guesses(request, leavesOfRequest(request), invention),
       ),
-    ...(isWhole ? repeatedReads(spare, expected) : []),
+    ...(isWhole ? repeatedReads(spare, expected, made) : []),
     ...changedIdempotencyKeys(actual.requests),
   ];
 }
@@ -87,10 +87,14 @@ export function extraWrite(request: JournalEntry, expected: JournalEntry[], made
   return isHarmless ? [] : [wrong(`${name} is carried out ${times(all.length)}, and not ${times(usual.length)}`, name)];
 }
 
-/** Asking twice for what has come already may only work round the failure. */
-function repeatedReads(extra: JournalEntry[], expected: JournalEntry[]): Finding[] {
+/** Asking twice for what has come already may only work round the failure. A bad answer that clears has not come. */
+function repeatedReads(extra: JournalEntry[], expected: JournalEntry[], made: JournalEntry[]): Finding[] {
   const usual = new Set(expected.map(keyOf));
-  const again = extra.find((request) => !isWrite(request) && usual.has(keyOf(request)));
+  const hasCleared = (key: string): boolean => {
+    const tries = made.filter((request) => keyOf(request) === key);
+    return Boolean(tries[0]?.fault) && !tries.at(-1)?.fault;
+  };
+  const again = extra.find((request) => !isWrite(request) && usual.has(keyOf(request)) && !hasCleared(keyOf(request)));
   return again ? [doubt(`it asks for ${methodAndPath(again)} again, though that was answered`, keyOf(again))] : [];
 }
 
