@@ -3,12 +3,15 @@ import { authorizationIn, cookiesIn } from './headers.ts';
 import { labelledNumberIn } from './numbers.ts';
 import { type Found, isInLiteral, matching, type Rule, within } from './rule.ts';
 import { settingIn } from './settings.ts';
-import { isPlaceholder } from './shape.ts';
+import { isOpaque, isPlaceholder } from './shape.ts';
 
-const cookieValues = matching(
-  /(?:["']value["']\s{0,80}:\s{0,80}["'])(?<secret>[^"'\\\s]{4,})["']/,
-  ({ secret }) => !isPlaceholder(secret) && 'cookie',
-);
+/** The quoted values of the keys that fit a pattern. */
+function cookiesUnder(key: string): Rule {
+  return matching(
+    new RegExp(String.raw`["']${key}["']\s{0,80}:\s{0,80}["'](?<secret>[^"'\\\r\n]{4,})["']`),
+    ({ secret }) => !isPlaceholder(secret) && 'cookie',
+  );
+}
 
 /** What is a secret because of where it stands. */
 export const CREDENTIAL_RULES: Rule[] = [
@@ -16,7 +19,13 @@ export const CREDENTIAL_RULES: Rule[] = [
     /:\/\/[^\s:/@'"]{0,100}:(?<secret>[^\s/'"\\]{1,500})@/,
     ({ secret }) => !isPlaceholder(secret) && 'password',
   ),
-  matching(/:\/\/(?<secret>[\da-f]{32,64})@/, 'api_key'),
+  matching(/:\/\/(?<secret>[\w-]{16,200})(?::[^\s/'"]{0,200})?@/, ({ secret }) => isOpaque(secret) && 'api_key'),
+  // MySQL's client, SQL, and a pair of user and password in Python.
+  matching(
+    /(?:mysql\w{0,5} [^\n]{0,200}? -p['"]?|IDENTIFIED BY '|(?:auth ?= ?|BasicAuth)\(["'][^"'\n]{1,100}["'], ?["'])(?<secret>[^\s'"\\]{3,200})/,
+    ({ secret }) => !isPlaceholder(secret) && 'password',
+  ),
+  matching(/[?&]code=(?<secret>[\w.~%/-]{16,})/, ({ secret }) => isOpaque(secret) && 'secret'),
   matching(
     / (?:-u|--user)[ =]['"]?[^\s:'"]{1,100}:(?<secret>[^\s'"\\]{3,200})/,
     ({ secret }) => !isPlaceholder(secret) && !/^\d+$/.test(secret) && 'password',
@@ -34,8 +43,9 @@ export const CREDENTIAL_RULES: Rule[] = [
   ),
   matching(/[?&](?:key|[\w-]{0,60}(?:sig|signature|credential))=(?<secret>[\w.~%+/=-]{16,})/i, 'secret'),
   within(/ -b ['"]?(?<secret>[\w.-]{1,100}=[^\r\n'"]+)/, matching(/=(?<secret>[^\s;\\]{4,})/, 'cookie')),
-  // As a HAR lists them.
-  within(/["']cookies["']\s{0,80}:\s{0,80}\[(?<secret>[^\]]+)/i, cookieValues),
+  // As a HAR lists them, and as a client takes them.
+  within(/["']cookies["']\s{0,80}:\s{0,80}\[(?<secret>[^\]]+)/i, cookiesUnder('value')),
+  within(/cookies["']?\s{0,80}[:=]\s{0,80}\{(?<secret>[^{}]+)/i, cookiesUnder('[\\w.-]{1,100}')),
   labelled,
 ];
 

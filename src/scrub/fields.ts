@@ -32,6 +32,10 @@ const TIES: [between: RegExp, tie: Tie][] = (
   [
     // JSON, however it is spaced, and code that wraps its line.
     [String.raw`(?:["']\s{0,200}:|${CLOSE}${SPACE}(?::|=>|=))\s{0,200}(?:[[(]\s{0,200})?${QUOTE_NEXT}`, 'assigned'],
+    // A label and a value in HTML.
+    [String.raw`:?\s{0,9}(?:<\/?\w{1,9}>[:\s]{0,9}){1,4}`, 'said'],
+    // A YAML tag or anchor.
+    [String.raw`: +(?:!!\w+|&\w+) +`, 'assigned'],
     // A YAML list or block, and a Markdown fence.
     [String.raw`${CLOSE}:\**${SPACE}(?:[|>][-+]?)?\r?\n\s{0,80}(?:- +|\`{3}\w*\s+|(?<= ))(?![\w-]+:\s)`, 'assigned'],
     [`${CLOSE}${SPACE}[=!]==?${SPACE}`, 'listed'],
@@ -43,19 +47,20 @@ const TIES: [between: RegExp, tie: Tie][] = (
     // A part of a multipart form.
     [String.raw`(?<=name="[\w-]{1,80})"\r?\n(?:Content-.{1,100}\r?\n)?\r?\n`, 'assigned'],
     [String.raw`${CLOSE}${FILLER}(?: (?:is|was)(?: now| set to)?:?|:)\*{0,2}\s{1,4}`, 'said'],
-    [String.raw`${CLOSE}${SPACE}(?:\||[-–—] |->|\t)${SPACE}`, 'said'],
+    [String.raw`${CLOSE}${SPACE}(?:\||[-–—] |->|→|\t)${SPACE}`, 'said'],
     [String.raw`["'],\s{0,80}${QUOTE_NEXT}`, 'listed'],
-    [String.raw`${CLOSE}(?: {1,9}|\(${QUOTE_NEXT})`, 'near'],
+    [String.raw`${CLOSE}(?: ?\(${QUOTE_NEXT}| {1,9})`, 'near'],
   ] as const
 ).map(([between, tie]) => [new RegExp(between, 'y'), tie]);
 
-const QUOTED = /(?:[bur]|\*\*)?(?:(["'`])((?:(?!\1)[^\\\r\n]|\\.){0,16384})\1|[“‘]([^”’\r\n]{1,200})[”’])/dy;
+const QUOTED =
+  /(?:[bur]|\*\*|""?(?="\w)|''(?='\w))?(?:(["'`])((?:(?!\1)[^\\\r\n]|\\.){0,16384})\1|[“‘]([^”’\r\n]{1,200})[”’])/dy;
 const NEXT_ITEM = /,\s{0,200}(?=["'])|\r?\n[ \t]{0,80}- +/y;
-const ELEMENT = /(?:["']?(?: [^<>]{0,200})?)>\s{0,200}(?:<!\[CDATA\[)?([^<>\r\n]{1,16384}?)(?:\]\]>)?\s{0,200}<\//dy;
+const ELEMENT = /(?:["']?(?: [^<>]{0,200})?)>\s{0,200}(?:<!\[CDATA\[)?([^<>"\r\n]{1,16384}?)(?:\]\]>)?\s{0,200}<\//dy;
 
 // A header in a HAR, a variable in Kubernetes, a setting in XML: the name is itself the value of "name".
 const NAME_KEY = /(?<=(?:name|key|header)["']?\s{0,80}[:=>]\s{0,80}["']?(?:[\w.]{1,80}[.:])?)/iy;
-const VALUE_KEY = String.raw`\bvalue["']?\s{0,80}[:=]\s{0,80}`;
+const VALUE_KEY = String.raw`value["']?\s{0,80}[:=]\s{0,80}`;
 const VALUE_AFTER = new RegExp(
   String.raw`["']?(?:<\/\w+>\s{0,200}<(?:value|string)(?=>)|(?:(?!\bname\b|\n\s{0,80}- )[^{}<>]){0,300}?${VALUE_KEY})`,
   'iy',

@@ -5,7 +5,7 @@ import { isOpaque, isPlaceholder, readsAsWords } from './shape.ts';
 
 /** An unquoted header ends with its line, or with the string that holds it. */
 const REST = /(?:="[^"\r\n\\]{0,8192}"(?=[,;\s'"]|$)|[^\r\n"'`\\]){1,16384}/y;
-const SCHEME = /^[A-Za-z][\w-]{0,40} +/;
+const SCHEME = /^\[?[A-Za-z][\w-]{0,40} +/;
 const PUBLIC_PARAMETER =
   /^(?:algorithm|qop|nc|realm|uri|(?:signed)?headers|ts|created|expires)$|_(?:method|version|timestamp)$/i;
 const COOKIE_ATTRIBUTE = /^(?:path|domain|expires|max-age|samesite|priority)$/i;

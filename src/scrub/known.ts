@@ -71,8 +71,8 @@ export class Known {
     const entry = this.#entries.get(value);
     if (entry === undefined) return false;
     const kind = this.kindOf(value) as SecretKind;
-    // A quote at its edge could be taken for the one that closes a string.
-    if (kind === 'private_key' || /^["\\]|["\\]$/.test(value)) return false;
+    // Such a quote could be taken for the one that closes a string.
+    if (kind === 'private_key' || /^["\\]|["\\]$|"[,:\]}]/.test(value)) return false;
     if (typeof entry !== 'number' && entry.everywhere) return true;
     if (kind === 'phone' || kind === 'bank_account') return value.length >= 8;
     const isDistinct = value.length >= 16 || (value.length >= 6 && /[^A-Za-z_-]/.test(value) && /\D/.test(value));

@@ -11,12 +11,12 @@ export interface Named {
 
 /** Every name that `labelOf` knows holds one of these. */
 export const LABEL_WORDS =
-  'pass|pwd|secret|token|key|auth|session|credential|cookie|phone|tel|mobile|fax|whatsapp|acc(?:oun)?t|routing|sort[ _-]?code';
+  'pass|pwd|\\bpw\\b|secret|token|_pat\\b|jwt|bearer|assertion|key|auth|sess|credential|cookie|phone|tel|mobile|fax|whatsapp|acc(?:oun)?t|routing|sort[ _-]?code';
 
 /** By the name's last words. */
 const LABELS: [ending: RegExp, label: Label][] = [
   [
-    /(?:password|passwd|pass ?phrase|passcode|(?:^| )pwd|(?:db|smtp|mail|user|admin|redis|auth|ftp) ?pass)$/,
+    /(?:password|passwd|pass ?phrase|passcode|(?:^| )pwd?|passwort|(?:db|smtp|mail|user|admin|redis|auth|ftp) ?pass)$/,
     'password',
   ],
   [/secret$/, 'secret'],
@@ -26,7 +26,7 @@ const LABELS: [ending: RegExp, label: Label][] = [
   ],
   [/authorization(?: header)?$/, 'authorization'],
   [/(?:^| )(?:set )?cookie$/, 'cookie'],
-  [/(?:token|(?:^| )auth|session ?id|credential)$/, 'token'],
+  [/(?:token|(?:^| )(?:auth|pat|jwt|bearer)|sess(?:ion)? ?id|credential|client assertion)$/, 'token'],
   [/(?:^| )(?:(?:tele|cell)?phone|tel|mobile|fax|whatsapp)(?: ?(?:number|no))?$/, 'phone'],
   [/(?:(?:^| )(?:account|acct|routing) ?(?:number|num|no)|bank ?account|sort ?code)$/, 'account'],
 ];

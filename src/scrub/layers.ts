@@ -25,7 +25,9 @@ export interface Layer {
 
 /** The text without its colours, and then with one more level of escapes undone each time, until none is left. */
 export function layersOf(text: string): Layer[] {
-  const layers = [replaced({ text, source: (start, end) => [start, end] }, COLOUR, () => '')];
+  // Mail and word processors put in spaces that do not break.
+  const spaced = text.replace(/[\u00a0\u202f]/g, ' ');
+  const layers = [replaced({ text: spaced, source: (start, end) => [start, end] }, COLOUR, () => '')];
   while (layers.length <= DEEPEST) {
     const outer = layers.at(-1) as Layer;
     const inner = replaced(outer, ESCAPE, unescaped);

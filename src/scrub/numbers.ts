@@ -16,6 +16,12 @@ export const cards = matching(
   ({ secret }) => isCardNumber(secret.replace(/\D/g, '')) && 'card_number',
 );
 
+/** As most countries write one at home, where a sentence says what it is. */
+export const nationalPhones = matching(
+  /(?<secret>\b0\d{1,4}(?:[ -]\d{2,8}){1,4})(?![\w:-])(?<=\b(?:call|ring|text|reach|number)\b[^\n]{1,50})/i,
+  ({ secret }) => /^\d{10,12}$/.test(secret.replace(/\D/g, '')) && 'phone',
+);
+
 export function* phones(text: string): Iterable<Found> {
   for (const { index: at, 0: written } of text.matchAll(PHONE)) {
     const isSigned = /^\+\d+\.\d+$/.test(written);

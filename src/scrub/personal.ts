@@ -1,5 +1,5 @@
 import { ipAddresses } from './addresses.ts';
-import { cards, ibans, phones } from './numbers.ts';
+import { cards, ibans, nationalPhones, phones } from './numbers.ts';
 import { type Found, isInLiteral, matching, type Rule } from './rule.ts';
 
 const DOMAIN = /@(?:[A-Za-z\d-]{1,63}\.){1,8}[A-Za-z]{2,24}(?![\w(-])/g;
@@ -8,7 +8,14 @@ const NOT_AN_ADDRESS = /^git@|@(\d+\.(\d+|x)\.|\dx\.)|\.(js|mjs|cjs|ts|py|tgz|pn
 const SHARED_HOMES = /^(Shared|Public|Default|node|runner|app|user|linuxbrew)$/;
 
 /** What says by its shape alone who the customer, or their customer, is. */
-export const PERSONAL_RULES: Rule[] = [emails, onlyInLiterals(cards), ibans, onlyInLiterals(phones), ipAddresses];
+export const PERSONAL_RULES: Rule[] = [
+  emails,
+  onlyInLiterals(cards),
+  ibans,
+  onlyInLiterals(phones),
+  nationalPhones,
+  ipAddresses,
+];
 
 export const HOME_RULES: Rule[] = [
   // Not after a host name or a variable, where it would be a part of a URL.

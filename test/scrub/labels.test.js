@@ -15,6 +15,10 @@ describe('a labelled secret is replaced', () => {
     `The password is “«fake horse 9»”`,
     'the password for admin is «F4ke!word»',
     `Session ID: ${S}`,
+    `Here\u00a0is the\u00a0key:\u00a0${S}`,
+    'the password is "«fakeword»"',
+    'user bob, pass «F4ke&w0rd»',
+    `<b>API key:</b> <code>${S}</code>`,
     `Password:\n\n${S}\n`,
   ])('in prose: %j', (marked) => void expectReplaced(marked));
 
@@ -37,6 +41,7 @@ describe('a labelled secret is replaced', () => {
     'spring.datasource.password=«fake-word»',
     `machine api.example login shop password ${S}`,
     `//registry.example/:_authToken=${S}`,
+    `mysql -u root -p${S} shop; git clone https://«${fake('b')}»@git.example/a`,
     `deploy --api-key ${S} --verbose`,
   ])('in settings: %j', (marked) => void expectReplaced(marked));
 
@@ -56,6 +61,7 @@ describe('a labelled secret is replaced', () => {
     `- name: DB_PASSWORD\n  value: ${S}\n- name: PORT\n  value: abc12345`,
     `- value: ${S}\n  name: API_TOKEN\n`,
     `token: >-\n  ${S}\n`,
+    'password: !!str «f4keword»',
     `client_secret:\n  ${S}\n`,
     `api_keys:\n  - ${S}\n  - «${fake('b')}»\nport: 1`,
   ])('in YAML: %j', (marked) => void expectReplaced(marked));
@@ -75,6 +81,7 @@ describe('a labelled secret is replaced', () => {
     `request.setHeader('x-api-key', '«fake-123456»')`,
     `const stripeKey = '${S}', apiKeys = ['«${fake('b')}»', '«${fake('c')}»'];`,
     `if (password === '«f4ke!word»') enter();`,
+    `get(url, auth=("shop", "«fakeword»"), cookies={'sid': '«fakesession»'})`,
     `token = os.environ.get("TOKEN") or "${S}"`,
   ])('in code: %j', (marked) => void expectReplaced(marked, true));
 

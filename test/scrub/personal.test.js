@@ -10,6 +10,7 @@ it.each([
   ['«+1 415 555 0123» 200 OK', 'phone'],
   ['reach me on «(415) 555-0123».', 'phone'],
   ['or «415-555-0123»', 'phone'],
+  ['call me on «020 7946 0958».', 'phone'],
   ['Tel: «020 7946 0958»', 'phone'],
   ['"phoneNumber": "«07700900123»"', 'phone'],
   ['«93.184.216.34» - - [01/Jan/2025] "GET /"', 'ip_address'],
