@@ -6,13 +6,13 @@ import { renderTranscript } from '../report/transcript-text.ts';
 import type { Invocation, Response } from './command.ts';
 
 /** The inputs of `run`, or the file that `--claude-latest` and its like stand for. */
-export async function inputsOf({ args, flags, options }: Invocation): Promise<string[]> {
+export async function inputsOf({ args, flags }: Invocation): Promise<string[]> {
   const [agent, other] = AGENTS.filter((each) => flags[`${each}Latest`]);
   if (!agent) return args;
   if (other || args.length > 0 || flags.each !== undefined)
     throw usageError(`--${agent}-latest names the input, so it cannot go with another.`);
   const project = await realpath(typeof flags.repo === 'string' ? flags.repo : '.').catch(() => process.cwd());
-  return [await findLatest(agent, project, options)];
+  return [await findLatest(agent, project)];
 }
 
 export async function respondWithList(inputs: string[], options: ExecutionOptions): Promise<Response> {

@@ -66,10 +66,9 @@ describe.concurrent('run TRANSCRIPT', () => {
 
   it('verifies a true fix beside a new test, behind a pipe, and keeps no secret or prompt', async () => {
     const [key, line] = ['fake-key-0123456789abcdef', `cd ${HOME} && ${TEST} 2>&1 | tail -12`];
-    const agent = agentIn('stream', { ...NODE, 'src/money.js': `// ${key}\n${NODE['src/money.js']}` }).bash(
-      `export SHOP_API_KEY=${key}`,
-    );
-    readAll(agent, NODE)
+    const files = { ...NODE, 'notes.txt': `${key}\n` };
+    const agent = agentIn('stream', files).bash(`export SHOP_API_KEY=${key}`);
+    readAll(agent, files)
       .bash(line)
       .edit('src/cart.js', NODE_FIX)
       .bash('cp test/cart.test.js test/more.test.js')
@@ -81,6 +80,15 @@ describe.concurrent('run TRANSCRIPT', () => {
     expect(patch).not.toContain('more.test.js');
     expect(stderr).toContain('The agent also changed test/more.test.js.');
     expect(filesUnder(out).filter((path) => read(path).includes(key) || read(path).includes('Please fix'))).toEqual([]);
+  });
+
+  it("stops where a source file holds a key that the agent's shell was given", async () => {
+    const key = 'FAKE9Lm2Pw4Rt6Vb8q7Zx';
+    const agent = agentIn('claude', { ...NODE, 'src/money.js': `// ${key}\n${NODE['src/money.js']}` });
+    const { exit, json, out } = await bundle([
+      saved(readAll(agent.bash(`export SHOP_API_KEY=${key}`), NODE).bash(TEST)),
+    ]);
+    expect([exit, json.error.message, existsSync(out)]).toEqual([2, expect.stringContaining('src/money.js:1'), false]);
   });
 
   it('reproduces with no fix where the agent only left the test out of its command', async () => {
@@ -244,14 +252,17 @@ describe.concurrent('the newest session', () => {
       '.claude/projects/-other/d.jsonl': agentIn('claude').text,
     });
     expect(await latest('--claude-latest', home, project)).toBe(own);
-    expect(await latest('--claude-latest', home)).toBe('.claude/projects/-other/b.jsonl');
+    expect(await latest('--claude-latest', home)).toMatch(/found no session of /);
     expect(await latest('--codex-latest', home)).toMatch(/found no session under .*\.codex/);
   });
 
   it.each([
-    ['codex', '.codex/sessions/2026/03/02/rollout-1.jsonl'],
-    ['cursor', '.cursor/projects/srv-shop/agent-transcripts/a/a.jsonl'],
-  ])('is found for %s', async (agent, path) => {
-    expect(await latest(`--${agent}-latest`, homeWith({ [path]: fails(agentIn(agent)).text }))).toBe(path);
+    ['codex', () => '.codex/sessions/2026/03/02/rollout-1.jsonl'],
+    ['cursor', (slug) => `.cursor/projects/${slug}/agent-transcripts/a/a.jsonl`],
+  ])('is found for %s', async (agent, pathFor) => {
+    const project = folder();
+    const path = pathFor(project.slice(1).replace(/[^A-Za-z\d]/g, '-'));
+    const text = fails(agentIn(agent)).text.replaceAll(HOME, project);
+    expect(await latest(`--${agent}-latest`, homeWith({ [path]: text }), project)).toBe(path);
   });
 });

@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import { isInfrastructure } from '../../core/errors.ts';
 import { notice, step } from '../../core/options.ts';
 import { withScratch } from '../../core/scratch.ts';
+import { secretsAround } from '../../scrub/around.ts';
 import { textOf } from '../../signature/command/failures.ts';
 import { signaturesOf } from '../../signature/command/judge.ts';
 import type { Capture } from '../capture/capture.ts';
@@ -77,7 +78,7 @@ export function bundleEpisode(
       folder,
       roots: spellingsOf(root),
       output: { stdout: call.output, stderr: '', exit: rerun.isMasked ? undefined : call.exit },
-      secrets: [...session.secrets],
+      secrets: [...session.secrets, ...(repo ? await secretsAround(repo.folder) : [])],
       inputs: { 'transcript.txt': excerptOf(episode, call) },
       inferred: assumed,
     };

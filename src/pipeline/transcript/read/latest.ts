@@ -3,7 +3,6 @@ import { homedir } from 'node:os';
 import { basename, join, relative, sep } from 'node:path';
 import { usageError } from '../../../core/errors.ts';
 import { recordOf } from '../../../core/json.ts';
-import { type ExecutionOptions, notice } from '../../../core/options.ts';
 import { headOf, isSidechain, walk } from './find.ts';
 import { formatOf, openingRecords } from './records.ts';
 
@@ -17,8 +16,8 @@ const HOMES = {
 export type Agent = keyof typeof HOMES;
 export const AGENTS = Object.keys(HOMES) as Agent[];
 
-/** The agent's newest session in the folder `project`, else its newest of all. */
-export async function findLatest(agent: Agent, project: string, options: ExecutionOptions): Promise<string> {
+/** The agent's newest session in the folder `project`. Another project's would put the wrong code into a bundle. */
+export async function findLatest(agent: Agent, project: string): Promise<string> {
   const home = HOMES[agent]();
   const paths = (await walk(home, undefined, 4)).filter(
     (path) => path.endsWith('.jsonl') && !isSidechain(relative(home, path)),
@@ -39,8 +38,10 @@ export async function findLatest(agent: Agent, project: string, options: Executi
     newest ??= path;
   }
   if (!newest) throw usageError(`--${agent}-latest found no session under ${home}.`, "Name the transcript's file.");
-  notice(options, `No session is of ${project}, so the newest of all is read.`);
-  return newest;
+  throw usageError(
+    `--${agent}-latest found no session of ${project}.`,
+    `Run it in the project's folder, or name the transcript's file. The newest of all is ${newest}`,
+  );
 }
 
 function slug(path: string): string {
