@@ -33,7 +33,9 @@ export async function optionalFiles(
   const optional = new Set<string>();
   for (const [path, { size }] of filterTree(files, (path) => !isNeeded(path))) {
     // With no git to say what belongs to the project, its code and its tests do.
-    const belongs = untracked ? !untracked.has(path) : isCodeName(path) || isTestData(path);
+    const belongs = untracked
+      ? !untracked.has(path)
+      : isCodeName(path) || isTestData(path) || path.endsWith('.gitignore');
     if (size > 0 && (!belongs || (await holdsSecrets(files, path)) || (await isBinary(files, path))))
       optional.add(path);
   }
