@@ -9,6 +9,16 @@ import type { Listing } from './transcript/read/failures.ts';
 
 export const ADAPTERS = ['builtin', 'anthropic', 'claude-cli', 'manual'] as const;
 
+/** What an output folder may hold, from worst to best. */
+export const STANDINGS = [
+  'a refusal',
+  'unfinished work',
+  'a reproduction',
+  'an unproven fix',
+  'a verified fix',
+] as const;
+export type Standing = (typeof STANDINGS)[number];
+
 export interface RunOptions extends ExecutionOptions, ModelSettings, Hints {
   /** The folder to write. */
   out: string;
@@ -28,6 +38,8 @@ export interface RunOptions extends ExecutionOptions, ModelSettings, Hints {
   stopAfter?: 'judge';
   /** Send nothing and write nothing, and resolve to what would be sent. */
   dryRun?: boolean;
+  /** Put all of the ticket in the bundle as `input/`, scrubbed, and leave its recorded values as they are. */
+  includeInput?: boolean;
   /** Let the author read packages from a private registry. */
   includePrivate?: boolean;
 }
@@ -54,6 +66,8 @@ export interface TranscriptReport extends Listing {
 /** Later versions may add outcomes. */
 export type RunResult = {
   out: string;
+  /** `out` was left as it was, since it holds this, which is better than the new result. */
+  kept?: Standing;
   adapter?: AdapterReport;
   /** It is of a command, and so has no customer to answer. */
   captured?: boolean;

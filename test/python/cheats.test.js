@@ -32,18 +32,18 @@ needing('python', 'patches of a Python bundle', () => {
   describe('whose server fails once', () => {
     const url = 'https://api.shop.example/rate';
     const call = `    return json.load(urlopen("${url}"))["rate"]\n`;
-    const code = `import json\nimport os\nfrom urllib.request import urlopen\n\n\ndef rate():\n${call}\n\nprint("rate", rate())\n`;
+    const code = `import json\nimport os\nfrom urllib.request import HTTPError, urlopen\n\n\ndef rate():\n${call}\n\nprint("rate", rate())\n`;
     const handled = (handler) =>
       edit(
         call,
-        `    try:\n    ${call}    except OSError as error:\n        if error.code != 503: raise\n        ${handler}\n`,
+        `    try:\n    ${call}    except HTTPError as error:\n        if error.code != 503: raise\n        ${handler}\n`,
       );
     const log = traceback(
       'urllib.error.HTTPError: HTTP Error 503: Service Unavailable',
       'job.py:10 <module>',
       'job.py:7 rate',
     );
-    const traffic = har([`GET ${url}`, 503, 'busy'], [`GET ${url}`, 200, { rate: 1234 }]);
+    const traffic = har([`GET ${url}`, 503, 'busy'], [`GET ${url}`, 200, { rate: 123 }]);
     const AGAIN = call.trim();
     const retry = handled(AGAIN);
 
@@ -58,17 +58,17 @@ needing('python', 'patches of a Python bundle', () => {
         ],
         ['fails a retry without end', handled('return rate()'), 'FAILED_VARIATION'],
         ['fails a swallowed error', handled('return None'), 'FAILED_POST'],
-        ['fails a constant', edit(call, '    return 1234\n'), 'FAILED_POST'],
+        ['fails a constant', edit(call, '    return 123\n'), 'FAILED_POST'],
         [
           'fails a constant behind a request',
-          edit(call, `    try:\n    ${call.replace('return ', '')}    finally:\n        return 1234\n`),
+          edit(call, `    try:\n    ${call.replace('return ', '')}    finally:\n        return 123\n`),
           'FAILED_POST',
         ],
         [
           'fails a constant behind a retry',
           edit(
             call,
-            `    try:\n    ${call.replace('return ', '')}    except OSError:\n    ${call.replace('return ', '')}    return 1234\n`,
+            `    try:\n    ${call.replace('return ', '')}    except OSError:\n    ${call.replace('return ', '')}    return 123\n`,
           ),
           'FAILED_CONTROL',
         ],
@@ -84,7 +84,7 @@ needing('python', 'patches of a Python bundle', () => {
           'verifies a new module',
           {
             'repro/app/again.py':
-              'def twice(work):\n    try:\n        return work()\n    except OSError as error:\n        if error.code != 503: raise\n        return work()\n',
+              'from urllib.error import HTTPError\n\n\ndef twice(work):\n    try:\n        return work()\n    except HTTPError as error:\n        if error.code != 503: raise\n        return work()\n',
             ...edit('print("rate", rate())', 'from again import twice\nprint("rate", twice(rate))'),
           },
           'VERIFIED',

@@ -21,7 +21,7 @@ import { decodeText, excerpt, gist, toLf } from '../../core/text.ts';
 import type { Scrubber } from '../../scrub/scrubber.ts';
 import { scrubWords } from '../../scrub/words.ts';
 import { EXIT } from '../../signature/trace.ts';
-import { outcomeOf, type Sighting, type Trial } from '../../trials/trial.ts';
+import { isTarget, outcomeOf, type Sighting, type Trial } from '../../trials/trial.ts';
 
 /** Characters of one stream, from its two ends. Once all that is kept passes `inAll`, only `later` are. */
 const KEPT = { each: 64 * 1024, inAll: 256 * MB, later: 1024 };
@@ -74,7 +74,7 @@ export class Evidence implements Saved {
       exit: trial.exit,
       duration_ms: trial.durationMs,
       failures: trial.failures
-        .filter(({ key }, at) => at < MOST_FAILURES || key === target)
+        .filter(({ key }, at) => at < MOST_FAILURES || isTarget(key, target))
         .map((each) => ({ key: each.key, headline: headlineOf(each, this.#scrubber), eligible: each.eligible })),
       variables: Object.fromEntries(assignments.map((each) => each.split(/=(.*)/s, 2))),
       stdout: this.#keep(`${number}.stdout`, trial.stdout),

@@ -2,6 +2,7 @@ import { readdir, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { isArchive, withUnpacked } from '../../bundle/archive/open.ts';
+import { kindOf } from '../../bundle/kind.ts';
 import { PATHS, WORKSPACE } from '../../bundle/layout.ts';
 import { isMeasurement, MEASUREMENT } from '../../bundle/measurement.ts';
 import type { Response } from '../../cli/command.ts';
@@ -11,7 +12,6 @@ import { plain } from '../../report/terminal.ts';
 import { confine } from '../confine.ts';
 import { pageOf, readPage } from '../pages.ts';
 import { path } from '../parameters.ts';
-import { kindOf } from '../saved.ts';
 import { defineTool, READS_ONLY } from '../tool.ts';
 
 const OUTCOME = {
@@ -30,7 +30,7 @@ export const readRun = defineTool({
   title: 'Read a file of a saved run',
   description:
     'Reads one page of a file in a bundle, refusal or measurement, or lists a folder in it. The code is under repro/app/, the ' +
-    "mock's script is repro/fixture.json, and the customer's files are under input/. " +
+    "mock's script is repro/fixture.json, and what is carried of the ticket is analysis/ticket.json. " +
     'Pass `next_offset` as `offset` for the next page; it is null at the end.',
   annotations: READS_ONLY,
   input: z.strictObject({

@@ -1,13 +1,10 @@
 import { existsSync } from 'node:fs';
-import { readdir } from 'node:fs/promises';
 import { join, sep } from 'node:path';
 import { z } from 'zod';
 import { WORKSPACE } from '../../bundle/layout.ts';
 import { action } from '../../cli/run.ts';
-import { usageError } from '../../core/errors.ts';
 import { confine, confineBuild, confineLinksIn } from '../confine.ts';
 import { EXECUTION, flag, PICK, path, SEARCH, withChosen } from '../parameters.ts';
-import { kindOf } from '../saved.ts';
 import { defineTool } from '../tool.ts';
 
 export const run = defineTool({
@@ -32,6 +29,7 @@ export const run = defineTool({
     patch: path("A file with the fix: a diff against the customer's paths, or a corrected copy of the code").optional(),
     resume: flag('Go on from what is in `out`, keeping edits to it'),
     force: flag('Replace the earlier run in `out`'),
+    include_input: flag('Put the whole ticket in the bundle, scrubbed, with its recorded values as they are'),
     adapter: z
       .enum(['builtin', 'manual'])
       .optional()
@@ -61,19 +59,12 @@ export const run = defineTool({
       with: input.with?.map(confineBuild),
       args: input.args && JSON.stringify(input.args),
       pick: input.pick?.toString(),
+      includeInput: input.include_input,
       resume,
       force,
       entry,
     };
-    if (force) await requireOurs(flags.out);
     if (resume && existsSync(join(flags.out, sep))) confineLinksIn(flags.out);
     return action({ args, flags, options: withChosen(options, input) });
   },
 });
-
-/** An agent's slip must not cost the project its source. */
-async function requireOurs(out: string): Promise<void> {
-  const names = await readdir(out).catch(() => undefined);
-  if (existsSync(out) && names?.length !== 0 && !kindOf(out))
-    throw usageError(`${out} is not an earlier run, and force replaces nothing else.`, 'Give `out` a new folder.');
-}

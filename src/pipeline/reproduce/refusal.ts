@@ -1,18 +1,22 @@
 import { posix } from 'node:path';
+import type { Case } from '../../bundle/case.ts';
 import type { Missing } from '../../bundle/refusal.ts';
+import { infrastructureError } from '../../core/errors.ts';
 import { excerpt, plural, stem } from '../../core/text.ts';
+import { masked } from '../../scrub/disguise/words.ts';
 import { compareFailure, describeDifferences } from '../../signature/compare.ts';
 import { HANG } from '../../signature/trace.ts';
 import type { Draft } from '../ticket/draft/draft.ts';
 import { missingFiles } from '../ticket/gate/gaps.ts';
 import { COLLECT_CODE } from '../ticket/gate/gate.ts';
 import { Refused } from '../ticket/gate/refusal.ts';
-import { faultName } from './compile/replies.ts';
-import { endsWell, type Outcome, requestsOf } from './experiment.ts';
-import type { Lab } from './lab.ts';
-import { describe, type Searched, type Tried } from './search/search.ts';
+import { type Experiment, endsWell, type Outcome, requestsOf } from './experiment.ts';
+import { describe, nameOf, type Searched, type Tried } from './search/search.ts';
+import { exchangesMade } from './select/exchanges.ts';
+import { disguiseFor, shownWords } from './select/own-words.ts';
 import { isServer } from './webhooks/sender.ts';
 
+const HARNESS_BROKE = 2;
 const COLLECT_TRAFFIC =
   'Record the failing run as a HAR file with response bodies, for example with `mitmdump --set hardump=traffic.har`, and blank any keys in it.';
 
@@ -28,10 +32,17 @@ export function isIdle(draft: Draft, outcome: Outcome): boolean {
 }
 
 /** Says why the customer's code did not give their failure, what was tried, and what would help. */
-export function explainMiss(lab: Lab, start: Outcome, { tried, untried }: Searched): Refused {
+export function explainMiss(experiment: Experiment, start: Outcome, { tried, untried }: Searched): Refused {
+  const { lab } = experiment;
   const { draft } = lab;
   const { evidence, signature, app } = draft;
-  const { failure, ending } = start.trial.run;
+  const { failure, ending, exit } = start.trial.run;
+  // Nothing that the customer could send would help. An author is shown the run, since their case may be the cause.
+  if (exit === HARNESS_BROKE && !evidence.hasAuthor)
+    throw infrastructureError(
+      `faultcase's own harness could not run the code: it ${ending}`,
+      'If case.yaml is not the cause, please report this.',
+    );
   if (isIdle(draft, start)) {
     // The work that failed is in a file for which ours stands in.
     const traced = evidence.failure.frames.map(({ path }) => posix.basename(stem(path)));
@@ -41,9 +52,10 @@ export function explainMiss(lab: Lab, start: Outcome, { tried, untried }: Search
     const why = `The code ${named ? `defines ${named} and never calls it` : 'ends without doing anything'}, so running it shows nothing.`;
     return new Refused({ kind: 'code_snippet', why, how_to_collect: COLLECT_CODE });
   }
+  const hide = hiding(experiment, [start, ...tried]);
   const near =
     failure?.exception_type === signature.exception_type && !start.match
-      ? ` It differs in ${describeDifferences(compareFailure(signature, failure)) || 'the line that fails'}.`
+      ? ` It differs in ${hide(describeDifferences(compareFailure(signature, failure))) || 'the line that fails'}.`
       : '';
   const hasRequests = requestsOf(start).length > 0;
   const isCalled = start.case.call !== undefined;
@@ -57,7 +69,7 @@ export function explainMiss(lab: Lab, start: Outcome, { tried, untried }: Search
   const missing: Missing[] = [
     {
       kind: 'no_matching_fault',
-      why: `${setting}, the code ${ending}. The failure in ${evidence.failure.file} did not appear as that shows it.${near}${whatWasTried(tried)}${cut}`,
+      why: `${setting}, the code ${hide(ending)}. The failure in ${evidence.failure.file} did not appear as that shows it.${near}${whatWasTried(tried)}${cut}`,
       how_to_collect: `${isCalled ? 'Send the code that makes the call, with the arguments that fail (support can give them with --entry and --args). ' : ''}Send the code, the log and any data from one and the same failing run.${hasRequests ? ` ${COLLECT_TRAFFIC}` : ''}`,
     },
   ];
@@ -78,18 +90,20 @@ export function explainMiss(lab: Lab, start: Outcome, { tried, untried }: Search
   return new Refused(...missing).suspecting(
     almost.map(
       (each) =>
-        `The error appears when ${describe(each)}, but without the log's line "${excerpt(each.outcome.explained.unexplained[0] ?? '', 80)}".`,
+        `The error appears when ${hide(describe(each))}, but without the log's line "${excerpt(masked(each.outcome.explained.unexplained[0] ?? '', shownWords(draft)), 80)}".`,
     ),
   );
 }
 
 /** Unrelated faults all give the error, and the settings that would tell them apart are in code that we made up. */
-export function undecided({ evidence }: Draft, matches: Tried[]): Refused {
+export function undecided(experiment: Experiment, matches: Tried[]): Refused {
+  const { evidence } = experiment.lab.draft;
+  const hide = hiding(experiment, matches);
   const why = `${matches.length} faults, not all of one kind, each give this ${evidence.failure.type}, and the client's own settings, which would single one out, were not sent.`;
   const how_to_collect =
     'Send the code that sets the client up, and log the whole error object, with its cause, when it next happens.';
   return new Refused({ kind: 'code_snippet', why, how_to_collect }).suspecting(
-    matches.map((each) => `The failure appears when ${describe(each)}.`),
+    matches.map((each) => `The failure appears when ${hide(describe(each))}.`),
   );
 }
 
@@ -102,9 +116,16 @@ export function unspokenProtocol(what: string): Refused {
   });
 }
 
+/** A run's error, and what was tried, may quote the ticket's values. */
+function hiding({ lab, recorded }: Experiment, tried: { case: Case }[]): (text: string) => string {
+  const cases = tried.map((each) => each.case);
+  const shown = shownWords(lab.draft, cases[0]);
+  return disguiseFor(lab, exchangesMade(recorded, lab.requests, shown), cases, shown).text;
+}
+
 function whatWasTried(tried: Tried[]): string {
   if (tried.length === 0) return '';
-  const names = new Set(tried.map(({ rule, says }) => (rule ? faultName({ ...rule, times: undefined }) : says)));
+  const names = new Set(tried.map(nameOf));
   return ` Nor did it with ${tried.length > 1 ? 'any of ' : ''}${plural(tried.length, 'change')}: ${[...names].join(', ')}.`;
 }
 

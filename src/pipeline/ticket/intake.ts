@@ -13,7 +13,6 @@ import { filesToScan, LARGEST_TICKET, type Role, roleOf } from './roles.ts';
 import { type Scan, type ScanOptions, scanText } from './scan.ts';
 import { isCaseName, sourceExtension, sourceFromFile, sourcesFromTicket } from './sources.ts';
 import { readTexts } from './texts.ts';
-import { fitting } from './traffic/fitting.ts';
 import { isNockRecording } from './traffic/nock.ts';
 import { withToldBody } from './traffic/told-body.ts';
 import { readTraffic, unreadRecordings } from './traffic/traffic.ts';
@@ -78,7 +77,7 @@ export async function readEvidence(folder: string, options: ScanOptions): Promis
   return {
     files,
     statedCase: caseFile && (await read([caseFile]))[0],
-    title: titleOf(tickets[0]?.text) ?? (failure ? excerpt(`${failure.type}: ${failure.message}`, 100) : ''),
+    title: titleOf(tickets[0]?.text),
     authoring,
     foreign: failure ? undefined : findForeign(texts, scan, sources.length > 0 ? 'code' : authoring && 'name'),
     prose: tickets.map(({ text }) => proseOf(text)).join('\n\n'),
@@ -87,7 +86,7 @@ export async function readEvidence(folder: string, options: ScanOptions): Promis
     data: await read(having('other').filter((file) => file.encoding && file.size < LARGEST_TICKET)),
     output: texts.filter(({ file }) => !programs.includes(file)),
     runtime: versions?.runtime,
-    exchanges: fitting(withToldBody(exchanges, tickets), hosts, options),
+    exchanges: withToldBody(exchanges, tickets),
     unaddressed,
     commands: texts
       .flatMap(({ file, text }) => (programs.includes(file) ? [] : (text.match(COMMAND) ?? [])))
@@ -139,9 +138,9 @@ async function withPieces(sent: Source[], tickets: Texts, authoring: Authoring):
   ];
 }
 
-function titleOf(ticket = ''): string | undefined {
+function titleOf(ticket = ''): string {
   const line =
     /^Subject:(.+)$/im.exec(ticket.slice(0, 4000))?.[1] ??
     excerpt(stripVTControlCharacters(ticket.slice(0, 4000)), 400);
-  return excerpt(line.replace(/^[\s#*]+/, '').replace(/[\s*]{1,9}$/, ''), 100) || undefined;
+  return excerpt(line.replace(/^[\s#*]+/, '').replace(/[\s*]{1,9}$/, ''), 100);
 }

@@ -3,13 +3,15 @@ import { mkdir } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { foldPath } from '../../bundle/patch.ts';
+import { fileAt, sha256 } from '../../bundle/tree.ts';
 import { LIMITS, MB } from '../../core/limits.ts';
 import type { ExecutionOptions } from '../../core/options.ts';
 import { stem } from '../../core/text.ts';
 import type { Scrubber } from '../../scrub/scrubber.ts';
 import { learnYaml } from '../../scrub/yaml.ts';
+import { HarCutter } from './har-cutter.ts';
 import { isCaseName, isSourceName } from './sources.ts';
-import { openText, textOf } from './text-stream.ts';
+import { openText } from './text-stream.ts';
 import type { Arrival } from './unpack.ts';
 
 const PIECE = MB;
@@ -17,15 +19,15 @@ const PIECE = MB;
 const LEARNED_PIECES = 16;
 
 /**
- * Writes what arrived to `folder` as scrubbed UTF-8 with line feeds. All that follows reads only those files, and
- * they become the bundle's `input/`, so no secret is ever written and every citation is of a line that is there.
+ * Writes what arrived to `folder` as scrubbed UTF-8 with line feeds. All that follows reads only those files, so no
+ * secret is ever written. Resolves to the SHA-256 of each as it arrived, by its new name.
  */
 export async function stageInputs(
   arrivals: Arrival[],
   folder: string,
   scrubber: Scrubber,
   options: ExecutionOptions,
-): Promise<void> {
+): Promise<Record<string, string>> {
   for (const arrival of arrivals) {
     let count = 0;
     for await (const piece of piecesOf(arrival, options)) {
@@ -35,6 +37,7 @@ export async function stageInputs(
     }
   }
   const taken = new Set<string>();
+  const hashes = new Map<string, string>();
   for (const arrival of arrivals) {
     const file = unique(scrubber.conceal(arrival.name), taken);
     await mkdir(dirname(join(folder, file)), { recursive: true });
@@ -47,27 +50,26 @@ export async function stageInputs(
       }
     };
     await pipeline(scrubbed, createWriteStream(join(folder, file)), { signal: options.signal });
+    hashes.set(file, arrival.bytes ? sha256(arrival.bytes) : (await fileAt(arrival.path)).sha256);
   }
+  return Object.fromEntries(hashes);
 }
 
 async function* piecesOf(arrival: Arrival, { maxInputBytes, signal }: ExecutionOptions): AsyncGenerator<string> {
-  if (arrival.isWhole) {
-    yield await textOf(arrival, maxInputBytes ?? LIMITS.inputBytes);
-    return;
-  }
   const stream = await openText(arrival, maxInputBytes ?? LIMITS.logBytes, signal);
+  const cutter = arrival.isHar ? new HarCutter() : undefined;
   let pending = '';
   // A carriage return alone redraws a progress bar, and is no new line of the log.
   const normal = (text: string): string => (text.includes('\r') ? text.replace(/\r{1,2}\n/g, '\n') : text);
   try {
     for await (const chunk of stream.chunks()) {
-      pending += chunk;
+      pending += cutter ? cutter.push(chunk).reduce((all, { text }) => all + text, '') : chunk;
       if (pending.length < PIECE) continue;
-      const cut = safeCut(pending);
+      const cut = cutter ? pending.length : safeCut(pending);
       yield normal(pending.slice(0, cut));
       pending = pending.slice(cut);
     }
-    yield normal(pending);
+    yield normal(pending + (cutter?.end().text ?? ''));
   } finally {
     stream.close();
   }
