@@ -169,6 +169,13 @@ it('finds a secret wherever a large log is cut into pieces', async () => {
   ]);
 });
 
+it('replaces a secret at the start of a long log that is labelled only at its end', async () => {
+  const log = `saw ${FAKE}\n${`${'.'.repeat(1023)}\n`.repeat(18 * 1024)}token=${FAKE}\n`;
+  const staged = folder();
+  await stageInputs(await unpackInputs([folder({ 'big.log': log })], undefined, {}), staged, new Scrubber(), {});
+  expect(read(staged, 'big.log').includes(FAKE)).toBe(false);
+});
+
 it('a ticket full of secrets reproduces, takes a fix that has them too, and leaves none in any output', async () => {
   const secrets = [`sk_test_${FAKE}`, 'fake-p4ssword', 'lee@mail.example', 'lpark'];
   const [key, password, email, home] = secrets;

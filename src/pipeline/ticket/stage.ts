@@ -15,8 +15,6 @@ import { openText } from './text-stream.ts';
 import type { Arrival } from './unpack.ts';
 
 const PIECE = MB;
-/** Of a log. A secret that first shows later is replaced from there on. */
-const LEARNED_PIECES = 16;
 
 /**
  * Writes what arrived to `folder` as scrubbed UTF-8 with line feeds. All that follows reads only those files, so no
@@ -29,11 +27,9 @@ export async function stageInputs(
   options: ExecutionOptions,
 ): Promise<Record<string, string>> {
   for (const arrival of arrivals) {
-    let count = 0;
     for await (const piece of piecesOf(arrival, options)) {
       scrubber.learn(piece, isSourceName(arrival.name));
       if (isCaseName(arrival.name)) learnYaml(scrubber, piece);
-      if (++count >= LEARNED_PIECES) break;
     }
   }
   const taken = new Set<string>();
