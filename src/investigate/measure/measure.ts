@@ -65,8 +65,12 @@ export async function measure(tested: Tested, options: MeasureOptions): Promise<
   const run = (repeatable: Repeatable, runner: string | null, jobs: number): Promise<Measurement> =>
     replacingMeasurement(out, options, async (folder) => {
       const planned = { ...plan, runner, jobs: options.jobs ?? jobs, status: 'interrupted' } as const;
-      const evidence = await Evidence.start(folder, planned, await scrubberFor(options));
-      return runTrials(repeatable, evidence, baseline, options);
+      return runTrials(
+        repeatable,
+        await Evidence.start(folder, planned, await scrubberFor(options)),
+        baseline,
+        options,
+      );
     });
   // Runs of one command share a folder, and perhaps a port.
   if (command) return { done: await run(await onHost(command, question, options), null, 1), out };
