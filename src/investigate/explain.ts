@@ -63,6 +63,9 @@ export async function explainBundle(folder: string): Promise<Explanation> {
     const odd = verdict?.flaky?.matches ? undefined : verdict?.pre.find((run) => run.reason && run.observed);
     const observed = (odd ?? (verdict && failingRun(verdict)))?.observed;
     const failure = facts.find(({ kind }) => kind === 'failure');
+    const carried = failure && carriedTrace(failure, await text(PATHS.ticket));
+    const quoteOf = async (fact: Fact): Promise<Quote | null> =>
+      fact === failure && carried ? { ...carried, lines: carried.lines.slice(0, 2) } : quote(tree, fact, AROUND.fact);
     return {
       id,
       title,
@@ -70,13 +73,11 @@ export async function explainBundle(folder: string): Promise<Explanation> {
       stale: verdict && isStale(verdict, tree),
       signature,
       fields: observed ? compareFailure(signature, observed).fields : [],
-      trace: failure
-        ? ((await quote(tree, failure, AROUND.trace)) ?? carriedTrace(failure, await text(PATHS.ticket)))
-        : null,
+      trace: carried ?? (failure ? await quote(tree, failure, AROUND.trace) : null),
       scripted: scriptOf(await text(PATHS.fixture)),
       patch: cut(await text(PATHS.patch)),
       analysis: cut(analysis),
-      facts: await Promise.all(cited.map(async (fact) => ({ ...fact, quote: await quote(tree, fact, AROUND.fact) }))),
+      facts: await Promise.all(cited.map(async (fact) => ({ ...fact, quote: await quoteOf(fact) }))),
     };
   } catch (error) {
     if (!(error instanceof ContentError)) throw error;

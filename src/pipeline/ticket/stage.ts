@@ -44,7 +44,8 @@ export async function stageInputs(
       scrubber.learn(piece, isSourceName(name), (kind) => !large.has(arrival) || !isPersonal(kind));
       if (isCaseName(name)) learnYaml(scrubber, piece);
       size += piece.length;
-      if (!shared && isOnlyScanned({ name, size, head })) large.add(arrival);
+      if (!shared && !isSourceName(name) && !isCaseName(name) && isOnlyScanned({ name, size, head }))
+        large.add(arrival);
     }
   }
   const taken = new Set<string>();

@@ -1,7 +1,6 @@
 import { LIMITS, MB } from '../../core/limits.ts';
 import { type InputFile, readInput } from './files.ts';
 import { asDamagedHar, type Exchange, HarReader, looksLikeHar } from './har.ts';
-import { isCaseName, isSourceName } from './sources.ts';
 import { openText } from './text-stream.ts';
 
 const LARGEST_OUTPUT = 4 * MB;
@@ -29,10 +28,9 @@ export async function readTexts(files: InputFile[], maxBytes: number | undefined
   return texts;
 }
 
-/** Whether it is never read whole, but only searched for failures and versions. */
+/** Whether it is too large to be read for traffic, and is only searched for failures and versions. */
 export function isOnlyScanned(file: Pick<InputFile, 'name' | 'size' | 'head'>): boolean {
-  const { name, head } = file;
-  return !fits(file) && !looksLikeHar(name, head) && !isSourceName(name) && !isCaseName(name);
+  return !fits(file) && !looksLikeHar(file.name, file.head);
 }
 
 function fits({ size, head }: Pick<InputFile, 'size' | 'head'>): boolean {
