@@ -63,7 +63,7 @@ export async function explainBundle(folder: string): Promise<Explanation> {
     const odd = verdict?.flaky?.matches ? undefined : verdict?.pre.find((run) => run.reason && run.observed);
     const observed = (odd ?? (verdict && failingRun(verdict)))?.observed;
     const failure = facts.find(({ kind }) => kind === 'failure');
-    const carried = failure && carriedTrace(failure, await text(PATHS.ticket));
+    const carried = failure && !tree.has(failure.file) ? carriedTrace(failure, await text(PATHS.ticket)) : null;
     const quoteOf = async (fact: Fact): Promise<Quote | null> =>
       fact === failure && carried ? { ...carried, lines: carried.lines.slice(0, 2) } : quote(tree, fact, AROUND.fact);
     return {

@@ -13,6 +13,13 @@ function cookiesUnder(key: string): Rule {
   );
 }
 
+/** A random value that code always sends in a header of the vendor's own is a key, whatever that is called. */
+const ownHeaders = matching(
+  /["'](?<name>x-[\w-]{1,60})["']\]?\s{0,80}[:=,][\s(]{0,200}["'](?<secret>[\w.~+/=-]{16,2000})["']/i,
+  ({ name = '', secret }) =>
+    !/-(id|sha\d*|md5|checksum\S*|digest|hash|version)$/i.test(name) && isOpaque(secret) && 'api_key',
+);
+
 /** What is a secret because of where it stands. */
 export const CREDENTIAL_RULES: Rule[] = [
   matching(
@@ -47,6 +54,7 @@ export const CREDENTIAL_RULES: Rule[] = [
   within(/["']cookies["']\s{0,80}:\s{0,80}\[(?<secret>[^\]]+)/i, cookiesUnder('value')),
   within(/cookies["']?\s{0,80}[:=]\s{0,80}\{(?<secret>[^{}]+)/i, cookiesUnder('[\\w.-]{1,100}')),
   labelled,
+  (text, isCode) => (isCode ? ownHeaders(text, isCode) : []),
 ];
 
 function* labelled(text: string, isCode: boolean): Iterable<Found> {

@@ -9,6 +9,7 @@ import { decoded, writtenLike } from './layers.ts';
 import { HOME_RULES, PERSONAL_RULES } from './personal.ts';
 import { type Found, matching, type Rule, type SecretKind } from './rule.ts';
 import { type Hit, type Rules, search } from './search.ts';
+import { joinLiterals } from './split.ts';
 import { identityOf, isMarked, laidOutLike, standInFor, textLike } from './stand-ins.ts';
 
 /** Bounds the list in the evidence, and not what is replaced. Those in code are all listed, for a later patch. */
@@ -57,6 +58,7 @@ export class Scrubber {
 
   /** Notes the secrets of a text, so that they are also found where nothing around them gives them away. */
   learn(text: string, isCode = false, isWanted = (_: SecretKind) => true): void {
+    if (isCode) this.#learnPieces(text);
     // A token is signed again with its secret's stand-in, so it waits until all secrets are known.
     for (const found of this.find(text, isCode)) if (found.kind !== 'jwt' && isWanted(found.kind)) this.#standIn(found);
   }
@@ -80,6 +82,8 @@ export class Scrubber {
   }
 
   scrub(text: string, where: Where): string {
+    // Another file may have given a secret away since this one was learned.
+    if (where.isCode) this.#learnPieces(text);
     return this.#rewrite(text, where, this.#all);
   }
 
@@ -91,6 +95,21 @@ export class Scrubber {
   /** The first secret that is still in a text which should hold none: one that was seen before, or a provider's key. */
   leakIn(text: string): Found | undefined {
     return this.#firstIn(text, true, this.#sure);
+  }
+
+  /** Gives each piece of a secret that is split over literals its own part of the stand-in. */
+  #learnPieces(code: string): void {
+    const { joined, runs } = joinLiterals(code);
+    for (const found of runs.length > 0 ? this.find(joined, true) : []) {
+      const pieces = runs.find((run) => run.join('').includes(found.value)) ?? [];
+      const standIn = pieces.join('').replace(found.value, () => this.#standIn(found));
+      let at = 0;
+      for (const piece of pieces) {
+        const part = standIn.slice(at, piece === pieces.at(-1) ? undefined : at + piece.length);
+        if (part !== piece) this.adopt(piece, part, found.kind, true);
+        at += piece.length;
+      }
+    }
   }
 
   #rewrite(text: string, where: Where | undefined, rules: Rules): string {

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { Scrubber } from '../../src/scrub/scrubber.ts';
 import { expectReplaced, fake, scrub } from './support.js';
 
 const S = `«${fake()}»`;
@@ -123,3 +124,23 @@ it.each([
   '"input_tokens": 123456, "token_type": "Bearer", "author": "someone1", "passed": "yes-12", "keywords": ["utf8-bom"]',
   'Password: must be at least 8 characters',
 ])('a log keeps %j', (text) => expect(scrub(text).text).toBe(text));
+
+describe('in code', () => {
+  const [first, second] = ['FAKE7c1e9b04d2a6', '8f35b7c0e41d69aa'];
+  const inCode = (text) => new Scrubber().scrub(text, { file: 'job.py', isCode: true });
+
+  it.each([
+    `API_KEY = "${first}" + "${second}"`,
+    `token = (\n    '${first}'\n    '${second}'\n)`,
+    `headers = {"X-Shop": (\n  "${first}"\n  "${second}"\n)}`,
+    `request.setHeader('x-shop', '${first}${second}');`,
+  ])('a key is replaced in every piece, and no line moves: %j', (code) => {
+    const scrubbed = inCode(code);
+    for (const piece of [first, second]) expect(scrubbed).not.toContain(piece);
+    expect(scrubbed.replace(/\w/g, 'x')).toBe(code.replace(/\w/g, 'x'));
+  });
+
+  it.each([`{ 'x-request-id': '${first}${second}' }`, `sum = "${first}" + "${second}"`])('%j stays', (code) =>
+    expect(inCode(code)).toBe(code),
+  );
+});

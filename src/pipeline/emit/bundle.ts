@@ -56,16 +56,20 @@ export async function composeEvidence({ evidence, ledger }: Draft, scrubbed: Scr
   const cited = new Set(facts.flatMap(({ file, against }) => [file, against?.file]));
   // Even the name of a file that is left out may say whose it is.
   const isLeftOut = (file: string): boolean => !!carried && file in hashes && !cited.has(PATHS.input + file);
+  // A token's stand-in keeps its claims.
+  const text = carried && formatJson(carried);
+  const isUsed = (file: string, standIn = ''): boolean =>
+    !text || !(file in hashes) || isCaseName(file) || text.includes(standIn);
   const noted = {
     format_version: FORMAT_VERSION,
     facts,
     inputs: Object.fromEntries(Object.entries(hashes).filter(([file]) => !isLeftOut(file))),
     inferred,
-    scrubbed: scrubbed.filter(({ file }) => !isLeftOut(file) || isCaseName(file) || file in (carried?.data ?? {})),
+    scrubbed: scrubbed
+      .filter(({ file }) => !isLeftOut(file) || isCaseName(file))
+      .map(({ stand_in, ...place }) => ({ ...place, stand_in: isUsed(place.file, stand_in) ? stand_in : undefined })),
   };
-  const tree = new Map(
-    treeOf({ [PATHS.evidence]: formatJson(noted), ...(carried && { [PATHS.ticket]: formatJson(carried) }) }),
-  );
+  const tree = new Map(treeOf({ [PATHS.evidence]: formatJson(noted), ...(text && { [PATHS.ticket]: text }) }));
   for (const { name, path } of carried ? [] : files) tree.set(PATHS.input + name, await fileAt(path));
   return tree;
 }

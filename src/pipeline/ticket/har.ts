@@ -107,13 +107,13 @@ export function asDamagedHar(error: unknown): unknown {
 }
 
 function shelved({ headers, body, ...rest }: Exchange): Exchange {
-  // The copy frees the rest of zlib's buffer.
-  const packed = Buffer.from(deflateRawSync(serialize({ headers, body }), { level: 1 }));
+  // A slice of zlib's buffer, or of Node's pool, would hold on to all of it.
+  const packed = new Uint8Array(deflateRawSync(serialize({ headers, body }), { level: 1 }));
   return { ...rest, headers: [], body: body && NO_BYTES, unpack: unpacker(packed) };
 }
 
 /** Apart, so that it holds on to nothing else. */
-function unpacker(packed: Buffer): Exchange['unpack'] {
+function unpacker(packed: Uint8Array): Exchange['unpack'] {
   return () => deserialize(inflateRawSync(packed));
 }
 

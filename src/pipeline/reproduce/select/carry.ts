@@ -12,6 +12,7 @@ import type { Exchange } from '../../ticket/har.ts';
 import type { Stated } from '../../ticket/place.ts';
 import type { Experiment } from '../experiment.ts';
 import { isServer, quotedPayload } from '../webhooks/sender.ts';
+import { renaming } from './file-names.ts';
 import { mapExchange, mapHost, mapSupplied } from './values.ts';
 
 const LINES_CARRIED = 200;
@@ -35,10 +36,12 @@ export function carriedDraft(experiment: Experiment, selection: Selection): Draf
   });
   const data = Object.fromEntries(Object.entries(draft.app.data).map(([path, text]) => [path, disguise.text(text)]));
   const app = { ...draft.app, files, data, entry: files[draft.app.files.indexOf(draft.app.entry)] as AppFile };
-  const { authoring, files: inputs, hashes, versions, builds, versionOf } = draft.evidence;
-  const ticket = ticketOf(experiment, app, selection);
+  const { authoring, files: inputs, hashes = {}, versions, builds, versionOf } = draft.evidence;
+  const renamed = renaming(Object.keys(hashes), selection.shown);
+  const ticket = renamed(ticketOf(experiment, app, selection));
+  const allHashes = { ...hashes, ...Object.fromEntries(renamed(Object.entries(hashes))) };
   // The search for a pin still reads these, and writes none of them.
-  const evidence = { ...evidenceIn(ticket, authoring), files: inputs, hashes, versions, builds, versionOf };
+  const evidence = { ...evidenceIn(ticket, authoring), files: inputs, hashes: allHashes, versions, builds, versionOf };
   const carried = recordFacts(evidence, app);
   const responses = new Map(carried.facts.map((fact) => [fact.id, fact]));
   const ids = new Set(ticket.exchanges.map(({ id }) => id));
@@ -50,7 +53,7 @@ export function carriedDraft(experiment: Experiment, selection: Selection): Draf
     ...draft,
     evidence,
     app,
-    ledger: carried.copy({ facts, inferred: draft.ledger.inferred }),
+    ledger: carried.copy(renamed({ facts, inferred: draft.ledger.inferred })),
     manifest: { ...draft.manifest, title: titleOf(evidence) },
     files: mergeTrees(draft.files, underFolder('app/', treeOf(written))),
   };

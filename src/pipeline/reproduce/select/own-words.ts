@@ -1,5 +1,6 @@
 // Which words are the customer's own: those that only the ticket's data holds.
 import type { Case } from '../../../bundle/case.ts';
+import type { JournalEntry } from '../../../bundle/run-report.ts';
 import { Disguise } from '../../../scrub/disguise/disguise.ts';
 import { allWords, valueWords } from '../../../scrub/disguise/words.ts';
 import type { Draft } from '../../ticket/draft/draft.ts';
@@ -39,13 +40,17 @@ export function disguiseFor(lab: Lab, exchanges: Exchange[], cases: Case[], show
   const nowhere = new URL('https://localhost');
   const answers = exchanges.map((exchange) => ({ ...exchange, url: nowhere }));
   const handed = valueWords([...data, ...textsIn(mapExchange, answers), ...textsIn(mapCase, cases.map(asHanded))]);
-  const sent = valueWords(lab.requests.map(({ url, body = '' }) => `${url} ${body}`));
+  const sent = valueWords(lab.requests.map(textOf));
   const isOfPackage = (word: string): boolean => sent.has(word) && !handed.has(word) && /^[a-z]+$/.test(word);
   const words = [...valueWords([...data, ...textsIn(mapExchange, exchanges)]), ...taken];
   return Disguise.of(
     words.filter((word) => !isOfPackage(word)),
     shown,
   );
+}
+
+export function textOf({ url, headers = {}, body = '' }: JournalEntry): string {
+  return [url, ...Object.values(headers), body].join('\n');
 }
 
 /** Without what only tells which request a rule is for. */

@@ -7,6 +7,7 @@ import type { Basis } from '../reproduction.ts';
 import type { Change } from '../search/change.ts';
 import { type Tried, tryChanges } from '../search/search.ts';
 import { carriedDraft, type Selection } from './carry.ts';
+import { textOf } from './own-words.ts';
 import { mapCase, mapRule } from './values.ts';
 
 /** More than this of one thing are "many", which time may decide. */
@@ -18,7 +19,7 @@ export interface Retried {
   judged?: Judged;
   /** And it got the same answers, and printed as much. */
   isSame: boolean;
-  /** The addresses and bodies of its requests. */
+  /** The text of each of its requests. */
   sent: string[];
 }
 
@@ -56,7 +57,7 @@ export class Restaged {
     return {
       judged: holds ? this.#judged(outcome as Judged['outcome'], healthy?.observed) : undefined,
       isSame: Boolean(holds) && courseOf(runs) === courseOf([old.trial.run, ...(wasHealthy ? [wasHealthy.run] : [])]),
-      sent: runs.flatMap(({ report }) => report?.requests.map(({ url, body = '' }) => `${url} ${body}`) ?? []),
+      sent: runs.flatMap(({ report }) => report?.requests.map(textOf) ?? []),
     };
   }
 

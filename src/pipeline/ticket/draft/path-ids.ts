@@ -7,23 +7,30 @@ type Address = Pick<Exchange, 'method' | 'url'>;
  * two of the `observed` paths differ.
  */
 export function idMasker(observed: Address[]): (address: Address) => string {
-  const seen = new Map<string, Set<string>>();
+  // The one part that was seen at a place, or null for several.
+  const seen = new Map<string, string | null>();
   for (const address of observed) {
-    for (const [i, part] of partsOf(address).entries())
-      seen.set(around(address, i), (seen.get(around(address, i)) ?? new Set<string>()).add(part));
+    const parts = partsOf(address);
+    for (const [i, part] of parts.entries()) {
+      if (!mayVary(parts, i)) continue;
+      const place = around(address, i);
+      seen.set(place, seen.has(place) && seen.get(place) !== part ? null : part);
+    }
   }
   return (address) => {
     const parts = partsOf(address);
-    // The first name of a path is the resource: /users and /orders are not two ids.
-    const named = parts.findIndex((part) => part !== '' && part !== 'api' && !isVersion(part));
-    const varies = (part: string, i: number): boolean => {
-      const others = seen.get(around(address, i)) ?? new Set();
-      return i > named && !/\d/.test(parts[i - 1] ?? '') && others.size > Number(others.has(part));
-    };
+    const varies = (part: string, i: number): boolean =>
+      mayVary(parts, i) && ![undefined, part].includes(seen.get(around(address, i)) as string);
     const isId = (part: string, i: number): boolean =>
       part !== '' && !isVersion(part) && (/\d/.test(part) || varies(part, i));
     return parts.map((part, i) => (isId(part, i) ? '*' : part)).join('/');
   };
+}
+
+/** The first name of a path is the resource: /users and /orders are not two ids. Nor does an id follow another. */
+function mayVary(parts: string[], i: number): boolean {
+  const named = parts.findIndex((part) => part !== '' && part !== 'api' && !isVersion(part));
+  return i > named && !/\d/.test(parts[i - 1] ?? '');
 }
 
 function partsOf({ url }: Address): string[] {
