@@ -39,14 +39,16 @@ export async function stageInputs(
   const large = new Set<Arrival>();
   for (const arrival of arrivals) {
     const { name, head } = arrival;
+    const isLarge = (size: number): boolean =>
+      !shared && !isSourceName(name) && !isCaseName(name) && isOnlyScanned({ name, size, head });
     let size = 0;
     for await (const piece of piecesOf(arrival, options)) {
-      scrubber.learn(piece, isSourceName(name), (kind) => !large.has(arrival) || !isPersonal(kind));
+      const skipsPeople = isLarge(Math.max(size, arrival.size));
+      scrubber.learn(piece, isSourceName(name), (kind) => !skipsPeople || !isPersonal(kind));
       if (isCaseName(name)) learnYaml(scrubber, piece);
       size += piece.length;
-      if (!shared && !isSourceName(name) && !isCaseName(name) && isOnlyScanned({ name, size, head }))
-        large.add(arrival);
     }
+    if (isLarge(size)) large.add(arrival);
   }
   const taken = new Set<string>();
   const hashes = new Map<string, string>();
