@@ -75,6 +75,8 @@ export interface Start extends Pick<Case, 'setup' | 'call' | 'module'> {
 export interface ServerHints {
   /** The outermost of the customer's functions in the trace. */
   handler?: string;
+  /** A guess at its path. */
+  route: string;
   prose: string;
 }
 

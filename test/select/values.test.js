@@ -122,3 +122,15 @@ it('scrubs the trace of a large log, with what the rest of it gives away', async
   expect(json.result, stdout).toBe('VERIFIED_REPRO_ONLY');
   expect(foundIn(copyOf(out, { stdout, stderr }), [key, address])).toEqual([]);
 });
+
+it('keeps the route that the ticket gives a handler, since a fix to its server names it', async () => {
+  const input = ticket({
+    'notes.md': 'The shop sends POST /brackenford/hooks to our Express 4.21.2 server.\n',
+    'handle.js': 'function handle(req, res) {\n  res.json(req.body.order.total);\n}\nmodule.exports = handle;\n',
+    'error.log': trace(NULL, 'handle handle.js:2'),
+  });
+  const { out, json, stderr } = await made(input, '--repro-only');
+  expect(json.result, JSON.stringify(json)).toBe('VERIFIED_REPRO_ONLY');
+  expect(read(out, 'repro/app/server.js')).toContain("app.post('/brackenford/hooks', handle);");
+  expect(stderr).toContain('since a fix may depend on them: brackenford, hooks');
+});

@@ -6,7 +6,7 @@ import { needsCompiler } from './program.ts';
 const REQUEST = /^_?(req|request)$/;
 const ROUTE = /^(app|router|server)\.(post|put|patch|delete|get|all)$/;
 
-export const serving: Calling['serving'] = (file, { handler: wanted, prose }) => {
+export const serving: Calling['serving'] = (file, { handler: wanted, route, prose }) => {
   const { code, calls, callables, free } = file.outline;
   const owner = calls.map(({ callee, first }) => first?.startsWith('/') && ROUTE.exec(callee)?.[1]).find(Boolean);
   const parser = parserFor(code, prose);
@@ -41,7 +41,7 @@ export const serving: Calling['serving'] = (file, { handler: wanted, prose }) =>
   if (!handler) return undefined;
   const request = handler.parameters[0]?.usage.members;
   const method = ['body', 'rawBody', 'on'].some((member) => request?.has(member)) ? 'post' : 'get';
-  const path = ['/handler', ...(request?.get('params')?.members.keys() ?? [])].join('/:');
+  const path = route + [...(request?.get('params')?.members.keys() ?? [])].map((name) => `/:${name}`).join('');
   if (handler.exportedAs === undefined || file.program.isFragment || free.size > 0) {
     const call = `void app.${method}('${path}', ${handler.reference}).listen(3000)`;
     return { setup: `${setup}const app = express().use(${parser});\n`, call, packages };

@@ -1,7 +1,10 @@
 // No run of today's code can show what a fix will depend on, and a wrong verdict is worse than a listed word.
 import { z } from 'zod';
+import type { Case } from '../../../bundle/case.ts';
 import { isRecord, tryParseJson } from '../../../core/json.ts';
-import { keyOf, valueWords } from '../../../scrub/disguise/words.ts';
+import { isPlain } from '../../../scrub/disguise/plain-words.ts';
+import { allWords, keyOf, valueWords } from '../../../scrub/disguise/words.ts';
+import type { App } from '../../ticket/draft/app.ts';
 
 const OF_CHOICE = /(status|state|type|kind|object|event|reason)$|^(error|(error|decline)?_?code)$/i;
 const CHOICE = /^([a-z]+([_.-][a-z]+){0,5}|[A-Z]+(_[A-Z]+){0,5})$/;
@@ -25,6 +28,13 @@ export function operandsIn(texts: string[], shown: Set<string>): string[] {
     return fields.length > 0 ? fields.flatMap(([name, value]) => (isNamed(name) ? String(value) : [])) : text;
   });
   return [...valueWords(values)].filter((word) => NUMBER.test(word));
+}
+
+/** Of the route that the ticket gives a handler which came without its server. A fix may change that server. */
+export function routeWords({ files }: App, { deliveries = [] }: Case): string[] {
+  const own = allWords(['handler', ...files.flatMap(({ source }) => (source.supplied ? [] : source.text))]);
+  const paths = deliveries.flatMap(({ path, source }) => (source === 'inferred' ? path : []));
+  return [...valueWords(paths)].filter((word) => !own.has(word) && !isPlain(word));
 }
 
 /** Of a JSON text, or of one with JSON on its lines. */

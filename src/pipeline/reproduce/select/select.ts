@@ -2,7 +2,7 @@ import { notice, step } from '../../../core/options.ts';
 import type { Disguise } from '../../../scrub/disguise/disguise.ts';
 import { valueWords } from '../../../scrub/disguise/words.ts';
 import { type Basis, conclude, type Reproduced } from '../reproduction.ts';
-import { choicesIn, operandsIn } from './constants.ts';
+import { choicesIn, operandsIn, routeWords } from './constants.ts';
 import { exchangesMade } from './exchanges.ts';
 import { neededAmong } from './needed.ts';
 import { disguiseFor, shownWords } from './own-words.ts';
@@ -39,7 +39,8 @@ export async function select({ basis }: Reproduced, fix = ''): Promise<Reproduce
   ];
   // A stated result may be a sum of them.
   const operands = /\d/.test(JSON.stringify(given.expect ?? '')) ? operandsIn(data, shown) : [];
-  const spared = [...new Set([...choicesIn(data), ...operands])].filter((word) => own.has(word));
+  const values = [...choicesIn(data), ...operands].filter((word) => own.has(word));
+  const spared = [...new Set([...values, ...routeWords(lab.draft.app, given)])];
   const stage = (disguise: Disguise, needed: string[] = []): Restaged =>
     new Restaged(basis, { exchanges, shown, disguise: disguise.except(needed), kept: [...needed, ...spared] });
 

@@ -13,7 +13,9 @@ export async function supplyServer(
   file: AppFile,
 ): Promise<{ serving?: Serving; server?: AppFile }> {
   const handler = failure.frames.find((frame) => authoring.ownerOf(frame).kind === 'app')?.name;
-  const serving = authoring.calling.serving(file, { handler, prose });
+  const route =
+    /(?:https:\/\/[\w.-]+|\bPOST )(\/[\w/-]*(?:hook|callback|event|notif)[\w/-]*)/i.exec(prose)?.[1] ?? '/handler';
+  const serving = authoring.calling.serving(file, { handler, route, prose });
   if (!serving?.file) {
     file.program = {
       ...file.program,
