@@ -40,10 +40,18 @@ const exchangeSchema = z.object({
   base64: z.base64().optional(),
 });
 
+const madeUpSchema = z.object({
+  words: z.array(z.string()).describe("Those that stand for the ticket's, in lower case"),
+  under_stated_result: z.boolean().describe("A result was stated for the ticket's own values"),
+  tried_fix: texts.optional().describe('The SHA-256 of each file of a fix that went the same way on both'),
+});
+export type MadeUp = z.infer<typeof madeUpSchema>;
+
 /** `analysis/ticket.json`: all of a ticket that its bundle carries. `case.yaml` is compiled against it. */
 export const ticketSchema = z.object({
   format_version: formatVersion,
   kept: z.array(z.string()).describe('The recorded values that were not replaced, in lower case'),
+  made_up: madeUpSchema.optional(),
   failure: traceSchema,
   wrong_output: z.object({ printed: z.string(), expected: z.string().optional() }).optional(),
   progress: z

@@ -8,12 +8,12 @@ import type { GivenFile } from '../core/given-file.ts';
 import { formatJson } from '../core/json.ts';
 import { DEFAULT_SEARCH_TIMEOUT_MS } from '../core/limits.ts';
 import { notice, step } from '../core/options.ts';
-import { excerpt } from '../core/text.ts';
+import { decodeText, excerpt } from '../core/text.ts';
 import { openRunner } from '../runner/open.ts';
 import { Scrubber } from '../scrub/scrubber.ts';
 import { prepareToReproduce } from './assist/hand-over.ts';
 import { composeBundle, noteRuntime } from './emit/bundle.ts';
-import type { GivenFix } from './emit/fix.ts';
+import { type GivenFix, trialFix } from './emit/fix.ts';
 import { withGain } from './emit/gained.ts';
 import { publish } from './emit/output.ts';
 import { offerPin } from './emit/pin.ts';
@@ -75,7 +75,8 @@ export async function makeBundle(
     let reproduced: Reproduced;
     try {
       const found = await orWithNewerPackages(lab, (each) => reproduce(each, stated, vendor, options));
-      reproduced = options.includeInput ? found : await select(found, fix?.bytes.toString());
+      const onTrial = fix && trialFix(fix.name, decodeText(fix.bytes), first.evidence.authoring);
+      reproduced = options.includeInput ? found : await select(found, onTrial);
     } catch (refused) {
       if (!(refused instanceof NotReproduced) || !evidence.hasAuthor) throw asMistake(refused);
       notice(options, `builtin stopped. ${excerpt(refused.message, 2 * LONGEST_NOTICE)}`);

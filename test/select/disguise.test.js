@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { Disguise, opposite } from '../../src/bundle/disguise/disguise.ts';
+import { isPlain } from '../../src/bundle/disguise/plain-words.ts';
+import { allWords, masked, valueWords } from '../../src/bundle/disguise/words.ts';
 import { neededAmong } from '../../src/pipeline/reproduce/select/needed.ts';
-import { Disguise } from '../../src/scrub/disguise/disguise.ts';
-import { isPlain } from '../../src/scrub/disguise/plain-words.ts';
-import { allWords, masked, valueWords } from '../../src/scrub/disguise/words.ts';
 import { holds, soup } from '../support/property.js';
 
 const disguised = (text, shown = []) => Disguise.of(valueWords([text]), new Set(shown)).text(text);
@@ -14,9 +14,33 @@ it.each([
   ['<user id="kq7">Quillon</user>', '<user id="xx1">Xxxxxxa</user>'],
   ['Quillon <quillon@marsh.org>', 'Xxxxxxa <xxxxxxa@xxxxa.org>'],
   ['/users/Zo%C3%AB?page=2&town=Brackenford', '/xxxxa/Xx%C3%A0?page=2&town=Xxxxxxxxxxa'],
+  ["{'name': 'Quillon'}", "{'name': 'Xxxxxxa'}"],
+  ['{"body":"{\\"town\\":\\"Marsh\\"}"}', '{"body":"{\\"town\\":\\"Xxxxa\\"}"}'],
+  ['town=Marsh&zip=94107', 'town=Xxxxa&zip=10001'],
+  ['{"pay":"187,432","ids":[187,432]}', '{"pay":"100,101","ids":[187,432]}'],
   ['born 1984-07-19, paid 1250.75', 'xxxa 2020-01-02, paid 1000.01'],
 ])('keeps the structure of %s', (text, expected) => {
   expect(disguised(text)).toBe(expected);
+});
+
+it.each([
+  "ask, 'Quillon': no",
+  'to <Quillon> now',
+  'A &Quillon; B',
+  'Quillon=yes',
+  'so quillon=yes',
+  'ask "Quillon": no',
+])('takes nothing in a value for structure: %s', (note) => {
+  for (const text of [note, JSON.stringify({ note })]) expect(disguised(text)).not.toMatch(/quillon/i);
+});
+
+it.each([
+  ['1001', '9998'],
+  ['100,101.00', '999,198.99'],
+  ['2020-02-29', '2092-02-29'],
+  ['xx0a', 'qq9a'],
+])('the opposite of %s is %s', (word, other) => {
+  expect(opposite(word)).toBe(other);
 });
 
 it('leaves the words that are shown elsewhere', () => {

@@ -53,6 +53,14 @@ describe.concurrent('a recorded value', () => {
     expect(foundIn(out, ['94107'])).toEqual([]);
   });
 
+  it('is replaced in a header that is only named like a rate limit', async () => {
+    const headers = { 'x-ratelimit-remaining': '4321', 'x-ratelimit-user': '48213377', 'ratelimit-limit': 'Quillon' };
+    const traffic = har([`GET ${API}/orders`, 200, { last: null }, headers]);
+    const { out } = await made(ticketOf(program('page.last.total;'), {}, { 'traffic.har': traffic }), '--repro-only');
+    expect(read(out, 'repro/fixture.json')).toContain('"4321"');
+    expect(foundIn(out, ['48213377', 'Quillon'])).toEqual([]);
+  });
+
   it('is replaced in a file that the code reads, and in the same way in the responses', async () => {
     const code = program("page.orders.find(({ id }) => id === require('./wanted.json').id).sum.total;");
     const orders = [

@@ -2,6 +2,7 @@ import type { Case } from '../../bundle/case.ts';
 import { ContentError } from '../../core/errors.ts';
 import { compareFailure, describeDifferences } from '../../signature/compare.ts';
 import type { ScenarioRun } from '../../trials/scenario-runs.ts';
+import { trialFix } from '../emit/fix.ts';
 import { describeRule } from '../reproduce/describe.ts';
 import { Lab, type Trial } from '../reproduce/lab.ts';
 import { causesAgree, fittingSignature } from '../reproduce/match.ts';
@@ -68,7 +69,9 @@ export async function experiment(desk: Desk, written: Case): Promise<AuthoredRep
     const undecidable = await whyUndecidable(desk, found);
     if (undecidable) throw new SentBack(account(failing), undecidable);
     const credit = (each: Reproduced): Reproduced => credited(each, changedKeys(given, before), desk.author);
-    const selected = async (): Promise<Reproduced> => credit(await select(found, desk.state.given_fix?.text));
+    const { given_fix: fix } = desk.state;
+    const onTrial = fix && trialFix(fix.name, fix.text, draft.evidence.authoring);
+    const selected = async (): Promise<Reproduced> => credit(await select(found, onTrial));
     return { ...credit(found), account: account(failing), selected };
   } catch (error) {
     if (!(error instanceof Refused)) throw error;

@@ -19,6 +19,7 @@ import { type ExecutionOptions, notice, step } from '../../core/options.ts';
 import { decodeText } from '../../core/text.ts';
 import type { Authoring } from '../../ecosystem/authoring.ts';
 import { checkScope } from '../../verify/patch-scope.ts';
+import type { TrialFix } from '../reproduce/select/given-fix.ts';
 import { type Edits, readEdits } from './customer-patch.ts';
 
 /** A file of the user's, or what a search found. */
@@ -65,6 +66,28 @@ export async function addFix(
     lost.length > 0 ? await withPlatforms(bundle, narrowed.platforms) : new Map(),
     treeOf({ [PATHS.patch]: await diffTrees(before, after), [PATHS.patchTarget]: `${target}\n` }),
   );
+}
+
+/** The fix as the selection runs it, before there is a bundle to add it to. */
+export function trialFix(name: string, text: string, authoring: Authoring): TrialFix {
+  const changes = async (tree: Tree): Promise<Tree | undefined> => {
+    const app = await readApp(tree);
+    try {
+      const { files, versions } = readEdits(name, text, app, authoring);
+      const paths = [...app.keys(), ...files.keys()];
+      const known = importedPackages(app, paths, authoring);
+      const isNew = importedPackages(files, paths, authoring).some((each) => !known.includes(each));
+      if (isNew || Object.keys(versions).length > 0) return undefined;
+      return treeOf(
+        Object.fromEntries([...files].flatMap(([path, each]) => (each === undefined ? [] : [[path, each]]))),
+      );
+    } catch (error) {
+      // `addFix` says why, once the reproduction is safe.
+      if (error instanceof ContentError) return undefined;
+      throw error;
+    }
+  };
+  return { text, changes };
 }
 
 async function withPlatforms(bundle: Tree, platforms: Manifest['platforms']): Promise<Tree> {

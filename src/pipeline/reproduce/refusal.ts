@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import type { Case } from '../../bundle/case.ts';
+import { masked } from '../../bundle/disguise/words.ts';
 import type { Missing } from '../../bundle/refusal.ts';
 import { infrastructureError } from '../../core/errors.ts';
 import { excerpt, plural, stem } from '../../core/text.ts';
-import { masked } from '../../scrub/disguise/words.ts';
 import { compareFailure, describeDifferences } from '../../signature/compare.ts';
 import { HANG } from '../../signature/trace.ts';
 import type { Draft } from '../ticket/draft/draft.ts';

@@ -1,6 +1,6 @@
 import type { Case } from '../../bundle/case.ts';
+import { masked } from '../../bundle/disguise/words.ts';
 import { step } from '../../core/options.ts';
-import { masked } from '../../scrub/disguise/words.ts';
 import { HANG } from '../../signature/trace.ts';
 import { Refused } from '../ticket/gate/refusal.ts';
 import type { Hints } from '../ticket/hints.ts';

@@ -7,6 +7,7 @@ import type { ScenarioRun } from '../../trials/scenario-runs.ts';
 import type { Bundle } from '../inspect.ts';
 import { doubt, type Finding, wrong } from './finding.ts';
 import { type Judgement, oracleBefore } from './judgement.ts';
+import { dependsOnMadeUp, madeUpValues, USE_THE_TICKET } from './made-up.ts';
 import { proposeExpectation } from './proposal.ts';
 import { type Rival, rivalsOf } from './rivals.ts';
 import type { VariationRuns } from './runs.ts';
@@ -22,7 +23,7 @@ import { otherRoutes } from './vary-inputs.ts';
 /** Those of one round run side by side. A patch that fails the first is spared the second. */
 const ROUNDS: Variation[][] = [
   [otherValues, faultNeverClears, faultElsewhere, otherFaults],
-  [badCertificate, noAnswer, foreignRedirect, badSignature, otherRoutes],
+  [badCertificate, noAnswer, foreignRedirect, badSignature, otherRoutes, madeUpValues],
 ];
 
 /** The variations that doubt only the result, which a stated one settles. Any other has to be accepted by name. */
@@ -37,7 +38,13 @@ export async function judgePatch(
 ): Promise<Judgement | undefined> {
   try {
     const subject = await subjectOf(bundle, patch, runs);
-    return await (post[0]?.exit === 0 ? judgePassing : judgeFailing)(subject, post);
+    const judgement = await (post[0]?.exit === 0 ? judgePassing : judgeFailing)(subject, post);
+    const fails = !judgement || judgement.objection?.result === 'FAILED_POST';
+    if (!fails || !(await dependsOnMadeUp(subject))) return judgement;
+    const failure = judgement?.objection?.reason ?? `With the patch, it ${subject.patched.run.ending}.`;
+    const reason = `${failure} That may be only because the bundle's values are made up. ${USE_THE_TICKET}.`;
+    const oracle = judgement?.oracle ?? oracleBefore(subject.failing.run, subject.reference !== undefined);
+    return { oracle, variations: [], objection: { result: 'FAILED_UNPROVEN', reason } };
   } finally {
     await runs.settled();
   }

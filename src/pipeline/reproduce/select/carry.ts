@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
+import type { Disguise } from '../../../bundle/disguise/disguise.ts';
+import { masked } from '../../../bundle/disguise/words.ts';
 import { FORMAT_VERSION } from '../../../bundle/format.ts';
 import type { Ticket } from '../../../bundle/ticket.ts';
 import { mergeTrees, treeOf, underFolder } from '../../../bundle/tree.ts';
-import type { Disguise } from '../../../scrub/disguise/disguise.ts';
-import { masked } from '../../../scrub/disguise/words.ts';
 import { evidenceIn, storedExchange } from '../../ticket/carried.ts';
 import { type Draft, recordFacts, titleOf } from '../../ticket/draft/draft.ts';
 import type { AppFile } from '../../ticket/draft/supplied.ts';
@@ -24,6 +24,9 @@ export interface Selection {
   disguise: Disguise;
   /** The words that were spared it. */
   kept: string[];
+  /** By path, the hashes of a fix that goes as it does on the ticket's own values. */
+  triedFix?: Record<string, string>;
+  hasStatedResult: boolean;
 }
 
 /** The draft as it is when its ticket holds only the selection. */
@@ -61,7 +64,8 @@ export function carriedDraft(experiment: Experiment, selection: Selection): Draf
 
 function ticketOf({ lab, clues }: Experiment, app: Draft['app'], selection: Selection): Ticket {
   const { evidence, ledger } = lab.draft;
-  const { exchanges, shown, disguise, kept } = selection;
+  const { exchanges, shown, disguise, kept, triedFix, hasStatedResult } = selection;
+  const words = disguise.madeUp;
   const { hasShortTypes, ...failure } = evidence.failure;
   const isStarter = ({ source }: AppFile): boolean => source.supplied !== undefined && source.named;
   const packages = [...packagesIn(evidence), ...app.files.flatMap(({ program }) => program.packages)];
@@ -72,6 +76,7 @@ function ticketOf({ lab, clues }: Experiment, app: Draft['app'], selection: Sele
   return {
     format_version: FORMAT_VERSION,
     kept,
+    made_up: words.length > 0 ? { words, under_stated_result: hasStatedResult, tried_fix: triedFix } : undefined,
     failure: { ...failure, short_types: hasShortTypes },
     wrong_output: evidence.wrongOutput,
     progress: evidence.progress,

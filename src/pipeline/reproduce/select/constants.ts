@@ -1,15 +1,19 @@
 // No run of today's code can show what a fix will depend on, and a wrong verdict is worse than a listed word.
 import { z } from 'zod';
 import type { Case } from '../../../bundle/case.ts';
+import { isPlain } from '../../../bundle/disguise/plain-words.ts';
+import { allWords, IS_DATE, keyOf, valueWords } from '../../../bundle/disguise/words.ts';
 import { isRecord, tryParseJson } from '../../../core/json.ts';
-import { isPlain } from '../../../scrub/disguise/plain-words.ts';
-import { allWords, keyOf, valueWords } from '../../../scrub/disguise/words.ts';
 import type { App } from '../../ticket/draft/app.ts';
 
-const OF_CHOICE = /(status|state|type|kind|object|event|reason)$|^(error|(error|decline)?_?code)$/i;
+const OF_CHOICE =
+  /(status|state|type|kind|object|event|reason|method|mode|plan|tier|role|currency)$|^(error|(error|decline)?_?code)$/i;
 const CHOICE = /^([a-z]+([_.-][a-z]+){0,5}|[A-Z]+(_[A-Z]+){0,5})$/;
 const MOST_CHOICES = 8;
-const NUMBER = /^\d{1,9}(\.\d+)?$/;
+/** Ten or thirteen digits from 1 or 2 on are a time. */
+const NUMBER = /^(\d{1,9}|[12]\d{9}(\d{3})?)(\.\d+)?$/;
+const SETTING = /(?<=^[ \t]*(?:export |- )?)[A-Za-z_][\w.-]*(?=[ \t]*(?:=|:\s))|(?<=^\[)[\w.-]+(?=\])/gm;
+const COLUMNS = /^\ufeff?(?:"?[A-Za-z_][\w .-]*"?[,;\t])+"?[A-Za-z_][\w .-]*"?(?=\r?\n)/;
 
 /** The words of the few choices that a field such as `status` has in these texts. A fix may test for one. */
 export function choicesIn(texts: string[]): Set<string> {
@@ -20,14 +24,23 @@ export function choicesIn(texts: string[]): Set<string> {
   return valueWords(few.filter((value) => CHOICE.test(value)));
 }
 
-/** The numbers that the code may compute with: of JSON, those in the fields that it names. */
+/** The numbers and dates that the code may compute with: of JSON, those in the fields that it names. */
 export function operandsIn(texts: string[], shown: Set<string>): string[] {
   const values = texts.flatMap((text) => {
     const fields = fieldsIn(text);
-    const isNamed = (name: string): boolean => name.split(/[\W_]+/).every((part) => shown.has(keyOf(part)));
-    return fields.length > 0 ? fields.flatMap(([name, value]) => (isNamed(name) ? String(value) : [])) : text;
+    return fields.length > 0 ? fields.flatMap(([name, value]) => (isNamed(name, shown) ? String(value) : [])) : text;
   });
-  return [...valueWords(values)].filter((word) => NUMBER.test(word));
+  return [...valueWords(values)].filter((word) => NUMBER.test(word) || IS_DATE.test(word));
+}
+
+/** The columns of a table, or the keys of a file of settings. They are known for names by the code using one. */
+export function namesIn(texts: string[], shown: Set<string>): Set<string> {
+  const lists = texts.flatMap((text) => [COLUMNS.exec(text)?.[0].split(/[,;\t]/) ?? [], text.match(SETTING) ?? []]);
+  return valueWords(lists.filter((names) => names.some((name) => isNamed(name, shown))).flat());
+}
+
+function isNamed(name: string, shown: Set<string>): boolean {
+  return (name.match(/[\p{L}\p{N}]+/gu) ?? ['']).every((part) => shown.has(keyOf(part)));
 }
 
 /** Of the route that the ticket gives a handler which came without its server. A fix may change that server. */

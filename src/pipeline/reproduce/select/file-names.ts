@@ -1,6 +1,6 @@
+import { isPlain } from '../../../bundle/disguise/plain-words.ts';
+import { allWords, masked } from '../../../bundle/disguise/words.ts';
 import { PATHS } from '../../../bundle/layout.ts';
-import { isPlain } from '../../../scrub/disguise/plain-words.ts';
-import { allWords, masked } from '../../../scrub/disguise/words.ts';
 
 /** What a ticket's files are called, whoever sent them. */
 const USUAL =

@@ -1,8 +1,8 @@
 // Which words are the customer's own: those that only the ticket's data holds.
 import type { Case } from '../../../bundle/case.ts';
+import { Disguise } from '../../../bundle/disguise/disguise.ts';
+import { allWords, valueWords } from '../../../bundle/disguise/words.ts';
 import type { JournalEntry } from '../../../bundle/run-report.ts';
-import { Disguise } from '../../../scrub/disguise/disguise.ts';
-import { allWords, valueWords } from '../../../scrub/disguise/words.ts';
 import type { Draft } from '../../ticket/draft/draft.ts';
 import type { Exchange } from '../../ticket/har.ts';
 import type { Lab } from '../lab.ts';

@@ -1,4 +1,5 @@
 import type { Case, Rule } from '../../../bundle/case.ts';
+import { courseOf, departureOf } from '../../../trials/course.ts';
 import type { ScenarioRun } from '../../../trials/scenario-runs.ts';
 import { compileProgram } from '../compile/program.ts';
 import { type Experiment, type Outcome, reproduces } from '../experiment.ts';
@@ -7,18 +8,16 @@ import type { Basis } from '../reproduction.ts';
 import type { Change } from '../search/change.ts';
 import { type Tried, tryChanges } from '../search/search.ts';
 import { carriedDraft, type Selection } from './carry.ts';
+import { runWithFix, type TrialFix } from './given-fix.ts';
 import { textOf } from './own-words.ts';
 import { mapCase, mapRule } from './values.ts';
-
-/** More than this of one thing are "many", which time may decide. */
-const MANY = 20;
 
 /** A reproduction's runs, made again with a selection in the place of the ticket. */
 export interface Retried {
   /** Undefined unless the code still fails as the customer's did, and still passes where it did. */
   judged?: Judged;
-  /** And it got the same answers, and printed as much. */
-  isSame: boolean;
+  /** Which of the traits of the first runs these have too. */
+  agrees: boolean[];
   /** The text of each of its requests. */
   sent: string[];
 }
@@ -37,7 +36,8 @@ export class Restaged {
     this.#experiment = basis.experiment.on(carriedDraft(basis.experiment, selection));
   }
 
-  async run(): Promise<Retried> {
+  /** `first` is the run of the `fix` on the ticket's own values. */
+  async run(fix?: TrialFix, first?: ScenarioRun): Promise<Retried> {
     const { outcome: old, healthy: wasHealthy } = this.#basis.judged;
     const limit = (run: ScenarioRun): number => 3 * run.durationMs - 15_000;
     const settings = { faults: this.#faults, isSearch: true, extraMs: limit(old.trial.run) };
@@ -54,9 +54,12 @@ export class Restaged {
     const healthy = fails && wasHealthy ? await again(wasHealthy) : undefined;
     const runs = [outcome.trial.run, ...(healthy ? [healthy.run] : [])];
     const holds = fails && (!wasHealthy || healthy?.observed);
+    const judged = holds ? this.#judged(outcome as Judged['outcome'], healthy?.observed) : undefined;
+    const fixed = judged && first && (await runWithFix(this.#experiment, judged.outcome, fix));
+    const traits = judged ? traitsOf(judged, fixed?.run) : [];
     return {
-      judged: holds ? this.#judged(outcome as Judged['outcome'], healthy?.observed) : undefined,
-      isSame: Boolean(holds) && courseOf(runs) === courseOf([old.trial.run, ...(wasHealthy ? [wasHealthy.run] : [])]),
+      judged,
+      agrees: traitsOf(this.#basis.judged, first).map((trait, at) => trait === traits[at]),
       sent: runs.flatMap(({ report }) => report?.requests.map(textOf) ?? []),
     };
   }
@@ -127,16 +130,16 @@ export class Restaged {
   };
 }
 
-/** The same for runs that went the same way, whatever their values. */
-function courseOf(runs: ScenarioRun[]): string {
-  const counts = runs.map(({ report }) => {
-    const kinds = (report?.requests ?? []).map(({ method, status, fault, source }) =>
-      [method, status, fault, source].join(),
-    );
-    const times = [...new Set(kinds)]
-      .sort()
-      .map((kind) => [kind, Math.min(kinds.filter((each) => each === kind).length, MANY)]);
-    return [times, Math.min(report?.stdout.split('\n').length ?? 0, MANY)];
-  });
-  return JSON.stringify(counts);
+/** What a verdict on these runs would rest on. */
+function traitsOf({ outcome, healthy }: Judged, fixed: ScenarioRun | undefined): string[] {
+  const stated = outcome.match.scenario.expect?.prints ?? [];
+  const ofRun = (run: ScenarioRun | undefined): string[] => [
+    run ? courseOf(run) : '',
+    stated.map((line) => run?.report?.stdout.includes(line)).join(),
+  ];
+  return [
+    ...[outcome.trial.run, healthy?.run, fixed].flatMap(ofRun),
+    [fixed?.exit, fixed?.report?.unmet_expect?.length].join(),
+    fixed && healthy ? departureOf(fixed, healthy.run) : '',
+  ];
 }

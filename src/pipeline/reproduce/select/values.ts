@@ -8,7 +8,8 @@ export type Change = (text: string) => string;
 
 /** They say how to read the answer, or when to ask again. */
 const OF_PROTOCOL =
-  /^(content-(length|encoding|range)|transfer-encoding|connection|cache-control|vary|allow|accept-ranges|date|expires|retry-after(-ms)?|(x-)?rate-?limit-.*)$/;
+  /^(content-(length|encoding|range)|transfer-encoding|connection|cache-control|vary|allow|accept-ranges|date|expires|retry-after(-ms)?)$/;
+const OF_RATE_LIMIT = /^([a-z]+-)?rate-?limit-(\w+-)*(limit|remaining|reset|used)(-(requests|tokens|after))?$/;
 const ADDRESS = /https?:\/\/[^\s'"`]+/g;
 /** The word for bytes that are not text. */
 export const BYTES = /^bytes[\da-f]{12}$/;
@@ -41,7 +42,7 @@ function mapAddress(address: string, change: Change): string {
 }
 
 function mapHeader(name: string, value: string, change: Change): string {
-  if (OF_PROTOCOL.test(name)) return value;
+  if (OF_PROTOCOL.test(name) || (OF_RATE_LIMIT.test(name) && !/[a-z]{3}/i.test(value))) return value;
   return name === 'content-type' ? value.replace(/;(?! ?charset=[\w-]+$).*/i, change) : change(value);
 }
 

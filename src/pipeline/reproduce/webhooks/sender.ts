@@ -1,9 +1,9 @@
 import type { Case } from '../../../bundle/case.ts';
+import { Disguise } from '../../../bundle/disguise/disguise.ts';
+import { valueWords } from '../../../bundle/disguise/words.ts';
 import type { CallSite } from '../../../ecosystem/outline/outline.ts';
 import { type ServedRoute, servedRoutes } from '../../../ecosystem/outline/routes.ts';
 import { STAND_IN } from '../../../ecosystem/program.ts';
-import { Disguise } from '../../../scrub/disguise/disguise.ts';
-import { valueWords } from '../../../scrub/disguise/words.ts';
 import { type App, codeOf } from '../../ticket/draft/app.ts';
 import type { Draft } from '../../ticket/draft/draft.ts';
 import { literalsIn } from '../baseline/samples.ts';

@@ -1,5 +1,5 @@
+import { allWords, masked } from '../../../bundle/disguise/words.ts';
 import { escapeRegex } from '../../../core/text.ts';
-import { allWords, masked } from '../../../scrub/disguise/words.ts';
 import { HANG, type Trace, traceAt } from '../../../signature/trace.ts';
 import type { Evidence } from '../evidence.ts';
 import type { Place } from '../place.ts';

@@ -2,31 +2,50 @@
 import { isPlain } from './plain-words.ts';
 
 const NAME = String.raw`[A-Za-z_$@][A-Za-z_.:-]{0,80}\d{0,3}`;
+const keyIn = (quote: string): string =>
+  String.raw`${quote}(?<=(?:^|[{,])(?:\s|\\[nrt])*${quote})${NAME}${quote}\s{0,9}:`;
+/** In any text. */
 const STRUCTURE = [
-  String.raw`\\?["']${NAME}\\?["']\s{0,9}:`,
-  String.raw`</?${NAME}(?=[\s/>])`,
-  String.raw`(?<=^|[?&;\s])${NAME}=(?=[^=\s])`,
-  String.raw`&#?\w{1,8};`,
+  keyIn('"'),
+  `(?<=[?&])${NAME}=`,
+  String.raw`&(?:amp|lt|gt|quot|apos|nbsp|#\w{1,7});`,
   String.raw`\d(?:\.\d+e[+-]?|e[+-])\d{1,3}\b`,
-  String.raw`\\u00[0-7][\da-f]|\\[^u]|%[0-7][\da-f]`,
+];
+const ESCAPE = String.raw`\\u00[0-7][\da-f]|\\[^u]|%[0-7][\da-f]`;
+/** Only in a text that has the sign of their format. Elsewhere, `<Ada>` or `'Ada':` is part of a value. */
+const FORMATS: [sign: RegExp, structure: string][] = [
+  [/\{(?:\s|\\[nrt])*\\"/, keyIn(String.raw`\\"`)],
+  [/^[\s[]*\{\s*'/, keyIn("'")],
+  [/^\s*<[\s\S]*(?:<\/|\/>)|^\s*<[?!]/, String.raw`</?${NAME}(?=[\s/>])|(?<=\s)${NAME}=(?=["'])|(?<=&amp;)${NAME}=`],
+  [/^(?:[a-z][\w.-]*=|<http|[\w.-]+=\S*&)/, String.raw`(?<=^|; ?)${NAME}=(?=[^=\s])`],
 ];
 const DATE = String.raw`\d{4}-[01]\d-[0-3]\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?Z?)?`;
-const DIGITS = String.raw`\d+(?:[ .-]\d+)+`;
+/** In a list or a row, commas part one number from the next. */
+const THOUSANDS = String.raw`(?<![[,])\d{1,3}(?:,\d{3}){1,5}(?:\.\d+)?(?!,\d|\])`;
+const DIGITS = String.raw`${THOUSANDS}|\d+(?:[ .-]\d+)+`;
 const LETTER = String.raw`(?:[\p{L}\p{N}\p{M}]|\\u(?!00[0-7]|feff)[\da-f]{4}|%[89a-f][\da-f])`;
 const WORD = new RegExp(`(?:${DATE}|${DIGITS})(?!${LETTER})|${LETTER}{1,4000}`, 'giu');
-const TOKEN = new RegExp(`${STRUCTURE.join('|')}|(${WORD.source})`, 'giu');
+const TOKENS = new Map<string, RegExp>();
 
 export const IS_DATE = new RegExp(`^${DATE}$`, 'i');
 
 /** The text with `change` applied to each word of its values. Names of fields, tags and parameters are no values. */
 export function mapWords(text: string, change: (word: string) => string): string {
-  return text.replace(TOKEN, (token, word?: string) => (word === undefined ? token : change(word)));
+  return text.replace(tokensOf(text), (token, word?: string) => (word === undefined ? token : change(word)));
+}
+
+function tokensOf(text: string): RegExp {
+  const own = FORMATS.flatMap(([sign, structure]) => (sign.test(text) ? structure : []));
+  const source = [...STRUCTURE, ...own, ESCAPE, `(${WORD.source})`].join('|');
+  const tokens = TOKENS.get(source) ?? new RegExp(source, 'giu');
+  TOKENS.set(source, tokens);
+  return tokens;
 }
 
 /** The keys of the words in these texts' values, each once. */
 export function valueWords(texts: Iterable<string>): Set<string> {
   const words = new Set<string>();
-  for (const text of texts) for (const [, word] of text.matchAll(TOKEN)) if (word) words.add(keyOf(word));
+  for (const text of texts) for (const [, word] of text.matchAll(tokensOf(text))) if (word) words.add(keyOf(word));
   return words;
 }
 

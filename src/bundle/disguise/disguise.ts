@@ -1,14 +1,16 @@
-import { isPlain } from './plain-words.ts';
+import { IS_NUMBER, isPlain } from './plain-words.ts';
 import { IS_DATE, keyOf, mapWords, unescaped } from './words.ts';
 
 const DAY_MS = 86_400_000;
 const FIRST_DAY = Date.UTC(2020, 0, 1);
+/** A multiple of four, so that leap days stay valid. */
+const YEARS_AHEAD = 72;
 const MOST_TRIES = 50;
 const ALPHABETS = { 0: '0123456789', e: 'eabcdf', x: 'xabcdefghijklmnopqrstuvwyz', é: 'éàâçèêëîïôùûü' };
 
 /**
  * Puts a made-up word of the same shape in the place of each of the customer's, the same one wherever it appears.
- * It comes from the word's rank and never from its letters, so numbers and dates keep their order and nothing else.
+ * It comes from the word's rank and never from its letters, so words of one shape keep their order and nothing else.
  */
 export class Disguise {
   readonly #madeUp: ReadonlyMap<string, string>;
@@ -22,7 +24,7 @@ export class Disguise {
     const own = new Set([...words].filter((word) => !isPlain(word) && !shown.has(word)));
     const [counts, madeUp] = [new Map<string, number>(), new Map<string, string>()];
     for (const word of [...own].sort()) {
-      const shape = IS_DATE.test(word) ? 'date' : shapeOf(word);
+      const shape = shapeOf(word);
       const next = (): string => {
         const count = (counts.get(shape) ?? 0) + 1;
         counts.set(shape, count);
@@ -40,6 +42,10 @@ export class Disguise {
     return [...this.#madeUp.keys()];
   }
 
+  get madeUp(): string[] {
+    return [...this.#madeUp.values()];
+  }
+
   except(kept: Iterable<string>): Disguise {
     const madeUp = new Map(this.#madeUp);
     for (const word of kept) madeUp.delete(word);
@@ -50,11 +56,7 @@ export class Disguise {
     return this.#madeUp.has(key);
   }
 
-  readonly text = (text: string): string =>
-    mapWords(text, (word) => {
-      const other = this.#madeUp.get(keyOf(word));
-      return other === undefined ? word : writtenLike(word, other);
-    });
+  readonly text = (text: string): string => substitute(text, this.#madeUp);
 
   /** Of a value that JSON can hold. */
   data<T>(value: T): T {
@@ -62,9 +64,29 @@ export class Disguise {
   }
 }
 
-function shapeOf(word: string): string {
+export function substitute(text: string, others: ReadonlyMap<string, string>): string {
+  return mapWords(text, (word) => {
+    const other = others.get(keyOf(word));
+    return other === undefined ? word : writtenLike(word, other);
+  });
+}
+
+/** A word of the same shape from the other end of its range. Made-up numbers are low, and made-up dates are past. */
+export function opposite(word: string): string {
+  if (IS_DATE.test(word)) return word.replace(/^\d{4}/, (year) => String(Number(year) + YEARS_AHEAD));
+  if (IS_NUMBER.test(word)) return word.replace(/(?<!^|,)\d/g, (digit) => String(9 - Number(digit))).replace(/^1/, '9');
+  return word.replace(/[xq0-9]/g, (char) => ({ x: 'q', q: 'x' })[char] ?? String(9 - Number(char)));
+}
+
+export function shapeOf(word: string): string {
+  if (IS_DATE.test(word)) return 'date';
   // In JSON, a number may not start with a zero.
-  if (/^[\d .-]+$/.test(word)) return (word.startsWith('0') ? '\0' : '1') + word.slice(1).replace(/\d/g, '0');
+  if (IS_NUMBER.test(word))
+    return word
+      .replace(/(?<!^|,)\d/g, '#')
+      .replace(/^0/, '\0')
+      .replace(/\d/g, '1')
+      .replaceAll('#', '0');
   const letter = /^(?=.*\d)[\da-f]+$/.test(word) ? 'e' : 'x';
   return word
     .replace(/[a-z]/g, letter)

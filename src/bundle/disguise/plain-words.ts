@@ -11,8 +11,10 @@ const PLAIN = new Set(
   sample fake value example faultcase scrubbed`.split(/\s+/),
 );
 
+export const IS_NUMBER = /^[\d ,.-]+$/;
+
 /** Too common or too short to say anything about anyone. A round number is a setting. */
 export function isPlain(key: string): boolean {
-  if (/^[\d .-]+$/.test(key)) return key.replace(/\D/g, '').length <= 3 || /^\d\d0{2,4}$/.test(key);
+  if (IS_NUMBER.test(key)) return key.replace(/\D/g, '').length <= 3 || /^\d\d0{2,4}$/.test(key);
   return PLAIN.has(key) || /^[ -~]{1,2}$|^v\d{1,2}$/.test(key);
 }
