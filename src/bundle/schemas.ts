@@ -6,6 +6,7 @@ import { evidenceSchema } from './evidence.ts';
 import { fixtureSchema } from './fixture.ts';
 import { manifestSchema } from './manifest.ts';
 import { measurementSchema, trialSchema } from './measurement.ts';
+import { recordingSchema } from './recording.ts';
 import { refusalSchema } from './refusal.ts';
 import { caseSchema, eventSchema, suiteSchema } from './suite.ts';
 import { suiteReportSchema } from './suite-report.ts';
@@ -21,6 +22,7 @@ const SCHEMAS = {
   failure: failureSchema,
   evidence: evidenceSchema,
   ticket: ticketSchema,
+  recording: recordingSchema,
   verdict: verdictSchema,
   refusal: refusalSchema,
   workspace: workspaceSchema,

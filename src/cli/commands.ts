@@ -12,6 +12,7 @@ import { measure } from './specs/measure.ts';
 import { minimize } from './specs/minimize.ts';
 import { pack, unpack } from './specs/pack.ts';
 import { prove } from './specs/prove.ts';
+import { recorder } from './specs/recorder.ts';
 import { replay } from './specs/replay.ts';
 import { report } from './specs/report.ts';
 import { run } from './specs/run.ts';
@@ -22,6 +23,7 @@ import { verify } from './specs/verify.ts';
 /** In the order of `--help`. */
 export const COMMANDS: (CommandSpec | CommandGroup)[] = [
   run,
+  recorder,
   capture,
   verify,
   replay,

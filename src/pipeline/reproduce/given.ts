@@ -7,6 +7,8 @@ import { isPlainFault } from './compile/replies.ts';
 import { recordedRules, rulesOf } from './compile/rules.ts';
 import { withEntries } from './entries.ts';
 import type { Experiment } from './experiment.ts';
+import { recordedCase } from './recorded-case.ts';
+import { signedAgain } from './webhooks/received.ts';
 
 const LEAST_QUOTED = 12;
 const MOST_TYPED_LINES = 20;
@@ -39,13 +41,14 @@ export function startingCase({ lab, clues, recorded }: Experiment, stated: Case,
     stdin: app.files.some(({ outline }) => outline.readsInput) ? 'sample-line\n\n' : undefined,
   };
   const { source, env: variables, server = [], healthy = [], ...entries } = stated;
-  const defaults = withEntries(withEntries({}, inferred), observed, 'observed');
+  const { server: mishaps = [], ...seen } = recordedCase(lab.draft);
+  const defaults = withEntries(withEntries(withEntries({}, inferred), observed, 'observed'), seen, 'observed');
   const isNew = (rule: Rule): boolean => ![...server, ...healthy].some((each) => isDeepStrictEqual(each, rule));
   const given = vendor.routes.map((route) => rulesOf(route, 'stated').filter(isNew));
   const isFaulty = (rules: Case['server'] = []): boolean => rules.some(isPlainFault);
   // A case that lists recorded responses is one of ours, from which its editor may have taken some out.
-  const played = server.some((rule) => rule.recorded) ? [] : recordedRules(recorded);
-  return {
+  const played = server.some((rule) => rule.recorded) ? [] : [...mishaps, ...recordedRules(recorded)];
+  return signedAgain(lab.draft, {
     ...defaults,
     ...Object.fromEntries(Object.entries(entries).filter(([, value]) => value !== undefined)),
     ...(wrongOutput && {
@@ -55,11 +58,11 @@ export function startingCase({ lab, clues, recorded }: Experiment, stated: Case,
         absent: [...new Set([...absent, ...(stated.expect?.absent ?? [])])],
       },
     }),
-    env: { ...env, ...variables },
+    env: { ...defaults.env, ...variables },
     server: [...server, ...played, ...given.filter(isFaulty).flat()],
     healthy: [...given.filter((rules) => !isFaulty(rules)).flat(), ...healthy],
     source: { ...defaults.source, ...source },
-  };
+  });
 }
 
 /** What a logged line holds beside the code's own words: the error's message, which rewording the line leaves. */

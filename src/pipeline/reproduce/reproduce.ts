@@ -17,6 +17,7 @@ import { tieToRequests } from './judge/tie.ts';
 import type { Lab } from './lab.ts';
 import type { Match } from './match.ts';
 import { nativeClient, upgrades } from './protocols.ts';
+import { withCompression } from './recorded-case.ts';
 import { explainMiss, isIdle, undecided, unspokenProtocol } from './refusal.ts';
 import { conclude, type Reproduced } from './reproduction.ts';
 import { familyOf, findRivals } from './search/rivals.ts';
@@ -110,6 +111,9 @@ async function settle(experiment: Experiment, start: Case): Promise<Outcome> {
       : undefined;
   if (told?.match && !requestsOf(told).some(({ source }) => source === 'unscripted') && requestsOf(told).length > 0)
     return told;
+  const compressed = withCompression(experiment.lab.draft, start);
+  const unread = compressed && (await experiment.run(compressed, 'with the compression', { isSearch: true }));
+  if (unread?.match) return unread;
 
   let current = start;
   for (let round = 0; round < MOST_REPAIRS; round++) {

@@ -15,6 +15,7 @@ export function evidenceIn(ticket: Ticket, authoring: Authoring): Sufficient {
     failure: { ...failure, hasShortTypes: failure.short_types },
     wrongOutput: ticket.wrong_output,
     progress,
+    entry: ticket.entry,
     sources: ticket.sources.map((source) => ({
       ...source,
       program: authoring.readProgram(source.text, source.extension),
@@ -39,8 +40,8 @@ export function evidenceIn(ticket: Ticket, authoring: Authoring): Sufficient {
 }
 
 export function storedExchange(exchange: Exchange, id: string): Ticket['exchanges'][number] {
-  const { file, line, method, url, status, reason, headers, body } = exchange;
+  const { file, line, method, url, status, reason, fault, headers, body } = exchange;
   const content = body && (isUtf8(body) ? { text: body.toString() } : { base64: body.toString('base64') });
   const address = url.origin + url.pathname + url.search;
-  return { id, file, line, method, url: address, status, reason, headers, ...content };
+  return { id, file, line, method, url: address, status, reason, fault, headers, ...content };
 }

@@ -7,6 +7,7 @@ import type { InputFile } from './files.ts';
 import type { Foreign } from './foreign.ts';
 import type { Exchange } from './har.ts';
 import type { Place, Stated } from './place.ts';
+import type { Recorded } from './recording/evidence.ts';
 import type { Heard } from './traffic/recorded.ts';
 import type { Catalogue } from './versions/catalogue.ts';
 
@@ -38,6 +39,10 @@ export interface Evidence {
   hashes?: Record<string, string>;
   /** Where this is only the part of a ticket that a bundle carries. */
   carried?: Ticket;
+  /** Where the input is the recorder's. */
+  recording?: Recorded;
+  /** The source that was started. With it, the sources and the data are the whole program. */
+  entry?: string;
   title: string;
   /** Undefined where nothing shows the language. */
   authoring?: Authoring;

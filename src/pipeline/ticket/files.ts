@@ -9,7 +9,7 @@ import { openText, STDIN, textOf } from './text-stream.ts';
 
 export const MOST_FILES = 2000;
 // Hidden files are where keys live (.env, .npmrc, .git), and installed packages are no evidence.
-const SKIPPED = /^(\.|node_modules$|__MACOSX$|__pycache__$|Thumbs\.db$)/;
+const SKIPPED = /^(\.|node_modules$|__MACOSX$|__pycache__$|Thumbs\.db$|faultcase[-_]record\.(cjs|py)$)/;
 
 export interface InputFile {
   /** From the bundle's `input/`, with forward slashes. */

@@ -33,6 +33,8 @@ export interface Exchange {
   headers: [name: string, value: string][];
   /** Undefined where there was one and it was not captured. */
   body: Buffer | undefined;
+  /** How it broke off after that much, by a name from the catalogue. */
+  fault?: string;
   file: string;
   line: number;
   /** Its fact, where a bundle has numbered it already. */

@@ -9,6 +9,8 @@ import { findForeign } from './foreign.ts';
 import { OTHER_LANGUAGES } from './languages.ts';
 import { joinPieces } from './pieces.ts';
 import { proseOf } from './prose.ts';
+import { withRecording } from './recording/evidence.ts';
+import { RECORDED } from './recording/parts.ts';
 import { filesToScan, LARGEST_TICKET, type Role, roleOf } from './roles.ts';
 import { type Scan, type ScanOptions, scanText } from './scan.ts';
 import { isCaseName, sourceExtension, sourceFromFile, sourcesFromTicket } from './sources.ts';
@@ -28,7 +30,8 @@ type Texts = { file: string; text: string }[];
 export async function readEvidence(folder: string, options: ScanOptions): Promise<Evidence> {
   const { files: all } = await listInputs([folder], undefined, options.maxInputBytes);
   const caseFile = all.find(({ name }) => isCaseName(name));
-  const files = all.filter((file) => file !== caseFile);
+  const recorded = all.find(({ name }) => name === RECORDED.run);
+  const files = all.filter((file) => file !== caseFile && file !== recorded);
   const roles = new Map(files.map((file) => [file, roleOf(file)]));
   const having = (...wanted: Role[]): InputFile[] =>
     wanted.flatMap((role) => files.filter((file) => roles.get(file) === role));
@@ -74,7 +77,7 @@ export async function readEvidence(folder: string, options: ScanOptions): Promis
       texts.filter(({ file }) => !programs.includes(file)),
       scan.versionLines,
     );
-  return {
+  const evidence: Evidence = {
     files,
     statedCase: caseFile && (await read([caseFile]))[0],
     title: titleOf(tickets[0]?.text),
@@ -96,6 +99,7 @@ export async function readEvidence(folder: string, options: ScanOptions): Promis
     versionOf: (name) =>
       versions?.versionOf(name) ?? (name === subject ? unnamedVersion(versions?.lines ?? []) : undefined),
   };
+  return recorded ? withRecording(evidence, await readInput(recorded, options.maxInputBytes)) : evidence;
 }
 
 /** The language of the failure; else of the code; else of the runtime that is named. */

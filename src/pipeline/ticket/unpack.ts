@@ -1,6 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import { posix } from 'node:path';
+import type { Recording } from '../../bundle/recording.ts';
 import { fileOf } from '../../bundle/tree.ts';
 import { readZip } from '../../bundle/zip.ts';
 import { usageError } from '../../core/errors.ts';
@@ -15,7 +16,8 @@ import { mail } from './formats/mail.ts';
 import { sentry } from './formats/sentry.ts';
 import { trackers } from './formats/trackers.ts';
 import { looksLikeHar } from './har.ts';
-import { isSourceName } from './sources.ts';
+import { looksLikeRecording, parseRecording, partsOf } from './recording/parts.ts';
+import { isCaseName, isSourceName } from './sources.ts';
 import { tarFiles } from './tar.ts';
 import { openText, STDIN, standardInput, textOf } from './text-stream.ts';
 
@@ -53,6 +55,7 @@ export async function unpackInputs(
   for (const name of skipped) notice(options, `Left out ${name}, which is a link or a special file.`);
   const maxBytes = options.maxInputBytes ?? LIMITS.inputBytes;
   const arrivals: Arrival[] = [];
+  const recordings: [name: string, recording: Recording][] = [];
   let unpackedBytes = 0;
 
   const take = async (arrival: Pick<Arrival, 'name' | 'path' | 'bytes'>, depth: number): Promise<void> => {
@@ -85,6 +88,10 @@ export async function unpackInputs(
       notice(options, `Left out ${name}, which is not text and so cannot be scrubbed.`);
       return;
     }
+    if (looksLikeRecording(name, head)) {
+      recordings.push([name, parseRecording(name, await textOf(arrival, maxBytes))]);
+      return;
+    }
     const isHar = looksLikeHar(name.replace(/\.gz$/i, ''), head);
     // It is read whole later, after much other work.
     if (isSourceName(name)) requireSize({ name, size }, maxBytes);
@@ -115,6 +122,16 @@ export async function unpackInputs(
   for (const { name, path } of files) await take({ name, path }, 0);
   for (const input of inputs.filter((_, i) => piped[i]))
     await take({ name: 'stdin', path: '', bytes: await readPipe(input, maxBytes) }, 0);
+  const [name, recording] = recordings.sort(([, a], [, b]) => b.failed_at - a.failed_at)[0] ?? [];
+  if (!recording) return arrivals;
+
+  if (recordings.length > 1) notice(options, `Took ${name}, the newest of ${recordings.length} recordings.`);
+  // The rest is from some other run.
+  const others = arrivals.splice(0);
+  arrivals.push(...others.filter((each) => isCaseName(each.name)));
+  if (others.length > arrivals.length) notice(options, `${name} is a whole ticket, so the other files were not read.`);
+  for (const [part, text] of Object.entries(partsOf(recording)))
+    await take({ name: safeName(part), path: '', bytes: Buffer.from(text) }, DEEPEST);
   return arrivals;
 }
 

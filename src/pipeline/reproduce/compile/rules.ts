@@ -22,10 +22,10 @@ export function recordedRules(recorded: Recorded): Rule[] {
   const telling = [...recorded].filter(
     ([, { body, status }]) => body || status >= 300 || status === 204 || status === 0,
   );
-  return telling.map(([id, { method, url, status }]) => ({
+  return telling.map(([id, { method, url, status, fault }]) => ({
     request: `${method} ${url.origin}${url.pathname}${url.search}`,
     times: 1,
-    ...(status === 0 ? {} : { status }),
+    ...(status === 0 || fault ? {} : { status }),
     recorded: id,
     source: 'observed',
   }));

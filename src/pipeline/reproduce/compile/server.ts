@@ -3,8 +3,9 @@ import { addressOf, type Case, type Origin, type Rule } from '../../../bundle/ca
 import type { Connection, MockResponse, Route, Server } from '../../../bundle/fixture.ts';
 import { PATHS } from '../../../bundle/layout.ts';
 import { ContentError } from '../../../core/errors.ts';
+import { brokenSteps } from '../../ticket/draft/broken.ts';
 import { toResponse } from '../../ticket/draft/responses.ts';
-import { faultOf, scriptRoutes } from '../../ticket/draft/routes.ts';
+import { faultOf, isBroken, scriptRoutes } from '../../ticket/draft/routes.ts';
 import type { Exchange } from '../../ticket/har.ts';
 import { asEmptyPage, asLastPage, isJson } from '../bodies.ts';
 import { faultIn, faultName, isPlainFault, needsHealthy, replyOf } from './replies.ts';
@@ -85,7 +86,7 @@ function playBack(
   const { routes, origins } = scriptRoutes([...ruleOf.keys()], {
     faults: new Map(
       [...ruleOf].flatMap(([exchange, rule]) =>
-        faults.includes(rule) || exchange.status === 0 ? [[exchange, nameOf(exchange)]] : [],
+        faults.includes(rule) || isBroken(exchange) ? [[exchange, nameOf(exchange)]] : [],
       ),
     ),
     known: [...recorded.values()],
@@ -114,8 +115,8 @@ function routesOf(rule: Rule, later: Compiled[], recorded: Recorded, isFault: bo
   return (answers.length > 0 ? answers : [{ match, response: own }]).flatMap(({ match: narrower, response }) => {
     const url = new URL(`https://${narrower.host ?? 'localhost'}${narrower.path ?? '/'}?${addressOf(rule).query}`);
     const reply =
-      exchange?.status === 0
-        ? { fault: 'no_response', steps: [{ reset: true as const }] }
+      exchange && isBroken(exchange)
+        ? { fault: faultOf(exchange), steps: brokenSteps(exchange) }
         : replyOf(rule, response, url, isFault);
     if (!reply) return [];
     const script = Array(rule.times ?? 1).fill(reply);

@@ -21,6 +21,8 @@ export async function complete(lab: Lab, stated: Case, { entry, args }: Hints): 
   const { calling } = draft.evidence.authoring;
   const { serving } = draft.app;
   const isTold = entry !== undefined || args !== undefined;
+  const isWhole = draft.evidence.entry !== undefined && draft.app.absent.length === 0;
+  if (isWhole && !isTold && !stated.call && !stated.setup) return [stated];
   const isServed = serving && !isTold && !stated.call;
   const given = isServed
     ? withEntries(stated, { ...(!stated.setup && { setup: serving.setup }), call: serving.call })

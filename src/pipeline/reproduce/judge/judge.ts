@@ -7,12 +7,14 @@ import { type Experiment, type Outcome, reproduces, requestsOf, ruleFor } from '
 import type { Match } from '../match.ts';
 import { positionAt } from '../search/positions.ts';
 import { judgeDeliveries } from '../webhooks/deliveries.ts';
+import { judgeReceived } from '../webhooks/received.ts';
 import { type Judged, type Observed, observeCase } from './observe.ts';
 import { refuses } from './tie.ts';
 
 /** Finds which of the server's rules cause the failure, by taking them away. */
 export async function judge(experiment: Experiment, found: Outcome & { match: Match }): Promise<Judged> {
-  const delivered = found.case.deliveries && (await judgeDeliveries(experiment, found));
+  const delivered =
+    found.case.deliveries && ((await judgeReceived(experiment, found)) ?? (await judgeDeliveries(experiment, found)));
   if (delivered) return delivered;
   const served = servedRules(found);
   const suspects = suspectsAmong(found, served);

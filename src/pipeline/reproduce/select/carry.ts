@@ -84,6 +84,7 @@ function ticketOf({ lab, clues }: Experiment, app: Draft['app'], selection: Sele
     failing_line: clues.failingLine,
     frequency: clues.frequency,
     payload: isServer(app) ? (quotedPayload(lab.draft) as Ticket['payload']) : undefined,
+    entry: evidence.entry,
     sources: app.files
       .filter((file) => !isStarter(file))
       .map(({ path, source: { file, line, text, named, supplied, extension } }) => ({

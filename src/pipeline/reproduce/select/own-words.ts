@@ -21,7 +21,7 @@ export function shownWords({ app, evidence }: Draft, stated: Case = {}, ...given
     ...app.files.flatMap(({ path, program }) => [path, ...program.packages]),
     ...[type, message, code, ...[...causes, ...(member ? [member] : [])].flatMap(Object.values)],
     ...frames.map(({ path, name, line }) => `${path} ${name} ${line}`),
-    JSON.stringify([rules, entries, stated.expect, stated.deliveries]),
+    JSON.stringify([rules, entries, stated.expect, stated.deliveries?.filter(({ source }) => source !== 'observed')]),
     ...given,
   ]);
 }

@@ -7,6 +7,7 @@ import { type Judged, type Observed, observeCase } from '../judge/observe.ts';
 import type { Basis } from '../reproduction.ts';
 import type { Change } from '../search/change.ts';
 import { type Tried, tryChanges } from '../search/search.ts';
+import { signedAgain } from '../webhooks/received.ts';
 import { carriedDraft, type Selection } from './carry.ts';
 import { runWithFix, type TrialFix } from './given-fix.ts';
 import { textOf } from './own-words.ts';
@@ -117,7 +118,7 @@ export class Restaged {
   }
 
   #case({ server, healthy, ...rest }: Case): Case {
-    const mapped = mapCase(rest, this.#selection.disguise.text);
+    const mapped = signedAgain(this.#experiment.lab.draft, mapCase(rest, this.#selection.disguise.text));
     return { ...mapped, server: server?.flatMap(this.#rule), healthy: healthy?.flatMap(this.#rule) };
   }
 

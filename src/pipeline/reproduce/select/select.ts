@@ -39,6 +39,7 @@ export async function select({ basis }: Reproduced, fix?: TrialFix): Promise<Rep
   const data = [
     ...exchanges.map(({ body }) => body?.toString() ?? ''),
     ...(given.server ?? []).map(({ json }) => JSON.stringify(json) ?? ''),
+    ...(given.deliveries ?? []).map(({ text = '' }) => text),
     ...Object.values(lab.draft.app.data),
   ];
   const hasStatedResult = demandsOf(given.expect).expect !== undefined;

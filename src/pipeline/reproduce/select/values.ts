@@ -3,6 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import type { Case, Rule } from '../../../bundle/case.ts';
 import { sha256 } from '../../../bundle/tree.ts';
 import type { Exchange } from '../../ticket/har.ts';
+import { OF_SIGNING } from '../webhooks/received.ts';
 
 export type Change = (text: string) => string;
 
@@ -72,9 +73,21 @@ export function mapCase(given: Case, change: Change): Case {
     ...entry('stdin', change),
     ...entry('files', (files) => mapData(files, change)),
     ...(given.env && { env: Object.fromEntries(env) }),
+    ...(given.deliveries && { deliveries: given.deliveries.map((each) => mapDelivery(each, change)) }),
     server: given.server?.map((rule) => mapRule(rule, change)),
     healthy: given.healthy?.map((rule) => mapRule(rule, change)),
   };
+}
+
+/** Any other than a recorded one is made of the code's own words. */
+function mapDelivery<T extends NonNullable<Case['deliveries']>[number]>(delivery: T, change: Change): T {
+  const { path, headers = {}, text, source } = delivery;
+  if (source !== 'observed') return delivery;
+  const mapped = Object.entries(headers).map(([name, value]) => [
+    name,
+    OF_SIGNING.test(name) ? value : mapHeader(name, value, change),
+  ]);
+  return { ...delivery, path: change(path), headers: Object.fromEntries(mapped), ...(text && { text: change(text) }) };
 }
 
 export function mapRule(rule: Rule, change: Change): Rule {

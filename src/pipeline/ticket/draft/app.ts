@@ -42,7 +42,8 @@ export async function layOutApp(evidence: Sufficient): Promise<App> {
     );
     const traced = tracePath && (tracePath.startsWith(root) ? tracePath.slice(root.length) : posix.basename(tracePath));
     // Files that were sent together import one another by the places that they were sent in.
-    const keepsPlace = evidence.sources.every(({ named }) => named) && !lostItsFolders(evidence);
+    const keepsPlace =
+      evidence.entry !== undefined || (evidence.sources.every(({ named }) => named) && !lostItsFolders(evidence));
     const sent = source.named ? source.file.replace(/\.txt$/i, '') : `code_snippet${program.extension}`;
     const path = withExtension(!keepsPlace && traced && isPlainPath(traced) ? traced : sent, program);
     const file = {
@@ -72,7 +73,7 @@ export async function layOutApp(evidence: Sufficient): Promise<App> {
   });
   const outermost = own.map(({ path }) => inTrace.get(path)).find(Boolean);
   const entry = chooseEntry(evidence, files, outermost);
-  const { serving, server } = await supplyServer(evidence, entry);
+  const { serving, server } = evidence.entry === undefined ? await supplyServer(evidence, entry) : {};
   const app = { files, data, absent, entry, frames, serving };
   const isFree = server && !files.some(({ path }) => path === server.path);
   return isFree ? { ...app, files: [...files, server], entry: server } : app;
@@ -160,7 +161,7 @@ function placeImports(evidence: Sufficient, files: AppFile[], traced: string[]):
     const project = { from: file.path, paths: [...files.map(({ path }) => path), ...traced] };
     file.program = authoring.readInProject?.(file.source.text, project) ?? file.program;
     for (const { file: name, text } of data) {
-      if (file.source.text.includes(posix.basename(name))) placed[name] = text;
+      if (evidence.entry !== undefined || file.source.text.includes(posix.basename(name))) placed[name] = text;
     }
     for (const specifier of file.program.localImports) {
       if (authoring.resolveImport(specifier, file.path, [...files.map(({ path }) => path), ...Object.keys(placed)]))
@@ -180,13 +181,14 @@ function placeImports(evidence: Sufficient, files: AppFile[], traced: string[]):
   return { data: placed, absent };
 }
 
-function chooseEntry({ authoring }: Sufficient, files: AppFile[], outermost: AppFile | undefined): AppFile {
+function chooseEntry({ authoring, entry }: Sufficient, files: AppFile[], outermost: AppFile | undefined): AppFile {
   const paths = files.map(({ path }) => path);
   const imported = files.flatMap(({ path, program }) =>
     program.localImports.map((each) => authoring.resolveImport(each, path, paths)),
   );
   const roots = files.filter(({ path }) => !imported.includes(path));
   return (
+    files.find(({ source }) => source.file === entry) ??
     roots.find((file) => file === outermost) ??
     roots.find(({ source }) => !source.named) ??
     roots[0] ??

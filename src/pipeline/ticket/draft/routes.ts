@@ -1,6 +1,7 @@
 import { closingAfterError } from '../../../bundle/faults/answers.ts';
 import type { Reply, Route } from '../../../bundle/fixture.ts';
 import type { Exchange } from '../har.ts';
+import { brokenSteps } from './broken.ts';
 import { idMasker } from './path-ids.ts';
 import { toResponse } from './responses.ts';
 
@@ -68,8 +69,13 @@ export function describeInferred({ match, source }: Route): string[] {
 }
 
 /** The name of what is plainly wrong with an exchange, if anything is. */
-export function faultOf({ status }: Exchange): string | undefined {
-  return status === 0 ? 'no_response' : status >= 400 ? `http_${status}` : undefined;
+export function faultOf({ status, fault }: Exchange): string | undefined {
+  return fault ?? (status === 0 ? 'no_response' : status >= 400 ? `http_${status}` : undefined);
+}
+
+/** No whole response came. */
+export function isBroken({ status, fault }: Exchange): boolean {
+  return status === 0 || fault !== undefined;
 }
 
 export function plainFaults(exchanges: Exchange[]): RoutePlan['faults'] {
@@ -94,7 +100,7 @@ function matchFor({ method, url }: Exchange, withQuery: boolean): Route['match']
 function toReply(exchange: Exchange, fault: string | undefined): Reply {
   return {
     ...(fault && { fault }),
-    steps: [exchange.status === 0 ? { reset: true } : { respond: closingAfterError(toResponse(exchange)) }],
+    steps: isBroken(exchange) ? brokenSteps(exchange) : [{ respond: closingAfterError(toResponse(exchange)) }],
   };
 }
 

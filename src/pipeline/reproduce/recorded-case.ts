@@ -1,0 +1,41 @@
+// The entries of a case that a recording shows.
+import type { Case, Rule } from '../../bundle/case.ts';
+import type { Draft } from '../ticket/draft/draft.ts';
+import type { Mishap } from '../ticket/recording/evidence.ts';
+import { receivedIn } from './webhooks/received.ts';
+
+/** A run that had gone on for longer is taken up near its end. */
+const LONGEST_REPLAY_MS = 60_000;
+const SETTABLE = /^(?!FAULTCASE_)[A-Za-z_]\w*$/;
+
+export function recordedCase({ evidence: { recording }, app }: Draft): Case {
+  if (!recording) return {};
+  const { argv, env, started_at: started, failed_at: failed, mishaps } = recording;
+  const unset = app.files.flatMap(({ program }) => program.variables.map(({ name }) => [name, null]));
+  const variables = [...unset, ...Object.entries(env)].filter(([name]) => SETTABLE.test(name as string));
+  const start = failed - started > LONGEST_REPLAY_MS ? failed : started;
+  return {
+    argv: argv.length > 0 ? argv : undefined,
+    env: Object.fromEntries(variables),
+    clock: { start: new Date(start).toISOString() },
+    server: mishaps.map((mishap) => ({ ...ruleOf(mishap), times: 1 })),
+    deliveries: receivedIn(recording),
+  };
+}
+
+/** For code that cannot read what the server compressed. Any other is given plain bodies, which a person can read. */
+export function withCompression({ evidence: { recording } }: Draft, given: Case): Case | undefined {
+  const { compressed } = recording ?? {};
+  return compressed && { ...given, server: [ruleOf({ ...compressed, after: 0 }), ...(given.server ?? [])] };
+}
+
+function ruleOf({ method, url, after, fault, delayMs, text }: Mishap): Rule {
+  return {
+    request: `${method} ${url.origin}${url.pathname}`,
+    ...(after > 0 && { after }),
+    // All that is known is that it took longer than the program waited.
+    ...(delayMs === undefined ? { fault } : { delay: `${Math.ceil(delayMs / 100) / 10 + 0.5}s` }),
+    ...(text && { text }),
+    source: 'observed',
+  };
+}

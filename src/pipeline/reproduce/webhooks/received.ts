@@ -1,0 +1,95 @@
+// The requests that a recording shows the customer's server to have been sent.
+import { z } from 'zod';
+import type { Case } from '../../../bundle/case.ts';
+import type { RecordedRun } from '../../../bundle/recording.ts';
+import { tryParseJson } from '../../../core/json.ts';
+import { codeOf } from '../../ticket/draft/app.ts';
+import type { Draft } from '../../ticket/draft/draft.ts';
+import { Refused } from '../../ticket/gate/refusal.ts';
+import { isPlainFault } from '../compile/replies.ts';
+import type { Experiment, Outcome } from '../experiment.ts';
+import { type Judged, observeCase } from '../judge/observe.ts';
+import type { Match } from '../match.ts';
+import { schemeIn, secretIn } from './signing.ts';
+
+type Delivery = NonNullable<Case['deliveries']>[number];
+
+const MOST_EARLIER = 3;
+const OF_CONNECTION = /^(host|connection|keep-alive|expect|content-(length|encoding)|(transfer|accept)-encoding)$/;
+/** The headers that a signature is in, or is made of. */
+export const OF_SIGNING = /signature|hmac|timestamp|^(svix|webhook)-id$/;
+
+/** The one that it failed on, after the last few that it took. */
+export function receivedIn({ received, failed_at: failed }: RecordedRun): Delivery[] | undefined {
+  const before = received.filter(({ at, path }) => at <= failed && /^\/[!-~]*$/.test(path));
+  const isTaken = ({ status = 0 }: (typeof before)[number]): boolean => status >= 200 && status < 300;
+  const failing = before.findLast((each) => !isTaken(each) && each.status !== 404) ?? before.at(-1);
+  if (!failing) return undefined;
+  const earlier = before.slice(0, before.indexOf(failing)).filter(isTaken).slice(-MOST_EARLIER);
+  return [...earlier, failing].map(({ method, path, headers, text }) => ({
+    method,
+    path,
+    headers: Object.fromEntries(headers.filter(([name]) => !OF_CONNECTION.test(name))),
+    ...(text && { text }),
+    expect: 'accepted',
+    source: 'observed',
+  }));
+}
+
+/** Neither the secret nor the values are the customer's any more, so each signature is made again. */
+export function signedAgain(draft: Draft, given: Case): Case {
+  if (!given.deliveries) return given;
+  const signed = (delivery: Delivery): Delivery => {
+    const { headers = {}, text = '', source } = delivery;
+    const { scheme, secret } = signingOf(draft, given, delivery);
+    if (source !== 'observed' || !scheme || !secret) return delivery;
+    const own = Object.entries(headers).filter(([name]) => OF_SIGNING.test(name));
+    const time = Number(/\b[12]\d{9}\b/.exec(own.join())?.[0]);
+    const fresh = Object.entries(scheme.headers(text, secret, time)).map(([name, value]) => [
+      name.toLowerCase(),
+      value,
+    ]);
+    const replaced = fresh.filter(([name]) => own.some(([each]) => each === name));
+    return { ...delivery, headers: { ...headers, ...Object.fromEntries(replaced) } };
+  };
+  return { ...given, deliveries: given.deliveries.map(signed) };
+}
+
+/** Undefined where the cause must be looked for in what the program asked of others. */
+export async function judgeReceived(
+  experiment: Experiment,
+  found: Outcome & { match: Match },
+): Promise<Judged | undefined> {
+  const { draft } = experiment.lab;
+  const given = found.case;
+  const [earlier, failing] = [given.deliveries?.slice(0, -1) ?? [], given.deliveries?.at(-1)];
+  if (failing?.source !== 'observed' || given.server?.some(isPlainFault)) return undefined;
+  const compact = JSON.stringify(tryParseJson(failing.text, z.json())) ?? failing.text;
+  const controls: [string, Delivery[]][] = [
+    ['given compact JSON', compact === failing.text ? [] : [...earlier, { ...failing, text: compact }]],
+    ['given only the earlier requests', earlier],
+  ];
+  for (const [setting, deliveries] of controls.filter(([, each]) => each.length > 0)) {
+    const { observed } = await observeCase(experiment, signedAgain(draft, { ...given, deliveries }), setting);
+    if (observed) return { outcome: found, causes: [], healthy: observed, control: observed };
+  }
+  const { scheme, secret } = signingOf(draft, given, failing);
+  if (/signature|hmac/i.test(experiment.clues.error) && !(scheme?.isPublished && secret))
+    throw new Refused({
+      kind: 'unsupported_protocol',
+      why: 'The handler turns down our signature, and faultcase does not know how this sender signs.',
+      how_to_collect: 'State a delivery with a valid signature in case.yaml.',
+    });
+  return undefined;
+}
+
+function signingOf(
+  { app }: Draft,
+  { env = {} }: Case,
+  { headers = {} }: Delivery,
+): { scheme?: ReturnType<typeof schemeIn>; secret?: string } {
+  const code = codeOf(app);
+  const names = Object.keys(headers).map((name) => `['${name}']`);
+  const variables = Object.entries(env).flatMap(([name, value]) => (value ? [[name, value]] : []));
+  return { scheme: schemeIn(`${names.join()}\n${code}`), secret: secretIn(code, Object.fromEntries(variables)) };
+}

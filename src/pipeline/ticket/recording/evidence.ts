@@ -1,0 +1,106 @@
+import { type RecordedExchange, type RecordedRun, recordedRunSchema } from '../../../bundle/recording.ts';
+import { parseJson } from '../../../core/json.ts';
+import { MB } from '../../../core/limits.ts';
+import { HANG, traceAt } from '../../../signature/trace.ts';
+import type { Evidence } from '../evidence.ts';
+import { symptomsOf } from '../gate/symptoms.ts';
+import type { Exchange } from '../har.ts';
+import { lineFinder } from '../place.ts';
+import { httpUrl } from '../traffic/recorded.ts';
+import { RECORDED } from './parts.ts';
+
+const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|\[::1?\]|0\.0\.0\.0)$/;
+/** After a shorter silence, a program that hangs up has simply had enough. */
+const SILENCE_MS = 90;
+const HANG_MS = 1000;
+/** A longer timeout is played as a server that never answers. */
+const LONGEST_DELAY_MS = 15_000;
+
+/** What a recording says of an exchange, where the mock plays that by a rule of its own. */
+export interface Mishap {
+  method: string;
+  url: URL;
+  /** How many requests for that path had been answered. */
+  after: number;
+  fault?: string;
+  delayMs?: number;
+  text?: string;
+}
+
+export interface Recorded extends RecordedRun {
+  mishaps: Mishap[];
+  /** The last sound response that was compressed. It is a fault only if the code cannot read it. */
+  compressed?: Mishap;
+}
+
+/** The evidence with all that the recorder saw in the place of what was read from the rest. */
+export function withRecording(evidence: Evidence, text: string): Evidence {
+  const run = parseJson(RECORDED.run, text, recordedRunSchema);
+  const isOwn = (url: URL): boolean => LOOPBACK.test(url.hostname) && run.ports.includes(Number(url.port));
+  const lineAt = lineFinder(text);
+  const lines = [...text.matchAll(/"took_ms":/g)].map(({ index }) => lineAt(index));
+  const sent = run.exchanges.flatMap((each, at) => {
+    const url = httpUrl(each.url);
+    return url && each.ending !== 'unsent' && each.status !== 101 ? { ...each, url, line: lines[at] ?? 1 } : [];
+  });
+  const isHang = run.reason === 'signal' && (run.ports.length === 0 || isStuck(run));
+  const failure = isHang ? { ...traceAt(0, HANG, 'no progress'), file: RECORDED.log } : evidence.failure;
+  const isOfWaiting = isHang || symptomsOf(failure).isTimeout;
+  const recording: Recorded = { ...run, mishaps: [] };
+  // What it asks of itself, it will ask again.
+  if (sent.some(({ url }) => isOwn(url))) recording.received = [];
+  const exchanges: Exchange[] = [];
+  for (const each of sent.filter(({ url }) => !isOwn(url))) {
+    const { method, url, status = 0, reason, headers, line, silent_ms: silence = 0, compression } = each;
+    const isAlike = (other: Exchange): boolean => other.method === method && other.url.pathname === url.pathname;
+    const mishap = { method, url, after: exchanges.filter(isAlike).length };
+    const fault = faultIn(each, isOfWaiting);
+    const coding = Object.fromEntries(headers)['content-encoding'] ?? '';
+    if (fault === 'stall' && !isHang && silence < LONGEST_DELAY_MS)
+      recording.mishaps.push({ ...mishap, delayMs: silence });
+    else if (!fault && status > 0 && compression && compression !== 'sound')
+      recording.mishaps.push({ ...mishap, fault: codingFault(each, coding), text: each.text });
+    else if (fault || status > 0)
+      exchanges.push({ method, url, status, reason, headers, body: bodyOf(each), fault, file: RECORDED.run, line });
+    if (compression === 'sound' && each.at <= run.failed_at)
+      recording.compressed = { ...mishap, fault: `${coding}_body` };
+  }
+  return {
+    ...evidence,
+    recording,
+    entry: run.entry,
+    failure,
+    exchanges,
+    unaddressed: [],
+    commands: [],
+    data: Object.entries(run.data).map(([file, content]) => ({ file, text: content })),
+    output: [...evidence.output, { file: RECORDED.run, text }],
+  };
+}
+
+function isStuck({ exchanges, received }: RecordedRun): boolean {
+  return (exchanges.at(-1)?.silent_ms ?? 0) > HANG_MS || received.some(({ status }) => status === undefined);
+}
+
+/** By its name in the catalogue. A request that was merely under way when the program failed has none. */
+function faultIn(
+  { status, headers, ending, silent_ms: silence = 0 }: Omit<RecordedExchange, 'url'>,
+  isOfWaiting: boolean,
+): string | undefined {
+  if (ending === 'reset') return status ? 'reset_in_body' : 'reset';
+  const hasLength = headers.some(([name]) => name === 'content-length');
+  if (ending === 'closed') return status ? (hasLength ? 'short_body' : 'truncated_chunked') : 'closed_without_response';
+  const isGivenUp = silence >= SILENCE_MS && (isOfWaiting || (ending === 'abandoned' && !status && silence > HANG_MS));
+  if (!isGivenUp) return undefined;
+  return status ? 'stall_in_body' : 'stall';
+}
+
+function codingFault({ compression, text }: Omit<RecordedExchange, 'url'>, coding: string): string {
+  const name = coding === 'br' ? 'brotli' : 'gzip';
+  if (compression === 'cut') return `truncated_${name}`;
+  return text === undefined && name === 'gzip' ? 'corrupt_gzip' : `malformed_${name}`;
+}
+
+function bodyOf({ text = '', is_latin1, binary_bytes }: Omit<RecordedExchange, 'url'>): Buffer {
+  return binary_bytes ? Buffer.alloc(Math.min(binary_bytes, 2 * MB)) : Buffer.from(text, is_latin1 ? 'latin1' : 'utf8');
+}

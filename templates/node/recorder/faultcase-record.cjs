@@ -1,0 +1,477 @@
+// The faultcase recorder. Start your program with it:   node --require ./faultcase-record.cjs app.js
+//
+// It changes nothing and sends nothing. When the program crashes, logs an error or is stopped with Ctrl-C, it writes
+// faultcase-recording-*.json to the current folder: the error and the last output, versions, your source files and the
+// files that they read, the settings that they name, and the last HTTP responses. Credentials are replaced with zeros
+// first. Other data stays, so read the file before you send it.
+const fs = require('node:fs');
+const http = require('node:http');
+const net = require('node:net');
+const path = require('node:path');
+const { inspect } = require('node:util');
+const zlib = require('node:zlib');
+
+const MB = 1024 * 1024;
+const KEPT = { first: 20, exchanges: 220, bytes: 8 * MB, body: 2 * MB, request: 16_384, output: 200, files: 500 };
+const MOST_RECORDINGS = 20;
+const REQUEST = /^(?!CONNECT )([A-Z]+) (\S+) HTTP\/1\.[01]\r\n/;
+const FRAME = /(?:\n|\\n) {2,}at .*:\d+/;
+
+// Taken now, since the program may replace them.
+const { now } = Date;
+const { readFileSync } = fs;
+const [started, folder] = [now(), process.cwd()];
+const [exchanges, output, opened, ports, recordings] = [[], [], new Set(), new Set(), new Map()];
+/** A connection's latest exchange, or false where it is no HTTP client's. */
+const current = new WeakMap();
+let [count, held, isDescribed] = [0, 0, false];
+let latest;
+
+// ---- Watching
+
+/** Calls `observe` before each call. Whatever goes wrong there, the program does not notice. */
+function watch(owner, name, observe) {
+  const original = owner[name];
+  function watched(...args) {
+    try {
+      observe(this, args[0], args);
+    } catch {}
+    return original.apply(this, args);
+  }
+  owner[name] = Object.defineProperties(watched, { length: { value: original.length } });
+}
+
+function begin(fields) {
+  const exchange = { number: count++, at: now(), lastAt: now(), parts: [], size: 0, kept: 0, tail: '', ...fields };
+  exchanges.push(exchange);
+  makeRoom();
+  return exchange;
+}
+
+function append(exchange, bytes) {
+  exchange.lastAt = now();
+  exchange.size += bytes.length;
+  const room = exchange.isDropped ? 0 : KEPT.body - exchange.kept;
+  if (bytes.length > room) exchange.tail = (exchange.tail + bytes.toString('latin1', bytes.length - 7)).slice(-7);
+  if (room <= 0) return;
+  const part = bytes.toString('latin1', 0, room);
+  exchange.parts.push(part);
+  exchange.kept += part.length;
+  held += part.length;
+  makeRoom();
+}
+
+/** The first ones stay while they can, since a program logs in and sets itself up there. */
+function makeRoom() {
+  while (exchanges.length > KEPT.exchanges || held > KEPT.bytes) {
+    const [dropped] = exchanges.splice(exchanges.length > KEPT.first + 1 ? KEPT.first : 0, 1);
+    held -= dropped.kept;
+    Object.assign(dropped, { parts: [], isDropped: true });
+  }
+}
+
+function onWrite(socket, data) {
+  const exchange = current.get(socket);
+  if (exchange === false || !data?.length) return;
+  if (exchange?.size === 0 && exchange.request.length >= KEPT.request) return;
+  const isSmallText = typeof data === 'string' && data.length <= KEPT.request;
+  const text = isSmallText ? data : Buffer.from(data.slice(0, KEPT.request)).toString('latin1');
+  if (exchange?.size === 0) exchange.request += text;
+  else if (REQUEST.test(text)) current.set(socket, begin({ request: text, isSecure: Boolean(socket.encrypted) }));
+  else if (!exchange) current.set(socket, false);
+}
+
+function end(socket, ending) {
+  const exchange = current.get(socket);
+  if (exchange && !exchange.ending) Object.assign(exchange, { ending, endedAt: now() });
+}
+
+function onServerEvent(server, event, [, request, response]) {
+  if (event === 'listening') ports.add(server.address().port);
+  if (event !== 'request') return;
+  const exchange = begin({ received: { method: request.method, path: request.url, raw: request.rawHeaders } });
+  watch(request, 'push', (_, bytes) => bytes && append(exchange, bytes));
+  watch(response, 'writeHead', (_, status) => Object.assign(exchange, { status }));
+}
+
+function onOutput(data) {
+  const text = Buffer.from(data.slice(0, KEPT.request)).toString();
+  if (FRAME.test(text)) return isDescribed || fail('logged', text);
+  if (output.push(text) > KEPT.output) output.shift();
+  if (/error|fail|exception/i.test(text)) onComplaint();
+}
+
+/** With no trace it may be nothing, so it is written at once only the first time. */
+function onComplaint() {
+  if (!latest) fail('logged');
+  else if (!latest.error) latest = { reason: 'logged', at: now(), count };
+}
+
+function onConsole(method, args) {
+  const values = args.flatMap((each) => (each?.constructor === Object ? fieldsOf(each) : [each]));
+  const error = values.find((each) => each instanceof Error);
+  isDescribed = error !== undefined;
+  if (error) fail('logged', describeError(error));
+  else if (method === 'error') onComplaint();
+}
+
+/** Without running its getters. */
+function fieldsOf(object) {
+  return Object.values(Object.getOwnPropertyDescriptors(object)).map(({ value }) => value);
+}
+
+function start() {
+  const socket = net.Socket.prototype;
+  watch(socket, 'write', onWrite);
+  watch(socket, 'push', (self, bytes) => {
+    const exchange = current.get(self);
+    if (exchange && bytes) append(exchange, typeof bytes === 'string' ? Buffer.from(bytes) : bytes);
+    else if (bytes === null) end(self, 'closed');
+  });
+  watch(socket, 'destroy', (self, error) => {
+    const isReset = ['read', 'write'].includes(error?.syscall);
+    end(self, isReset ? 'reset' : self.connecting || error?.syscall ? 'unsent' : 'abandoned');
+  });
+  for (const { prototype } of [http.Server, require('node:https').Server]) watch(prototype, 'emit', onServerEvent);
+  for (const stream of [process.stdout, process.stderr]) watch(stream, 'write', (_, data) => onOutput(data));
+  for (const name of ['write', 'writeSync']) watch(fs, name, (_, to, [, data]) => to <= 2 && onOutput(data));
+  for (const name of ['log', 'info', 'warn', 'error']) watch(console, name, (_, __, args) => onConsole(name, args));
+  const onRead = (_, file) => {
+    const name = file?.href ? require('node:url').fileURLToPath(file) : path.resolve(file);
+    if (opened.size < KEPT.files && !name.includes('node_modules')) opened.add(name);
+  };
+  for (const name of ['readFileSync', 'readFile', 'createReadStream']) watch(fs, name, onRead);
+  watch(fs.promises, 'readFile', onRead);
+  process.on('uncaughtExceptionMonitor', (error) => quietly(() => fail('crash', describeError(error))));
+  process.on('exit', (code) => quietly(() => finish(code === 0 ? undefined : 'exit', code)));
+  for (const signal of ['SIGINT', 'SIGTERM'])
+    process.prependOnceListener(signal, () => {
+      quietly(() => finish('signal'));
+      if (process.listenerCount(signal) === 0) process.kill(process.pid, signal);
+    });
+}
+
+function quietly(work) {
+  try {
+    work();
+  } catch {}
+}
+
+// ---- When to write
+
+/** One file for each place that fails. An error that is logged again is not written again. */
+function fail(reason, error, exitCode) {
+  const place = error ? (/ at .*?:\d+/.exec(error)?.[0] ?? '') + /[A-Za-z]+/.exec(error) : '';
+  if (reason === 'logged' && (recordings.has(place) || recordings.size >= MOST_RECORDINGS)) return;
+  const name = `faultcase-recording-${new Date(now()).toISOString().replace(/\D/g, '')}-${process.pid}.json`;
+  const file = recordings.get(place) ?? recordings.get('') ?? path.join(folder, name);
+  recordings.delete('');
+  recordings.set(place, file);
+  latest = { reason, error, exitCode, at: now(), count, file, output: error && output.join('') };
+  write(latest);
+}
+
+function finish(reason, exitCode) {
+  const last = exchanges.at(-1);
+  const isWaiting = last?.request && describeExchange(last).silent_ms > 1000;
+  const isHang = reason === 'signal' && (isWaiting || (ports.size === 0 && !latest?.error));
+  if (isHang || (reason && !latest)) fail(reason, undefined, exitCode);
+  // With what has happened since, such as a retry.
+  else if (latest && count - latest.count < KEPT.exchanges / 2) write({ ...latest, exitCode });
+}
+
+function write({ reason, error, exitCode, at, file = recordings.get(''), output: before = output.join('') }) {
+  const entry = resolved(process.argv[1] ?? '');
+  const files = ownFiles([entry, ...Object.keys(require.cache), ...(error?.match(/\/[^\s():]+(?=:\d+)/g) ?? [])]);
+  const root = rootOf([...files.keys()]);
+  const inside = (name) => path.relative(root, name).replaceAll(path.sep, '/');
+  const read = [...opened].filter((name) => !files.has(name) && !inside(name).startsWith('..'));
+  const data = read.flatMap((name) => (textOf(name) === undefined ? [] : [[inside(name), textOf(name)]]));
+  const sent = exchanges.filter(({ request }) => request);
+  const requests = sent.map(({ request }) => request);
+  const relative = (text) => text.replaceAll(root + path.sep, '');
+  const recording = {
+    recorded_by: 'faultcase',
+    format_version: 1,
+    language: 'node',
+    runtime_version: process.versions.node,
+    reason,
+    exit_code: exitCode,
+    started_at: started,
+    failed_at: at,
+    error: error?.replace(/^ +at .*faultcase-record\.cjs.*\n?/gm, ''),
+    output: before,
+    entry: files.has(entry) ? inside(entry) : undefined,
+    argv: process.argv.slice(2).map(relative),
+    env: Object.fromEntries(settings([...files.values()].join('\n'), requests).map(([k, v]) => [k, relative(v)])),
+    sources: Object.fromEntries([...files].map(([name, text]) => [inside(name), text])),
+    data: Object.fromEntries(data),
+    packages: packagesOf(files),
+    ports: [...ports],
+    exchanges: sent.map(describeExchange),
+    received: exchanges.filter(({ received }) => received).map(describeReceived),
+  };
+  const text = JSON.stringify(withoutCredentials(recording, requests), null, 1);
+  // Renamed once it is whole, in case the program is killed meanwhile.
+  fs.writeFileSync(`${file}.part`, `${text}\n`, { mode: 0o600 });
+  fs.renameSync(`${file}.part`, file);
+}
+
+// ---- What to write
+
+/** As Node prints it, but for its other fields, which often hold a whole request. */
+function describeError(error) {
+  const bare = (each, depth) => {
+    if (!(each instanceof Error) || depth > 5) return undefined;
+    const { name, message, stack } = each;
+    const copy = Object.create(Object.getPrototypeOf(each));
+    for (const [key, value] of Object.entries({ name, message, stack })) Object.defineProperty(copy, key, { value });
+    for (const key of ['code', 'status', 'statusCode', 'cause']) {
+      const own = Object.getOwnPropertyDescriptor(each, key)?.value;
+      const value = key === 'cause' ? bare(own, depth + 1) : typeof own === 'object' ? undefined : own;
+      if (value !== undefined) Object.defineProperty(copy, key, { value, enumerable: key !== 'cause' });
+    }
+    return copy;
+  };
+  return inspect(bare(error, 0) ?? error, { depth: 7, customInspect: false });
+}
+
+function describeExchange({ at, lastAt, endedAt = now(), ending = 'waiting', request, isSecure, ...answer }) {
+  const [, method, target] = REQUEST.exec(request);
+  const host = /\r\nhost: *(\S+)/i.exec(request)?.[1];
+  const url = target.startsWith('/') ? `http${isSecure ? 's' : ''}://${host}${target}` : target;
+  const bytes = answer.parts.join('').replace(/^(HTTP\/1\.[01] 1(?!01)\d\d[\s\S]*?\r\n\r\n)+/, '');
+  const [head, status, reason, lines] = /^HTTP\/1\.[01] (\d{3}) ?(.*)\r\n((?:.+\r\n)*)\r\n/.exec(bytes) ?? [];
+  const timed = { at, method, url, took_ms: lastAt - at };
+  const broken = { ending, silent_ms: endedAt - lastAt };
+  if (!head) return { ...timed, ...broken };
+  const headers = [...lines.matchAll(/^([^:]+): *(.*)\r\n/gm)].map(([, name, value]) => [name.toLowerCase(), value]);
+  const header = Object.fromEntries(headers);
+  const isEmpty = method === 'HEAD' || ['101', '204', '304'].includes(status);
+  const length = isEmpty ? 0 : Number(header['content-length']);
+  let body = bytes.slice(head.length);
+  let isWhole = Number.isNaN(length) ? ending === 'closed' : answer.size - head.length >= length;
+  if (!isEmpty && /chunked/i.test(header['transfer-encoding'])) {
+    [body, isWhole] = unchunked(body);
+    isWhole ||= answer.tail === '\r\n0\r\n\r\n';
+  }
+  const content = decoded(Buffer.from(body, 'latin1'), header['content-encoding']);
+  return { ...timed, status: Number(status), reason, headers, ...content, ...(!isWhole && broken) };
+}
+
+function unchunked(framed) {
+  let [body, at] = ['', 0];
+  for (;;) {
+    const start = framed.indexOf('\r\n', at) + 2;
+    const size = start > at ? Number.parseInt(framed.slice(at, start), 16) : Number.NaN;
+    if (!(size > 0)) return [body, size === 0];
+    body += framed.slice(start, start + size);
+    at = start + size + 2;
+  }
+}
+
+/** A body that is not text could hide a credential, so only its size is told. */
+function decoded(bytes, encoding = 'identity') {
+  const asText = (plain) => {
+    // Only the last character may be cut.
+    const text = plain.toString('utf8', 0, KEPT.body).replace(/\ufffd$/, '');
+    if (!/[\ufffd\0]/.test(text)) return { text };
+    const latin1 = plain.toString('latin1', 0, KEPT.body);
+    return /[^\t\r\n -~\x80-\xff]/.test(latin1) ? { binary_bytes: plain.length } : { text: latin1, is_latin1: true };
+  };
+  if (encoding === 'identity' || bytes.length === 0) return asText(bytes);
+  const { Z_SYNC_FLUSH, BROTLI_OPERATION_FLUSH } = zlib.constants;
+  const unpackers = encoding === 'br' ? [zlib.brotliDecompressSync] : [zlib.unzipSync, zlib.inflateRawSync];
+  const lenient = { finishFlush: encoding === 'br' ? BROTLI_OPERATION_FLUSH : Z_SYNC_FLUSH };
+  for (const unpack of encoding === 'deflate' ? unpackers : unpackers.slice(0, 1))
+    for (const [compression, options] of Object.entries({ sound: {}, cut: lenient }))
+      try {
+        return { ...asText(unpack(bytes, { ...options, maxOutputLength: 4 * KEPT.body })), compression };
+      } catch {}
+  return { ...asText(bytes), compression: 'unreadable' };
+}
+
+function describeReceived({ at, received: { method, path, raw }, status, parts }) {
+  const headers = raw.flatMap((name, i) => (i % 2 ? [] : [[name.toLowerCase(), raw[i + 1]]]));
+  const content = decoded(Buffer.from(parts.join(''), 'latin1'), Object.fromEntries(headers)['content-encoding']);
+  return { at, method, path, headers, ...content, status };
+}
+
+function textOf(file) {
+  try {
+    // A pipe could be read only once.
+    const stats = fs.statSync(file);
+    const text = stats.isFile() && stats.size <= MB ? readFileSync(file, 'utf8') : '\0';
+    return text.includes('\0') ? undefined : text;
+  } catch {}
+}
+
+function resolved(name) {
+  const endings = ['', '.js', '.ts', '/index.js', '/index.ts'];
+  const names = [...endings.map((ending) => name + ending), name.replace(/js$/, 'ts')];
+  const found = names.find((each) => textOf(each) !== undefined);
+  return found && fs.realpathSync(found);
+}
+
+function importsIn(text) {
+  return [...text.matchAll(/\b(?:from|import|require)\s*\(?\s*['"]([^'"\n]+)['"]/g)].map(([, name]) => name);
+}
+
+/** These files and all that they import, less packages. */
+function ownFiles(names) {
+  const files = new Map();
+  for (const name of names) {
+    const isOwn = /\.([cm]?[jt]sx?)$|^[^.]*$/.test(path.basename(name ?? '.')) && !name.includes('node_modules');
+    const text = isOwn && name !== __filename && !files.has(name) && files.size < KEPT.files ? textOf(name) : undefined;
+    if (name?.endsWith('.json') && !name.includes('node_modules')) opened.add(name);
+    if (text === undefined) continue;
+    files.set(name, text);
+    for (const each of importsIn(text))
+      if (each.startsWith('.')) names.push(resolved(path.resolve(path.dirname(name), each)));
+  }
+  return files;
+}
+
+function rootOf(names) {
+  const holdsAll = (root) => names.every((name) => name.startsWith(root + path.sep));
+  let root = holdsAll(folder) ? folder : path.dirname(names[0]);
+  while (!holdsAll(root) && root !== path.dirname(root)) root = path.dirname(root);
+  return root;
+}
+
+/** Those that the files import, and then those that they need in turn. */
+function packagesOf(files) {
+  const nameIn = (specifier) => /^(@[^/]+\/)?[^/]*/.exec(specifier)[0];
+  const wanted = [...files].flatMap(([from, text]) => importsIn(text).map((each) => [nameIn(each), from, true]));
+  const found = new Map();
+  for (const [name, from, direct] of wanted) {
+    if (!/^[@\w][\w./-]*$/.test(name)) continue;
+    const places = require('node:module').createRequire(from).resolve.paths(name) ?? [];
+    const file = places.map((each) => path.join(each, name, 'package.json')).find((each) => fs.existsSync(each));
+    if (!file || found.has(fs.realpathSync(file))) continue;
+    const { version, dependencies, optionalDependencies, peerDependencies } = JSON.parse(textOf(file));
+    found.set(fs.realpathSync(file), { name, version, direct });
+    for (const each of Object.keys({ ...dependencies, ...optionalDependencies, ...peerDependencies }))
+      wanted.push([each, fs.realpathSync(file), false]);
+  }
+  return [...found.values()];
+}
+
+/** The variables that the code names, those whose values were sent, and others that start as those do. */
+function settings(code, requests) {
+  const [words, sent] = [new Set(code.match(/\w+/g)), requests.join('\n')];
+  const all = Object.entries(process.env).filter(([name]) => !OF_MACHINE.test(name));
+  const isSent = (value) => value.length >= 8 && sent.includes(value.replace(/^https?:\/\/([^/]*).*/, '$1'));
+  const prefixes = all.flatMap(([name, value]) => (isSent(value) ? name.split('_')[0] : []));
+  return all.filter(([name]) => words.has(name) || prefixes.includes(name.split('_')[0]));
+}
+
+// ---- Credentials
+
+const OF_MACHINE =
+  /^(_|PATH|HOME|PWD|USER|HOSTNAME|LANG|TERM|NODE_(?!ENV).*|npm_.*|.*_PROXY|SSL_CERT.*|.*_CA_BUNDLE)$/i;
+const SECRET =
+  '(?:pass(?:word|wd|phrase)?|pwd?|secret|token|key|auth|authorization|credentials?|signature|hmac|sig|cookie|session(?:_?id)?|sid|salt|bearer|assertion|verifier)s?(?:[_-]?(?:\\d+|sha\\d+|b64|base64|hex|v\\d))?';
+const SECRET_NAME = new RegExp(`${SECRET}$`, 'i');
+const GIVEN = String.raw`(?:\\?["'])?\]?(?:: ?\w+)?\s*(?:[:=]=?=?>?|\|\||\?\?| or )\s*`;
+const QUOTED = new RegExp(String.raw`(${SECRET}${GIVEN}[bf]?\\?["'\`])([^"'\`\\\n{}]+)`, 'gi');
+const BARE = new RegExp(
+  String.raw`(${SECRET}(?:[ \t]*[:=][ \t]*|>)(?:(?:Bearer|Basic|Token) )?)([^\s"'\`\\&;,<>{}[\]()]+)`,
+  'gi',
+);
+const ELSEWHERE = [
+  new RegExp(String.raw`\b[A-Z_]*${SECRET.toUpperCase().replaceAll('\\D', '\\d')}["'], ?["']([^"'\n]+)`, 'g'),
+  new RegExp(String.raw`--[\w-]*${SECRET} (\S+)`, 'gi'),
+  /:\/\/(?:[^\s/:@"'`]*:)?([^\s/@"'`${}]+)@/g,
+  /\b(?:Bearer|Basic|Token|Bot) ([\w.~+/=-]+)/g,
+  /\beyJ[\w-]+\.[\w-]+\.([\w-]+)/g,
+];
+const PRIVATE_KEY = /(?<=-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)[^-]+/g;
+const TOKEN = /(?<![\w-]|\\|%.?)[\w-]{12,256}(?![\w-])/g;
+const WORD = /^(\d{1,13}|[\dT]+Z?|v?\d+[a-z]{0,5}\d?|[A-Z]?[a-z]+(\d?[A-Z][a-z]+)*\d{0,4}|[A-Z]+\d{0,4}|)$/;
+const PLAIN = /^.{0,7}$|^(?=.{0,15}$)[A-Z]?[a-z_-]+([A-Z][a-z_-]+)*$|^https?:|^[./]\S*\.\w+$/;
+const KEYWORD =
+  /^(true|false|null|none|undefined|string|object|function|include|omit|same-origin|(basic|bearer|token) ?)$/i;
+
+/** Each credential gets a stand-in of its own, the same one wherever it appears, so that the recording still adds up. */
+function withoutCredentials(recording, requests) {
+  const standIns = new Map();
+  const standIn = (secret) => {
+    const prefix = /^(?:(?:[a-z]{2,5}[-_]){1,2}|AC|SK|AKIA)(?=\w{16})/.exec(secret)?.[0] ?? '';
+    const zeros = secret.slice(prefix.length + 1).replace(/[^-_.=]/g, '0');
+    const number = String(standIns.size + 1);
+    const numbered = zeros.replace(new RegExp(`.{0,${number.length}}(?==*$)`), number);
+    return prefix + (/^\d+$/.test(secret) ? '1' : 'a') + numbered;
+  };
+  const learn = (value) => {
+    const secret = value.replace(/^[A-Za-z][\w-]{1,20} (?=\S+$)/, '');
+    // A plain word would be replaced in the code too.
+    if (PLAIN.test(secret) || secret in process.env || standIns.has(secret)) return;
+    const other = standIn(secret);
+    const base64 = Buffer.from(secret).toString('base64');
+    for (const form of [secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret)])
+      standIns.set(form, other);
+    standIns.set(base64, Buffer.from(other).toString('base64'));
+    quietly(() => learn(decodeURIComponent(secret)));
+    const plain = Buffer.from(secret, 'base64').toString();
+    if (/^[ -~]*:[ -~]*$/.test(plain)) plain.split(':').forEach(learn);
+  };
+  const paths = [...Object.keys({ ...recording.sources, ...recording.data }), ...recording.packages.map((p) => p.name)];
+  const learnTokens = (text, isSuspect) => {
+    for (const token of text.replace(/^\s+at .*/gm, '').match(TOKEN) ?? [])
+      if (isSuspect(token.split(/[-_]/)) && !paths.some((each) => each.includes(token))) learn(token);
+  };
+  const isRandom = (parts) => parts.some((part) => /\d[a-z]+\d+[a-z]|[a-z]\d+[a-z]+\d/i.test(part) && part.length >= 8);
+  const isOdd = (parts) => !parts.every((part) => WORD.test(part)) || /^(?=.*[A-Z]{3})(?=.*[a-z])/.test(parts.join());
+  const learnIn = (text, isCode) => {
+    for (const pattern of [QUOTED, ...(isCode ? [] : [BARE]), ...ELSEWHERE])
+      for (const found of text.matchAll(pattern)) learn(found.at(-1));
+    learnTokens(text, isRandom);
+  };
+
+  const { exchanges: answers, received, sources, data, env, argv, error = '', output: printed } = recording;
+  const headers = [...answers, ...received].flatMap((each) => each.headers ?? []);
+  const sentHeaders = requests.flatMap((text) =>
+    [...text.matchAll(/\r\n([\w-]+): (.*)/g)].map((each) => each.slice(1)),
+  );
+  for (const [name, value] of [...Object.entries(process.env), ...headers, ...sentHeaders]) {
+    if (/cookie$/i.test(name)) for (const [each] of value.matchAll(/(?<==)[^;, ]+(?=;|$)/g)) learn(each);
+    else if (SECRET_NAME.test(name) && !OF_MACHINE.test(name) && !/^(t|v\d|sha\d+)=/.test(value)) learn(value);
+  }
+  const addresses = [...answers.map(({ url }) => url), ...received.map((each) => each.path)];
+  const vendors = [...sentHeaders, ...headers].filter(([name]) => !/^(host|accept|content|user-agent)/i.test(name));
+  const given = [argv.join(' '), ...Object.values(env), ...addresses, ...vendors.map(([, value]) => value)];
+  for (const value of [...Object.values(env), ...argv.map((each) => each.replace(/^--[\w-]+=?/, ''))])
+    if (/^[^\s{[/]\S*$/.test(value) && !/:\/\/|\.\w{2,4}$/.test(value) && isOdd(value.split(/[\W_]/))) learn(value);
+  for (const text of given) learnTokens(text, isOdd);
+  const bodies = [...answers, ...received].map(({ text = '' }) => text);
+  for (const text of [...given, ...requests, ...bodies, ...Object.values(data), error, printed]) learnIn(text, false);
+  for (const text of Object.values(sources)) learnIn(text, true);
+
+  const odd = [...standIns.keys()].filter((each) => !/^[\w-]{12,256}$/.test(each) || standIns.size < 2000);
+  const escaped = odd.sort((a, b) => b.length - a.length).map((each) => each.replace(/\W/g, '\\$&'));
+  const known = new RegExp(escaped.join('|') || '(?!)', 'g');
+  const replace = (found) => standIns.get(found) ?? found;
+  const conceal = (text) =>
+    text
+      .replace(PRIVATE_KEY, (key) => key.replace(/(?<!\\)[\w+/]/g, 'A'))
+      .replace(known, replace)
+      .replace(TOKEN, replace);
+  // What was too plain to look for goes where it is labelled as a password.
+  const isPassword = (label, value) =>
+    /pass|pwd|secret/i.test(label) && !KEYWORD.test(value) && !/^a0+\d*$/.test(value);
+  const unlabel = (all, label, value) => (isPassword(label, value) && !standIns.has(value) ? `${label}a0000000` : all);
+  const mapped = (texts, change) => Object.fromEntries(Object.entries(texts).map(([k, v]) => [k, change(v, k)]));
+  const inAddress = (text) => text.replace(/(:\/\/[^\s/:@"'`]*:)([a-z\d]{1,15})(?=@)/gi, '$1a0000000');
+  const unlabelled = {
+    ...recording,
+    sources: mapped(sources, (text) => inAddress(text).replace(QUOTED, unlabel)),
+    data: mapped(data, (text) => inAddress(text).replace(QUOTED, unlabel).replace(BARE, unlabel)),
+    env: mapped(env, (value, name) =>
+      SECRET_NAME.test(name) ? unlabel(name + value, name, value).slice(name.length) : inAddress(value),
+    ),
+  };
+  return JSON.parse(JSON.stringify(unlabelled), (_, value) => (typeof value === 'string' ? conceal(value) : value));
+}
+
+if (require('node:worker_threads').isMainThread) quietly(start);

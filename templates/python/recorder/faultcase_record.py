@@ -1,0 +1,602 @@
+"""The faultcase recorder. Start your program with it:   python faultcase_record.py app.py   (or -m module)
+
+It changes nothing and sends nothing. When the program crashes, logs an error or is stopped with Ctrl-C, it writes
+faultcase-recording-*.json to the current folder: the error and the last output, versions, your source files and the
+files that they read, the settings that they name, and the last HTTP responses. Credentials are replaced with zeros
+first. Other data stays, so read the file before you send it.
+"""
+
+from __future__ import annotations
+
+import atexit
+import json
+import logging
+import os
+import re
+import runpy
+import signal
+import socket
+import ssl
+import sys
+import threading
+import traceback
+import zlib
+from base64 import b64decode, b64encode
+from collections import deque
+from contextlib import suppress
+from functools import wraps
+from itertools import count
+from time import strftime, time
+from typing import Any, Callable
+from urllib.parse import quote, unquote
+from weakref import WeakKeyDictionary
+
+MB = 1024 * 1024
+FIRST, EXCHANGES, BYTES, BODY, HEAD, FILES, RECORDINGS = 20, 220, 8 * MB, 2 * MB, 16384, 500, 20
+REQUEST = re.compile(rb"(?!CONNECT )([A-Z]+) (\S+) HTTP/1\.[01]\r\n")
+LIBRARY = re.compile(r"[\\/](site|dist)-packages[\\/]|[\\/]lib[\\/]python[\d.]*[\\/]|^<")
+ME = os.path.abspath(__file__)
+
+
+class Exchange:
+    """`sent` is the start of what the program wrote, and `parts` what it read. A server reads first."""
+
+    size = kept = 0
+    tail = b""
+    ending, ended_at, is_dropped = "waiting", 0.0, False
+
+    def __init__(self, sent: bytes, is_secure: bool) -> None:
+        self.sent, self.is_secure, self.is_received = sent, is_secure, not sent
+        self.at = self.last_at = time()
+        self.number = next(numbers)
+        self.parts: list[bytes] = []
+
+
+class State(threading.local):
+    # asyncio encrypts in memory, and only the socket that then carries the bytes sees how the connection ends.
+    encrypted: Exchange | None = None
+    is_writing = False
+
+
+STARTED, FOLDER = time(), os.getcwd()
+numbers, state, held = count(), State(), 0
+exchanges: list[Exchange] = []
+# A connection's latest exchange, or None where it does not speak HTTP.
+current: WeakKeyDictionary[object, Exchange | None] = WeakKeyDictionary()
+carried: WeakKeyDictionary[object, Exchange] = WeakKeyDictionary()
+output: deque[str] = deque(maxlen=400)
+opened: set[str] = set()
+ports: set[int] = set()
+recordings: dict[str, str] = {}
+latest: dict[str, Any] = {}
+
+# ---- Watching
+
+
+def watch(owner: Any, name: str, observe: Callable[..., object]) -> None:
+    """Calls `observe` with the result of each call, and its arguments. The program notices nothing of it."""
+    original = getattr(owner, name)
+
+    @wraps(original)
+    def watched(*args: Any, **kwargs: Any) -> Any:
+        try:
+            result = original(*args, **kwargs)
+        except (ConnectionError, ssl.SSLEOFError) as error:
+            with suppress(Exception):
+                end(args[0], "reset" if isinstance(error, ConnectionError) else "closed")
+            raise
+        try:  # noqa: SIM105, since `suppress` is slow
+            observe(result, *args, **kwargs)
+        except Exception:
+            pass
+        return result
+
+    setattr(owner, name, watched)
+
+
+def begin(connection: object, sent: bytes) -> Exchange:
+    exchange = current[connection] = Exchange(sent, type(connection) is not socket.socket and is_tls(connection))
+    exchanges.append(exchange)
+    if len(exchanges) > EXCHANGES:
+        drop()
+    return exchange
+
+
+def is_tls(connection: object) -> bool:
+    return isinstance(connection, (ssl.SSLSocket, ssl.SSLObject))
+
+
+def drop() -> None:
+    """The first ones stay while they can, since a program logs in and sets itself up there."""
+    global held
+    dropped = exchanges.pop(FIRST if len(exchanges) > FIRST + 1 else 0)
+    held -= dropped.kept
+    dropped.parts, dropped.is_dropped = [], True
+
+
+def on_send(size: int | None, connection: object, data: Any, *_: Any, **__: Any) -> None:
+    exchange = current.get(connection, False)
+    if exchange is None:
+        if state.encrypted:
+            carried[connection], state.encrypted = state.encrypted, None
+        return
+    start = bytes(data[: min(size or HEAD, HEAD)])
+    if isinstance(exchange, Exchange) and (exchange.is_received or not exchange.size):
+        if len(exchange.sent) < HEAD:
+            exchange.sent += start
+    elif REQUEST.match(start):
+        exchange = begin(connection, start)
+        if exchange.is_secure and isinstance(connection, ssl.SSLObject):
+            state.encrypted = exchange
+    elif start and not exchange:
+        current[connection] = None
+
+
+def on_receive(connection: object, data: bytes) -> None:
+    global held
+    exchange = current.get(connection)
+    if not data:
+        return end(connection, "closed")
+    if not exchange or (exchange.is_received and exchange.sent):
+        if ports and REQUEST.match(data):
+            exchange = begin(connection, b"")
+        elif not exchange:
+            return
+    exchange.last_at = time()
+    exchange.size += len(data)
+    room = 0 if exchange.is_dropped else BODY - exchange.kept
+    if len(data) > room:
+        exchange.tail, data = (exchange.tail + data[-7:])[-7:], data[:room]
+    if data:
+        exchange.parts.append(data)
+        exchange.kept += len(data)
+        held += len(data)
+    while held > BYTES:
+        drop()
+
+
+def on_read(result: Any, connection: object, _size: int = 0, buffer: Any = None, **named: Any) -> None:
+    on_receive(connection, result if isinstance(result, bytes) else bytes(memoryview(buffer)[:result]))
+
+
+def end(connection: object, ending: str) -> None:
+    exchange = current.get(connection) or carried.get(connection)
+    if exchange and not exchange.ended_at:
+        exchange.ending, exchange.ended_at = ending, time()
+
+
+def on_output(_: int, text: str) -> None:
+    error = sys.exc_info()[1]
+    if error and "Traceback (most recent call last)" in text:
+        return fail("logged", error)
+    output.append(text[:HEAD])
+    if re.search("(?i)error|fail|exception", text):
+        # With no trace it may be nothing, so it is written at once only the first time.
+        if not latest:
+            fail("logged")
+        elif not latest.get("error"):
+            latest.update(at=time(), number=last_number())
+
+
+def on_log(_: None, _logger: logging.Logger, record: logging.LogRecord) -> None:
+    if record.exc_info and record.exc_info[1] and record.levelno >= logging.WARNING:
+        fail("logged", record.exc_info[1])
+
+
+def on_audit(event: str, args: tuple[Any, ...]) -> None:
+    if event == "open" and len(opened) < FILES and not state.is_writing:
+        with suppress(Exception):
+            name = os.path.abspath(args[0])
+            if not args[2] & (os.O_WRONLY | os.O_RDWR) and not LIBRARY.search(name) and "__pycache__" not in name:
+                opened.add(name)
+
+
+def on_terminate(number: int, _frame: object) -> None:
+    with suppress(Exception):
+        finish("signal")
+    signal.signal(number, signal.SIG_DFL)
+    os.kill(os.getpid(), number)
+
+
+def start() -> None:
+    plain = socket.socket
+    for owner, name in ((plain, "send"), (plain, "sendall"), (ssl.SSLSocket, "send"), (ssl.SSLObject, "write")):
+        watch(owner, name, on_send)
+    if hasattr(plain, "sendmsg"):
+        send_parts = plain.sendmsg
+        # An iterator could be read only once.
+        plain.sendmsg = lambda self, parts, *rest: self._send_listed(list(parts), *rest)  # type: ignore[method-assign]
+        plain._send_listed = send_parts  # type: ignore[attr-defined]
+        watch(plain, "_send_listed", lambda size, self, parts, *_: on_send(size, self, b"".join(parts[:3])))
+    watch(plain, "recv", lambda data, self, _, flags=0: None if flags & socket.MSG_PEEK else on_receive(self, data))
+    watch(plain, "recv_into", lambda size, self, buffer, *_, **__: on_receive(self, bytes(memoryview(buffer)[:size])))
+    watch(ssl.SSLSocket, "read", on_read)
+    watch(ssl.SSLObject, "read", on_read)
+    watch(plain, "_real_close", lambda _, self, *__: end(self, "abandoned"))
+    watch(plain, "listen", lambda _, self, *__: ports.add(self.getsockname()[1]))
+    watch(logging.Logger, "callHandlers", on_log)
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        watch(stream, "write", on_output)
+    sys.addaudithook(on_audit)
+    if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+        signal.signal(signal.SIGTERM, on_terminate)
+
+
+# ---- When to write
+
+
+def last_number() -> int:
+    return exchanges[-1].number if exchanges else 0
+
+
+def fail(reason: str, error: BaseException | None = None, exit_code: int | None = None) -> None:
+    """One file for each place that fails. An error that is logged again is not written again."""
+    steps = [
+        (frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__ if error else None)
+    ]
+    place = f"{type(error)} {steps[-1:]}" if error else ""
+    if state.is_writing or (reason == "logged" and (place in recordings or len(recordings) >= RECORDINGS)):
+        return
+    name = f"faultcase-recording-{strftime('%Y%m%d%H%M%S')}{len(recordings):03}-{os.getpid()}.json"
+    recordings[place] = recordings.get(place) or recordings.pop("", os.path.join(FOLDER, name))
+    latest.clear()
+    latest.update(reason=reason, exit_code=exit_code, at=time(), number=last_number(), file=recordings[place])
+    if error:
+        latest.update(error=describe_error(error), output="".join(output))
+    write()
+
+
+def finish(reason: str | None, exit_code: int | None = None) -> None:
+    last = exchanges[-1] if exchanges else None
+    is_waiting = last and not last.is_received and describe_exchange(last).get("silent_ms", 0) > 1000
+    # A program may catch Ctrl-C, and end as if nothing were wrong.
+    if (is_waiting and not latest and not reason) or (
+        reason == "signal" and (is_waiting or not (ports or latest.get("error")))
+    ):
+        fail("signal")
+    elif reason and not latest:
+        fail(reason, None, exit_code)
+    elif latest and last_number() - latest["number"] < EXCHANGES / 2:
+        # With what has happened since, such as a retry.
+        latest["exit_code"] = exit_code
+        write()
+
+
+def write() -> None:
+    state.is_writing = True
+    try:
+        kept = list(exchanges)
+        requests = [each.sent.decode("latin-1") for each in kept if not each.is_received]
+        text = json.dumps(without_credentials(describe_run(kept, requests), requests), indent=1)
+        # Renamed once it is whole, in case the program is killed meanwhile.
+        part = f"{latest['file']}.{threading.get_ident()}.part"
+        with open(part, "w", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(f"{text}\n")
+        os.replace(part, latest["file"])
+    finally:
+        state.is_writing = False
+
+
+# ---- What to write
+
+
+def describe_run(kept: list[Exchange], requests: list[str]) -> dict[str, Any]:
+    loaded = [vars(module).get("__file__") for module in list(sys.modules.values()) if type(module) is type(sys)]
+    names = {os.path.abspath(name) for name in [*loaded, ENTRY] if isinstance(name, str) and name.endswith(".py")}
+    own = sorted(name for name in names if name != ME and not LIBRARY.search(name))[:FILES]
+    root = os.path.commonpath([os.path.dirname(name) for name in own] or [FOLDER])
+    while os.path.exists(os.path.join(root, "__init__.py")) and root != os.path.dirname(root):
+        root = os.path.dirname(root)
+    root = FOLDER if root.startswith(FOLDER + os.sep) else root
+
+    def texts(files: list[str]) -> dict[str, str]:
+        inside = {os.path.relpath(name, root).replace(os.sep, "/"): text_of(name) for name in files}
+        return {name: text for name, text in inside.items() if text is not None and not name.startswith("..")}
+
+    sources = texts(own)
+    env = settings("\n".join(sources.values()), requests)
+    return {
+        "recorded_by": "faultcase",
+        "format_version": 1,
+        "language": "python",
+        "runtime_version": ".".join(map(str, sys.version_info[:3])),
+        "started_at": round(STARTED * 1000),
+        "failed_at": round(latest["at"] * 1000),
+        **{key: latest[key] for key in ("reason", "exit_code", "error") if latest.get(key) is not None},
+        "output": latest.get("output", "".join(output)),
+        **({"entry": next(iter(texts([ENTRY])))} if ENTRY in own else {}),
+        "argv": [each.replace(root + os.sep, "") for each in ARGUMENTS],
+        "env": {name: value.replace(root + os.sep, "") for name, value in env.items()},
+        "sources": sources,
+        "data": texts(sorted(name for name in list(opened) if not name.endswith(".py"))),
+        "packages": packages(),
+        "ports": sorted(ports),
+        "exchanges": [describe_exchange(each) for each in kept if not each.is_received],
+        "received": [describe_received(each) for each in kept if each.is_received],
+    }
+
+
+def describe_error(error: BaseException) -> str:
+    text = "".join(traceback.format_exception(type(error), error, error.__traceback__))
+    return re.sub(
+        r'(?m)^[ |]*File ".*(faultcase_record\.py|runpy(\.py|>))", line .*\n([ |]*    (?!File ").*\n)*', "", text
+    )
+
+
+def message_in(raw: bytes, size: int, tail: bytes, length: int | None) -> tuple[str, dict[str, Any], bool | None]:
+    """Its first line, its parts, and whether it is whole. `length` is that of its body, whatever its headers say."""
+    head, _, body = raw.partition(b"\r\n\r\n")
+    first, *lines = head.decode("latin-1").split("\r\n")
+    headers = [(name.lower(), value.strip()) for name, _, value in (line.partition(":") for line in lines)]
+    header = dict(headers)
+    if length is None and header.get("content-length", "").isdigit():
+        length = int(header["content-length"])
+    is_whole = None if length is None else size - len(head) - 4 >= length
+    if length is None and "chunked" in header.get("transfer-encoding", "").lower():
+        body, is_whole = unchunked(body)
+        is_whole = is_whole or tail == b"\r\n0\r\n\r\n"
+    return first, {"headers": headers, **decoded(body, header.get("content-encoding", "identity"))}, is_whole
+
+
+def describe_exchange(exchange: Exchange) -> dict[str, Any]:
+    request = exchange.sent.decode("latin-1")
+    method, target = request.split(" ", 2)[:2]
+    host = "".join(re.findall(r"(?i)\r\nhost: *(\S+)", request)[:1])
+    url = f"http{'s' * exchange.is_secure}://{host}{target}" if target.startswith("/") else target
+    timed = {"at": round(exchange.at * 1000), "method": method, "url": url}
+    timed["took_ms"] = round((exchange.last_at - exchange.at) * 1000)
+    broken = {"ending": exchange.ending, "silent_ms": round(((exchange.ended_at or time()) - exchange.last_at) * 1000)}
+    raw = re.sub(rb"(?s)^(HTTP/1\.[01] 1(?!01)\d\d.*?\r\n\r\n)+", b"", b"".join(exchange.parts))
+    if not re.match(rb"(?s)HTTP/1\.[01] \d{3}.*?\r\n\r\n", raw):
+        return {**timed, **broken}
+    status = int(raw[9:12])
+    is_empty = method == "HEAD" or status in (101, 204, 304)
+    first, parts, is_whole = message_in(raw, exchange.size, exchange.tail, 0 if is_empty else None)
+    is_whole = exchange.ending == "closed" if is_whole is None else is_whole
+    return {**timed, "status": status, "reason": first[13:], **parts, **({} if is_whole else broken)}
+
+
+def describe_received(exchange: Exchange) -> dict[str, Any]:
+    first, parts, _ = message_in(b"".join(exchange.parts), exchange.size, exchange.tail, None)
+    method, path, *_rest = [*first.split(" "), ""]
+    status = [int(each) for each in re.findall(rb"HTTP/1\.[01] ([2-5]\d\d)", exchange.sent)[:1]]
+    answered = {"status": status[0]} if status else {}
+    return {"at": round(exchange.at * 1000), "method": method, "path": path, **parts, **answered}
+
+
+def unchunked(framed: bytes) -> tuple[bytes, bool]:
+    chunks, at, line = [], 0, re.compile(rb"([\da-fA-F]+).*\r\n")
+    while (found := line.match(framed, at)) and (size := int(found[1], 16)):
+        chunks.append(framed[found.end() : found.end() + size])
+        at = found.end() + size + 2
+    return b"".join(chunks), found is not None
+
+
+def decoded(body: bytes, encoding: str) -> dict[str, Any]:
+    """A body that is not text could hide a credential, so only its size is told."""
+
+    def as_text(plain: bytes) -> dict[str, Any]:
+        # Only the last character may be cut.
+        text = re.sub("\ufffd$", "", plain[:BODY].decode(errors="replace"))
+        if "\ufffd" not in text and "\0" not in text:
+            return {"text": text}
+        is_binary = re.search(rb"[^\t\r\n -~\x80-\xff]", plain)
+        return {"binary_bytes": len(plain)} if is_binary else {"text": plain.decode("latin-1"), "is_latin1": True}
+
+    if encoding == "identity" or not body:
+        return as_text(body)
+    # The program has asked for these only if it can read them.
+    for module in {"br": ["brotli", "brotlicffi"], "zstd": ["zstandard"]}.get(encoding, []):
+        with suppress(Exception):
+            return {**as_text(sys.modules[module].decompress(body)), "compression": "sound"}
+    for bits in {"gzip": [47], "deflate": [47, -15]}.get(encoding, []):
+        with suppress(zlib.error):
+            unpacker = zlib.decompressobj(bits)
+            plain = unpacker.decompress(body, BODY)
+            return {**as_text(plain), "compression": "sound" if unpacker.eof else "cut"}
+    return {**as_text(body), "compression": "unreadable"}
+
+
+def text_of(name: str) -> str | None:
+    # A pipe could be read only once.
+    with suppress(OSError, UnicodeError):
+        if os.path.isfile(name) and os.path.getsize(name) <= MB:
+            with open(name, encoding="utf-8", newline="") as file:
+                text = file.read()
+            return None if "\0" in text else text
+    return None
+
+
+def packages() -> list[dict[str, Any]]:
+    from importlib.metadata import distributions
+
+    def is_loaded(listing: str) -> bool:
+        return any(name in sys.modules for name in set(re.findall(r"(?m)^\w+", listing)) - {"__pycache__"})
+
+    used = (
+        each for each in distributions() if is_loaded(each.read_text("RECORD") or each.read_text("top_level.txt") or "")
+    )
+    return [{"name": each.metadata["Name"], "version": each.version} for each in used if each.metadata["Name"]]
+
+
+def settings(code: str, requests: list[str]) -> dict[str, str]:
+    """The variables that the code names, those whose values were sent, and others that start as those do."""
+    words, sent = set(re.findall(r"\w+", code)), "\n".join(requests)
+    # pydantic names them in lower case.
+    words |= {word.upper() for word in words if "_" in word and "BaseSettings" in words}
+    env = {name: value for name, value in os.environ.items() if not OF_MACHINE.match(name)}
+    values = {name: re.sub("^https?://([^/]*).*", r"\1", value) for name, value in env.items() if len(value) >= 8}
+    prefixes = {name.split("_")[0] for name, value in values.items() if value in sent}
+    return {name: value for name, value in env.items() if name in words or name.split("_")[0] in prefixes}
+
+
+# ---- Credentials
+
+OF_MACHINE = re.compile(r"(?i)(_|PATH|HOME|PWD|USER|HOSTNAME|LANG|TERM|PYTHON.*|.*_PROXY|SSL_CERT.*|.*_CA_BUNDLE)$")
+SECRET = (
+    "(?:pass(?:word|wd|phrase)?|pwd?|secret|token|key|auth|authorization|credentials?|signature|hmac|sig|cookie"
+    "|session(?:_?id)?|sid|salt|bearer|assertion|verifier)s?(?:[_-]?(?:[0-9]+|sha[0-9]+|b64|base64|hex|v[0-9]))?"
+)
+SECRET_NAME = re.compile(f"(?i){SECRET}$")
+GIVEN = r"""(?:\\?["'])?\]?(?:: ?\w+)?\s*(?:[:=]=?=?>?| or )\s*"""
+QUOTED = re.compile(rf"""(?i)({SECRET}{GIVEN}[bf]?\\?["'])([^"'\\\n{{}}]+)""")
+BARE = re.compile(rf"""(?i)({SECRET}(?:[ \t]*[:=][ \t]*|>)(?:(?:Bearer|Basic|Token) )?)([^\s"'`\\&;,<>{{}}[\]()]+)""")
+ELSEWHERE = [
+    re.compile(rf"""{SECRET.upper()}["'], ?["']([^"'\n]+)"""),
+    re.compile(rf"(?i)--[\w-]*{SECRET} (\S+)"),
+    re.compile(r"""://(?:[^\s/:@"'`]*:)?([^\s/@"'`${}]+)@"""),
+    re.compile(r"\b(?:Bearer|Basic|Token|Bot) ([\w.~+/=-]+)"),
+    re.compile(r"\beyJ[\w-]+\.[\w-]+\.([\w-]+)"),
+]
+PRIVATE_KEY = re.compile(r"(-----BEGIN [A-Z ]*PRIVATE KEY-----)([^-]+)")
+TOKEN = re.compile(r"(?a)(?<![\w\\%-])(?<!%.)[\w-]{12,256}(?![\w-])")
+WORD = re.compile(r"\d{1,13}|[\dT]+Z?|v?\d+[a-z]{0,5}\d?|[A-Z]?[a-z]+(\d?[A-Z][a-z]+)*\d{0,4}|[A-Z]+\d{0,4}|")
+PLAIN = re.compile(r".{0,7}$|(?=.{0,15}$)[A-Z]?[a-z_-]+([A-Z][a-z_-]+)*$|https?:|[./]\S*\.\w+$")
+KEYWORD = re.compile(r"(?i)true|false|null|none|(basic|bearer|token) ?|a0+\d*")
+
+
+def is_random(parts: list[str]) -> bool:
+    return any(len(part) >= 8 and re.search(r"(?i)\d[a-z]+\d+[a-z]|[a-z]\d+[a-z]+\d", part) for part in parts)
+
+
+def is_odd(parts: list[str]) -> bool:
+    return not all(map(WORD.fullmatch, parts)) or bool(re.match("(?=.*[A-Z]{3})(?=.*[a-z])", ",".join(parts)))
+
+
+def stand_in(secret: str, number: int) -> str:
+    prefix = "".join(re.findall(r"^(?:(?:[a-z]{2,5}[-_]){1,2}|AC|SK|AKIA)(?=\w{16})", secret))
+    zeros = re.sub("[^-_.=]", "0", secret[len(prefix) + 1 :])
+    numbered = re.sub(f".{{0,{len(str(number))}}}(?==*$)", str(number), zeros, count=1)
+    return prefix + ("1" if secret.isdigit() else "a") + numbered
+
+
+def credentials_in(recording: dict[str, Any], requests: list[str]) -> dict[str, str]:
+    """Each with a stand-in of its own, so that the recording still adds up."""
+    stand_ins: dict[str, str] = {}
+    paths = "\n".join([*recording["sources"], *recording["data"], *(each["name"] for each in recording["packages"])])
+
+    def learn(value: str) -> None:
+        secret = re.sub(r"^[A-Za-z][\w-]{1,20} (?=\S+$)", "", value)
+        # A plain word would be replaced in the code too.
+        if PLAIN.match(secret) or secret in os.environ or secret in stand_ins:
+            return
+        other = stand_in(secret, len(stand_ins) + 1)
+        raw = secret.encode(errors="replace")
+        stand_ins.update(dict.fromkeys([secret, json.dumps(secret)[1:-1], quote(raw, safe="")], other))
+        stand_ins[b64encode(raw).decode()] = b64encode(other.encode()).decode()
+        learn(unquote(secret))
+        with suppress(ValueError):
+            for part in re.findall("^([ -9;-~]*):([ -~]*)$", b64decode(secret).decode()):
+                learn(part[0])
+                learn(part[1])
+
+    def learn_tokens(text: str, is_suspect: Callable[[list[str]], bool]) -> None:
+        for token in TOKEN.findall(re.sub('(?m)^ +File ".*', "", text)):
+            if is_suspect(re.split("[-_]", token)) and token not in paths:
+                learn(token)
+
+    messages = [*recording["exchanges"], *recording["received"]]
+    headers = [header for each in messages for header in each.get("headers", [])]
+    headers += [header for text in requests for header in re.findall(r"\r\n([\w-]+): ([^\r]*)", text)]
+    for name, value in [*os.environ.items(), *headers]:
+        if name.lower().endswith("cookie"):
+            for each in re.findall("(?<==)[^;, ]+(?=;|$)", value):
+                learn(each)
+        elif SECRET_NAME.search(name) and not OF_MACHINE.match(name) and not re.match(r"(t|v\d|sha\d+)=", value):
+            learn(value)
+    for value in [*recording["env"].values(), *(re.sub(r"^--[\w-]+=?", "", each) for each in recording["argv"])]:
+        if re.fullmatch(r"(?!.*(://|\.\w{2,4}$))[^\s{[/]\S*", value) and is_odd(re.split(r"[\W_]", value)):
+            learn(value)
+    given = [" ".join(recording["argv"]), *recording["env"].values()]
+    given += [each.get("url", each.get("path")) for each in messages]
+    given += [value for name, value in headers if not re.match("(?i)host|accept|content|user-agent", name)]
+    for text in given:
+        learn_tokens(text, is_odd)
+    texts = [*given, *requests, *(each.get("text", "") for each in messages), *recording["data"].values()]
+    texts += [recording.get("error", ""), recording["output"]]
+    code = list(recording["sources"].values())
+    for text in [*texts, *code]:
+        # A traceback quotes lines of code.
+        bare = [] if text in code else BARE.finditer(re.sub('(?m)^ +File ".*\n.*', "", text))
+        for found in [*bare, *(each for pattern in [QUOTED, *ELSEWHERE] for each in pattern.finditer(text))]:
+            learn(found.groups()[-1])
+        learn_tokens(text, is_random)
+    return stand_ins
+
+
+def without_credentials(recording: dict[str, Any], requests: list[str]) -> Any:
+    stand_ins = credentials_in(recording, requests)
+    odd = [each for each in stand_ins if len(stand_ins) < 2000 or not TOKEN.fullmatch(each)]
+    known = re.compile("|".join(map(re.escape, sorted(odd, key=len, reverse=True))) or "(?!)")
+
+    def conceal(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: conceal(each) for key, each in value.items()}
+        if not isinstance(value, str):
+            return [conceal(each) for each in value] if isinstance(value, (list, tuple)) else value
+        text = PRIVATE_KEY.sub(lambda key: key[1] + re.sub(r"(?<!\\)[\w+/]", "A", key[2]), value)
+        for pattern in (known, TOKEN):
+            text = pattern.sub(lambda found: stand_ins.get(found[0], found[0]), text)
+        return text
+
+    def unlabelled(label: str, value: str) -> str:
+        """What was too plain to look for goes where it is labelled as a password."""
+        is_password = re.search("(?i)pass|pw|secret", label) and not KEYWORD.fullmatch(value)
+        return "a0000000" if is_password and value not in stand_ins else value
+
+    def in_text(text: str, *patterns: re.Pattern[str]) -> str:
+        for pattern in patterns:
+            text = pattern.sub(lambda found: found[1] + unlabelled(found[1], found[2]), text)
+        return re.sub(r"""(?i)(://[^\s/:@"'`]*:)[a-z\d]{1,15}(?=@)""", r"\1a0000000", text)
+
+    env = {k: unlabelled(k, v) if SECRET_NAME.search(k) else in_text(v) for k, v in recording["env"].items()}
+    sources = {name: in_text(text, QUOTED) for name, text in recording["sources"].items()}
+    data = {name: in_text(text, QUOTED, BARE) for name, text in recording["data"].items()}
+    error = {"error": in_text(recording["error"], QUOTED)} if "error" in recording else {}
+    return conceal({**recording, **error, "env": env, "sources": sources, "data": data})
+
+
+# ---- Running the program
+
+ENTRY = ""
+ARGUMENTS: list[str] = []
+
+
+def main() -> None:
+    global ENTRY
+    is_module = sys.argv[1:2] == ["-m"]
+    sys.argv = sys.argv[1 + is_module :]
+    if not sys.argv:
+        sys.exit("usage: python faultcase_record.py app.py [ARGUMENTS]   or   -m module [ARGUMENTS]")
+    ARGUMENTS.extend(sys.argv[1:])
+    sys.path[0] = FOLDER if is_module else os.path.dirname(os.path.realpath(sys.argv[0]))
+    named = os.path.abspath(sys.argv[0].replace(".", os.sep) if is_module else sys.argv[0])
+    ENTRY = next(filter(os.path.isfile, [named, f"{named}.py", os.path.join(named, "__main__.py")]), "")
+    ending: list[Any] = [None]
+
+    def at_exit() -> None:
+        with suppress(Exception):
+            finish(*ending)
+
+    with suppress(Exception):
+        start()
+        atexit.register(at_exit)
+    try:
+        if is_module:
+            runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
+        else:
+            runpy.run_path(named, run_name="__main__")
+    except SystemExit as error:
+        ending[:] = ["exit", error.code if isinstance(error.code, int) else 1] if error.code else [None]
+        raise
+    except KeyboardInterrupt:
+        ending[:] = ["signal"]
+        raise
+    except BaseException as error:
+        with suppress(Exception):
+            fail("crash", error)
+        raise
+
+
+if __name__ == "__main__":
+    main()
