@@ -25,7 +25,7 @@ export async function judge(expected, run, journal) {
   const logged = loggedErrors(run, expected.plainErrors);
   const unexpected = logged.filter((error) => !tolerate.includes(summarise(error)));
   const mayLog = oracle !== 'no_failure' || recovered(journal);
-  let failure = failureOf(run, unexpected[unexpected.length - 1], unmet, mayLog);
+  let failure = failureOf(run, unexpected[unexpected.length - 1], unmet, mayLog, stated.still_printed?.length);
   if (throws !== undefined) {
     const headline = failure && `${failure.exception_type}: ${firstLine(failure.message)}`;
     const isStated = throws ? failure && matches(`{*}${throws}{*}`, headline) : !failure;
@@ -46,7 +46,7 @@ function ours(exception_type, message) {
   return { exception_type, message, frames: [] };
 }
 
-function failureOf(run, logged, unmet, mayLog) {
+function failureOf(run, logged, unmet, mayLog, stillPrints) {
   if (run.thrown.length > 0) return toFailure(run.thrown[0], run);
   if (run.stopped) return { ...ours(run.stopped.type, run.stopped.message), frames: framesOfHang(run) };
   if (run.code !== 0 && /JavaScript heap out of memory/.test(run.stderr)) {
@@ -54,7 +54,8 @@ function failureOf(run, logged, unmet, mayLog) {
   }
   // A right fix may log the error while it retries, so a logged error alone fails only where nothing shows success.
   if (logged && (run.code !== 0 || unmet.length > 0 || !mayLog)) return logged;
-  if (run.code !== 0)
+  // A program may log its error's message and then exit, and the message says more.
+  if (run.code !== 0 && (run.signal || !stillPrints))
     return ours('faultcase.Exit', run.signal ? `killed by ${run.signal}` : `exited with code ${run.code}`);
   return unmet.length > 0 ? ours('faultcase.CheckFailed', unmet[0]) : undefined;
 }

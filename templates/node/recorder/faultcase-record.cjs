@@ -182,14 +182,15 @@ function finish(reason, exitCode) {
 
 function write({ reason, error, exitCode, at, file = recordings.get(''), output: before = output.join('') }) {
   const entry = resolved(process.argv[1] ?? '');
-  const files = ownFiles([entry, ...Object.keys(require.cache), ...(error?.match(/\/[^\s():]+(?=:\d+)/g) ?? [])]);
+  const traced = error?.match(/\/[^\s():]+\.[cm]?[jt]sx?(?=:\d+)/g) ?? [];
+  const files = ownFiles([entry, ...Object.keys(require.cache), ...traced.map(resolved)]);
   const root = rootOf([...files.keys()]);
   const inside = (name) => path.relative(root, name).replaceAll(path.sep, '/');
   const read = [...opened].filter((name) => !files.has(name) && !inside(name).startsWith('..'));
   const data = read.flatMap((name) => (textOf(name) === undefined ? [] : [[inside(name), textOf(name)]]));
   const sent = exchanges.filter(({ request }) => request);
   const requests = sent.map(({ request }) => request);
-  const relative = (text) => text.replaceAll(root + path.sep, '');
+  const relative = (text) => (root.length > 1 ? text.replaceAll(root + path.sep, '') : text);
   const recording = {
     recorded_by: 'faultcase',
     format_version: 1,

@@ -64,7 +64,7 @@ def judge(expected: Expected, deliveries: list[dict[str, Any]], run: Run, journa
     may_log = run.code == 0 and not unmet and (oracle != "no_failure" or recovered(journal))
     # Python exits 0 after a thread or a task has died, but nobody handled that error.
     errors = run.errors["thrown"] or stray or ([] if may_log or run.stopped else unexpected)
-    failure = to_failure(errors[-1], run) if errors else failure_of_ours(run, unmet)
+    failure = to_failure(errors[-1], run) if errors else failure_of_ours(run, unmet, bool(stated.get("still_printed")))
     if expected.throws is not None:
         headline = f"{failure['exception_type']}: {first_line(failure['message'])}" if failure else ""
         is_stated = matches(f"{{*}}{expected.throws}{{*}}", headline) if expected.throws else not failure
@@ -85,13 +85,14 @@ def wrong_output(text: str, expect: dict[str, Any]) -> str:
     return f"it still prints {quoted(text)}"
 
 
-def failure_of_ours(run: Run, unmet: list[str]) -> dict[str, Any] | None:
+def failure_of_ours(run: Run, unmet: list[str], still_prints: bool) -> dict[str, Any] | None:
     if run.stopped:
         return to_failure(run.stopped, run)
     if run.code < 0:
         names = {each.value: each.name for each in signal.Signals}
         kind, message = "faultcase.Exit", f"killed by {names.get(-run.code, -run.code)}"
-    elif run.code > 0:
+    # A program may log its error's message and then exit, and the message says more.
+    elif run.code > 0 and not still_prints:
         kind, message = "faultcase.Exit", f"exited with code {run.code}"
     elif unmet:
         kind, message = "faultcase.CheckFailed", unmet[0]

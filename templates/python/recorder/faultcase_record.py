@@ -293,6 +293,9 @@ def describe_run(kept: list[Exchange], requests: list[str]) -> dict[str, Any]:
         inside = {os.path.relpath(name, root).replace(os.sep, "/"): text_of(name) for name in files}
         return {name: text for name, text in inside.items() if text is not None and not name.startswith("..")}
 
+    def relative(text: str) -> str:
+        return text.replace(root + os.sep, "") if len(root) > 1 else text
+
     sources = texts(own)
     env = settings("\n".join(sources.values()), requests)
     return {
@@ -305,8 +308,8 @@ def describe_run(kept: list[Exchange], requests: list[str]) -> dict[str, Any]:
         **{key: latest[key] for key in ("reason", "exit_code", "error") if latest.get(key) is not None},
         "output": latest.get("output", "".join(output)),
         **({"entry": next(iter(texts([ENTRY])))} if ENTRY in own else {}),
-        "argv": [each.replace(root + os.sep, "") for each in ARGUMENTS],
-        "env": {name: value.replace(root + os.sep, "") for name, value in env.items()},
+        "argv": [relative(each) for each in ARGUMENTS],
+        "env": {name: relative(value) for name, value in env.items()},
         "sources": sources,
         "data": texts(sorted(name for name in list(opened) if not name.endswith(".py"))),
         "packages": packages(),
@@ -590,7 +593,10 @@ def main() -> None:
         ending[:] = ["exit", error.code if isinstance(error.code, int) else 1] if error.code else [None]
         raise
     except KeyboardInterrupt:
+        # Now, since other threads may keep it from ever reaching its exit.
         ending[:] = ["signal"]
+        at_exit()
+        atexit.unregister(at_exit)
         raise
     except BaseException as error:
         with suppress(Exception):

@@ -223,5 +223,7 @@ function connectionsOf(rule: Rule, known: string[]): Connection[] {
 }
 
 function sourceOf(origin: Origin | undefined, why: string): Route['source'] {
+  // The recording that shows it is the input of the first fact, the failure.
+  if (origin === 'observed') return { kind: 'observed', evidence: ['E1'] };
   return origin === 'stated' ? { kind: 'stated', by: PATHS.case } : { kind: 'inferred', why };
 }

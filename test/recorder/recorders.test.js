@@ -1,0 +1,165 @@
+import { setTimeout } from 'node:timers/promises';
+import { describe, expect, it } from 'vitest';
+import { recordingSchema } from '../../src/bundle/recording.ts';
+import { faultcase } from '../support/cli.js';
+import { folder, read } from '../support/files.js';
+import { firstLine, recorded, recording, useServer } from './support.js';
+
+const server = useServer();
+const PATHS = JSON.stringify(['gzip', 'stream', 'cut', 'reset', 'stall']);
+
+const inNode = (get) => ({
+  'app.mjs': `import https from 'node:https';\nimport { text } from 'node:stream/consumers';\nconst get = ${get};
+for (const name of ${PATHS}) await get(process.env.SHOP_URL + '/' + name, AbortSignal.timeout(name === 'stall' ? 1500 : 60000)).catch(() => {});
+throw new Error('the end');`,
+});
+const inPython = (module, get) => ({
+  'app.py': `import asyncio, contextlib, os, ${module}\nasync def get(url, seconds):\n    ${get}
+for name in ${PATHS}:
+    with contextlib.suppress(Exception):
+        asyncio.run(get(os.environ["SHOP_URL"] + "/" + name, 1.5 if name == "stall" else 60))
+raise ValueError("the end")`,
+});
+
+it.concurrent.each([
+  ['fetch', inNode('(url, signal) => fetch(url, { signal }).then((each) => each.text())')],
+  [
+    'https',
+    inNode("(url, signal) => new Promise((ok, no) => https.get(url, { signal }, ok).on('error', no)).then(text)"),
+  ],
+  [
+    'urllib3',
+    inPython(
+      'urllib3',
+      'urllib3.PoolManager(ca_certs=os.environ["SSL_CERT_FILE"]).request("GET", url, timeout=seconds, retries=False)',
+    ),
+  ],
+  ['httpx', inPython('httpx', 'async with httpx.AsyncClient(timeout=seconds) as client: await client.get(url)')],
+  [
+    'aiohttp',
+    inPython('aiohttp', 'async with aiohttp.ClientSession() as s, s.get(url, timeout=seconds) as r: await r.read()'),
+  ],
+])('records what %s gets, and how each connection ends', async (client, files) => {
+  const result = await recorded(files, server);
+  const { exchanges, error, entry, reason } = recordingSchema.parse(result.recorded);
+  expect([result.exitCode, reason, entry]).toEqual([1, 'crash', Object.keys(files)[0]]);
+  expect(error).toContain('Error: the end');
+  expect(error).not.toMatch(/faultcase.record|runpy/);
+  expect(exchanges.map(({ status, text, ending }) => [status, text, ending])).toEqual([
+    [200, '{"total":41}', undefined],
+    [200, 'one\ntwo\n', undefined],
+    [200, '{"tot', 'closed'],
+    // Some versions of Python's blocking TLS socket report a reset as an end.
+    [undefined, undefined, client === 'urllib3' ? expect.stringMatching(/reset|closed/) : 'reset'],
+    [undefined, undefined, expect.stringMatching(/abandoned|waiting/)],
+  ]);
+  expect(exchanges[0].url).toBe(`${server.env.SHOP_URL}/gzip`);
+});
+
+const LANGUAGES = {
+  node: {
+    entry: 'app.mjs',
+    get: (path, headers = '{}') =>
+      `await (await fetch(process.env.SHOP_URL + ${path}, { headers: ${headers} })).text();`,
+    repeat: (times, statement) => `for (let n = 0; n < ${times}; n++) ${statement}`,
+    reads: (name) => `(await import('node:fs')).readFileSync('${name}');`,
+    says: (text) => `console.log('${text}');`,
+    throws: (text) => `throw new Error(${text});`,
+    logs: "try { null.total; } catch (error) { console.error('could not', error); }",
+    variable: (name) => `process.env.${name}`,
+    constant: (name, value) => `const ${name} = '${value}';`,
+    start: '',
+  },
+  python: {
+    entry: 'app.py',
+    get: (path, headers = '{}') => `urlopen(Request(os.environ["SHOP_URL"] + ${path}, headers=${headers})).read()`,
+    repeat: (times, statement) => `for n in range(${times}):\n${statement.replace(/^/gm, '    ')}`,
+    reads: (name) => `open('${name}').close()`,
+    says: (text) => `print('${text}')`,
+    throws: (text) => `raise ValueError(${text})`,
+    logs: "try: None.total\nexcept AttributeError: logging.exception('could not')",
+    variable: (name) => `os.environ['${name}']`,
+    constant: (name, value) => `${name} = '${value}'`,
+    start: 'import logging, os\nfrom urllib.request import Request, urlopen',
+  },
+};
+
+describe.concurrent.each(Object.keys(LANGUAGES))('the recorder for %s', (language) => {
+  const { entry, get, repeat, reads, says, throws, logs, variable, constant, start } = LANGUAGES[language];
+  const program = (...lines) => ({ [entry]: [start, ...lines].join('\n') });
+
+  it('keeps every credential out, and puts the same stand-in wherever one was', async () => {
+    const basic = Buffer.from('shop:FAKE-basic-password').toString('base64');
+    const files = {
+      ...program(
+        constant('apiKey', 'FAKE-in-the-source'),
+        constant('vendor', 'FAKE7q2w9e4r1t6y3u'),
+        constant('password', 'hunter'),
+        constant('database', 'postgres://shop:FAKE-in-an-address@db/shop'),
+        reads('settings.ini'),
+        get("'/token'", `{'authorization': 'Basic ${basic}'}`),
+        get(`'/hooks/FAKEinThePATH/ok?key=' + ${variable('SHOP_CODE')}`, "{'x-shop': vendor}"),
+        says('signed in with FAKE-issued-token and FAKE-session-cookie, as shop:FAKE-basic-password'),
+        throws(`'refused ' + ${variable('SHOP_CODE')}`),
+      ),
+      'settings.ini': '[shop]\nsecret = FAKE-in-a-file\nretries = 3\n',
+    };
+    const env = { ...server.env, SHOP_CODE: 'FAKE/in+the/environment', OTHER_TOOL: 'Brackenford' };
+    const result = await recorded(files, { env, args: ['--token', 'FAKE-an-argument', '--page=2'] });
+    const text = read(result.paths[0]);
+    expect(text.match(new RegExp(`.{0,30}(FAKE|hunter|Brackenford|${basic}).{0,30}`, 'g'))).toBeNull();
+    const { env: settings, error, exchanges, data, argv } = result.recorded;
+    expect(error).toContain(`refused ${settings.SHOP_CODE}`);
+    expect(exchanges[1].url).toContain(`?key=${settings.SHOP_CODE}`);
+    expect([settings.SHOP_URL, argv[2]]).toEqual([env.SHOP_URL, '--page=2']);
+    expect(data['settings.ini']).toContain('retries = 3');
+  });
+
+  it('writes nothing for a program that ends well', async () => {
+    const { exitCode, stdout, paths } = await recorded(program(get("'/ok'"), says('done')), server);
+    expect([exitCode, stdout, paths]).toEqual([0, 'done', []]);
+  });
+
+  it('writes a logged error once, with the exchanges after it', async () => {
+    const result = await recorded(program(says('before'), repeat(3, logs), get("'/ok'")), server);
+    expect([result.exitCode, result.paths.length]).toEqual([0, 1]);
+    expect(result.recorded).toMatchObject({ reason: 'logged', error: expect.stringContaining('total') });
+    expect(result.recorded.output).toMatch(/^before\n/);
+    expect(result.recorded.exchanges).toHaveLength(1);
+  });
+
+  it('keeps the first exchanges and the last, and only the start of a large body', async () => {
+    const files = program(get("'/gzip'"), repeat(230, get("'/ok'")), get("'/large'"), throws("'the end'"));
+    const { exchanges } = (await recorded(files, server)).recorded;
+    expect([exchanges.length, exchanges[0].compression, exchanges.at(-1).ending]).toEqual([220, 'sound', undefined]);
+    expect(exchanges.at(-1).text.length).toBeLessThan(2 * 1024 * 1024);
+  });
+
+  it.each(['SIGINT', 'SIGTERM'])('writes on %s, which still ends the program', async (signal) => {
+    const { child, done } = recording(program(says('asking'), get("'/stall'")), server);
+    await firstLine(child);
+    await setTimeout(3000);
+    child.kill(signal);
+    const result = await done;
+    expect([result.signal, result.recorded.reason]).toEqual([signal, 'signal']);
+    expect(result.recorded.exchanges).toMatchObject([{ url: `${server.env.SHOP_URL}/stall` }]);
+  });
+
+  it('leaves the program alone when it cannot write', async () => {
+    const removes = {
+      node: "(await import('node:fs')).rmSync(process.cwd(), { recursive: true });",
+      python: 'import shutil; shutil.rmtree(os.getcwd())',
+    };
+    const { child, done } = recording(program(removes[language], logs, says('went on')));
+    await expect(done).rejects.toThrow('ENOENT');
+    expect(await child).toMatchObject({ exitCode: 0, stdout: 'went on' });
+  });
+
+  it('is written by the command, but over no other file', async () => {
+    const cwd = folder({ 'mine.txt': 'mine' });
+    const { json } = await faultcase(['recorder', language, '--json'], { cwd });
+    expect(read(cwd, json.file)).toContain(json.command);
+    expect((await faultcase(['recorder', language, '-o', 'mine.txt'], { cwd })).exit).toBe(2);
+    expect(read(cwd, 'mine.txt')).toBe('mine');
+  });
+});

@@ -1,0 +1,157 @@
+import { createHmac } from 'node:crypto';
+import { setTimeout } from 'node:timers/promises';
+import { describe, expect, it } from 'vitest';
+import { parse } from 'yaml';
+import { FLAGS, foundIn, made } from '../select/support.js';
+import { run } from '../support/cli.js';
+import { file, folder, read, readJson } from '../support/files.js';
+import { firstLine, recorded, recording, useServer } from './support.js';
+
+const server = useServer();
+const caseOf = (out) => parse(read(out, 'case.yaml'));
+const faultsOf = (out) =>
+  readJson(out, 'repro/fixture.json').routes.flatMap(({ script, source }) =>
+    script.flatMap(({ fault }) => (fault ? `${fault} ${source.kind}` : [])),
+  );
+
+const fetching = (path, signal = '') => `async function total(path) {
+  const response = await fetch(process.env.SHOP_URL + path, { ${signal} });
+  return JSON.parse(await response.text()).total;
+}
+async function main() {
+  console.log('total', await total('/ok'));
+  console.log('total', await total('${path}'));
+}
+main();
+`;
+
+describe.concurrent('a recording alone', () => {
+  it('gives a project its files, settings and arguments, and a fix verifies', async () => {
+    const client = `export async function total(path) {
+  const response = await fetch(process.env.SHOP_URL + path, { headers: { authorization: process.env.SHOP_TOKEN } });
+  return JSON.parse(await response.text()).total;
+}\n`;
+    const files = {
+      'src/main.js': `import { readFileSync } from 'node:fs';\nimport { total } from './shop/client.js';
+if (process.env.DRY) process.exit();
+for (const path of readFileSync(process.argv[2], 'utf8').split(' ')) console.log('total', await total(path));\n`,
+      'src/shop/client.js': client,
+      'package.json': { type: 'module' },
+      'paths.txt': '/ok /once/project/down',
+    };
+    const env = { ...server.env, SHOP_TOKEN: 'Bearer FAKE-shop-token' };
+    const { paths } = await recorded(files, { env, args: ['paths.txt'] });
+    const fixed = client
+      .replace('(path)', '(path, left = 2)')
+      .replace(
+        '  return',
+        "  if (response.status === 502 && left > 0) return total(path, left - 1);\n  if (!response.ok) throw new Error('got ' + response.status);\n  return",
+      );
+    const { json, out } = await made(paths[0], '--patch', file('client.js', fixed));
+    expect(json.result, JSON.stringify(json)).toBe('VERIFIED');
+    expect(faultsOf(out)).toEqual(['http_502 observed']);
+    expect(new Set(Object.values(caseOf(out).source))).toEqual(new Set(['observed']));
+    expect(read(out, 'repro/app/src/shop/client.js')).toBe(client);
+    expect(foundIn(out, ['Quillon'])).toEqual([]);
+  });
+
+  it.each([
+    ['/once/a/reset', '', 'reset observed'],
+    ['/once/a/cut', '', 'truncated_chunked observed'],
+    ['/once/a/stall', "signal: path === '/ok' ? undefined : AbortSignal.timeout(1500)", 'delay observed'],
+  ])('plays %s as it happened', async (path, signal, fault) => {
+    const { paths } = await recorded({ 'job.js': fetching(path, signal) }, server);
+    const { json, out } = await made(paths[0], '--repro-only');
+    expect(json.result, JSON.stringify(json)).toBe('VERIFIED_REPRO_ONLY');
+    expect(faultsOf(out)).toEqual([fault]);
+    expect(json.control).not.toBeNull();
+  });
+
+  it('gives a hang', async () => {
+    const { child, done } = recording({ 'job.js': fetching('/stall') }, server);
+    await firstLine(child);
+    await setTimeout(2000);
+    child.kill('SIGINT');
+    const { json, out } = await made((await done).paths[0], '--repro-only');
+    expect(json.pre?.[0].observed.exception_type, JSON.stringify(json)).toBe('faultcase.Hang');
+    expect(faultsOf(out)).toEqual(['stall observed']);
+  });
+
+  it('gives an error of which only the message is logged', async () => {
+    const caught =
+      "main().catch((error) => {\n  console.error('sync failed:', error.message);\n  process.exit(1);\n});";
+    const { paths } = await recorded({ 'job.js': fetching('/once/b/down').replace('main();', caught) }, server);
+    const { json, out } = await made(paths[0], '--repro-only');
+    expect(json.result, JSON.stringify(json)).toBe('VERIFIED_REPRO_ONLY');
+    expect(faultsOf(out)).toEqual(['http_502 observed']);
+  });
+
+  it('compresses a body for a Python package that cannot read one', async () => {
+    const client = `import json, os\nfrom urllib.request import urlopen\n
+def total():\n    return json.loads(urlopen(os.environ["SHOP_URL"] + "/gzip").read())["total"]\n`;
+    const files = {
+      'main.py': 'from shop import total\n\nprint("total", total())\n',
+      'shop/__init__.py': 'from .client import total\n',
+      'shop/client.py': client,
+    };
+    const { json, out } = await made((await recorded(files, server)).paths[0], '--repro-only');
+    expect(json.result, JSON.stringify(json)).toBe('VERIFIED_REPRO_ONLY');
+    expect(faultsOf(out)).toEqual(['gzip_body observed']);
+  });
+
+  it('signs a webhook again, with made-up values, and the case compiles without the recording', async () => {
+    const code = `const { createHmac } = require('node:crypto');
+const { text } = require('node:stream/consumers');
+function check(raw, signature) {
+  const own = createHmac('sha256', process.env.HOOK_SECRET).update(JSON.stringify(JSON.parse(raw))).digest('hex');
+  if (signature !== 'sha256=' + own) throw new Error('the signature is wrong');
+}
+const server = require('node:http').createServer(async (req, res) => {
+  try {
+    const raw = await text(req);
+    check(raw, req.headers['x-hub-signature-256']);
+    console.log('pushed by', JSON.parse(raw).pusher);
+    res.end();
+  } catch (error) {
+    console.error(error);
+    res.writeHead(400).end();
+  }
+}).listen(0, () => console.error(String(server.address().port)));\n`;
+    const { child, done } = recording({ 'hooks.js': code }, { env: { HOOK_SECRET: 'FAKE-hook-secret' } });
+    const port = await firstLine({ stdout: child.stderr });
+    const body = JSON.stringify({ pusher: 'Quillon' }, null, 2);
+    const signature = `sha256=${createHmac('sha256', 'FAKE-hook-secret').update(body).digest('hex')}`;
+    await fetch(`http://127.0.0.1:${port}/hooks`, {
+      method: 'POST',
+      body,
+      headers: { 'x-hub-signature-256': signature },
+    });
+    child.kill('SIGTERM');
+    const { paths } = await done;
+    expect(paths).toHaveLength(1);
+    const { json, out } = await made(
+      paths[0],
+      '--patch',
+      file('hooks.js', code.replace('JSON.stringify(JSON.parse(raw))', 'raw')),
+    );
+    expect(json.result, JSON.stringify(json)).toBe('VERIFIED');
+    expect(caseOf(out).deliveries).toMatchObject([{ path: '/hooks', source: 'observed' }]);
+    expect(foundIn(out, ['Quillon'])).toEqual([]);
+    const unchecked = file('hooks.js', code.replace(/ {4}check\(.*\n/, ''));
+    expect((await run(['-o', out, '--resume', '--patch', unchecked, ...FLAGS])).json.result).toBe('FAILED_VARIATION');
+  });
+});
+
+describe.concurrent('a recording that cannot be used', () => {
+  const whole = recorded({ 'job.js': 'null.total;' }).then(({ paths }) => read(paths[0]));
+
+  it.each([
+    ['cut off', (text) => text.slice(0, -40), 'The recording is damaged'],
+    ['empty', () => '', 'The recording is damaged'],
+    ['newer', (text) => text.replace('"format_version": 1', '"format_version": 2'), 'Upgrade faultcase'],
+    ['with a file outside its project', (text) => text.replaceAll('"job.js"', '"../job.js"'), 'sources.../job.js'],
+  ])('is refused: %s', async (_, change, says) => {
+    const { exit, stdout } = await made(folder({ 'faultcase-recording-1.json': change(await whole) }));
+    expect([exit, stdout]).toEqual([2, expect.stringContaining(says)]);
+  });
+});

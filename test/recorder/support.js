@@ -1,0 +1,83 @@
+import { once } from 'node:events';
+import { readdirSync } from 'node:fs';
+import { createServer } from 'node:https';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { execa } from 'execa';
+import { afterAll, beforeAll } from 'vitest';
+import { issueCertificates } from '../../src/bundle/certificates.ts';
+import { readText } from '../../src/bundle/tree.ts';
+import { DEBIAN_PYTHON } from '../python/support.js';
+import { file, folder, PROJECT, readJson } from '../support/files.js';
+
+const json = (response, body, status = 200, headers = {}) =>
+  response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(body);
+
+/** By the last part of the path. `/once/NAME/x` does that the first time, and is healthy afterwards. */
+const ANSWERS = {
+  ok: (response) => json(response, '{"total":40,"buyer":"Quillon"}'),
+  empty: (response) => json(response, '{"total":null,"buyer":"Marsh"}'),
+  down: (response) => response.writeHead(502).end('<html>Bad gateway</html>'),
+  gzip: (response) => json(response, gzipSync('{"total":41}'), 200, { 'content-encoding': 'gzip' }),
+  token: (response) =>
+    json(response, gzipSync('{"access_token":"FAKE-issued-token"}'), 200, {
+      'content-encoding': 'gzip',
+      'set-cookie': 'sid=FAKE-session-cookie; Path=/',
+    }),
+  stream: (response) => response.write('one\n', () => setTimeout(() => response.end('two\n'), 20)),
+  cut: (response) => response.write('{"tot', () => setTimeout(() => response.socket.end(), 20)),
+  reset: (response) => response.socket._parent.resetAndDestroy(),
+  stall: () => {},
+  large: (response) => response.end('x'.repeat(20 * 1024 * 1024)),
+};
+
+/** A server on loopback while the enclosing tests run. The object gains the `env` with which a program calls it. */
+export function useServer() {
+  const served = {};
+  let server;
+  beforeAll(async () => {
+    const tls = await issueCertificates(['localhost']);
+    const [ca, cert, key] = await Promise.all(
+      ['ca', 'server', 'server-key'].map((name) => readText(tls, `${name}.pem`)),
+    );
+    const seen = new Set();
+    server = createServer({ cert, key }, ({ url }, response) => {
+      const isHealed = url.startsWith('/once/') && seen.has(url);
+      seen.add(url);
+      ANSWERS[isHealed ? 'ok' : url.replace(/\?.*/, '').split('/').at(-1)](response);
+    });
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    const trusted = file('ca.pem', ca);
+    const SHOP_URL = `https://localhost:${server.address().port}`;
+    served.env = { SHOP_URL, NODE_EXTRA_CA_CERTS: trusted, SSL_CERT_FILE: trusted };
+  });
+  afterAll(() => {
+    server.closeAllConnections();
+    server.close();
+  });
+  return served;
+}
+
+/** Starts the first of these files under the recorder. */
+export function recording(files, { env, args = [], cwd = folder(files) } = {}) {
+  const [entry] = Object.keys(files);
+  const [program, ...flags] = entry.endsWith('.py')
+    ? [DEBIAN_PYTHON, '-uB', join(PROJECT, 'templates/python/recorder/faultcase_record.py')]
+    : [process.execPath, '--require', join(PROJECT, 'templates/node/recorder/faultcase-record.cjs')];
+  const child = execa(program, [...flags, entry, ...args], { cwd, env, reject: false, killSignal: 'SIGKILL' });
+  const paths = () =>
+    readdirSync(cwd).flatMap((name) => (name.startsWith('faultcase-recording-') ? join(cwd, name) : []));
+  const done = child.then((result) => ({
+    ...result,
+    paths: paths(),
+    recorded: paths().map((path) => readJson(path))[0],
+  }));
+  return { child, done };
+}
+
+export const recorded = (files, options) => recording(files, options).done;
+
+/** Resolves to the first line that it prints. */
+export async function firstLine(child) {
+  return String((await once(child.stdout, 'data'))[0]).trim();
+}
