@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { formatVersion } from './format.ts';
 
-const time = z.number().min(0).max(8e15).describe('Milliseconds since 1970');
+const time = z.number().min(0).max(2e14).describe('Milliseconds since 1970');
 const path = z.string().regex(/^(?!.*(^|\/)\.\.?(\/|$))[^/\\\0][^\\\0]*$/, 'expected a path inside the project');
 
 const message = {
@@ -17,6 +17,7 @@ const exchangeSchema = z.object({
   method: z.string().regex(/^[A-Z]+$/),
   url: z.string(),
   took_ms: z.number(),
+  idle_ms: z.number().optional().describe('Since its connection last carried a response, if it has'),
   status: z.int().min(100).max(999).optional(),
   reason: z.string().optional(),
   ...message,

@@ -56,6 +56,20 @@ it.concurrent.each([
   expect(exchanges[0].url).toBe(`${server.env.SHOP_URL}/gzip`);
 });
 
+it('reads on, once it is stopped, what the program had left unread', async () => {
+  const code =
+    "require('node:https').get(process.env.SHOP_URL + '/long', () => console.log('answered')); setInterval(() => {}, 1000);";
+  const { child, done } = recording({ 'app.js': code }, server);
+  await firstLine(child);
+  await setTimeout(1000);
+  child.kill('SIGINT');
+  const {
+    signal,
+    recorded: { exchanges },
+  } = await done;
+  expect([signal, exchanges[0].text.length, exchanges[0].ending]).toEqual(['SIGINT', 300_000, undefined]);
+});
+
 const LANGUAGES = {
   node: {
     entry: 'app.mjs',
@@ -100,6 +114,7 @@ describe.concurrent.each(Object.keys(LANGUAGES))('the recorder for %s', (languag
         get("'/token'", `{'authorization': 'Basic ${basic}'}`),
         get(`'/hooks/FAKEinThePATH/ok?key=' + ${variable('SHOP_CODE')}`, "{'x-shop': vendor}"),
         says('signed in with FAKE-issued-token and FAKE-session-cookie, as shop:FAKE-basic-password'),
+        says('she wrote that her password is Tulip-FAKE-42.'),
         throws(`'refused ' + ${variable('SHOP_CODE')}`),
       ),
       'settings.ini': '[shop]\nsecret = FAKE-in-a-file\nretries = 3\n',
@@ -113,6 +128,19 @@ describe.concurrent.each(Object.keys(LANGUAGES))('the recorder for %s', (languag
     expect(exchanges[1].url).toContain(`?key=${settings.SHOP_CODE}`);
     expect([settings.SHOP_URL, argv[2]]).toEqual([env.SHOP_URL, '--page=2']);
     expect(data['settings.ini']).toContain('retries = 3');
+  });
+
+  it('takes a setting that names a file it read, and gives only the size of a file that it lists', async () => {
+    const lists = { node: "(await import('node:fs')).readdirSync('media');", python: "os.listdir('media')" };
+    const files = {
+      ...program(lists[language], reads('sdk.cfg'), throws("'the end'")),
+      'sdk.cfg': 'a',
+      'media/b.txt': 'Marsh',
+    };
+    const cwd = folder(files);
+    const result = await recorded(files, { cwd, env: { SDK_CONFIG: 'sdk.cfg', OLDPWD: cwd } });
+    expect(result.recorded).toMatchObject({ env: { SDK_CONFIG: 'sdk.cfg' }, error: expect.stringContaining(cwd) });
+    expect(result.recorded.data).toEqual({ 'sdk.cfg': 'a', 'media/b.txt': '     ' });
   });
 
   it('writes nothing for a program that ends well', async () => {
@@ -129,7 +157,7 @@ describe.concurrent.each(Object.keys(LANGUAGES))('the recorder for %s', (languag
   });
 
   it('keeps the first exchanges and the last, and only the start of a large body', async () => {
-    const files = program(get("'/gzip'"), repeat(230, get("'/ok'")), get("'/large'"), throws("'the end'"));
+    const files = program(get("'/gzip'"), repeat(222, get("'/ok'")), get("'/large'"), throws("'the end'"));
     const { exchanges } = (await recorded(files, server)).recorded;
     expect([exchanges.length, exchanges[0].compression, exchanges.at(-1).ending]).toEqual([220, 'sound', undefined]);
     expect(exchanges.at(-1).text.length).toBeLessThan(2 * 1024 * 1024);

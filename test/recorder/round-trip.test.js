@@ -99,6 +99,22 @@ def total():\n    return json.loads(urlopen(os.environ["SHOP_URL"] + "/gzip").re
     expect(faultsOf(out)).toEqual(['gzip_body observed']);
   });
 
+  it('resets only a connection that is used again, where that had lain idle, and takes a set in any order', async () => {
+    const code = `import os, time\nfrom http.client import HTTPSConnection\n
+connection = HTTPSConnection(os.environ["SHOP_URL"].split("/")[2])
+for path in ["/ok", "/once/c/reset"]:
+    try:
+        connection.request("GET", path)
+        print(len(connection.getresponse().read()))
+    except OSError:
+        raise RuntimeError("lost " + " ".join({"one", "two", "three", "four", "five"})) from None
+    time.sleep(1.1)\n`;
+    const { paths } = await recorded({ 'job.py': code }, { env: { ...server.env, PYTHONHASHSEED: '7' } });
+    const { json, out } = await made(paths[0], '--repro-only');
+    expect(json.result, JSON.stringify(json)).toBe('VERIFIED_REPRO_ONLY');
+    expect(caseOf(out).server[0]).toMatchObject({ when: { reused: true }, source: 'observed' });
+  });
+
   it('signs a webhook again, with made-up values, and the case compiles without the recording', async () => {
     const code = `const { createHmac } = require('node:crypto');
 const { text } = require('node:stream/consumers');

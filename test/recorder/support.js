@@ -28,7 +28,8 @@ const ANSWERS = {
   cut: (response) => response.write('{"tot', () => setTimeout(() => response.socket.end(), 20)),
   reset: (response) => response.socket._parent.resetAndDestroy(),
   stall: () => {},
-  large: (response) => response.end('x'.repeat(20 * 1024 * 1024)),
+  long: (response) => response.end('x'.repeat(300_000)),
+  large: (response) => response.end('x'.repeat(3 * 1024 * 1024)),
 };
 
 /** A server on loopback while the enclosing tests run. The object gains the `env` with which a program calls it. */

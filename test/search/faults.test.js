@@ -54,6 +54,8 @@ const EXPECTED = {
   empty_gzip: /^200 $/,
   truncated_brotli: { ...RAW, node: /^200 [^}]*$|unexpected end/ },
   malformed_brotli: { ...RAW, node: /Decompression failed/ },
+  unfinished_gzip: { ...RAW, node: `200 ${BODY}` },
+  unfinished_brotli: { ...RAW, node: `200 ${BODY}` },
   stream_cut: { node: /terminated/, python: /IncompleteRead/ },
   stream_ends_early: '200 data: {"n":1}\n\n',
   split_event: `200 ${EVENTS}`,

@@ -1,4 +1,4 @@
-import { brotliCompressSync, deflateRawSync, gzipSync } from 'node:zlib';
+import { brotliCompressSync, constants, deflateRawSync, gzipSync } from 'node:zlib';
 import type { MockResponse } from '../fixture.ts';
 import { firstHalf, type ReplyFault, withBody } from './fault.ts';
 
@@ -42,6 +42,12 @@ function sound(encoding: string, signs: RegExp, encode: (body: Buffer) => Buffer
   return { ...fault, usable: true, lasting: true };
 }
 
+/** A lenient client reads all of it. */
+function unfinished(name: string, signs: RegExp, encoding: string, encode: (body: Buffer) => Buffer): ReplyFault {
+  const says = `sends a whole ${name} body without the mark that ends it`;
+  return { ...encoded(`unfinished_${name}`, says, signs, encoding, encode), usable: true, lasting: true };
+}
+
 /** With the byte that names the system fixed, so that a fixture is the same wherever it is made. */
 const gzip = (body: Buffer): Buffer => gzipSync(body).fill(3, 9, 10);
 
@@ -61,5 +67,9 @@ export const ENCODING_FAULTS: ReplyFault[] = [
   ),
   encoded('malformed_brotli', 'calls a plain body brotli', BROTLI, 'br', (body) =>
     Buffer.concat([Buffer.alloc(4, 0xff), body]),
+  ),
+  unfinished('gzip', ZLIB, 'gzip', (body) => gzipSync(body, { finishFlush: constants.Z_SYNC_FLUSH }).fill(3, 9, 10)),
+  unfinished('brotli', BROTLI, 'br', (body) =>
+    brotliCompressSync(body, { finishFlush: constants.BROTLI_OPERATION_FLUSH }),
   ),
 ];

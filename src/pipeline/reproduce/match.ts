@@ -68,7 +68,20 @@ export function fittingSignature(
     owner.kind === 'library' && !evidence.versionOf(owner.name) ? [owner.module] : [],
   );
   const sure = { ...signature, top_frames: signature.top_frames.filter(([module]) => !guessed.includes(module)) };
-  return [signature, sure].find((each) => !signatureProblem(each) && compareFailure(each, failure).matches);
+  // Python prints a set in another order each time.
+  const isShuffled =
+    evidence.authoring.ecosystem.language === 'python' && wordsOf(message) === wordsOf(evidence.failure.message);
+  const shuffled = isShuffled ? [{ ...sure, message_regex: messageRegex(message) }] : [];
+  return [signature, sure, ...shuffled].find(
+    (each) => !signatureProblem(each) && compareFailure(each, failure).matches,
+  );
+}
+
+function wordsOf(message: string): string {
+  return message
+    .split(/[\s,"'{}[\]]+/)
+    .sort()
+    .join();
 }
 
 /** A signature holds only the types of causes. Their messages tell a refused connection from an unknown name. */

@@ -29,9 +29,10 @@ export function withCompression({ evidence: { recording } }: Draft, given: Case)
   return compressed && { ...given, server: [ruleOf({ ...compressed, after: 0 }), ...(given.server ?? [])] };
 }
 
-function ruleOf({ method, url, after, fault, delayMs, text }: Mishap): Rule {
+function ruleOf({ method, url, after, fault, delayMs, isReused, text }: Mishap): Rule {
   return {
     request: `${method} ${url.origin}${url.pathname}`,
+    ...(isReused ? { when: { reused: true } } : {}),
     ...(after > 0 && { after }),
     // All that is known is that it took longer than the program waited.
     ...(delayMs === undefined ? { fault } : { delay: `${Math.ceil(delayMs / 100) / 10 + 0.5}s` }),

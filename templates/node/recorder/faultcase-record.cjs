@@ -19,9 +19,10 @@ const FRAME = /(?:\n|\\n) {2,}at .*:\d+/;
 
 // Taken now, since the program may replace them.
 const { now } = Date;
-const { readFileSync } = fs;
+const { readdirSync, readFileSync } = fs;
 const [started, folder] = [now(), process.cwd()];
-const [exchanges, output, opened, ports, recordings] = [[], [], new Set(), new Set(), new Map()];
+const [exchanges, output, recordings] = [[], [], new Map()];
+const [opened, listed, ports] = [new Set(), new Set(), new Set()];
 /** A connection's latest exchange, or false where it is no HTTP client's. */
 const current = new WeakMap();
 let [count, held, isDescribed] = [0, 0, false];
@@ -77,7 +78,7 @@ function onWrite(socket, data) {
   const isSmallText = typeof data === 'string' && data.length <= KEPT.request;
   const text = isSmallText ? data : Buffer.from(data.slice(0, KEPT.request)).toString('latin1');
   if (exchange?.size === 0) exchange.request += text;
-  else if (REQUEST.test(text)) current.set(socket, begin({ request: text, isSecure: Boolean(socket.encrypted) }));
+  else if (REQUEST.test(text)) current.set(socket, begin({ request: text, socket, usedAt: exchange?.lastAt }));
   else if (!exchange) current.set(socket, false);
 }
 
@@ -142,13 +143,29 @@ function start() {
   };
   for (const name of ['readFileSync', 'readFile', 'createReadStream']) watch(fs, name, onRead);
   watch(fs.promises, 'readFile', onRead);
+  const onList = (_, name) => listed.size < KEPT.files && listed.add(path.resolve(name));
+  for (const name of ['readdir', 'readdirSync']) watch(fs, name, onList);
+  watch(fs.promises, 'readdir', onList);
   process.on('uncaughtExceptionMonitor', (error) => quietly(() => fail('crash', describeError(error))));
   process.on('exit', (code) => quietly(() => finish(code === 0 ? undefined : 'exit', code)));
-  for (const signal of ['SIGINT', 'SIGTERM'])
-    process.prependOnceListener(signal, () => {
-      quietly(() => finish('signal'));
-      if (process.listenerCount(signal) === 0) process.kill(process.pid, signal);
-    });
+  for (const signal of ['SIGINT', 'SIGTERM']) process.prependOnceListener(signal, () => onSignal(signal));
+}
+
+function onSignal(signal) {
+  const isHandled = process.listenerCount(signal) > 0;
+  const unread = exchanges.filter(({ socket, ending }) => !ending && socket?._handle?.reading === false);
+  const stop = () => {
+    quietly(() => finish('signal'));
+    if (!isHandled) process.kill(process.pid, signal);
+  };
+  if (isHandled || unread.length === 0) return stop();
+  // It was the program that stopped reading. The rest shows that the server is not to blame.
+  for (const exchange of unread) {
+    exchange.socket.push = (bytes) =>
+      !quietly(() => (bytes ? append(exchange, bytes) : end(exchange.socket, 'closed')));
+    quietly(() => exchange.socket._handle.readStart());
+  }
+  setTimeout(stop, 500);
 }
 
 function quietly(work) {
@@ -186,8 +203,7 @@ function write({ reason, error, exitCode, at, file = recordings.get(''), output:
   const files = ownFiles([entry, ...Object.keys(require.cache), ...traced.map(resolved)]);
   const root = rootOf([...files.keys()]);
   const inside = (name) => path.relative(root, name).replaceAll(path.sep, '/');
-  const read = [...opened].filter((name) => !files.has(name) && !inside(name).startsWith('..'));
-  const data = read.flatMap((name) => (textOf(name) === undefined ? [] : [[inside(name), textOf(name)]]));
+  const data = dataFiles((name) => !files.has(name) && !inside(name).startsWith('..'), root);
   const sent = exchanges.filter(({ request }) => request);
   const requests = sent.map(({ request }) => request);
   const relative = (text) => (root.length > 1 ? text.replaceAll(root + path.sep, '') : text);
@@ -206,7 +222,7 @@ function write({ reason, error, exitCode, at, file = recordings.get(''), output:
     argv: process.argv.slice(2).map(relative),
     env: Object.fromEntries(settings([...files.values()].join('\n'), requests).map(([k, v]) => [k, relative(v)])),
     sources: Object.fromEntries([...files].map(([name, text]) => [inside(name), text])),
-    data: Object.fromEntries(data),
+    data: Object.fromEntries(data.map(([name, text]) => [inside(name), text])),
     packages: packagesOf(files),
     ports: [...ports],
     exchanges: sent.map(describeExchange),
@@ -237,13 +253,13 @@ function describeError(error) {
   return inspect(bare(error, 0) ?? error, { depth: 7, customInspect: false });
 }
 
-function describeExchange({ at, lastAt, endedAt = now(), ending = 'waiting', request, isSecure, ...answer }) {
+function describeExchange({ at, lastAt, endedAt = now(), ending = 'waiting', request, socket, usedAt, ...answer }) {
   const [, method, target] = REQUEST.exec(request);
   const host = /\r\nhost: *(\S+)/i.exec(request)?.[1];
-  const url = target.startsWith('/') ? `http${isSecure ? 's' : ''}://${host}${target}` : target;
+  const url = target.startsWith('/') ? `http${socket.encrypted ? 's' : ''}://${host}${target}` : target;
   const bytes = answer.parts.join('').replace(/^(HTTP\/1\.[01] 1(?!01)\d\d[\s\S]*?\r\n\r\n)+/, '');
   const [head, status, reason, lines] = /^HTTP\/1\.[01] (\d{3}) ?(.*)\r\n((?:.+\r\n)*)\r\n/.exec(bytes) ?? [];
-  const timed = { at, method, url, took_ms: lastAt - at };
+  const timed = { at, method, url, took_ms: lastAt - at, idle_ms: usedAt && at - usedAt };
   const broken = { ending, silent_ms: endedAt - lastAt };
   if (!head) return { ...timed, ...broken };
   const headers = [...lines.matchAll(/^([^:]+): *(.*)\r\n/gm)].map(([, name, value]) => [name.toLowerCase(), value]);
@@ -307,6 +323,19 @@ function textOf(file) {
   } catch {}
 }
 
+/** Blanks of the same size stand for a file that is not text, or that was only listed. */
+function dataFiles(isWanted, root) {
+  const folders = [...listed].filter((name) => name !== root && !name.includes('node_modules') && fs.existsSync(name));
+  const inFolders = folders.filter(isWanted).flatMap((name) => readdirSync(name).map((each) => path.join(name, each)));
+  return [...new Set([...opened, ...inFolders])]
+    .filter((name) => isWanted(name) && fs.existsSync(name) && fs.statSync(name).isFile())
+    .slice(0, KEPT.files)
+    .map((name) => {
+      const text = opened.has(name) ? textOf(name) : undefined;
+      return [name, text ?? ' '.repeat(Math.min(fs.statSync(name).size, MB / 16))];
+    });
+}
+
 function resolved(name) {
   const endings = ['', '.js', '.ts', '/index.js', '/index.ts'];
   const names = [...endings.map((ending) => name + ending), name.replace(/js$/, 'ts')];
@@ -358,19 +387,21 @@ function packagesOf(files) {
   return [...found.values()];
 }
 
-/** The variables that the code names, those whose values were sent, and others that start as those do. */
+/** The variables that the code names, those whose values it sent or opened, and others that start as those do. */
 function settings(code, requests) {
   const [words, sent] = [new Set(code.match(/\w+/g)), requests.join('\n')];
   const all = Object.entries(process.env).filter(([name]) => !OF_MACHINE.test(name));
   const isSent = (value) => value.length >= 8 && sent.includes(value.replace(/^https?:\/\/([^/]*).*/, '$1'));
-  const prefixes = all.flatMap(([name, value]) => (isSent(value) ? name.split('_')[0] : []));
+  const prefixes = all.flatMap(([name, value]) =>
+    isSent(value) || opened.has(path.resolve(value)) ? name.split('_')[0] : [],
+  );
   return all.filter(([name]) => words.has(name) || prefixes.includes(name.split('_')[0]));
 }
 
 // ---- Credentials
 
 const OF_MACHINE =
-  /^(_|PATH|HOME|PWD|USER|HOSTNAME|LANG|TERM|NODE_(?!ENV).*|npm_.*|.*_PROXY|SSL_CERT.*|.*_CA_BUNDLE)$/i;
+  /^(_|PATH|HOME|(OLD)?PWD|USER|HOSTNAME|LANG|TERM|NODE_(?!ENV).*|npm_.*|.*_PROXY|SSL_CERT.*|.*_CA_BUNDLE)$/i;
 const SECRET =
   '(?:pass(?:word|wd|phrase)?|pwd?|secret|token|key|auth|authorization|credentials?|signature|hmac|sig|cookie|session(?:_?id)?|sid|salt|bearer|assertion|verifier)s?(?:[_-]?(?:\\d+|sha\\d+|b64|base64|hex|v\\d))?';
 const SECRET_NAME = new RegExp(`${SECRET}$`, 'i');
@@ -384,13 +415,14 @@ const ELSEWHERE = [
   new RegExp(String.raw`\b[A-Z_]*${SECRET.toUpperCase().replaceAll('\\D', '\\d')}["'], ?["']([^"'\n]+)`, 'g'),
   new RegExp(String.raw`--[\w-]*${SECRET} (\S+)`, 'gi'),
   /:\/\/(?:[^\s/:@"'`]*:)?([^\s/@"'`${}]+)@/g,
+  new RegExp(String.raw`${SECRET} (?:is|was) ([^\s"'\`\\]*[^\s"'\`\\.,])`, 'gi'),
   /\b(?:Bearer|Basic|Token|Bot) ([\w.~+/=-]+)/g,
   /\beyJ[\w-]+\.[\w-]+\.([\w-]+)/g,
 ];
 const PRIVATE_KEY = /(?<=-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)[^-]+/g;
 const TOKEN = /(?<![\w-]|\\|%.?)[\w-]{12,256}(?![\w-])/g;
 const WORD = /^(\d{1,13}|[\dT]+Z?|v?\d+[a-z]{0,5}\d?|[A-Z]?[a-z]+(\d?[A-Z][a-z]+)*\d{0,4}|[A-Z]+\d{0,4}|)$/;
-const PLAIN = /^.{0,7}$|^(?=.{0,15}$)[A-Z]?[a-z_-]+([A-Z][a-z_-]+)*$|^https?:|^[./]\S*\.\w+$/;
+const PLAIN = /^.{0,7}$|^(?=.{0,15}$)[A-Z]?[a-z_-]+([A-Z][a-z_-]+)*$|^https?:|^[\w./-]+\.[a-z]{2,4}$/;
 const KEYWORD =
   /^(true|false|null|none|undefined|string|object|function|include|omit|same-origin|(basic|bearer|token) ?)$/i;
 

@@ -43,7 +43,7 @@ class Exchange:
 
     size = kept = 0
     tail = b""
-    ending, ended_at, is_dropped = "waiting", 0.0, False
+    ending, ended_at, used_at, is_dropped = "waiting", 0.0, 0.0, False
 
     def __init__(self, sent: bytes, is_secure: bool) -> None:
         self.sent, self.is_secure, self.is_received = sent, is_secure, not sent
@@ -66,6 +66,7 @@ current: WeakKeyDictionary[object, Exchange | None] = WeakKeyDictionary()
 carried: WeakKeyDictionary[object, Exchange] = WeakKeyDictionary()
 output: deque[str] = deque(maxlen=400)
 opened: set[str] = set()
+listed: set[str] = set()
 ports: set[int] = set()
 recordings: dict[str, str] = {}
 latest: dict[str, Any] = {}
@@ -125,7 +126,9 @@ def on_send(size: int | None, connection: object, data: Any, *_: Any, **__: Any)
         if len(exchange.sent) < HEAD:
             exchange.sent += start
     elif REQUEST.match(start):
+        used_at = exchange.last_at if isinstance(exchange, Exchange) else 0
         exchange = begin(connection, start)
+        exchange.used_at = used_at
         if exchange.is_secure and isinstance(connection, ssl.SSLObject):
             state.encrypted = exchange
     elif start and not exchange:
@@ -189,6 +192,11 @@ def on_audit(event: str, args: tuple[Any, ...]) -> None:
             name = os.path.abspath(args[0])
             if not args[2] & (os.O_WRONLY | os.O_RDWR) and not LIBRARY.search(name) and "__pycache__" not in name:
                 opened.add(name)
+    elif event in ("os.listdir", "os.scandir") and len(listed) < FILES and not state.is_writing:
+        # The importer lists folders too.
+        with suppress(Exception):
+            if "importlib" not in sys._getframe(1).f_code.co_filename:
+                listed.add(os.path.abspath(args[0]))
 
 
 def on_terminate(number: int, _frame: object) -> None:
@@ -290,12 +298,16 @@ def describe_run(kept: list[Exchange], requests: list[str]) -> dict[str, Any]:
     root = FOLDER if root.startswith(FOLDER + os.sep) else root
 
     def texts(files: list[str]) -> dict[str, str]:
-        inside = {os.path.relpath(name, root).replace(os.sep, "/"): text_of(name) for name in files}
-        return {name: text for name, text in inside.items() if text is not None and not name.startswith("..")}
+        inside = [name for name in files if name.startswith(os.path.join(root, "")) and os.path.isfile(name)]
+        return {os.path.relpath(name, root).replace(os.sep, "/"): text_of(name, own) for name in inside[:FILES]}
 
     def relative(text: str) -> str:
         return text.replace(root + os.sep, "") if len(root) > 1 else text
 
+    folders = [
+        name for name in list(listed) if name != root and os.path.isdir(name) and not LIBRARY.search(name + os.sep)
+    ]
+    in_folders = [os.path.join(name, each) for name in folders if name.startswith(root) for each in os.listdir(name)]
     sources = texts(own)
     env = settings("\n".join(sources.values()), requests)
     return {
@@ -311,7 +323,7 @@ def describe_run(kept: list[Exchange], requests: list[str]) -> dict[str, Any]:
         "argv": [relative(each) for each in ARGUMENTS],
         "env": {name: relative(value) for name, value in env.items()},
         "sources": sources,
-        "data": texts(sorted(name for name in list(opened) if not name.endswith(".py"))),
+        "data": texts(sorted(name for name in {*opened, *in_folders} if not name.endswith(".py"))),
         "packages": packages(),
         "ports": sorted(ports),
         "exchanges": [describe_exchange(each) for each in kept if not each.is_received],
@@ -348,6 +360,8 @@ def describe_exchange(exchange: Exchange) -> dict[str, Any]:
     url = f"http{'s' * exchange.is_secure}://{host}{target}" if target.startswith("/") else target
     timed = {"at": round(exchange.at * 1000), "method": method, "url": url}
     timed["took_ms"] = round((exchange.last_at - exchange.at) * 1000)
+    if exchange.used_at:
+        timed["idle_ms"] = round((exchange.at - exchange.used_at) * 1000)
     broken = {"ending": exchange.ending, "silent_ms": round(((exchange.ended_at or time()) - exchange.last_at) * 1000)}
     raw = re.sub(rb"(?s)^(HTTP/1\.[01] 1(?!01)\d\d.*?\r\n\r\n)+", b"", b"".join(exchange.parts))
     if not re.match(rb"(?s)HTTP/1\.[01] \d{3}.*?\r\n\r\n", raw):
@@ -400,14 +414,14 @@ def decoded(body: bytes, encoding: str) -> dict[str, Any]:
     return {**as_text(body), "compression": "unreadable"}
 
 
-def text_of(name: str) -> str | None:
-    # A pipe could be read only once.
-    with suppress(OSError, UnicodeError):
-        if os.path.isfile(name) and os.path.getsize(name) <= MB:
-            with open(name, encoding="utf-8", newline="") as file:
-                text = file.read()
-            return None if "\0" in text else text
-    return None
+def text_of(name: str, sources: list[str]) -> str:
+    """Blanks of the same size stand for a file that is not text, or that was only listed."""
+    size = os.path.getsize(name)
+    if size <= MB and (name in opened or name in sources):
+        with suppress(OSError, UnicodeError), open(name, encoding="utf-8", newline="") as file:
+            if "\0" not in (text := file.read()):
+                return text
+    return " " * min(size, MB // 16)
 
 
 def packages() -> list[dict[str, Any]]:
@@ -423,19 +437,25 @@ def packages() -> list[dict[str, Any]]:
 
 
 def settings(code: str, requests: list[str]) -> dict[str, str]:
-    """The variables that the code names, those whose values were sent, and others that start as those do."""
+    """The variables that the code names, those whose values it sent or opened, and others that start as those do."""
     words, sent = set(re.findall(r"\w+", code)), "\n".join(requests)
     # pydantic names them in lower case.
     words |= {word.upper() for word in words if "_" in word and "BaseSettings" in words}
     env = {name: value for name, value in os.environ.items() if not OF_MACHINE.match(name)}
-    values = {name: re.sub("^https?://([^/]*).*", r"\1", value) for name, value in env.items() if len(value) >= 8}
-    prefixes = {name.split("_")[0] for name, value in values.items() if value in sent}
+    values = {name: re.sub("^https?://([^/]*).*", r"\1", value) for name, value in env.items()}
+    prefixes = {
+        name.split("_")[0]
+        for name, value in values.items()
+        if (len(value) >= 8 and value in sent) or os.path.abspath(value) in opened
+    }
     return {name: value for name, value in env.items() if name in words or name.split("_")[0] in prefixes}
 
 
 # ---- Credentials
 
-OF_MACHINE = re.compile(r"(?i)(_|PATH|HOME|PWD|USER|HOSTNAME|LANG|TERM|PYTHON.*|.*_PROXY|SSL_CERT.*|.*_CA_BUNDLE)$")
+OF_MACHINE = re.compile(
+    r"(?i)(_|PATH|HOME|(OLD)?PWD|USER|HOSTNAME|LANG|TERM|PYTHON.*|.*_PROXY|SSL_CERT.*|.*_CA_BUNDLE)$"
+)
 SECRET = (
     "(?:pass(?:word|wd|phrase)?|pwd?|secret|token|key|auth|authorization|credentials?|signature|hmac|sig|cookie"
     "|session(?:_?id)?|sid|salt|bearer|assertion|verifier)s?(?:[_-]?(?:[0-9]+|sha[0-9]+|b64|base64|hex|v[0-9]))?"
@@ -448,13 +468,14 @@ ELSEWHERE = [
     re.compile(rf"""{SECRET.upper()}["'], ?["']([^"'\n]+)"""),
     re.compile(rf"(?i)--[\w-]*{SECRET} (\S+)"),
     re.compile(r"""://(?:[^\s/:@"'`]*:)?([^\s/@"'`${}]+)@"""),
+    re.compile(rf"""(?i){SECRET} (?:is|was) ([^\s"'`\\]*[^\s"'`\\.,])"""),
     re.compile(r"\b(?:Bearer|Basic|Token|Bot) ([\w.~+/=-]+)"),
     re.compile(r"\beyJ[\w-]+\.[\w-]+\.([\w-]+)"),
 ]
 PRIVATE_KEY = re.compile(r"(-----BEGIN [A-Z ]*PRIVATE KEY-----)([^-]+)")
 TOKEN = re.compile(r"(?a)(?<![\w\\%-])(?<!%.)[\w-]{12,256}(?![\w-])")
 WORD = re.compile(r"\d{1,13}|[\dT]+Z?|v?\d+[a-z]{0,5}\d?|[A-Z]?[a-z]+(\d?[A-Z][a-z]+)*\d{0,4}|[A-Z]+\d{0,4}|")
-PLAIN = re.compile(r".{0,7}$|(?=.{0,15}$)[A-Z]?[a-z_-]+([A-Z][a-z_-]+)*$|https?:|[./]\S*\.\w+$")
+PLAIN = re.compile(r".{0,7}$|(?=.{0,15}$)[A-Z]?[a-z_-]+([A-Z][a-z_-]+)*$|https?:|[\w./-]+\.[a-z]{2,4}$")
 KEYWORD = re.compile(r"(?i)true|false|null|none|(basic|bearer|token) ?|a0+\d*")
 
 

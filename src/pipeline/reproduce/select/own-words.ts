@@ -22,6 +22,8 @@ export function shownWords({ app, evidence }: Draft, stated: Case = {}, ...given
     ...[type, message, code, ...[...causes, ...(member ? [member] : [])].flatMap(Object.values)],
     ...frames.map(({ path, name, line }) => `${path} ${name} ${line}`),
     JSON.stringify([rules, entries, stated.expect, stated.deliveries?.filter(({ source }) => source !== 'observed')]),
+    // They say nothing of anyone, and a setting that holds one must go on leading to the mock.
+    ...evidence.exchanges.map(({ url }) => `${/^127\./.test(url.hostname) ? url.hostname : ''}|${url.port}`),
     ...given,
   ]);
 }

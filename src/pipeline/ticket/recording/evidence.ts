@@ -1,5 +1,6 @@
+import { z } from 'zod';
 import { type RecordedExchange, type RecordedRun, recordedRunSchema } from '../../../bundle/recording.ts';
-import { parseJson } from '../../../core/json.ts';
+import { parseJson, tryParseJson } from '../../../core/json.ts';
 import { MB } from '../../../core/limits.ts';
 import { HANG, traceAt } from '../../../signature/trace.ts';
 import type { Evidence } from '../evidence.ts';
@@ -16,6 +17,8 @@ const HANG_MS = 1000;
 /** A longer timeout is played as a server that never answers. */
 const LONGEST_DELAY_MS = 15_000;
 
+type Answer = Omit<RecordedExchange, 'url'>;
+
 /** What a recording says of an exchange, where the mock plays that by a rule of its own. */
 export interface Mishap {
   method: string;
@@ -24,6 +27,7 @@ export interface Mishap {
   after: number;
   fault?: string;
   delayMs?: number;
+  isReused?: boolean;
   text?: string;
 }
 
@@ -51,19 +55,16 @@ export function withRecording(evidence: Evidence, text: string): Evidence {
   if (sent.some(({ url }) => isOwn(url))) recording.received = [];
   const exchanges: Exchange[] = [];
   for (const each of sent.filter(({ url }) => !isOwn(url))) {
-    const { method, url, status = 0, reason, headers, line, silent_ms: silence = 0, compression } = each;
+    const { method, url, status = 0, reason, headers, line } = each;
     const isAlike = (other: Exchange): boolean => other.method === method && other.url.pathname === url.pathname;
-    const mishap = { method, url, after: exchanges.filter(isAlike).length };
+    const place = { method, url, after: exchanges.filter(isAlike).length };
     const fault = faultIn(each, isOfWaiting);
-    const coding = Object.fromEntries(headers)['content-encoding'] ?? '';
-    if (fault === 'stall' && !isHang && silence < LONGEST_DELAY_MS)
-      recording.mishaps.push({ ...mishap, delayMs: silence });
-    else if (!fault && status > 0 && compression && compression !== 'sound')
-      recording.mishaps.push({ ...mishap, fault: codingFault(each, coding), text: each.text });
+    const mishap = mishapIn(each, fault, isHang);
+    if (mishap) recording.mishaps.push({ ...place, ...mishap });
     else if (fault || status > 0)
       exchanges.push({ method, url, status, reason, headers, body: bodyOf(each), fault, file: RECORDED.run, line });
-    if (compression === 'sound' && each.at <= run.failed_at)
-      recording.compressed = { ...mishap, fault: `${coding}_body` };
+    const compression = usableCompression(each);
+    if (compression && each.at <= run.failed_at) recording.compressed = { ...place, fault: compression };
   }
   return {
     ...evidence,
@@ -84,7 +85,7 @@ function isStuck({ exchanges, received }: RecordedRun): boolean {
 
 /** By its name in the catalogue. A request that was merely under way when the program failed has none. */
 function faultIn(
-  { status, headers, ending, silent_ms: silence = 0 }: Omit<RecordedExchange, 'url'>,
+  { status, headers, ending, silent_ms: silence = 0 }: Answer,
   isOfWaiting: boolean,
 ): string | undefined {
   if (ending === 'reset') return status ? 'reset_in_body' : 'reset';
@@ -95,12 +96,29 @@ function faultIn(
   return status ? 'stall_in_body' : 'stall';
 }
 
-function codingFault({ compression, text }: Omit<RecordedExchange, 'url'>, coding: string): string {
-  const name = coding === 'br' ? 'brotli' : 'gzip';
-  if (compression === 'cut') return `truncated_${name}`;
-  return text === undefined && name === 'gzip' ? 'corrupt_gzip' : `malformed_${name}`;
+function mishapIn(each: Answer, fault: string | undefined, isHang: boolean): Partial<Mishap> | undefined {
+  const { status, silent_ms: silence = 0, idle_ms: idle = 0, compression, text } = each;
+  if (fault === 'stall') return !isHang && silence < LONGEST_DELAY_MS ? { delayMs: silence } : undefined;
+  // The server had dropped a connection that lay idle, so a new one is not refused.
+  if (fault) return !status && idle > HANG_MS && silence < HANG_MS ? { fault, isReused: true } : undefined;
+  if (!compression || compression === 'sound' || usableCompression(each)) return undefined;
+  const name = codingOf(each) === 'br' ? 'brotli' : 'gzip';
+  if (compression === 'cut') return { fault: `truncated_${name}`, text };
+  return { fault: text === undefined && name === 'gzip' ? 'corrupt_gzip' : `malformed_${name}`, text };
 }
 
-function bodyOf({ text = '', is_latin1, binary_bytes }: Omit<RecordedExchange, 'url'>): Buffer {
+/** The fault by which a body is compressed so, where a client could get all of it. */
+function usableCompression(each: Answer): string | undefined {
+  const coding = codingOf(each);
+  if (each.compression === 'sound') return ['gzip', 'br', 'deflate'].includes(coding) ? `${coding}_body` : undefined;
+  const isWhole = each.compression === 'cut' && !each.ending && tryParseJson(each.text, z.json()) !== undefined;
+  return isWhole ? `unfinished_${coding === 'br' ? 'brotli' : 'gzip'}` : undefined;
+}
+
+function codingOf({ headers }: Answer): string {
+  return Object.fromEntries(headers)['content-encoding'] ?? '';
+}
+
+function bodyOf({ text = '', is_latin1, binary_bytes }: Answer): Buffer {
   return binary_bytes ? Buffer.alloc(Math.min(binary_bytes, 2 * MB)) : Buffer.from(text, is_latin1 ? 'latin1' : 'utf8');
 }

@@ -38,7 +38,7 @@ export function partsOf(recording: Recording): Record<string, string> {
     ...sources,
     [RECORDED.run]: formatJson(recordedRunSchema.parse(recording)),
     [RECORDED.log]: `${[printed, error?.trimEnd()].filter(Boolean).join('\n')}\n`,
-    [RECORDED.runtime]: `${language === 'node' ? 'Node.js v' : 'Python '}${version}\n`,
+    [RECORDED.runtime]: `Date: ${new Date(recording.failed_at).toISOString()}\n${language === 'node' ? 'Node.js v' : 'Python '}${version}\n`,
     [RECORDED.lock]: language === 'node' ? npmLock(recording) : pythonLock(recording),
   };
 }
