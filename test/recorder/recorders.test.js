@@ -114,7 +114,7 @@ describe.concurrent.each(Object.keys(LANGUAGES))('the recorder for %s', (languag
         get("'/token'", `{'authorization': 'Basic ${basic}'}`),
         get(`'/hooks/FAKEinThePATH/ok?key=' + ${variable('SHOP_CODE')}`, "{'x-shop': vendor}"),
         says('signed in with FAKE-issued-token and FAKE-session-cookie, as shop:FAKE-basic-password'),
-        says('she wrote that her password is Tulip-FAKE-42.'),
+        says('she wrote that her password is Tulip-FAKE-42, or try password Rose-FAKE-43.'),
         throws(`'refused ' + ${variable('SHOP_CODE')}`),
       ),
       'settings.ini': '[shop]\nsecret = FAKE-in-a-file\nretries = 3\n',

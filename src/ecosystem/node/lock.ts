@@ -82,21 +82,12 @@ function givenArchives({ builds = [] }: LockOptions): { name: string; path: stri
 
 async function resolve(manifest: PackageJson, dir: string, options: LockOptions): Promise<Lock> {
   if (Object.keys(manifest.dependencies ?? {}).length === 0) return { name: 'repro', lockfileVersion: 3, packages: {} };
-  if (!options.from) return resolveLock(manifest, dir, options);
-  const earlier = parseJson(LOCK, await readText(options.from, LOCK), lockSchema);
-  const entries = Object.entries(earlier.packages);
-  for (const [, entry] of entries) delete entry.resolved;
-  const keeping = async (kept: typeof entries): Promise<Lock> => {
-    await writeFile(join(dir, LOCK), formatJson({ ...earlier, packages: Object.fromEntries(kept) }));
-    return resolveLock(manifest, dir, options);
-  };
-  try {
-    return await keeping(entries);
-  } catch (error) {
-    if (!(error instanceof NpmError) || error.code !== 'ERESOLVE') throw error;
-    // npm does not move a peer that it installed for the old version, even where the new one needs another.
-    return keeping(entries.filter(([, entry]) => !entry.peer));
+  if (options.from) {
+    const earlier = parseJson(LOCK, await readText(options.from, LOCK), lockSchema);
+    for (const entry of Object.values(earlier.packages)) delete entry.resolved;
+    await writeFile(join(dir, LOCK), formatJson(earlier));
   }
+  return resolveLock(manifest, dir, options);
 }
 
 /** Fetches what the cache lacks, then points every entry at `vendor/`. */

@@ -37,11 +37,11 @@ export const madeUpValues: Variation = (subject) => [
   ),
 ];
 
-/** Undefined where no value is made up, or this fix was run on the real ones. */
+/** Undefined where no value is made up, the fix changes no code, or it was run on the real ones. */
 export async function dependsOnMadeUp(subject: Subject): Promise<boolean | undefined> {
   const { tree } = subject.bundle;
   const madeUp = tree.has(PATHS.ticket) ? (await readVersioned(tree, PATHS.ticket, ticketSchema)).made_up : undefined;
-  if (!madeUp || wasTried(subject, madeUp)) return undefined;
+  if (!madeUp || subject.wording.after === subject.wording.before || wasTried(subject, madeUp)) return undefined;
   const guesses = [new Map(madeUp.words.map((word) => [word, opposite(word)])), ...namedBy(subject, madeUp)];
   return (await Promise.all(guesses.map((guess) => goesOtherwise(subject, madeUp, guess)))).includes(true);
 }
@@ -72,8 +72,14 @@ async function goesOtherwise(subject: Subject, madeUp: MadeUp, guess: Guess): Pr
     (await runs.run(side, JSON.parse(change(JSON.stringify(given))), { files })).run;
   const [patched, healthyRun] = await Promise.all([run('patched', server), reference && run('unpatched', healthy)]);
   const own = subject.patched.run;
+  // The values of an encoded body stay as they are, while those of the healthy one change.
+  const isComparable = !JSON.stringify(server).includes('"base64":');
   const outcomeOf = (each: ScenarioRun, against?: ScenarioRun): string =>
-    [courseOf(each), against && departureOf(each, against), madeUp.under_stated_result && each.exit].join();
+    [
+      courseOf(each),
+      against && isComparable && departureOf(each, against),
+      madeUp.under_stated_result && each.exit,
+    ].join();
   const isSame = outcomeOf(patched, healthyRun) === outcomeOf(own, reference?.run);
   // It misses the stated result both times, and what it gives instead is worked out from these values.
   const isDerived =

@@ -411,11 +411,14 @@ const BARE = new RegExp(
   String.raw`(${SECRET}(?:[ \t]*[:=][ \t]*|>)(?:(?:Bearer|Basic|Token) )?)([^\s"'\`\\&;,<>{}[\]()]+)`,
   'gi',
 );
+const TOLD = new RegExp(
+  String.raw`(?:${SECRET} (?:is|was)|password|passphrase|secret) ([^\s"'\`\\]*[^\s"'\`\\.,])`,
+  'gi',
+);
 const ELSEWHERE = [
   new RegExp(String.raw`\b[A-Z_]*${SECRET.toUpperCase().replaceAll('\\D', '\\d')}["'], ?["']([^"'\n]+)`, 'g'),
   new RegExp(String.raw`--[\w-]*${SECRET} (\S+)`, 'gi'),
   /:\/\/(?:[^\s/:@"'`]*:)?([^\s/@"'`${}]+)@/g,
-  new RegExp(String.raw`${SECRET} (?:is|was) ([^\s"'\`\\]*[^\s"'\`\\.,])`, 'gi'),
   /\b(?:Bearer|Basic|Token|Bot) ([\w.~+/=-]+)/g,
   /\beyJ[\w-]+\.[\w-]+\.([\w-]+)/g,
 ];
@@ -457,7 +460,7 @@ function withoutCredentials(recording, requests) {
   const isRandom = (parts) => parts.some((part) => /\d[a-z]+\d+[a-z]|[a-z]\d+[a-z]+\d/i.test(part) && part.length >= 8);
   const isOdd = (parts) => !parts.every((part) => WORD.test(part)) || /^(?=.*[A-Z]{3})(?=.*[a-z])/.test(parts.join());
   const learnIn = (text, isCode) => {
-    for (const pattern of [QUOTED, ...(isCode ? [] : [BARE]), ...ELSEWHERE])
+    for (const pattern of [QUOTED, ...(isCode ? [] : [BARE, TOLD]), ...ELSEWHERE])
       for (const found of text.matchAll(pattern)) learn(found.at(-1));
     learnTokens(text, isRandom);
   };

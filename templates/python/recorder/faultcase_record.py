@@ -464,11 +464,11 @@ SECRET_NAME = re.compile(f"(?i){SECRET}$")
 GIVEN = r"""(?:\\?["'])?\]?(?:: ?\w+)?\s*(?:[:=]=?=?>?| or )\s*"""
 QUOTED = re.compile(rf"""(?i)({SECRET}{GIVEN}[bf]?\\?["'])([^"'\\\n{{}}]+)""")
 BARE = re.compile(rf"""(?i)({SECRET}(?:[ \t]*[:=][ \t]*|>)(?:(?:Bearer|Basic|Token) )?)([^\s"'`\\&;,<>{{}}[\]()]+)""")
+TOLD = re.compile(rf"""(?i)(?:{SECRET} (?:is|was)|password|passphrase|secret) ([^\s"'`\\]*[^\s"'`\\.,])""")
 ELSEWHERE = [
     re.compile(rf"""{SECRET.upper()}["'], ?["']([^"'\n]+)"""),
     re.compile(rf"(?i)--[\w-]*{SECRET} (\S+)"),
     re.compile(r"""://(?:[^\s/:@"'`]*:)?([^\s/@"'`${}]+)@"""),
-    re.compile(rf"""(?i){SECRET} (?:is|was) ([^\s"'`\\]*[^\s"'`\\.,])"""),
     re.compile(r"\b(?:Bearer|Basic|Token|Bot) ([\w.~+/=-]+)"),
     re.compile(r"\beyJ[\w-]+\.[\w-]+\.([\w-]+)"),
 ]
@@ -541,7 +541,8 @@ def credentials_in(recording: dict[str, Any], requests: list[str]) -> dict[str, 
     code = list(recording["sources"].values())
     for text in [*texts, *code]:
         # A traceback quotes lines of code.
-        bare = [] if text in code else BARE.finditer(re.sub('(?m)^ +File ".*\n.*', "", text))
+        prose = "" if text in code else re.sub('(?m)^ +File ".*\n.*', "", text)
+        bare = [*BARE.finditer(prose), *TOLD.finditer(prose)]
         for found in [*bare, *(each for pattern in [QUOTED, *ELSEWHERE] for each in pattern.finditer(text))]:
             learn(found.groups()[-1])
         learn_tokens(text, is_random)

@@ -81,8 +81,21 @@ function playBack(
   const ruleOf = new Map(
     rules.flatMap((rule) => Array.from({ length: rule.times ?? 1 }, () => [exchangeOf(rule, recorded), rule] as const)),
   );
+  // Asking again gives another of the same kind.
+  const isUsualText = (exchange: Exchange): boolean =>
+    [...ruleOf.keys()].some(
+      (other) =>
+        other !== exchange &&
+        other.url.pathname === exchange.url.pathname &&
+        other.status === 200 &&
+        !isJson(other) &&
+        !faults.includes(ruleOf.get(other) as Rule),
+    );
   const nameOf = (exchange: Exchange): string =>
-    faultOf(exchange) ?? (exchange.status === 200 && !isJson(exchange) ? 'unreadable_response' : 'unexpected_response');
+    faultOf(exchange) ??
+    (exchange.status === 200 && !isJson(exchange) && !isUsualText(exchange)
+      ? 'unreadable_response'
+      : 'unexpected_response');
   const { routes, origins } = scriptRoutes([...ruleOf.keys()], {
     faults: new Map(
       [...ruleOf].flatMap(([exchange, rule]) =>

@@ -1,4 +1,5 @@
 import type { Disguise } from '../../../bundle/disguise/disguise.ts';
+import { isPlain } from '../../../bundle/disguise/plain-words.ts';
 import { valueWords } from '../../../bundle/disguise/words.ts';
 import { notice, step } from '../../../core/options.ts';
 import { demandsOf } from '../compile/program.ts';
@@ -45,7 +46,11 @@ export async function select({ basis }: Reproduced, fix?: TrialFix): Promise<Rep
   const hasStatedResult = demandsOf(given.expect).expect !== undefined;
   const operands = hasStatedResult ? operandsIn(data, shown) : [];
   const values = [...choicesIn(data), ...namesIn(data, shown), ...operands].filter((word) => own.has(word));
-  const spared = [...new Set([...values, ...routeWords(lab.draft.app, given)])];
+  // A file keeps its name, so an argument or a setting must go on naming it.
+  const fileNames = [...valueWords(Object.keys(lab.draft.app.data))].filter(
+    (word) => !shown.has(word) && !isPlain(word),
+  );
+  const spared = [...new Set([...values, ...fileNames, ...routeWords(lab.draft.app, given)])];
   const disguise = own.except(spared);
   const isUnchanged = disguise.words.length === 0 && exchanges.length === experiment.recorded.size;
   const fixed = isUnchanged ? undefined : await runWithFix(experiment, judged.outcome, fix);
