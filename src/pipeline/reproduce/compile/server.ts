@@ -83,6 +83,7 @@ function playBack(
   );
   // Asking again gives another of the same kind.
   const isUsualText = (exchange: Exchange): boolean =>
+    exchange.headers.some(([name, value]) => name === 'content-type' && /event-stream|ndjson/.test(value)) ||
     [...ruleOf.keys()].some(
       (other) =>
         other !== exchange &&
