@@ -9,6 +9,8 @@ import { fileAt, type Tree, type TreeFile } from './tree.ts';
 
 // What tools leave in a folder, an author's workspace, what `unpack` adds, and what `npm ci` leaves after a try by hand.
 const LITTER = /^(\.git|workspace|faultcase-pack|repro\/node_modules)$|(^|\/)(\.DS_Store|Thumbs\.db|__pycache__)$/;
+// The user's own edits, which are not scrubbed, and the swap and lock files of an editor that is still open.
+const EDITING = /^fix\/edits$|(^|\/)\.(#[^/]+|[^/]+\.sw[n-p])$/;
 const OPEN_FILES = 16;
 
 interface Listed {
@@ -79,7 +81,7 @@ async function listFiles(root: string): Promise<Listed[]> {
   for (const folder of folders) {
     for (const name of (await readdir(join(root, folder))).sort()) {
       const path = folder + name;
-      if (LITTER.test(path) || (suite && path === SUITE.record)) continue;
+      if (LITTER.test(path) || EDITING.test(path) || (suite && path === SUITE.record)) continue;
       const from = join(root, path);
       const stats = await lstat(from);
       if (stats.isDirectory()) folders.push(`${path}/`);

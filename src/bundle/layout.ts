@@ -19,6 +19,7 @@ export const PATHS = {
   diagnosis: 'analysis/untested_diagnosis.md',
   patch: 'fix/candidate.patch',
   patchTarget: 'fix/patch_target',
+  edits: 'fix/edits/',
   verification: 'fix/verification.json',
   reply: 'reply.md',
   refusal: 'missing_info.json',

@@ -6,6 +6,7 @@ import { compare } from './specs/compare.ts';
 import { completion } from './specs/completion.ts';
 import { demo } from './specs/demo.ts';
 import { doctor } from './specs/doctor.ts';
+import { exportTest } from './specs/export.ts';
 import { init } from './specs/init.ts';
 import { mcp } from './specs/mcp.ts';
 import { measure } from './specs/measure.ts';
@@ -26,6 +27,7 @@ export const COMMANDS: (CommandSpec | CommandGroup)[] = [
   verify,
   replay,
   report,
+  exportTest,
   signature,
   compare,
   minimize,

@@ -11,9 +11,10 @@ export function flagIf(name: string, value: string | undefined): string[] {
 export function nextAfter(
   verdict: Verdict,
   path: string,
-  options: ExecutionOptions & InPlace & { patch?: string; against?: string },
+  options: ExecutionOptions & InPlace & { patch?: string; against?: string; isEdited?: boolean },
 ): string {
   const { source, with: builds = [], patch, against, baseImage } = options;
+  if (options.isEdited) return commandLine(['faultcase', 'run', '-o', path, '--resume', ...placeFlags(options)]);
   // `run` maps a customer's paths and moved hunks, which `verify` does not.
   const isLoose = patch && verdict.guards.some(({ name, status }) => name === 'patch_scope' && status === 'failed');
   if (verdict.result === 'FAILED_NO_PATCH' || isLoose)

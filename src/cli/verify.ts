@@ -1,6 +1,8 @@
 import { join } from 'node:path';
 import { PATHS } from '../bundle/layout.ts';
+import type { Verdict } from '../bundle/verdict.ts';
 import { usageError } from '../core/errors.ts';
+import type { ExecutionOptions } from '../core/options.ts';
 import { renderDiscrepancy, renderVerdict } from '../report/verdict-text.ts';
 import { exitCodeOf } from '../verify/decide.ts';
 import type { VerifyOptions } from '../verify/options.ts';
@@ -26,7 +28,9 @@ async function verify({ args: [bundle = ''], flags, options }: Invocation): Prom
       )
     : await verifyBundle(bundle, given);
   const exit = exitCodeOf(verdict);
-  const next = exit === 1 ? nextAfter(verdict, bundle, { ...options, ...inPlace, patch, against }) : undefined;
+  const isEdited = await failsForEdit(verdict, bundle, options);
+  const next =
+    exit === 1 ? nextAfter(verdict, bundle, { ...options, ...inPlace, patch, against, isEdited }) : undefined;
   return {
     exit,
     isError: verdict.error !== undefined,
@@ -35,4 +39,9 @@ async function verify({ args: [bundle = ''], flags, options }: Invocation): Prom
     summarise: ({ summariseVerdict }) =>
       summariseVerdict(verdict, { next, file: fileInCheckout(join(bundle, PATHS.signature), bundle) }),
   };
+}
+
+async function failsForEdit(verdict: Verdict, bundle: string, options: ExecutionOptions): Promise<boolean> {
+  if (!['FAILED_PRE', 'FAILED_STATIC'].includes(verdict.result)) return false;
+  return (await import('../pipeline/edited/take.ts')).explainEdit(verdict, { ...options, out: bundle });
 }

@@ -14,6 +14,7 @@ export interface LiteralSyntax {
   indent: string;
   truth: string;
   falsity: string;
+  nothing: string;
 }
 
 /** The fields that a test file needs to state, each with its explanation. */
@@ -69,7 +70,10 @@ export function explainScenario({
 
 /** Strings are written as JSON, which reads the same in JavaScript and Python whatever they hold. */
 export function formatLiteral(value: unknown, syntax: LiteralSyntax, depth: number): string {
-  if (typeof value !== 'object' || value === null)
+  if (value === null) return syntax.nothing;
+  // A symbol stands for an expression, which is its description.
+  if (typeof value === 'symbol') return String(value.description);
+  if (typeof value !== 'object')
     return typeof value === 'boolean' ? (value ? syntax.truth : syntax.falsity) : JSON.stringify(value);
   const isList = Array.isArray(value);
   const items = Object.entries(value)

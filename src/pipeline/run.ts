@@ -14,6 +14,7 @@ import { notice } from '../core/options.ts';
 import { withScratch } from '../core/scratch.ts';
 import { withAccepted } from './accept.ts';
 import { dismiss, handOver, keepFix, prepareToFix } from './assist/hand-over.ts';
+import { takingEdit } from './edited/take.ts';
 import { requireReplaceable, update } from './emit/output.ts';
 import { makeBundle, type Outcome } from './make.ts';
 import { noInput, ticketIn } from './mistaken-inputs.ts';
@@ -43,7 +44,9 @@ export async function runPipeline(inputs: string[], options: RunOptions): Promis
 
 function write(inputs: string[], options: RunOptions): Promise<RunResult> {
   const work = (given: RunOptions): Promise<RunResult> => (given.accept ? performAndAccept : perform)(inputs, given);
-  return options.resume && options.patch !== undefined ? replacingFix(options, work) : work(options);
+  const resume = (given: RunOptions): Promise<RunResult> =>
+    given.patch === undefined ? work(given) : replacingFix(given, work);
+  return options.resume ? takingEdit(options, resume) : work(options);
 }
 
 async function perform(inputs: string[], options: RunOptions): Promise<RunResult> {

@@ -4,7 +4,7 @@ import { execa } from 'execa';
 import { describe, expect, it } from 'vitest';
 import { verdictSchema } from '../../src/bundle/verdict.ts';
 import { faultcase, NO_ENGINE, run, verify } from '../support/cli.js';
-import { file, fixture, freshPath, read, readJson, write } from '../support/files.js';
+import { file, fixture, freshPath, read, readJson } from '../support/files.js';
 import { LOCAL, needing, onBothRunners } from '../support/runners.js';
 import { reproduced, shippedTicket } from '../support/tickets.js';
 
@@ -72,13 +72,6 @@ describe('a patch that is no fix', () => {
     const resume = async () =>
       (await faultcase(['run', '-o', out, '--resume', '--runner', LOCAL, '--runs', '1'])).stdout;
     expect(await resume()).toMatch(/^FAILED_POST.*\nSee what it prints with: faultcase replay [^\n]* --patched\n/s);
-
-    // The fix is made in the bundle itself.
-    write(out, {
-      fix: null,
-      [`repro/app/${code}`]: original.replace('const body', 'if (!res.ok) return getRates(postcode);\n$&'),
-    });
-    expect(await resume()).toMatch(/^FAILED_PRE.*hint +repro\/app\/ must keep the bug.*faultcase replay/s);
   });
 });
 

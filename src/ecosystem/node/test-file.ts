@@ -8,6 +8,7 @@ export const SYNTAX = {
   indent: '  ',
   truth: 'true',
   falsity: 'false',
+  nothing: 'null',
 };
 
 export function renderTest(scenario: Scenario): string {

@@ -4,7 +4,13 @@ import { DECLARES_ENCODING } from './lockfile.ts';
 import { type Token, tokenize } from './tokens.ts';
 
 const IMPORT = 'from harness.scenario import scenario';
-export const SYNTAX = { key: (key: string) => JSON.stringify(key), indent: '    ', truth: 'True', falsity: 'False' };
+export const SYNTAX = {
+  key: (key: string) => JSON.stringify(key),
+  indent: '    ',
+  truth: 'True',
+  falsity: 'False',
+  nothing: 'None',
+};
 // Each could bring in code from outside app/.
 const LOADS_CODE = /^(PYTHON(?!HASHSEED$)|LD_|OPENSSL_)/;
 

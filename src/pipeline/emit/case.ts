@@ -54,7 +54,7 @@ export interface BundleCase {
 export async function readBundleCase(bundle: Tree): Promise<BundleCase | undefined> {
   if (!bundle.has(PATHS.case)) return undefined;
   const current = parseCase(PATHS.case, decodeText(await readBytes(bundle, PATHS.case)));
-  const compiled = bundle.has(PATHS.compiled) ? await readVersioned(bundle, PATHS.compiled, compiledSchema) : undefined;
+  const compiled = await readCompiled(bundle);
   return {
     case: marked(current, 'stated', compiled?.case),
     isEdited: JSON.stringify(current) !== JSON.stringify(compiled?.case),
@@ -62,4 +62,8 @@ export async function readBundleCase(bundle: Tree): Promise<BundleCase | undefin
       (bundle.get(path)?.sha256 ?? sha256) === sha256 ? [] : path,
     ),
   };
+}
+
+export async function readCompiled(bundle: Tree): Promise<z.infer<typeof compiledSchema> | undefined> {
+  return bundle.has(PATHS.compiled) ? readVersioned(bundle, PATHS.compiled, compiledSchema) : undefined;
 }

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { applyPatch, type StructuredPatch } from 'diff';
+import { PATHS } from '../../bundle/layout.ts';
 import { absentLine, isUnstorable } from '../../bundle/loose-patch.ts';
 import { parseLoosePatch } from '../../bundle/loose-patch-parse.ts';
 import { isAddable } from '../../bundle/patch-parse.ts';
@@ -122,6 +123,8 @@ function findTarget(
   app: Map<string, string>,
 ): string | undefined {
   const paths = [...app.keys()];
+  const exact = paths.find((path) => names.includes(`a/${PATHS.app}${path}`));
+  if (exact) return exact;
   const best = paths
     .map((path) => ({ path, shared: Math.max(...names.map((name) => sharedEnding(name ?? '', path))) }))
     .sort((a, b) => b.shared - a.shared)[0];
