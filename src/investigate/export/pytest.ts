@@ -5,6 +5,7 @@ import { stem } from '../../core/text.ts';
 import { field, withTree } from '../../ecosystem/outline/grammar.ts';
 import { calling } from '../../ecosystem/python/calling.ts';
 import { grammar } from '../../ecosystem/python/grammar.ts';
+import { admits } from '../../ecosystem/python/specifiers.ts';
 import { HANG } from '../../signature/trace.ts';
 import {
   type Framework,
@@ -23,15 +24,16 @@ const INDENT = '    ';
 const FIXTURES = ['capsys', 'monkeypatch', 'tmp_path'];
 /** How to import each name that a test may use, in two groups. */
 const STANDARD = {
-  ...plainImports('asyncio', 'base64', 'io', 'json', 'logging', 'random', 're', 'runpy'),
+  ...plainImports('asyncio', 'base64', 'functools', 'io', 'json', 'logging', 'random', 're', 'runpy'),
   Path: 'from pathlib import Path',
   ANY: 'from unittest.mock import ANY',
+  Mock: 'from unittest.mock import Mock',
   urlsplit: 'from urllib.parse import urlsplit',
 };
 const INSTALLED = plainImports(
   'aiohttp',
   'aioresponses',
-  'httpx',
+  'httpx', 'httpx2',
   'multidict',
   'pytest',
   'requests',
@@ -59,7 +61,7 @@ export const pytest: Framework = {
     if (plan.endpoints.length === 0) return [{ text: await render(plan), packages: { pytest: '*' } }];
     const isInTrace = ({ client }: PythonMock): number =>
       Number(plan.failure.frames.some(([module]) => module.startsWith(`${client}/`)));
-    const mocks = PYTHON_MOCKS.filter(({ client }) => locked.some(({ name }) => name === client));
+    const mocks = PYTHON_MOCKS.filter(({ client, versions = '*' }) => locked.some(({ name, version }) => name === client && admits(versions, version)));
     if (mocks.length === 0)
       throw new NotExportable(
         'Its requests go through none of requests, httpx and aiohttp, so no usual mocking library sees them.',
@@ -113,11 +115,16 @@ function serverFixture({ endpoints, failure }: TestPlan, mock: PythonMock): stri
   const own = [failure, ...(failure.causes ?? [])].find(({ exception_type }) =>
     exception_type.startsWith(`${mock.client}.`),
   );
-  const raising = (broken: Break): string => `${mock.errors[broken]}(${literal(own?.message ?? broken)})`;
+  const raising = (broken: Break): string => {
+    const name = mock.errors[broken];
+    return `${name.includes('.') ? name : `${mock.client}.${name}`}(${literal(own?.message ?? broken)})`;
+  };
   // An address with no query would also take the requests that have one.
   const narrowestFirst = endpoints.toSorted((a, b) => Number(a.url.search === '') - Number(b.url.search === ''));
   const statements = [...narrowestFirst.flatMap((endpoint) => mock.stage(endpoint, raising)), 'yield mock'];
-  return `@pytest.fixture\ndef mock_server():\n${INDENT}with ${mock.opening} as mock:\n${indented(statements.join('\n'), INDENT + INDENT)}`;
+  const { adapting = [], opening } = mock;
+  const body = [...adapting, `with ${opening} as mock:`, indented(statements.join('\n'), INDENT)].join('\n');
+  return `@pytest.fixture\ndef mock_server(${adapting.length > 0 ? 'monkeypatch' : ''}):\n${indented(body, INDENT)}`;
 }
 
 function surroundings({ start, outcome }: TestPlan): (string | false)[] {

@@ -4,16 +4,20 @@ import { ANY_TEXT } from '../../bundle/scenario.ts';
 import { escapeRegex } from '../../core/text.ts';
 import { SYNTAX } from '../../ecosystem/python/test-file.ts';
 import { formatLiteral } from '../../ecosystem/scenario-text.ts';
-import { argumentList } from './framework.ts';
+import { argumentList, indented } from './framework.ts';
 import { withMatcher } from './outcome.ts';
 import { type Answer, BREAKS, type Break, type Condition, type Endpoint, regexOf } from './stubs.ts';
 
 export interface PythonMock {
   client: string;
+  /** The client's, where it is not for all. */
+  versions?: string;
   library: string;
+  /** Statements that fit the library to this client. */
+  adapting?: string[];
   /** A context manager that refuses any request which was not scripted. */
   opening: string;
-  /** The class that the client raises for each. */
+  /** The class that the client raises for each: from its own module, unless another is named. */
   errors: Record<Break, string>;
   /** The body of `body_of(request)`, which gives text. */
   bodyOf: string;
@@ -37,9 +41,9 @@ const responses: PythonMock = {
   client: 'requests',
   library: 'responses',
   opening: 'responses.RequestsMock(assert_all_requests_are_fired=False)',
-  errors: errorsOf('requests.ConnectionError', {
-    stall: 'requests.ReadTimeout',
-    connect_timeout: 'requests.ConnectTimeout',
+  errors: errorsOf('ConnectionError', {
+    stall: 'ReadTimeout',
+    connect_timeout: 'ConnectTimeout',
   }),
   bodyOf: 'body = request.body or ""\nreturn body.decode() if isinstance(body, bytes) else body',
   calls: '[(call.request.method, urlsplit(call.request.url).path, call.request) for call in mock_server.calls]',
@@ -63,11 +67,11 @@ const respx: PythonMock = {
   client: 'httpx',
   library: 'respx',
   opening: 'respx.mock(assert_all_called=False)',
-  errors: errorsOf('httpx.ConnectError', {
-    reset: 'httpx.ReadError',
-    closed: 'httpx.RemoteProtocolError',
-    stall: 'httpx.ReadTimeout',
-    connect_timeout: 'httpx.ConnectTimeout',
+  errors: errorsOf('ConnectError', {
+    reset: 'ReadError',
+    closed: 'RemoteProtocolError',
+    stall: 'ReadTimeout',
+    connect_timeout: 'ConnectTimeout',
   }),
   bodyOf: 'return request.content.decode()',
   calls: '[(call.request.method, urlsplit(str(call.request.url)).path, call.request) for call in mock_server.calls]',
@@ -77,26 +81,35 @@ const respx: PythonMock = {
         ? raising(answer.broken)
         : calling('httpx.Response', replyArguments(answer.response, ['status_code', 'json', 'content']));
     const route = `mock.request(${literal(method)}, ${literal(url.href)})`;
-    const all = answers.flatMap(({ answer, times }) => Array(times).fill(Symbol(reply(answer))));
+    const all = literal(answers.flatMap(({ answer, times }) => Array(times).fill(Symbol(reply(answer)))));
     const [only] = answers.length === 1 ? answers : [];
     if (rule) {
-      const [more, otherwise] = only ? ['', reply(only.answer)] : [`, rest=iter(${literal(all)})`, 'next(rest)'];
-      return [
-        `${route}.side_effect = lambda request${more}: (\n    ${reply(rule.answer)}\n    if ${holds(rule.when, 'request.headers')}\n    else ${otherwise}\n)`,
-      ];
+      const refusal = `if ${holds(rule.when, 'request.headers')}:\n${indented(`return ${reply(rule.answer)}`, SYNTAX.indent)}`;
+      const body = indented(`${refusal}\nreturn ${only ? reply(only.answer) : 'next(rest)'}`, SYNTAX.indent);
+      return [`\n@${route}\ndef answer(request${only ? '' : `, rest=iter(${all})`}):\n${body}\n`];
     }
-    if (!only) return [`${route}.side_effect = ${literal(all)}`];
+    if (!only) return [`${route}.side_effect = ${all}`];
     return [`${route}.${'broken' in only.answer ? 'side_effect' : 'return_value'} = ${reply(only.answer)}`];
   },
+};
+
+const respxOnHttpx2: PythonMock = {
+  ...respx,
+  client: 'httpx2',
+  adapting: [
+    '# respx looks for httpx, and the code uses httpx2.',
+    'pools = ["httpcore2.ConnectionPool", "httpcore2.AsyncConnectionPool"]',
+    'monkeypatch.setattr("respx.mocks.HTTPCoreMocker.targets", pools)',
+  ],
 };
 
 const aioresponses: PythonMock = {
   client: 'aiohttp',
   library: 'aioresponses',
   opening: 'aioresponses.aioresponses()',
-  errors: errorsOf('aiohttp.ClientConnectionError', {
-    reset: 'aiohttp.ClientOSError',
-    closed: 'aiohttp.ServerDisconnectedError',
+  errors: errorsOf('ClientConnectionError', {
+    reset: 'ClientOSError',
+    closed: 'ServerDisconnectedError',
     stall: 'asyncio.TimeoutError',
     connect_timeout: 'asyncio.TimeoutError',
   }),
@@ -123,7 +136,25 @@ const aioresponses: PythonMock = {
   },
 };
 
-export const PYTHON_MOCKS = [responses, respx, aioresponses];
+const aioresponsesOnNewAiohttp: PythonMock = {
+  ...aioresponses,
+  versions: '>=3.14',
+  adapting: [
+    '# Since 3.14, a response takes an argument that aioresponses may not give.',
+    'response_class = functools.partial(aiohttp.ClientResponse, stream_writer=Mock(output_size=0))',
+    'monkeypatch.setattr("aioresponses.core.ClientResponse", response_class)',
+  ],
+};
+
+/** For a client such as PyGithub, which spells out the usual port. */
+const responsesWithPort: PythonMock = {
+  ...responses,
+  stage: (endpoint, raising) =>
+    responses.stage(endpoint, raising).map((line) => line.replace(`"${endpoint.url.origin}/`, `"${endpoint.url.origin}:443/`)),
+};
+
+/** In the order in which they are tried. */
+export const PYTHON_MOCKS = [responses, responsesWithPort, respx, respxOnHttpx2, aioresponsesOnNewAiohttp, aioresponses];
 
 function calling(callee: string, args: string[]): string {
   return callee + argumentList(args, SYNTAX.indent);
