@@ -51,14 +51,14 @@ healthy:
     const out = join(project, 'test/stock.test.mjs');
     expect(await exportTo(out, bundle, '--as', 'vitest')).toMatchObject({
       exit: 0,
-      json: { outcome: 'written', out, code: 'code_snippet.mjs', asserts: ['prints'] },
+      json: { outcome: 'written', out, code: 'main.mjs', asserts: ['prints'] },
     });
     symlinkSync(join(PROJECT, 'node_modules'), join(project, 'node_modules'));
     // The wait for a line that never comes is cut short.
     write(project, { 'test/stock.test.mjs': (text) => text.replace('}, 10000);', '}, 100);') });
     const testOn = (code) =>
       execa(process.execPath, ['node_modules/vitest/vitest.mjs', 'run', '--no-cache'], {
-        cwd: write(project, { 'code_snippet.mjs': code }),
+        cwd: write(project, { 'main.mjs': code }),
         reject: false,
       });
     expect((await testOn(fixed)).exitCode).toBe(0);
@@ -82,7 +82,7 @@ healthy:
   it('takes no result from a fix that is not verified', async () => {
     const wrong = copyOf(bundle, { 'fix/candidate.patch': (text) => text.replace('=== 502', '=== 503') });
     const { exit, json } = await exportTo(freshPath(), wrong);
-    expect([exit, json.reason]).toEqual([1, expect.stringContaining('not verified (FAILED_POST)')]);
+    expect([exit, json.reason]).toEqual([1, expect.stringContaining('not verified (FAILED_UNPROVEN)')]);
   });
 
   it.each([

@@ -46,7 +46,7 @@ export const vitest: Framework = {
 
 async function render(plan: TestPlan): Promise<string> {
   const { start, outcome } = plan;
-  const waitMs = 5000 * Math.ceil(1 + outcome.spanMs / 2500);
+  const waitMs = 10_000 * (1 + Math.floor(outcome.spanMs / 5000));
   const setup = start.setup.statements.join('\n').replaceAll('faultcase.note(', 'noteCall(');
   const body = paragraphs(
     [
@@ -101,7 +101,7 @@ function recordSent({ outcome: { sends } }: TestPlan): string[] {
   return [
     'const sentWrites = [];',
     `const recordWrite = ({ method, path }${hasBodies ? ', _, body' : ''}) => {`,
-    `  if (!${literal(READ_ONLY)}.includes(method)) sentWrites.push([method + " " + path.split("?")[0]${hasBodies ? ', JSON.parse(body || null)' : ''}]);`,
+    `  if (!${literal(READ_ONLY)}.includes(method)) sentWrites.push([method + " " + path.split("?")[0]${hasBodies ? ', body' : ''}]);`,
     '};',
   ];
 }
@@ -199,10 +199,11 @@ function check({ start, outcome }: TestPlan, waitMs: number): string[] {
     ('text' in returns
       ? `expect(typeof actual).toBe(${literal(returns.text)});`
       : `expect(JSON.parse(JSON.stringify(actual))).toEqual(${literal(returns.value)});`);
+  const sent = sends[0]?.length === 2 ? 'sentWrites.map(([request, body]) => [request, JSON.parse(body)])' : 'sentWrites';
   const effects = [
     ...hasLines('outputSpy.mock.calls.map(([text]) => text).join("")', [...prints, ...logs]),
     ...Object.entries(writes).flatMap(([path, lines]) => hasLines(`readFileSync(${literal(path)}, "utf8")`, lines)),
-    ...(sends.length > 0 ? [`expect(sentWrites).toEqual(${literal(sends)});`] : []),
+    ...(sends.length > 0 ? [`expect(${sent}).toEqual(${literal(sends)});`] : []),
   ];
   const first = returned && !start.throws ? [returned] : [];
   if (effects.length === 0) return first;
