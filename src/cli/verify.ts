@@ -43,5 +43,7 @@ async function verify({ args: [bundle = ''], flags, options }: Invocation): Prom
 
 async function failsForEdit(verdict: Verdict, bundle: string, options: ExecutionOptions): Promise<boolean> {
   if (!['FAILED_PRE', 'FAILED_STATIC'].includes(verdict.result)) return false;
-  return (await import('../pipeline/edited/take.ts')).explainEdit(verdict, { ...options, out: bundle });
+  const { explainEdit } = await import('../pipeline/edited/take.ts');
+  // It is only a hint, and the verdict stands without it.
+  return explainEdit(verdict, { ...options, out: bundle }).catch(() => false);
 }

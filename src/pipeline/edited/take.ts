@@ -3,7 +3,6 @@ import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { readTree, writeTree } from '../../bundle/disk.ts';
-import { kindOf } from '../../bundle/kind.ts';
 import { PATHS, WORKSPACE } from '../../bundle/layout.ts';
 import { withOwnPatch } from '../../bundle/patch.ts';
 import { hashBundle, readManifest, readSavedVerdict } from '../../bundle/read.ts';
@@ -52,10 +51,9 @@ export async function takingEdit(options: RunOptions, resume: Resume): Promise<R
 }
 
 /** Says what an edit has to do with a verdict that failed before its patch ran. True where `--resume` would take it. */
-export async function explainEdit({ result, pre, guards }: Verdict, options: Reopening): Promise<boolean> {
-  const isMisfit = guards.some(({ name, status }) => name === 'patch_scope' && status === 'failed');
-  if ((result !== 'FAILED_PRE' && !isMisfit) || kindOf(options.out) !== 'bundle') return false;
-  if (!existsSync(join(options.out, PATHS.manifest))) return false;
+export async function explainEdit({ result, pre, static_problems }: Verdict, options: Reopening): Promise<boolean> {
+  const isMisfit = static_problems.some((problem) => problem.startsWith(`${PATHS.patch}: ${PATHS.app}`));
+  if ((result !== 'FAILED_PRE' && !isMisfit) || !existsSync(join(options.out, PATHS.manifest))) return false;
   const bundle = await readTree(options.out);
   const edit = await findEdit(bundle, options);
   if (typeof edit !== 'string') {
@@ -63,7 +61,7 @@ export async function explainEdit({ result, pre, guards }: Verdict, options: Reo
     return true;
   }
   const passes = pre.length > 0 && pre.every(({ exit }) => exit === 0);
-  if (edit === 'unknown' && passes)
+  if (edit === 'unknown' && (passes || isMisfit))
     notice(options, `If you fixed it in ${PATHS.app}: this bundle holds no other copy of the original. ${BY_HAND}`);
   const ours = await editedOfOurs(bundle);
   if (ours)
