@@ -2,9 +2,10 @@ import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { beforeAll, expect, it } from 'vitest';
+import { DEBIAN_WHEELS, PYTHON, traceback, useIndex } from './python/support.js';
 import { API, json, route, ticketFrom } from './search/support.js';
 import { faultcase, run } from './support/cli.js';
-import { copyOf, file, fixture, folder, freshPath, PROJECT, write } from './support/files.js';
+import { copyOf, file, fixture, folder, freshPath, PROJECT, read, write } from './support/files.js';
 import { needing } from './support/runners.js';
 
 const QUICK = ['--runner', 'sandbox', '--runs', '1'];
@@ -94,5 +95,52 @@ healthy:
   ])('is exit 2: %s', async (message, args) => {
     const { exit, json } = await exportTo(...args());
     expect([exit, json.error.message]).toEqual([2, expect.stringContaining(message)]);
+  });
+});
+
+needing('sandbox', 'export --as pytest', () => {
+  needing('debian', 'with responses', () => {
+    useIndex([
+      ...DEBIAN_WHEELS,
+      {
+        debian: 'pytest',
+        modules: ['pytest', '_pytest'],
+        requires: ['attrs', 'iniconfig', 'packaging', 'pluggy', 'py'],
+      },
+      { debian: 'responses', modules: ['responses'], requires: ['requests'] },
+      ...['iniconfig', 'packaging', 'pluggy', 'py'].map((name) => ({ debian: name, modules: [name] })),
+    ]);
+
+    it('stages a refusal by what the request lacks, and asserts what the call returns', async () => {
+      const broken = `import requests
+
+def count(token):
+    response = requests.get("${API}/stock")
+    response.raise_for_status()
+    return response.json()["count"]
+`;
+      const error = `requests.exceptions.HTTPError: 401 Client Error: Unauthorized for url: ${API}/stock`;
+      const input = folder({
+        'ticket.md': `It breaks, on Python ${PYTHON.version}.\n`,
+        'stock.py': broken,
+        'error.log': traceback(error, 'stock.py:5 count', '/requests/models.py:1021 raise_for_status'),
+        'case.yaml': `call: count("t")
+server:
+  - { request: GET /stock, when: { headers: { authorization: null } }, status: 401 }
+  - { request: GET /stock, json: { count: 7 } }
+expect: { returns: 7 }
+`,
+      });
+      const fixed = broken.replace('/stock"', '$&, headers={"Authorization": token}');
+      const out = freshPath();
+      const { json } = await exportTo(out, await bundleOf(input, file('stock.py', fixed)), '--as', 'pytest');
+      expect(json).toMatchObject({
+        outcome: 'written',
+        asserts: ['returns'],
+        packages: { responses: expect.any(String) },
+      });
+      expect(read(out)).toContain('"authorization" not in request.headers');
+      expect(read(out)).toContain('assert json.loads(json.dumps(actual)) == 7');
+    });
   });
 });

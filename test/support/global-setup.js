@@ -23,7 +23,8 @@ export default async function setup({ provide }) {
   const python = await findInterpreter().catch(() => undefined);
   works.python = Boolean(python?.pip);
   // Debian's packages are repacked as wheels, for the Python that they were made for.
-  const imports = 'import sys, aiohttp, httpx, jwt, requests, yaml; assert sys.version_info[:2] == (3, 11)';
+  const imports =
+    'import sys, aiohttp, httpx, jwt, pytest, requests, responses, yaml; assert sys.version_info[:2] == (3, 11)';
   works.debian = works.python && spawnSync('/usr/bin/python3', ['-I', '-c', imports]).status === 0;
   for (const program of ['chromium', 'actionlint', 'zsh', 'fish', 'pwsh'])
     works[program] = spawnSync(program, ['--version']).status === 0;

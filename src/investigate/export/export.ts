@@ -11,6 +11,7 @@ import { type ExecutionOptions, step } from '../../core/options.ts';
 import { isFile } from '../../core/paths.ts';
 import { stem } from '../../core/text.ts';
 import { authoringFor } from '../../ecosystem/authorings.ts';
+import { HANG } from '../../signature/trace.ts';
 import { mismatch, passes } from '../../verify/decide.ts';
 import { effectsOf } from '../../verify/judge/effects.ts';
 import { phaseRunner } from '../../verify/phases.ts';
@@ -143,8 +144,9 @@ async function planTest(patched: Tree, { bundle, runner, start, options }: Bench
   )
     throw new NotExportable('The bundle does not go the same way in every run, so neither would its test.');
   const [failing, one, other] = [effectsOf(before, fixture), effectsOf(after, fixture), effectsOf(again, fixture)];
+  const met = failing.requests.findLast(({ fault }) => fault)?.fault;
   return {
-    fault: failing.requests.findLast(({ fault }) => fault)?.fault ?? undefined,
+    fault: met ?? (before.failure.exception_type === HANG ? 'hang' : undefined),
     failure: before.failure,
     usesFetch: one.requests.some(({ headers }) => headers?.['sec-fetch-mode'] !== undefined),
     start,

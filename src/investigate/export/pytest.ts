@@ -33,7 +33,8 @@ const STANDARD = {
 const INSTALLED = plainImports(
   'aiohttp',
   'aioresponses',
-  'httpx', 'httpx2',
+  'httpx',
+  'httpx2',
   'multidict',
   'pytest',
   'requests',
@@ -57,11 +58,13 @@ export const pytest: Framework = {
   fileName: (subject) => `test_${identifier(subject)}.py`,
   async write(plan, locked) {
     if (plan.failure.exception_type === HANG)
-      throw new NotExportable("The code hangs, and Python's mocking libraries answer at once.", plan.fault ?? 'hang');
+      throw new NotExportable("The code hangs, and Python's mocking libraries answer at once.", plan.fault);
     if (plan.endpoints.length === 0) return [{ text: await render(plan), packages: { pytest: '*' } }];
     const isInTrace = ({ client }: PythonMock): number =>
       Number(plan.failure.frames.some(([module]) => module.startsWith(`${client}/`)));
-    const mocks = PYTHON_MOCKS.filter(({ client, versions = '*' }) => locked.some(({ name, version }) => name === client && admits(versions, version)));
+    const mocks = PYTHON_MOCKS.filter(({ client, versions = '*' }) =>
+      locked.some(({ name, version }) => name === client && admits(versions, version)),
+    );
     if (mocks.length === 0)
       throw new NotExportable(
         'Its requests go through none of requests, httpx and aiohttp, so no usual mocking library sees them.',

@@ -150,11 +150,20 @@ const aioresponsesOnNewAiohttp: PythonMock = {
 const responsesWithPort: PythonMock = {
   ...responses,
   stage: (endpoint, raising) =>
-    responses.stage(endpoint, raising).map((line) => line.replace(`"${endpoint.url.origin}/`, `"${endpoint.url.origin}:443/`)),
+    responses
+      .stage(endpoint, raising)
+      .map((line) => line.replace(`"${endpoint.url.origin}/`, `"${endpoint.url.origin}:443/`)),
 };
 
 /** In the order in which they are tried. */
-export const PYTHON_MOCKS = [responses, responsesWithPort, respx, respxOnHttpx2, aioresponsesOnNewAiohttp, aioresponses];
+export const PYTHON_MOCKS = [
+  responses,
+  responsesWithPort,
+  respx,
+  respxOnHttpx2,
+  aioresponsesOnNewAiohttp,
+  aioresponses,
+];
 
 function calling(callee: string, args: string[]): string {
   return callee + argumentList(args, SYNTAX.indent);

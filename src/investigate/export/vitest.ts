@@ -18,6 +18,8 @@ import { literal, stageWithNock, stringOrRegex } from './nock.ts';
 import type { Start } from './start.ts';
 import { regexOf } from './stubs.ts';
 
+/** A large SDK takes long to load on a busy machine. */
+const LOADING_MS = 50_000;
 /** What a test may need of Node, by the module that has it. */
 const BUILT_INS = {
   console: ['Console'],
@@ -76,7 +78,7 @@ async function render(plan: TestPlan): Promise<string> {
   const code = paragraphs(
     ['// From the folder in which vitest is started.', `const CODE = resolve(${literal(start.file)});`],
     ['afterEach(() => {', indented(paragraphs(cleanUp), '  '), '});'],
-    [`test(${literal(name)}, { timeout: ${2 * waitMs} }, async () => {`, indented(body, '  '), '});'],
+    [`test(${literal(name)}, { timeout: ${waitMs + LOADING_MS} }, async () => {`, indented(body, '  '), '});'],
   );
   return `${paragraphs([headerOf(plan, '//'), ...(await importsFor(code, start.setup.imports))], [code])}\n`;
 }
@@ -199,7 +201,8 @@ function check({ start, outcome }: TestPlan, waitMs: number): string[] {
     ('text' in returns
       ? `expect(typeof actual).toBe(${literal(returns.text)});`
       : `expect(JSON.parse(JSON.stringify(actual))).toEqual(${literal(returns.value)});`);
-  const sent = sends[0]?.length === 2 ? 'sentWrites.map(([request, body]) => [request, JSON.parse(body)])' : 'sentWrites';
+  const sent =
+    sends[0]?.length === 2 ? 'sentWrites.map(([request, body]) => [request, JSON.parse(body)])' : 'sentWrites';
   const effects = [
     ...hasLines('outputSpy.mock.calls.map(([text]) => text).join("")', [...prints, ...logs]),
     ...Object.entries(writes).flatMap(([path, lines]) => hasLines(`readFileSync(${literal(path)}, "utf8")`, lines)),
