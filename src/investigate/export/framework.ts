@@ -36,16 +36,6 @@ export interface Framework {
   write(plan: TestPlan, locked: Release[], runtimeVersion: string): Promise<TestFile[]>;
 }
 
-/** No such test can show this bug. */
-export class NotExportable extends Error {
-  readonly fault: string | undefined;
-
-  constructor(reason: string, fault?: string) {
-    super(reason);
-    this.fault = fault;
-  }
-}
-
 /** Statements as paragraphs. Whatever is false or empty is left out. */
 export function paragraphs(...groups: (string | false | undefined)[][]): string {
   const texts = groups.map((group) => group.filter(Boolean).join('\n'));

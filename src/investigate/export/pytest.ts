@@ -7,15 +7,8 @@ import { calling } from '../../ecosystem/python/calling.ts';
 import { grammar } from '../../ecosystem/python/grammar.ts';
 import { admits } from '../../ecosystem/python/specifiers.ts';
 import { HANG } from '../../signature/trace.ts';
-import {
-  type Framework,
-  headerOf,
-  indented,
-  NotExportable,
-  paragraphs,
-  type TestPlan,
-  thrownText,
-} from './framework.ts';
+import { type Framework, headerOf, indented, paragraphs, type TestPlan, thrownText } from './framework.ts';
+import { NotExportable } from './not-exportable.ts';
 import { fitting, literal, PYTHON_MOCKS, type PythonMock } from './python-mocks.ts';
 import type { Start } from './start.ts';
 import { type Break, regexOf } from './stubs.ts';

@@ -12,7 +12,7 @@ import type { Outline } from '../../ecosystem/outline/outline.ts';
 import { grammar as pythonGrammar } from '../../ecosystem/python/grammar.ts';
 import type { Bundle } from '../../verify/inspect.ts';
 import { isProtected } from '../../verify/patch-scope.ts';
-import { NotExportable } from './framework.ts';
+import { NotExportable } from './not-exportable.ts';
 
 const IMPORTS = ['import_statement', 'import_from_statement'];
 

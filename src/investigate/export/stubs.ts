@@ -5,7 +5,7 @@ import type { JournalEntry } from '../../bundle/run-report.ts';
 import { ANY_TEXT } from '../../bundle/scenario.ts';
 import { escapeRegex } from '../../core/text.ts';
 import { maskTime } from '../../verify/judge/text.ts';
-import { NotExportable } from './framework.ts';
+import { NotExportable } from './not-exportable.ts';
 
 export const BREAKS = [
   'reset',

@@ -5,16 +5,9 @@ import { ANY_TEXT } from '../../bundle/scenario.ts';
 import { stem } from '../../core/text.ts';
 import { calling } from '../../ecosystem/node/calling.ts';
 import { needsCompiler } from '../../ecosystem/node/program.ts';
-import {
-  type Framework,
-  headerOf,
-  indented,
-  NotExportable,
-  paragraphs,
-  type TestPlan,
-  thrownText,
-} from './framework.ts';
+import { type Framework, headerOf, indented, paragraphs, type TestPlan, thrownText } from './framework.ts';
 import { literal, stageWithNock, stringOrRegex } from './nock.ts';
+import { NotExportable } from './not-exportable.ts';
 import type { Start } from './start.ts';
 import { regexOf } from './stubs.ts';
 
