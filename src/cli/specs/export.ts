@@ -1,5 +1,5 @@
 import type { CommandSpec } from '../command.ts';
-import { FORCE, ONE_RUN } from './flags.ts';
+import { FORCE, ONE_RUN, runner } from './flags.ts';
 
 export const exportTest: CommandSpec = {
   name: 'export',
@@ -9,7 +9,7 @@ export const exportTest: CommandSpec = {
     ['--as <framework>', "vitest or pytest (default: that of the bundle's language)", ['vitest', 'pytest']],
     ['-o, --out <file>', "the test file (default: named after the customer's, in this folder)"],
     FORCE,
-    ['--runner <name>', 'docker, sandbox or auto (default: auto)', ['docker', 'sandbox', 'auto']],
+    runner('auto'),
     ['--runs <n>', 'runs in each phase of verifying the fix (default: 3)'],
     ...ONE_RUN,
   ],
