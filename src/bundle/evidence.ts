@@ -35,5 +35,6 @@ export const evidenceSchema = z.object({
     .optional()
     .describe('The SHA-256 of each cited file as it arrived, by its path in the ticket'),
   inferred: z.array(z.string()).describe('What the bundle assumes and no input states'),
+  delivery: z.string().optional().describe('What sets apart the request to the program that makes it fail'),
   scrubbed: z.array(scrubbedSchema).optional().describe('The first 2,000 secrets that were replaced, and all in code'),
 });

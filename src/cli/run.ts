@@ -58,7 +58,10 @@ export function respondToRun(result: RunResult, options: ExecutionOptions): Resp
 function exitAndFields(result: RunResult): [exit: number, fields: object] {
   switch (result.outcome) {
     case 'bundle':
-      return [result.verdict.result === 'FAILED_NO_PATCH' ? 5 : exitCodeOf(result.verdict), result.verdict];
+      return [
+        result.verdict.result === 'FAILED_NO_PATCH' ? 5 : exitCodeOf(result.verdict),
+        { cause: result.cause, ...result.verdict },
+      ];
     case 'refusal':
       return [3, result.refusal];
     case 'rejected':

@@ -73,6 +73,11 @@ export function someOf(items: string[], most: number): string {
   return items.slice(0, most).join(', ') + (items.length > most ? ` and ${items.length - most} more` : '');
 }
 
+/** All of a list, as "a, b and c". */
+export function inWords(items: string[], conjunction = 'and'): string {
+  return [items.slice(0, -1).join(', '), ...items.slice(-1)].filter(Boolean).join(` ${conjunction} `);
+}
+
 /** Someone else's text as inline Markdown code, which no content can break out of. */
 export function codeSpan(text: string): string {
   const flat = text.replace(/\p{Cc}+/gu, ' ');
@@ -96,6 +101,17 @@ export function proseWithCode(text: string): string {
 /** The same with no markup at all. */
 export function asProse(text: string): string {
   return text.replace(/\s+/g, ' ').replace(/[\\`*<>[\]]|(?<!\w)_|_(?!\w)/g, '\\$&');
+}
+
+/** Undoes `asProse`. */
+export function withoutEscapes(prose: string): string {
+  return prose.replace(/\\([\\`*<>[\]_])/g, '$1');
+}
+
+/** As prose, but with each word that a page could make a link or a mention of as code. */
+export function inertProse(text: string): string {
+  const words = text.trim().split(/[\s\p{Cc}]+/u);
+  return words.map((word) => (/:\/\/|www\.|@|#\d|&#?\w+;|~~/.test(word) ? codeSpan(word) : asProse(word))).join(' ');
 }
 
 /** Someone else's text as a block of code. */

@@ -37,29 +37,16 @@ export interface Reopening extends ExecutionOptions {
  * The draft that a bundle was made from, for this case: what it has of its ticket, with its own packages and image.
  * A workspace in which nothing is reproduced yet has no manifest among its files, and gives it as `unfinished`.
  */
-export async function draftOf(
-  bundle: Tree,
-  { out, pick, maxInputBytes, signal }: Reopening,
-  given: Case,
-  unfinished?: Manifest,
-): Promise<Draft> {
+export async function draftOf(bundle: Tree, options: Reopening, given: Case, unfinished?: Manifest): Promise<Draft> {
   if (!hasTicket(bundle))
     throw usageError(
-      `${out} has neither ${PATHS.ticket} nor ${PATHS.input}, so ${PATHS.case} cannot be compiled again.`,
+      `${options.out} has neither ${PATHS.ticket} nor ${PATHS.input}, so ${PATHS.case} cannot be compiled again.`,
     );
   const manifest = unfinished ?? (await readManifest(bundle));
-  const { facts, inferred, inputs: hashes } = await readVersioned(bundle, PATHS.evidence, evidenceSchema);
-  const at = facts.find(({ kind }) => kind === 'failure');
-  const ticket = bundle.has(PATHS.ticket) ? await readVersioned(bundle, PATHS.ticket, ticketSchema) : undefined;
-  const authoring = authoringFor(manifest.language);
-  const evidence =
-    ticket && authoring
-      ? evidenceIn(ticket, authoring)
-      : await readEvidence(join(out, PATHS.input), { maxInputBytes, signal, pick, at });
+  const { facts, inferred } = await readVersioned(bundle, PATHS.evidence, evidenceSchema);
   const isLocked = (path: string): boolean =>
     !/^(app|harness|tls)\/|^(fixture\.json|failing_test\.\w+|failure_signature\.json)$/.test(path);
-  // It has been through the gate once, perhaps with an author.
-  const sufficient = requireSufficient({ ...evidence, hashes, hasAuthor: true, expect: given.expect });
+  const sufficient = await storedEvidence(bundle, options, given, manifest);
   const draft = await remakeDraft(sufficient, {
     base: {
       reference: externalImages(await readText(bundle, PATHS.dockerfile))[0] ?? '',
@@ -74,6 +61,25 @@ export async function draftOf(
   });
   const standIns = { ...ticket?.stand_ins, ...given.files };
   return withStandIns({ ...draft, manifest: { ...draft.manifest, id: draft.signature.case_id } }, standIns);
+}
+
+/** What a bundle has of its ticket. */
+export async function storedEvidence(
+  bundle: Tree,
+  { out, pick, maxInputBytes, signal }: Reopening,
+  { expect }: Case,
+  manifest?: Manifest,
+): Promise<Sufficient> {
+  const { facts, inputs: hashes } = await readVersioned(bundle, PATHS.evidence, evidenceSchema);
+  const at = facts.find(({ kind }) => kind === 'failure');
+  const ticket = bundle.has(PATHS.ticket) ? await readVersioned(bundle, PATHS.ticket, ticketSchema) : undefined;
+  const authoring = authoringFor((manifest ?? (await readManifest(bundle))).language);
+  const evidence =
+    ticket && authoring
+      ? evidenceIn(ticket, authoring)
+      : await readEvidence(join(out, PATHS.input), { maxInputBytes, signal, pick, at });
+  // It has been through the gate once, perhaps with an author.
+  return requireSufficient({ ...evidence, hashes, hasAuthor: true, expect });
 }
 
 export function hasTicket(bundle: Tree): boolean {

@@ -15,8 +15,8 @@ import { keepingComments, readBundleCase } from './emit/case.ts';
 import { coverNewHosts } from './emit/certificates.ts';
 import { addFix, type GivenFix } from './emit/fix.ts';
 import { update } from './emit/output.ts';
-import { writeReply } from './emit/reply.ts';
 import { noteScrubbed, scrubberFor, scrubCase, scrubFix, warnOfLeaks } from './emit/secrets.ts';
+import { writeSummary } from './emit/summary/write.ts';
 import { supplyForFix } from './fix-needs.ts';
 import { asMistake } from './mistaken-inputs.ts';
 import { remade } from './reopen.ts';
@@ -86,6 +86,6 @@ export async function verified(
   // First an import, and then an answer.
   for (let round = 0; round < 2 && (await supplyForFix(verdict, vendor, { ...options, out })); round++)
     verdict = await verifyBundle(out, options);
-  await writeReply(out, verdict, options);
+  await writeSummary(out, verdict, options);
   return verdict;
 }

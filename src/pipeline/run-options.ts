@@ -73,7 +73,7 @@ export type RunResult = {
   captured?: boolean;
   transcript?: TranscriptReport;
 } & (
-  | { outcome: 'bundle'; verdict: Verdict }
+  | { outcome: 'bundle'; verdict: Verdict /** As its analysis starts, in Markdown. */; cause?: string }
   | { outcome: 'refusal'; refusal: Refusal }
   /** The bundle is in `out` without the fix, which could not be used or added. */
   | { outcome: 'rejected'; problems: string[] }

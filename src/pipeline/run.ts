@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
-import { cp, readdir, realpath } from 'node:fs/promises';
+import { cp, readdir, readFile, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import { archiveAt, refuseArchive, withUnpacked } from '../bundle/archive/open.ts';
+import { causeIn } from '../bundle/cause.ts';
 import { readTree, writeTree } from '../bundle/disk.ts';
 import { kindOf } from '../bundle/kind.ts';
 import { PATHS, WORKSPACE } from '../bundle/layout.ts';
@@ -41,9 +42,12 @@ export async function runPipeline(inputs: string[], options: RunOptions): Promis
   }
 }
 
-function write(inputs: string[], options: RunOptions): Promise<RunResult> {
+async function write(inputs: string[], options: RunOptions): Promise<RunResult> {
   const work = (given: RunOptions): Promise<RunResult> => (given.accept ? performAndAccept : perform)(inputs, given);
-  return options.resume && options.patch !== undefined ? replacingFix(options, work) : work(options);
+  const result = await (options.resume && options.patch !== undefined ? replacingFix(options, work) : work(options));
+  if (result.outcome !== 'bundle' || result.kept) return result;
+  const analysis = await readFile(join(options.out, PATHS.analysis), 'utf8').catch(() => undefined);
+  return { ...result, cause: causeIn(analysis) };
 }
 
 async function perform(inputs: string[], options: RunOptions): Promise<RunResult> {

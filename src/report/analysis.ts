@@ -1,3 +1,4 @@
+import { CAUSE_HEADING, causeIn } from '../bundle/cause.ts';
 import { CODE_SPAN, toLf } from '../core/text.ts';
 
 export interface Section {
@@ -7,7 +8,7 @@ export interface Section {
 
 export type Inline = { kind: 'text' | 'code' | 'citation'; text: string };
 
-/** `likely_root_causes.md` as headings, each with its paragraphs and the items of its lists. */
+/** `likely_root_causes.md` as headings, each with its paragraphs and the items of its lists. The cause is shown apart. */
 export function sectionsOf(analysis: string): Section[] {
   const sections: Section[] = [{ heading: '', items: [] }];
   let isOpen = false;
@@ -20,7 +21,16 @@ export function sectionsOf(analysis: string): Section[] {
     else if (line.trim() !== '') items.push(item ?? line.trim());
     isOpen = !level && line.trim() !== '';
   }
+  const lead = sections.find(({ heading }) => heading === CAUSE_HEADING);
+  if (causeIn(analysis)) lead?.items.shift();
   return sections.filter(({ items }) => items.length > 0);
+}
+
+/** Without its markup. */
+export function textOf(item: string): string {
+  return inlinesOf(item)
+    .map(({ kind, text }) => (kind === 'citation' ? `[${text}]` : text))
+    .join('');
 }
 
 /** Code spans and citations. Any other markup stays the text that it is. */

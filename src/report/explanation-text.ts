@@ -1,11 +1,12 @@
+import { causeIn } from '../bundle/cause.ts';
 import type { SeenRequest } from '../bundle/verdict.ts';
 import { excerpt } from '../core/text.ts';
 import type { Explanation } from '../investigate/explain.ts';
 import { failingRun } from '../verify/discrepancy.ts';
-import { inlinesOf, sectionsOf } from './analysis.ts';
+import { sectionsOf, textOf } from './analysis.ts';
 import { renderFields } from './failure-text.ts';
 import { outcomeWord, type Paint, plain } from './terminal.ts';
-import { renderVerdict } from './verdict-text.ts';
+import { renderCause, renderVerdict } from './verdict-text.ts';
 
 const MOST_PATCH_LINES = 60;
 
@@ -20,15 +21,12 @@ export function renderExplanation(explanation: Explanation, next: string | undef
   const doubt = doubtAbout(explanation);
   const section = (heading: string, lines: string[]): string[] =>
     lines.length > 0 ? ['', paint('bold', plain(heading)), ...lines] : [];
-  const sentence = (item: string): string =>
-    inlinesOf(item)
-      .map(({ kind, text }) => (kind === 'citation' ? `[${text}]` : text))
-      .join('');
   const claims = sectionsOf(analysis ?? '').filter(({ heading }) => !['Evidence', 'Runs'].includes(heading));
   const lines = (patch ?? '').trimEnd().split('\n');
   const more = lines.length > MOST_PATCH_LINES ? `\n(${lines.length - MOST_PATCH_LINES} more lines)` : '';
   return [
     `${paint('bold', plain(id))}  ${plain(excerpt(title))}`,
+    ...renderCause(causeIn(analysis), paint),
     verdict && !doubt ? renderVerdict(verdict, paint) : `${outcomeWord(paint, 'yellow', 'NOT VERIFIED')}  ${doubt}`,
     ...section(
       'Requests before the patch',
@@ -43,7 +41,7 @@ export function renderExplanation(explanation: Explanation, next: string | undef
     ...claims.flatMap(({ heading, items }) =>
       section(
         heading || 'Causes',
-        items.map((item) => `  - ${plain(excerpt(sentence(item), 400))}`),
+        items.map((item) => `  - ${plain(excerpt(textOf(item), 400))}`),
       ),
     ),
     ...section(

@@ -6,7 +6,7 @@ import type { RunResult } from '../pipeline/run.ts';
 import { renderDryRun, renderJudged, renderUsage, renderWaiting } from './adapter-text.ts';
 import { commandLine, outcomeWord, type Paint, plain, shellWord } from './terminal.ts';
 import { renderBentTests, renderTranscript } from './transcript-text.ts';
-import { renderVerdict } from './verdict-text.ts';
+import { renderCause, renderVerdict } from './verdict-text.ts';
 
 /** `place` are the flags that each suggested command must keep. */
 export function renderRun(result: RunResult, place: string[], paint: Paint): string {
@@ -73,6 +73,7 @@ function renderOutcome(result: Exclude<RunResult, { outcome: 'dry_run' }>, place
     INFRA_ERROR: `Verify it with: ${command('faultcase-verify', result.out)}`,
   };
   return [
+    ...renderCause(result.cause, paint),
     renderVerdict(verdict, paint, verdict.result === 'FAILED_NO_PATCH' ? 'REPRODUCED' : undefined),
     `The bundle is in ${out === '.' ? 'this folder' : out}.${result.captured ? '' : ` A draft answer to the customer is in its ${PATHS.reply}.`}`,
     ...(next[verdict.result] ? [next[verdict.result]] : []),

@@ -1,9 +1,12 @@
 import type { Oracle } from '../bundle/manifest.ts';
 import type { FlakyFigures, Verdict, VerdictRun, VerdictVariation } from '../bundle/verdict.ts';
-import { gist, percent } from '../core/text.ts';
+import { excerpt, gist, percent } from '../core/text.ts';
 import { discrepancyOf, failingRun } from '../verify/discrepancy.ts';
+import { textOf } from './analysis.ts';
 import { outcomeWord, type Paint, plain } from './terminal.ts';
 import { settlementOf } from './unproven-text.ts';
+
+const LONGEST_CAUSE = 1000;
 
 export const ORACLES: Record<Oracle, string> = {
   asserted: "the scenario's own checks",
@@ -19,6 +22,11 @@ export const VARIATION_MARKS: Record<VerdictVariation['status'], Parameters<Pain
   accepted: ['yellow', '~'],
   not_covered: ['yellow', '-'],
 };
+
+/** The lines that go before a verdict. */
+export function renderCause(cause: string | undefined, paint: Paint): string[] {
+  return cause ? [`${paint('bold', 'Cause:')} ${plain(excerpt(textOf(cause), LONGEST_CAUSE))}`, ''] : [];
+}
 
 export function renderVerdict(verdict: Verdict, paint: Paint, headline: string = verdict.result): string {
   const { pre, post, control, flaky, oracle, result, static_problems: problems } = verdict;

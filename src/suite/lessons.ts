@@ -1,11 +1,11 @@
 import { readTree } from '../bundle/disk.ts';
 import { PATHS } from '../bundle/layout.ts';
-import { type AppliedPatch, type ChangedLine, withOwnPatch } from '../bundle/patch.ts';
+import { type ChangedLine, withOwnPatch } from '../bundle/patch.ts';
 import { hashBundle } from '../bundle/read.ts';
-import { readTextIfAny, subtree, type Tree } from '../bundle/tree.ts';
+import { readTextIfAny, subtree } from '../bundle/tree.ts';
 import { ContentError } from '../core/errors.ts';
-import { excerpt } from '../core/text.ts';
-import { AUTHORINGS } from '../ecosystem/authorings.ts';
+import { excerpt, withoutEscapes } from '../core/text.ts';
+import { versionChanges } from '../ecosystem/version-changes.ts';
 import { codeLines } from '../verify/source-lines.ts';
 import { savedVerdict } from './list.ts';
 import type { SuiteOptions } from './options.ts';
@@ -13,8 +13,12 @@ import { headlineOf } from './signatures.ts';
 import { type Case, Suite } from './store.ts';
 
 const MOST_LINES = 3;
-/** The sentences of an analysis that name the trigger, which a run has shown. */
-const TRIGGERS = [/^- It does so when (`+) ?(.*?) ?\1 \[/m, /^- Before that, (`+) ?(.*?) ?\1( got [\w ]+) \[/m];
+/** The sentences of an analysis that name the trigger, which a run has shown. Older ones have it all as code. */
+const TRIGGERS = [
+  /^- It does so when (`+) ?(.*?) ?\1 \[/m,
+  /^- Before that, (`+) ?(.*?) ?\1( got [\w ]+) \[/m,
+  /^- It does so when ()(.*?) \[R/m,
+];
 
 export interface Lesson {
   failure: string;
@@ -56,10 +60,11 @@ async function lessonOf(each: Case): Promise<Lesson | undefined> {
   const changed = [...patch.added, ...patch.removed]
     .map(({ path }) => path)
     .filter((path) => path.startsWith(PATHS.app));
+  const versions = await versionChanges(subtree(files, PATHS.repro), subtree(patch.tree, PATHS.repro));
   return {
     failure: excerpt(headlineOf(signature)),
-    trigger: trigger ? excerpt(trigger + answer) : null,
-    versions: await versionChanges(files, patch),
+    trigger: trigger ? excerpt(withoutEscapes(trigger) + answer) : null,
+    versions: versions.map(({ name, from = 'none', to }) => `${name} ${from} -> ${to}`),
     files: [...new Set(changed)].map((path) => path.slice(PATHS.app.length)),
     lines: (added.length > 0 ? added : removed).slice(0, MOST_LINES),
     removes: added.length === 0 && removed.length > 0,
@@ -72,18 +77,6 @@ function newIn(lines: ChangedLine[], others: ChangedLine[]): string[] {
   const known = new Set(others.map(({ text }) => text.trim()));
   const code = codeLines(lines).map(({ text }) => text.trim());
   return code.filter((text) => !known.has(text) && /\w{2}.*\w{2}/.test(text)).map((text) => excerpt(text, 100));
-}
-
-async function versionChanges(files: Tree, patch: AppliedPatch): Promise<string[]> {
-  const repro = subtree(files, PATHS.repro);
-  const authoring = AUTHORINGS.find(({ ecosystem }) => ecosystem.lockFiles.every((name) => repro.has(name)));
-  if (!authoring) return [];
-  const before = await authoring.lockedPackages(repro);
-  const after = await authoring.lockedPackages(subtree(patch.tree, PATHS.repro));
-  return after.flatMap(({ name, version, isDirect }) => {
-    const old = before.find((each) => each.name === name && each.isTop)?.version ?? 'none';
-    return isDirect && old !== version ? [`${name} ${old} -> ${version}`] : [];
-  });
 }
 
 function unlessBroken(error: unknown): undefined {

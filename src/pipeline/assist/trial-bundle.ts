@@ -7,8 +7,8 @@ import { infrastructureError } from '../../core/errors.ts';
 import { withScratch } from '../../core/scratch.ts';
 import { Scrubber } from '../../scrub/scrubber.ts';
 import { update } from '../emit/output.ts';
-import { writeReply } from '../emit/reply.ts';
 import { warnOfLeaks } from '../emit/secrets.ts';
+import { writeSummary } from '../emit/summary/write.ts';
 import { verified } from '../resume.ts';
 import type { Desk } from './desk.ts';
 
@@ -45,7 +45,7 @@ export function adoptIfProven(
       proven,
       workspace.out,
     );
-    await writeReply(workspace.out, verdict, options);
+    await writeSummary(workspace.out, verdict, options);
     return verdict;
   });
 }

@@ -1,12 +1,17 @@
-import type { Fact } from '../../bundle/evidence.ts';
-import { codeSpan, plural } from '../../core/text.ts';
+import type { Fact, Scrubbed } from '../../bundle/evidence.ts';
+import { codeSpan, inertProse, plural, withoutEscapes } from '../../core/text.ts';
 import type { ListedRun } from '../reproduce/lab.ts';
 import type { Reproduction } from '../reproduce/reproduction.ts';
 import { subjectOf } from '../ticket/draft/app.ts';
 import type { Draft } from '../ticket/draft/draft.ts';
+import { MadeUpValues } from './made-up.ts';
 import { type PinStory, pinFindings, pinUnknowns } from './pin-analysis.ts';
 
 const TITLE = '# Likely root causes\n';
+/** Assumptions that only evidence.json lists: the versions of indirect packages, and each route of the mock. */
+const DETAIL = /^No input states the versions of these|^[A-Z*]{3,} \S+ |^\* /;
+/** The type of a failure that throws nothing. Its message says it all. */
+const OUR_TYPE = /\bfaultcase\.[A-Z]\w+: /g;
 
 interface Addition {
   claims: string[];
@@ -14,18 +19,31 @@ interface Addition {
   runs: ListedRun[];
 }
 
-/** `likely_root_causes.md`. Every claim cites a fact, [E1], or a run, [R1], and both are listed below it. */
-export function renderAnalysis(draft: Draft, reproduction: Reproduction, pins?: PinStory): string {
+/**
+ * `likely_root_causes.md`, less the summary that it starts with, which needs a verdict. Every claim cites a fact, [E1],
+ * or a run, [R1], and both are listed below it.
+ */
+export function renderAnalysis(
+  draft: Draft,
+  reproduction: Reproduction,
+  scrubbed: Scrubbed[],
+  pins?: PinStory,
+): string {
   const { facts, inferred } = draft.ledger;
-  const claims = [...findings(draft, reproduction), ...(pins ? pinFindings(pins, reproduction) : [])];
+  const madeUp = new MadeUpValues(draft.evidence, reproduction.case, scrubbed);
+  const claims = [...findings(draft, reproduction, madeUp), ...(pins ? pinFindings(pins, reproduction) : [])];
   const runs = [...reproduction.experiments, ...(pins?.tried ?? [])];
   const cited = facts.filter(({ id }) => claims.some((claim) => claim.includes(`[${id}]`)));
+  const assumed = inferred.filter((each) => !DETAIL.test(each)).map((each) => inertProse(madeUp.hide(each)));
   const sections: [heading: string, items: string[]][] = [
     ['What the runs showed', claims],
-    ['Inferred, not observed', inferred.map(codeSpan)],
+    ['Inferred, not observed', assumed],
     ['Not shown', [...unknowns(reproduction), ...(pins ? pinUnknowns(pins) : [])]],
-    ['Evidence', cited.map(describeFact)],
-    ['Runs', runs.map(describeRun)],
+    ['Evidence', cited.map((fact) => describeFact({ ...fact, summary: madeUp.hide(fact.summary) }))],
+    [
+      'Runs',
+      runs.map((run) => describeRun({ ...run, setting: madeUp.hide(run.setting), ending: madeUp.hide(run.ending) })),
+    ],
   ];
   return sections.reduce((text, [heading, items]) => withItems(text, heading, items), TITLE);
 }
@@ -52,18 +70,18 @@ export function extendAnalysis(
 }
 
 export function describeFact({ id, summary, file, line }: Fact): string {
-  return `${id}: ${codeSpan(summary)} at ${codeSpan(`${file}:${line}`)}`;
+  return `${id}: ${inertProse(summary.replace(OUR_TYPE, ''))} at ${codeSpan(`${file}:${line}`)}`;
 }
 
 export function describeRun({ id, setting, ending }: ListedRun): string {
-  return `${id}: ${setting}, the code ${codeSpan(ending)}`;
+  return `${id}: ${setting}, the code ${inertProse(ending.replace(OUR_TYPE, ''))}`;
 }
 
 /** The runs that an analysis lists. Of a line that someone has reworded, all is taken as the setting. */
 export function readRuns(analysis: string): ListedRun[] {
   return [...analysis.matchAll(/^- (R\d+): (.*)$/gm)].map(([, id = '', line = '']) => {
-    const [, setting = line, , ending = ''] = /^(.*?), the code (`+)(.*)\2$/.exec(line) ?? [];
-    return { id, setting, ending: ending.trim() };
+    const [, setting = line, , ending = ''] = /^(.*?), the code (`*)(.*)\2$/.exec(line) ?? [];
+    return { id, setting, ending: withoutEscapes(ending.trim()) };
   });
 }
 
@@ -80,33 +98,30 @@ function withItems(text: string, heading: string, items: string[]): string {
     : `${text}\n## ${heading}\n\n${listOf(items)}`;
 }
 
-function findings({ evidence, ledger, app }: Draft, reproduction: Reproduction): string[] {
+function findings({ evidence, ledger, app }: Draft, reproduction: Reproduction, madeUp: MadeUpValues): string[] {
+  const told = (text: string): string => inertProse(madeUp.hide(text));
   const { signature, faults, failingRun, healthyRun, isRejection, requestCount, found } = reproduction;
   const [failure, failing] = [`[${ledger.idOf(evidence.failure)}]`, `[${failingRun}]`];
   const { source } = subjectOf(app);
   const code = source.supplied
     ? "Our reconstruction of the customer's call"
     : `The customer's code [${ledger.idOf(source)}], unchanged,`;
-  const claims = [`${code} fails with the ${codeSpan(signature.exception_type)} of their log ${failure} ${failing}.`];
-  const innermost = signature.top_frames.findLast(([module]) => module.startsWith('app/'));
-  if (innermost)
-    claims.push(
-      `The last of their own code on the stack is ${codeSpan(innermost[1])} in ${codeSpan(innermost[0])} ${failure} ${failing}.`,
-    );
+  const type = signature.exception_type;
+  const how = type.startsWith('faultcase.') ? 'as their ticket says' : `with the ${codeSpan(type)} of their log`;
+  const claims = [`${code} fails ${how} ${failure} ${failing}.`];
   for (const exchange of faults.slice(0, 10)) {
     const answer = exchange.status === 0 ? 'no response' : `status ${exchange.status}`;
     claims.push(
-      `Before that, ${codeSpan(`${exchange.method} ${exchange.url.pathname}`)} got ${answer} [${ledger.idOf(exchange)}] ${failing}.`,
+      `Before that, ${codeSpan(`${exchange.method} ${madeUp.hide(exchange.url.pathname)}`)} got ${answer} [${ledger.idOf(exchange)}] ${failing}.`,
     );
   }
-  if (found?.origin === 'stated')
-    claims.push(`It does so when ${codeSpan(found.what)} ${failing}, as case.yaml states.`);
+  if (found?.origin === 'stated') claims.push(`It does so when ${told(found.what)} ${failing}, as case.yaml states.`);
   else if (found)
     claims.push(
-      `It does so when ${codeSpan(found.what)} ${failing}. No input states that: it was ${found.proposedBy ? `proposed by ${found.proposedBy}` : 'found by trying faults'}.`,
+      `It does so when ${told(found.what)} ${failing}. No input states that: it was ${found.proposedBy ? `proposed by ${found.proposedBy}` : 'found by trying faults'}.`,
     );
   for (const { what, runId } of found?.others ?? [])
-    claims.push(`It fails in the same way when ${codeSpan(what)} [${runId}].`);
+    claims.push(`It fails in the same way when ${told(what)} [${runId}].`);
   if (healthyRun && found)
     claims.push(
       `Without the fault, the same code passes [${healthyRun}]. So the fault is enough to cause the failure.`,

@@ -35,13 +35,13 @@ export async function composeBundle(
   const { scenario, fixture, signature, case: settled } = reproduction;
   const manifest = { ...draft.manifest, control: fixture.control !== undefined };
   const bundle = mergeTrees(
-    await composeEvidence(draft, scrubbed),
+    await composeEvidence(draft, scrubbed, reproduction.found?.delivery),
     underFolder(PATHS.repro, assemble(draft, scenario, fixture)),
     treeOf({
       [PATHS.manifest]: formatJson(manifest),
       [PATHS.readme]: renderReadme(draft),
       [PATHS.signature]: formatJson(signature),
-      [PATHS.analysis]: renderAnalysis(draft, reproduction, pins),
+      [PATHS.analysis]: renderAnalysis(draft, reproduction, scrubbed, pins),
       // A checkout that converted line endings would no longer fit its patch.
       '.gitattributes': '* -text\n',
     }),
@@ -50,7 +50,11 @@ export async function composeBundle(
 }
 
 /** The part of the ticket that is carried, or else all of it as `input/`; and the facts that were taken from it. */
-export async function composeEvidence({ evidence, ledger }: Draft, scrubbed: Scrubbed[]): Promise<Tree> {
+export async function composeEvidence(
+  { evidence, ledger }: Draft,
+  scrubbed: Scrubbed[],
+  delivery?: string,
+): Promise<Tree> {
   const { carried, files, hashes = {} } = evidence;
   const { facts, inferred } = ledger;
   const cited = new Set(facts.flatMap(({ file, against }) => [file, against?.file]));
@@ -65,6 +69,7 @@ export async function composeEvidence({ evidence, ledger }: Draft, scrubbed: Scr
     facts,
     inputs: Object.fromEntries(Object.entries(hashes).filter(([file]) => !isLeftOut(file))),
     inferred,
+    delivery,
     scrubbed: scrubbed
       .filter(({ file }) => !isLeftOut(file) || isCaseName(file))
       .map(({ stand_in, ...place }) => ({ ...place, stand_in: isUsed(place.file, stand_in) ? stand_in : undefined })),

@@ -4,7 +4,7 @@ import { type Case, reproductionCaseSchema } from '../../bundle/case.ts';
 import { marked, parseCase, renderCase } from '../../bundle/case-file.ts';
 import { FORMAT_VERSION, formatVersion, readVersioned } from '../../bundle/format.ts';
 import { PATHS } from '../../bundle/layout.ts';
-import { mergeTrees, readBytes, type Tree, treeOf } from '../../bundle/tree.ts';
+import { mergeTrees, readBytes, sha256, type Tree, treeOf } from '../../bundle/tree.ts';
 import { formatJson } from '../../core/json.ts';
 import { decodeText, toLf } from '../../core/text.ts';
 
@@ -31,6 +31,16 @@ export function withCase(bundle: Tree, settled: Case, edited: string[] = []): Tr
     made: Object.fromEntries(made),
   };
   return mergeTrees(bundle, treeOf({ [PATHS.case]: text, [PATHS.compiled]: formatJson(compiled) }));
+}
+
+/** The files to write so that one which is made from the case has this text, and does not seem edited for that. */
+export async function rewritten(bundle: Tree, path: string, text: string): Promise<Record<string, string>> {
+  const compiled = bundle.has(PATHS.compiled) ? await readVersioned(bundle, PATHS.compiled, compiledSchema) : undefined;
+  if (!compiled || compiled.made[path] !== bundle.get(path)?.sha256) return { [path]: text };
+  return {
+    [path]: text,
+    [PATHS.compiled]: formatJson({ ...compiled, made: { ...compiled.made, [path]: sha256(text) } }),
+  };
 }
 
 /** A case is written anew from its data, so the comments that a person had put in it go to its end. */

@@ -1,4 +1,4 @@
-import { codeSpan } from '../../core/text.ts';
+import { codeSpan, inertProse } from '../../core/text.ts';
 import type { PinSearch } from '../fix/pins.ts';
 import type { Reproduction } from '../reproduce/reproduction.ts';
 
@@ -31,7 +31,7 @@ export function pinFindings(story: PinStory, reproduction: Reproduction): string
   if (farther.length > 0) claims.push(`It also passed with ${cite(farther)}, further from their own version.`);
   if (dropped)
     claims.push(
-      `${cite(having('passed').slice(-1))} passed once, and is not offered, since it could not then be verified: ${codeSpan(dropped)}`,
+      `${cite(having('passed').slice(-1))} passed once, and is not offered, since it could not then be verified: ${inertProse(dropped)}`,
     );
   if (!pin && having('unanswered').length > 0)
     claims.push(
@@ -40,18 +40,9 @@ export function pinFindings(story: PinStory, reproduction: Reproduction): string
   if (failed.length > 0) claims.push(`It does not pass with ${cite(failed)}.`);
   if (doubted.length > 0)
     claims.push(`The error is gone with ${cite(doubted)}, but may only be hidden. That is not offered as a fix.`);
-  if (
-    !pin &&
-    having('passed').length === 0 &&
-    misbehaves &&
-    healthyRun &&
-    !isRejection &&
-    (tried.length > 0 || !stopped)
-  ) {
-    claims.push(
-      `${found ? 'If that is what happened, the' : 'The'} cause is on the server's side: the same code and versions fail with its response [${failingRun}] and pass in the control, against a healthy server [${healthyRun}]. ${describeTried(story)}. Either the server stops sending it, or the code must handle it.`,
-    );
-  }
+  // Whose side it is on is for the summary to say.
+  if (having('passed').length === 0 && misbehaves && healthyRun && !isRejection && (tried.length > 0 || !stopped))
+    claims.push(`${describeTried(story)}.`);
   return claims;
 }
 
@@ -68,6 +59,6 @@ export function pinUnknowns(story: PinStory): string[] {
     const nearer = pin.kind === 'stated' ? ', or whether a nearer version passes too' : '';
     return [`What else changes with ${codeSpan(`${pin.name} ${pin.version}`)}${nearer}. Only this scenario was run.`];
   }
-  if (story.stopped) return [`Whether another version of ${names} passes. ${codeSpan(story.stopped)}`];
+  if (story.stopped) return [`Whether another version of ${names} passes. ${inertProse(story.stopped)}`];
   return story.tried.length > 0 ? [`Whether a version of ${names} that is not listed below passes.`] : [];
 }

@@ -1,17 +1,18 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type Fixture, fixtureSchema } from '../../bundle/fixture.ts';
 import { PATHS } from '../../bundle/layout.ts';
 import type { Refusal } from '../../bundle/refusal.ts';
 import { sha256 } from '../../bundle/tree.ts';
-import type { Verdict } from '../../bundle/verdict.ts';
 import { writeAtomically } from '../../core/atomic.ts';
-import { tryParseJson } from '../../core/json.ts';
 import { type ExecutionOptions, notice } from '../../core/options.ts';
-import { asProse, codeBlock, codeSpan, excerpt, proseWithCode } from '../../core/text.ts';
+import { asProse, codeBlock, proseWithCode } from '../../core/text.ts';
+import { listOf } from './analysis.ts';
+import type { Findings } from './summary/findings.ts';
+import type { Summary } from './summary/summary.ts';
 
 const LONGEST_PATCH_LINES = 120;
 const WRITTEN_HASH = 'analysis/reply.sha256';
+const THANKS = 'Thank you for your report.';
 const ASKS: Record<string, string> = {
   error_traceback: 'The whole error',
   code_snippet: 'The code that fails',
@@ -49,11 +50,6 @@ export function replyToRefusal({ missing, diagnosis }: Refusal): string {
   );
 }
 
-export async function writeReply(out: string, verdict: Verdict, options: ExecutionOptions): Promise<void> {
-  const fixture = tryParseJson(await readIn(out, PATHS.fixture), fixtureSchema);
-  await saveReply(out, replyToVerdict(verdict, await readIn(out, PATHS.patch), fixture), options);
-}
-
 /** Unless the user has edited the one that is there. */
 export async function saveReply(out: string, reply: string, options: ExecutionOptions): Promise<void> {
   const [earlier, hash] = [await readIn(out, PATHS.reply), await readIn(out, WRITTEN_HASH)];
@@ -69,65 +65,40 @@ function readIn(out: string, path: string): Promise<string | undefined> {
   return readFile(join(out, path), 'utf8').catch(() => undefined);
 }
 
+export const STILL_WORKING = letter(THANKS, 'We have your files, and are still working on reproducing the problem.');
+
 /** The patch is offered only where it was proven. */
-function replyToVerdict(verdict: Verdict, patch: string | undefined, fixture: Fixture | undefined): string {
-  const { result, reproduced, pre, oracle, guards } = verdict;
-  const observed = pre.find((run) => run.observed)?.observed;
-  if (!reproduced || !observed) return letter('We have your files, and are still working on reproducing the problem.');
-  const error = codeSpan(
-    `${observed.exception_type}: ${excerpt(observed.message.replace(/\s+/g, ' ').replace(/\S*\/(scenario-\w+|repro)\//g, ''))}`,
-  );
-  const isPartlyOurs = guards.some(({ name, status }) => name === 'customer_code' && status === 'flagged');
-  const faulty = [
-    ...(fixture?.routes.filter(({ script }) => script.some(({ fault }) => fault)) ?? []),
-    ...(fixture?.connections ?? []),
-  ];
-  const guess = faulty.some(({ source }) => source.kind === 'inferred')
-    ? ' We had to guess what the server did, so your case may differ.'
-    : '';
-  const seen = `${isPartlyOurs ? 'We filled in the code that we did not have, ran it' : 'We ran your code as you sent it'}, and saw the same error: ${error}.${guess || triggerOf(verdict, fixture)}`;
-  if (result !== 'VERIFIED' || patch === undefined)
-    return letter(seen, 'We do not have a tested fix yet, and will write again when we do.');
-  const outcome =
-    oracle === 'reference'
-      ? 'it gives the same result as when nothing goes wrong'
-      : 'the error no longer occurs in our test';
-  // Their own paths, and not the lock that we made.
-  const own = patch
-    .split(/^(?=--- (?:a\/repro\/|\/dev\/null))/m)
-    .filter((file) => !/^--- a\/repro\/package-lock\.json/.test(file));
-  const lines = own
-    .join('')
-    .replace(/^(--- a|\+\+\+ b)\/repro\/(app\/)?/gm, '$1/')
-    .replace(/^[-+ ] +--hash=.*\n/gm, '')
-    .split('\n');
-  const change = lines.length <= LONGEST_PATCH_LINES ? codeBlock(lines.join('\n')) : 'The change is attached.';
+export function replyToFindings({ cause, fix, tested, guessed }: Summary, findings: Findings, patch = ''): string {
+  const section = (title: string, items: string[]): string[] =>
+    items.length > 0 ? [`**${title}**`, listOf(items).trimEnd()] : [];
+  const closing = findings.fix
+    ? 'Please try the fix on your side, and tell us how it goes.'
+    : 'We will write again when we know more.';
   return letter(
-    `${seen} With this change, ${outcome}:`,
-    change,
-    'Please try it on your side, and tell us how it goes.',
+    cause,
+    fix,
+    ...(findings.fix?.files.length ? quotePatch(patch, findings) : []),
+    ...section('What we tested', tested),
+    ...section('What is not certain', guessed),
+    `${THANKS} ${closing}`,
   );
 }
 
-/** Only a status from the customer's own traffic, and only where the code passed against a healthy server. */
-function triggerOf({ control, guards }: Verdict, fixture: Fixture | undefined): string {
-  const isMet = guards.some(({ name, status }) => name === 'fault_met' && status === 'passed');
-  if (!control || control.pre.reason || !isMet || fixture?.connections?.length) return '';
-  const triggers = new Set(
-    fixture?.routes.flatMap(({ match: { method, path }, script }) =>
-      script.flatMap(({ fault }) => {
-        const status = /^http_([45]\d\d)$/.exec(fault ?? '')?.[1];
-        if (!fault) return [];
-        return status && method && path ? `${codeSpan(`${method} ${path}`)} is answered with status ${status}` : '';
-      }),
-    ),
-  );
-  const [trigger] = triggers;
-  return trigger && triggers.size === 1 ? ` It happens when ${trigger}, and not when the server is healthy.` : '';
+/** The customer's files by their own paths, and not the manifest or the lock that we made. */
+function quotePatch(patch: string, { madeUp }: Findings): string[] {
+  const own = patch
+    .split(/^(?=--- (?:a\/repro\/|\/dev\/null))/m)
+    .filter((file) => /^(--- a|\+\+\+ b)\/repro\/app\//m.test(file))
+    .join('')
+    .replace(/^(--- a|\+\+\+ b)\/repro\/app\//gm, '$1/');
+  if (own.split('\n').length > LONGEST_PATCH_LINES) return ['The change is attached.'];
+  const shown = madeUp.hideSecrets(own);
+  const note = 'Where it shows "…", we have left out a private value. Keep your own there.';
+  return [codeBlock(shown), ...(shown === own ? [] : [note])];
 }
 
 function letter(...paragraphs: string[]): string {
-  return `${['Hello,', 'Thank you for your report.', ...paragraphs].join('\n\n')}\n`;
+  return `${['Hello,', ...paragraphs].join('\n\n')}\n`;
 }
 
 function toCustomer(why: string): string {

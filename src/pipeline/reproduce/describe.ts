@@ -27,6 +27,8 @@ function actionOf(rule: Rule): string {
   if (named || fields.length > 0) return [named ?? [], fields].flat().join(' and ');
   const page = /^\s*<(!doctype|html)/i.test(text ?? '') ? 'an HTML page' : undefined;
   const body = page ?? text ?? JSON.stringify(json);
+  // A body of samples would be taken for the server's own words.
+  if (rule.source === 'inferred' && statusOf(rule) && /\bsample-/.test(body ?? '')) return `answers ${statusOf(rule)}`;
   return statusOf(rule) || body
     ? `answers ${statusOf(rule) ?? 200}${body ? ` with ${excerpt(body, 80)}` : ''}`
     : `gives ${fault ?? 'no response'}`;

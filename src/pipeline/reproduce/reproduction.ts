@@ -51,6 +51,8 @@ export interface Finding {
   origin: Origin;
   /** What the server sent was within the rules. */
   isSound?: boolean;
+  /** The same as `what`, where the search changed a request that is sent to the program. */
+  delivery?: string;
   /** Who thought of it, where no search did. */
   proposedBy?: string;
   /** Other causes with which the code failed in the same way. */
@@ -164,7 +166,11 @@ function findingOf(
 ): Omit<Finding, 'others'> | undefined {
   const [sent] = given.deliveries ?? [];
   if (rules.length === 0 && sent && !rule && (says || canPass))
-    return { what: says ?? `it is sent the ${sent.method} of case.yaml`, origin: sent.source ?? 'inferred' };
+    return {
+      what: says ?? `it is sent the ${sent.method} of case.yaml`,
+      delivery: says,
+      origin: sent.source ?? 'inferred',
+    };
   if (rules.length === 0) return undefined;
   return {
     what: rules.map(describeRule).join(', and '),

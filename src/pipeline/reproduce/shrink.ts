@@ -1,6 +1,6 @@
 import type { Case, Rule } from '../../bundle/case.ts';
 import { isTransient } from '../../bundle/faults/catalogue.ts';
-import { codeSpan } from '../../core/text.ts';
+import { inertProse } from '../../core/text.ts';
 import { HANG } from '../../signature/trace.ts';
 import { faultIn, faultName, isPlainFault, statusOf } from './compile/replies.ts';
 import { isOfConnection } from './compile/server.ts';
@@ -47,7 +47,7 @@ export async function shrink(experiment: Experiment, found: Outcome): Promise<Ou
 function tryCase(experiment: Experiment, given: Case, simpler: Rule | undefined, rule: Rule): Promise<Outcome> {
   return experiment.run(
     given,
-    simpler ? `when ${codeSpan(describeRule(simpler))}` : `unless ${codeSpan(describeRule(rule))}`,
+    simpler ? `when ${inertProse(describeRule(simpler))}` : `unless ${inertProse(describeRule(rule))}`,
   );
 }
 

@@ -6,7 +6,7 @@ import { discrepancyOf } from '../../verify/discrepancy.ts';
 import { doubtAbout } from '../explanation-text.ts';
 import { settlementOf } from '../unproven-text.ts';
 import { ORACLES } from '../verdict-text.ts';
-import { causes, quoted } from './causes.ts';
+import { causes, leadingCause, quoted } from './causes.ts';
 import { type Content, type Html, html, page } from './html.ts';
 import { runsGrid, timeline } from './runs.ts';
 
@@ -23,15 +23,20 @@ export function bundlePage(explanation: Explanation): string {
       : verdict.result === 'FAILED_NO_PATCH'
         ? ['unsure', 'REPRODUCED']
         : [(['good', 'bad', 'unsure'] as const)[exitCodeOf(verdict)], verdict.result];
-  const body = html`${banner({ tone, result, reason: doubt ?? verdict?.reason ?? '' }, title || headlineOf(signature), id)}${[
+  const body = html`${banner({ tone, result, reason: doubt ?? verdict?.reason ?? '' }, title || headlineOf(signature), id, leadingCause(explanation))}${[
     verdict && tone === 'bad' && definitions(Object.entries(discrepancyOf(verdict))),
     sectionsOfBundle(doubt ? { ...explanation, verdict: null, fields: [] } : explanation, ''),
   ]}`;
   return page(`${result}: ${id}`, body);
 }
 
-export function banner(outcome: { tone: Tone; result: string; reason: string }, title: string, name: string): Html {
-  return html`<header><p class="name">faultcase · ${name}</p><h1>${title}</h1><div class="verdict ${outcome.tone}"><strong>${outcome.result}</strong><p>${outcome.reason}</p></div></header>`;
+export function banner(
+  outcome: { tone: Tone; result: string; reason: string },
+  title: string,
+  name: string,
+  lead?: Content,
+): Html {
+  return html`<header><p class="name">faultcase · ${name}</p><h1>${title}</h1>${lead}<div class="verdict ${outcome.tone}"><strong>${outcome.result}</strong><p>${outcome.reason}</p></div></header>`;
 }
 
 export function definitions(rows: [string, string | null | undefined | false][]): Content {

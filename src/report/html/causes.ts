@@ -1,6 +1,13 @@
+import { causeIn } from '../../bundle/cause.ts';
 import type { Explanation, Quote } from '../../investigate/explain.ts';
 import { inlinesOf, sectionsOf } from '../analysis.ts';
 import { type Content, type Html, html } from './html.ts';
+
+export function leadingCause({ analysis }: Explanation): Content {
+  const inlines = inlinesOf(causeIn(analysis) ?? '').filter(({ kind, text }) => kind !== 'citation' && text);
+  const prose = inlines.map(({ kind, text }) => (kind === 'code' ? html`<code>${text}</code>` : text));
+  return prose.length > 0 && html`<p><b>Cause:</b> ${prose}</p>`;
+}
 
 /** The analysis, each citation a link to the line or the run that it rests on. `prefix` keeps anchors apart on one page. */
 export function causes({ analysis, facts }: Explanation, prefix: string): Content {

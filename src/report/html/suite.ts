@@ -2,6 +2,7 @@ import type { CaseResult, SuiteReport } from '../../bundle/suite-report.ts';
 import type { Explanation } from '../../investigate/explain.ts';
 import { tagsOf } from '../suite-text.ts';
 import { banner, definitions, sectionsOfBundle, type Tone } from './bundle.ts';
+import { leadingCause } from './causes.ts';
 import { type Html, html, page } from './html.ts';
 import { runsGrid } from './runs.ts';
 
@@ -38,6 +39,6 @@ function row(each: CaseResult, explanation: Explanation | undefined, at: number)
     explanation &&
       status === 'failed' &&
       html`<p class="note">Below is the bundle's own saved verdict, and not that failure.</p>`,
-    explanation ? sectionsOfBundle(explanation, `c${at}-`) : verdict && runsGrid(verdict),
+    explanation ? [leadingCause(explanation), sectionsOfBundle(explanation, `c${at}-`)] : verdict && runsGrid(verdict),
   ]}</details>`;
 }

@@ -72,7 +72,7 @@ async function observeWithout(
   { case: given, match }: Outcome & { match: Match },
   faults: Rule[],
 ): Promise<{ observed?: Observed; case: Case }> {
-  const setting = `without ${[...new Set(faults.map((rule) => faultName({ ...rule, times: undefined })))].join(' and ')}`;
+  const setting = `without the ${faults.length > 1 ? 'faults' : 'fault'}`;
   const healthy = without(given, faults);
   // An error that it logs beside the failure, it may log against a healthy server too.
   const { tolerate } = match.scenario;

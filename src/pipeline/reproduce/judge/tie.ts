@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { type Rule, secondsOf } from '../../../bundle/case.ts';
 import type { ReplyFault } from '../../../bundle/faults/fault.ts';
 import type { JournalEntry } from '../../../bundle/run-report.ts';
-import { codeSpan } from '../../../core/text.ts';
+import { inertProse } from '../../../core/text.ts';
 import { faultIn, statusOf } from '../compile/replies.ts';
 import { isOfConnection } from '../compile/server.ts';
 import { describeRule } from '../describe.ts';
@@ -41,7 +41,7 @@ export async function tieToRequests(experiment: Experiment, found: Outcome): Pro
           ...server.filter((each) => each.recorded && each !== tied),
         ]
       : server;
-    const outcome = await experiment.run({ ...best.case, server: ordered }, `when ${codeSpan(describeRule(tied))}`);
+    const outcome = await experiment.run({ ...best.case, server: ordered }, `when ${inertProse(describeRule(tied))}`);
     if (reproduces(outcome) && outcome.distance.log <= best.distance.log) best = outcome;
   }
   return best;

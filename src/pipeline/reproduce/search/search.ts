@@ -1,7 +1,7 @@
 import type { Rule } from '../../../bundle/case.ts';
 import { DEFAULT_SEARCH_TIMEOUT_MS } from '../../../core/limits.ts';
 import { step } from '../../../core/options.ts';
-import { codeSpan } from '../../../core/text.ts';
+import { inertProse } from '../../../core/text.ts';
 import { runTrials } from '../../../trials/trials.ts';
 import { faultName } from '../compile/replies.ts';
 import { describeRule } from '../describe.ts';
@@ -129,7 +129,11 @@ export async function tryChanges(experiment: Experiment, changes: Change[]): Pro
   const { jobs, signal } = experiment.lab.options;
   const run = (change: Change, stop?: AbortSignal): Promise<Outcome> => {
     const extraMs = change.rule ? 3 * (change.waitMs ?? 0) + (change.weight >= 4 ? PATIENCE_MS : 0) : QUICK_MS;
-    return experiment.run(change.case, `when ${codeSpan(describe(change))}`, { isSearch: true, extraMs, signal: stop });
+    return experiment.run(change.case, `when ${inertProse(describe(change))}`, {
+      isSearch: true,
+      extraMs,
+      signal: stop,
+    });
   };
   const trials = changes.map((change) => (stop: AbortSignal) => run(change, stop));
   const outcomes = await runTrials({ trials, jobs, signal });

@@ -1,0 +1,148 @@
+// The cause in two sentences: what happens, and whose side that is on. Everything that tells of a cause quotes these.
+import { posix } from 'node:path';
+import { codeSpan, excerpt, gist, inertProse, plural } from '../../../core/text.ts';
+import { EXIT, HANG, OUT_OF_MEMORY } from '../../../signature/trace.ts';
+import { symptomsOf } from '../../ticket/gate/symptoms.ts';
+import { type Findings, packageFrames } from './findings.ts';
+import { nameRequest, type Trigger } from './trigger.ts';
+
+const CODE = "the application's code";
+/** No package raises these to report a server's answer. */
+const SLIPS = /^(Type|Range|Assertion|UnicodeDecode)Error$/;
+const ENDINGS: Record<string, string> = {
+  [HANG]: 'stops making progress',
+  [EXIT]: 'exits with an error',
+  [OUT_OF_MEMORY]: 'runs out of memory',
+};
+
+type Sentences = [what: string, side: string];
+
+export function causeOf(findings: Findings, trigger: Trigger | undefined): string {
+  const [what, side] = trigger ? withTrigger(findings, trigger) : withoutTrigger(findings);
+  return [what, sideOfVersion(findings) ?? side].map((text) => `${text[0]?.toUpperCase()}${text.slice(1)}.`).join(' ');
+}
+
+/** A run in which only the version differs outweighs whatever the trace suggests. */
+function sideOfVersion({ fix }: Findings): string | undefined {
+  const [change] = fix?.files.length === 0 ? fix.versions : [];
+  if (!change?.from) return undefined;
+  const { name, from, to } = change;
+  return `the cause is on the side of the package ${codeSpan(name)}: in the same test, the same code fails with version ${from} and passes with ${to}`;
+}
+
+function withTrigger(findings: Findings, trigger: Trigger): Sentences {
+  const { line = CODE, sdk } = findings;
+  const when = `the failure ${trigger.isGuess ? 'most likely ' : ''}happens when the server ${trigger.says}`;
+  if (sdk && tripsOver(findings, trigger)) {
+    const called = findings.line ? `, called from ${line},` : '';
+    const server = trigger.kind === 'valid' ? 'that answer is valid' : 'that answer is only the trigger';
+    return [
+      `${when}, and ${nameSdk(findings)}${called} assumes ${assumptionOf(findings, trigger)}`,
+      `${server}: the error itself comes from inside the package${placeInSdk(findings)}, which points to a bug there and not in ${CODE}`,
+    ];
+  }
+  if (trigger.kind === 'rejection') return rejected(findings, trigger, when);
+  if (sdk)
+    return [
+      `${when}, and ${line} does not recover from that`,
+      `${startOf(trigger)}, and ${nameSdk(findings)} reports it`,
+    ];
+  return [
+    `${when}, and ${line} assumes ${assumptionOf(findings, trigger)}`,
+    `${startOf(trigger)}; the failure that follows is in ${CODE}, which does not allow for it`,
+  ];
+}
+
+/** Whether the package slipped on the answer, as opposed to reporting it. */
+function tripsOver({ nature, failure }: Findings, { kind }: Trigger): boolean {
+  if (nature === 'crash' || kind === 'valid') return true;
+  return kind !== 'connection' && SLIPS.test(failure.type);
+}
+
+function assumptionOf({ failure }: Findings, { kind }: Trigger): string {
+  if (kind === 'connection') return 'that a whole answer arrives in time';
+  if (symptomsOf(failure).isUnparsed) return 'that the body is JSON';
+  if (kind === 'data') return 'otherwise';
+  return kind === 'error' || kind === 'rejection' ? 'that the request succeeded' : 'an answer of another form';
+}
+
+function startOf({ kind, request }: Trigger): string {
+  if (kind === 'valid') return 'that answer is valid, so the server is not at fault';
+  if (kind === 'data') return 'the data comes from the server, and we cannot tell whether its API allows it';
+  if (kind === 'connection') return "the trouble starts on the server's side or in the network";
+  return request.status === 429 ? "the rate limit is on the server's side" : "the trouble starts on the server's side";
+}
+
+function rejected(findings: Findings, trigger: Trigger, when: string): Sentences {
+  const { line = CODE, sdk, requests } = findings;
+  const before = requests.find(({ n }) => n === trigger.request.n - 1);
+  const isRedirected = [301, 302, 303, 307, 308].includes(before?.status ?? 0);
+  const through = sdk ? ` through ${nameSdk(findings)}` : '';
+  return [
+    `${when}${isRedirected ? ' after a redirect' : ''}, and ${line} expects it to be accepted`,
+    `that points to the client's side, at ${blamedPart(trigger)} that ${CODE} sends${through}, and not to an outage of the server`,
+  ];
+}
+
+function blamedPart({ request: { status }, rule }: Trigger): string {
+  const headers = Object.entries(rule?.when?.headers ?? {});
+  const [only] = headers.length === 1 ? headers : [];
+  if (only) return `the ${codeSpan(only[0])} header of the request`;
+  if (status === 401 && headers.length > 0 && headers.every(([, value]) => value === null))
+    return 'the missing credentials of the request';
+  if (status === 401) return 'the credentials';
+  return status === 404 || status === 405 ? 'the address of the request' : 'the request';
+}
+
+function withoutTrigger(findings: Findings): Sentences {
+  const { requests, fixture, delivery } = findings;
+  const what = symptomOf(findings);
+  const side = sideOfClient(findings);
+  if (fixture?.deliveries?.length) {
+    const when = delivery ? `, most likely because ${inertProse(findings.madeUp.hide(delivery))}` : '';
+    return [`on an incoming request, ${what}${when}`, side];
+  }
+  const last = requests.at(-1);
+  if (!last) return [what, `no request is made before that, so the server plays no part, and ${side}`];
+  const answered =
+    last.n > 1
+      ? `${plural(last.n, 'request')}, the last of them ${nameRequest(findings, last)}`
+      : nameRequest(findings, last);
+  return [`after the server has answered ${answered}, ${what}`, `it takes no error from the server, so ${side}`];
+}
+
+function symptomOf(findings: Findings): string {
+  const { failure, evidence, line = CODE, sdk, nature, madeUp } = findings;
+  const literal = (text: string): string => codeSpan(excerpt(madeUp.hideSecrets(text)));
+  const { printed, expected } = evidence?.wrongOutput ?? {};
+  if (printed) return `the program prints ${literal(printed)}${expected ? ` in place of ${literal(expected)}` : ''}`;
+  const ending = ENDINGS[failure.type];
+  if (ending) return `the program ${ending}${findings.line ? ` at ${line}` : ''}`;
+  if (failure.type.startsWith('faultcase.')) return 'the program gives the wrong result';
+  const error = `"${inertProse(gist(madeUp.hideSecrets(failure.message), 200) || failure.type)}"`;
+  if (!sdk) return `${line} fails with ${error}`;
+  if (nature === 'load') return `${line} cannot load ${nameSdk(findings)}, and fails with ${error}`;
+  return `${nameSdk(findings)} ${nature === 'crash' ? 'crashes on' : 'turns down'} the call from ${line} with ${error}`;
+}
+
+function sideOfClient(findings: Findings): string {
+  const { sdk, nature, fix, requests, failure } = findings;
+  if (nature === 'load') return 'the cause is in how the packages are installed or loaded';
+  if (sdk && nature === 'crash')
+    return `the cause is in the package${placeInSdk(findings)} or in what ${CODE} gives it`;
+  // A hang has no trace that would clear the packages.
+  if (failure.type === HANG && !fix) return `the cause is most likely in ${CODE} or a package that it uses`;
+  const isSure = fix !== undefined || (!sdk && requests.every(({ source }) => source !== 'inferred'));
+  return `the cause is ${isSure ? '' : 'most likely '}in ${sdk ? `how ${CODE} uses the package` : CODE}`;
+}
+
+/** With its version only where that is the customer's own. */
+function nameSdk({ sdk, evidence }: Findings): string {
+  const { name = '', version } = sdk ?? {};
+  return codeSpan(name) + (evidence?.versionOf(name)?.version === version ? ` ${version}` : '');
+}
+
+function placeInSdk({ evidence, sdk }: Findings): string {
+  const frame = evidence && packageFrames(evidence).findLast(({ path }) => path.includes(`/${sdk?.name}/`));
+  return frame ? ` (line ${frame.line} of its ${codeSpan(posix.basename(frame.path))})` : '';
+}

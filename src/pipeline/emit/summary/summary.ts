@@ -1,0 +1,128 @@
+import type { Fixture } from '../../../bundle/fixture.ts';
+import { codeSpan, inWords } from '../../../core/text.ts';
+import { causeOf } from './cause.ts';
+import type { Findings } from './findings.ts';
+import { faultNamed, type Trigger, triggerOf } from './trigger.ts';
+
+/** The variations that mean something to a reader, by their names in a verdict. */
+const VARIATIONS: Record<string, string> = {
+  control: 'a healthy server',
+  fault_never_clears: 'a server that does not recover',
+  other_fault: 'other server errors',
+  no_answer: 'a server that never answers',
+  bad_certificate: 'a forged certificate',
+  foreign_redirect: 'a redirect to an unknown host',
+  bad_signature: 'a forged signature',
+};
+
+/** What the reply and the analysis both start with, as Markdown. It claims only what runs showed. */
+export interface Summary {
+  cause: string;
+  fix: string;
+  tested: string[];
+  guessed: string[];
+}
+
+export function summarise(findings: Findings): Summary {
+  const trigger = triggerOf(findings);
+  return {
+    cause: causeOf(findings, trigger),
+    fix: describeFix(findings),
+    tested: [describeReproduction(findings, trigger), ...describeFixRuns(findings)],
+    guessed: [...guessesOfServer(findings, trigger), ...describeRivals(findings), ...guessesOfProgram(findings)],
+  };
+}
+
+function describeFix({ fix, verdict }: Findings): string {
+  if (verdict.result === 'FAILED_UNPROVEN')
+    return 'We do not have a tested fix yet. One change makes the failure go away, and we are checking that its result is right.';
+  if (!fix) return 'We do not have a tested fix yet.';
+  const steps = [
+    ...fix.versions.map(({ name, to }) => `use version ${to} of ${codeSpan(name)}`),
+    ...(fix.files.length > 0 ? [`change ${inWords(fix.files.map(codeSpan))}`] : []),
+  ];
+  return `The fix is to ${inWords(steps) || 'change the versions of the packages'}.`;
+}
+
+function describeReproduction(
+  { verdict, requests, fixture, evidence, case: given }: Findings,
+  trigger?: Trigger,
+): string {
+  const { pre, control, guards } = verdict;
+  const isAltered = guards.some(({ name, status }) => name === 'customer_code' && status === 'flagged');
+  const isAddedTo = [given.prelude, given.setup, given.call].some(Boolean);
+  let code = 'the code as it was sent';
+  if (isAltered || isAddedTo) code = 'the code inside a small program of our own';
+  if (evidence?.sources.every(({ supplied }) => supplied)) code = 'our own reconstruction of the call';
+  let setting = '';
+  if (requests.length > 0) setting = ' against a simulated server';
+  if (fixture?.deliveries?.length) setting = ' with a simulated sender';
+  const matches = pre.filter(({ signature_match }) => signature_match).length;
+  const often = matches < pre.length ? ` in ${matches} of ${pre.length} runs` : '';
+  const healthy = trigger && control && !control.pre.reason ? ' With a healthy server, the same code passes.' : '';
+  return `We ran ${code}${setting} and got the same failure${often}.${healthy}`;
+}
+
+function describeFixRuns({ fix, verdict: { oracle, variations, control } }: Findings): string[] {
+  if (!fix) return [];
+  const result = oracle === 'reference' && control ? ', and the result is the same as when nothing goes wrong' : '';
+  const passed = variations.flatMap(({ name, status }) => (status === 'passed' && VARIATIONS[name]) || []);
+  const also = passed.length > 0 ? [`We also checked how the fix behaves with ${inWords([...new Set(passed)])}.`] : [];
+  return [`With the fix, the failure is gone${result}.`, ...also];
+}
+
+function guessesOfServer({ requests, fixture, fix }: Findings, trigger?: Trigger): string[] {
+  if (fixture?.deliveries?.some(({ source }) => source.kind === 'inferred') && !trigger)
+    return ['We had no recording of the incoming request, so we made one up. The real one may differ.'];
+  if (!trigger) {
+    const isMadeUp = requests.some(({ source }) => source === 'inferred');
+    return isMadeUp
+      ? ["We had no recording of the server's answers, so we made them up. The real ones may differ."]
+      : [];
+  }
+  const guesses: string[] = [];
+  if (trigger.isGuess)
+    guesses.push(
+      'We had to guess what the server did, from the report. Our guess gives the same failure, but the real answer may differ.',
+    );
+  else if (trigger.request.source === 'inferred')
+    guesses.push('The status comes from the reported error. The rest of the answer is our guess.');
+  if (trigger.kind === 'rejection' && fix)
+    guesses.push(
+      'Our simulated server accepts the changed request. Only a try against the real one can confirm that it does too.',
+    );
+  if (trigger.kind === 'error') guesses.push('Our test does not show why the server answered that way.');
+  return guesses;
+}
+
+function describeRivals({ fixture, verdict, fix }: Findings): string[] {
+  const rivals = fixture?.rivals ?? [];
+  if (rivals.length === 0) return [];
+  const isLeft = ({ when }: { when: string }): boolean =>
+    verdict.variations.some(({ status, detail }) => status === 'not_covered' && detail.includes(when));
+  const actions = (some: typeof rivals): string => inWords([...new Set(some.map(actionOfRival))], 'or');
+  const left = fix ? rivals.filter(isLeft) : [];
+  const caveat = left.length > 0 ? ` The fix does not help when it ${actions(left)}.` : '';
+  return [`The same failure appears when the server ${actions(rivals)}, so we cannot rule that out.${caveat}`];
+}
+
+function actionOfRival({ routes, connections = [] }: NonNullable<Fixture['rivals']>[number]): string {
+  const reply = routes.flatMap(({ script }) => script).findLast(({ fault }) => fault);
+  const status = reply?.steps.find(({ respond }) => respond)?.respond?.status ?? 200;
+  const fault = faultNamed(reply?.fault ?? connections[0]?.fault);
+  return fault?.says ?? (status >= 300 ? `gives another answer with status ${status}` : 'gives certain other answers');
+}
+
+function guessesOfProgram({ case: given, sdk, evidence }: Findings): string[] {
+  const isInferred = (key: string): boolean => given.source?.[key] === 'inferred';
+  const unset = Object.keys(given.env ?? {}).filter((name) => given.env?.[name] === null && isInferred(`env.${name}`));
+  const guesses: string[] = [];
+  if (unset.length > 0)
+    guesses.push(`The failure needs ${inWords(unset.map(codeSpan))} to be unset, so we assumed that.`);
+  if (given.clock && isInferred('clock'))
+    guesses.push('The failure depends on the time, so we set the clock to bring it on.');
+  if (['call', 'stdin', 'files'].some(isInferred)) guesses.push('We made up the input that the code was run with.');
+  if (sdk && evidence?.versionOf(sdk.name)?.version !== sdk.version)
+    guesses.push(`We tested with version ${sdk.version} of ${codeSpan(sdk.name)}, which may not be the one in use.`);
+  return guesses;
+}

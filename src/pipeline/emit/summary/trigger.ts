@@ -1,0 +1,119 @@
+import { STATUS_CODES } from 'node:http';
+import type { Rule } from '../../../bundle/case.ts';
+import { FAULTS, isTransient } from '../../../bundle/faults/catalogue.ts';
+import { bodyOf, contentTypeOf, type Fault, isSound } from '../../../bundle/faults/fault.ts';
+import type { SeenRequest } from '../../../bundle/verdict.ts';
+import { codeSpan, excerpt, inertProse } from '../../../core/text.ts';
+import { faultIn, faultName } from '../../reproduce/compile/replies.ts';
+import { refuses } from '../../reproduce/judge/tie.ts';
+import { symptomsOf } from '../../ticket/gate/symptoms.ts';
+import type { Findings } from './findings.ts';
+
+const SHORTEST_REASON = 10;
+
+/** What the server does that brings the failure on. */
+export interface Trigger {
+  /**
+   * It turns the request down; reports trouble of its own; gives no whole answer; gives a broken one; gives one with
+   * other data than the code needs; or does nothing wrong.
+   */
+  kind: 'rejection' | 'error' | 'connection' | 'broken' | 'data' | 'valid';
+  /** Completes "the server ...". */
+  says: string;
+  request: SeenRequest;
+  rule?: Rule;
+  /** Nothing that the customer sent shows it. */
+  isGuess: boolean;
+}
+
+export function triggerOf(findings: Findings): Trigger | undefined {
+  const request = findings.requests.findLast(({ fault }) => fault);
+  if (!request) return undefined;
+  const rule = findings.case.server?.findLast((each) => faultName(each) === request.fault);
+  const fault = (rule && faultIn(rule)) ?? faultNamed(request.fault);
+  const isInError = (request.status ?? 0) >= 400 && request.status === symptomsOf(findings.failure).status;
+  const tries = findings.requests.filter((each) => each.fault === request.fault && each.url === request.url);
+  return {
+    kind: kindOf(request, rule, fault),
+    says:
+      actionOf(findings, request, rule, fault) +
+      reasonOf(findings, request, rule) +
+      (tries.length > 1 ? ', also on a retry' : ''),
+    request,
+    rule,
+    isGuess: request.source === 'inferred' && !isInError,
+  };
+}
+
+/** A status names several faults of the catalogue, and so none. */
+export function faultNamed(name: string | null | undefined): Fault | undefined {
+  return name?.startsWith('http_') ? undefined : FAULTS.find((each) => each.name === name);
+}
+
+/** Such as `GET /v2/rates`. A host, a query and the calls of our own reconstruction may all be made up. */
+export function nameRequest({ evidence, madeUp }: Findings, { method, url, source }: SeenRequest): string {
+  const isOurs = source === 'inferred' && evidence?.sources.every(({ supplied }) => supplied);
+  if (isOurs || !URL.canParse(url)) return 'the request';
+  return codeSpan(`${method} ${excerpt(madeUp.hideInPath(new URL(url).pathname), 100)}`);
+}
+
+function kindOf({ status, fault: name }: SeenRequest, rule?: Rule, fault?: Fault): Trigger['kind'] {
+  if (status === null || (fault && fault.family !== 'answer')) return 'connection';
+  if (status === 204 || (fault && isSound(fault))) return 'valid';
+  if (name === 'error_event' || status >= 500 || isTransient(`http_${status}`)) return 'error';
+  if (fault) return 'broken';
+  if (status >= 400 || (rule?.when && refuses(rule))) return 'rejection';
+  return name === 'html_page' ? 'broken' : 'data';
+}
+
+function actionOf(findings: Findings, request: SeenRequest, rule?: Rule, fault?: Fault): string {
+  const { method, status } = request;
+  if (method === 'CONNECT') return fault?.says ?? 'cannot be reached';
+  const named = nameRequest(findings, request);
+  if (fault && status !== 204) return `gets ${named} and ${fault.says}`;
+  if (status === null) return `gives no answer to ${named}`;
+  const fields = fieldsOf(findings, rule);
+  if (fields.length > 0) return `answers ${named} with ${fields.join(' and ')}`;
+  const reason = STATUS_CODES[status] ? ` (${STATUS_CODES[status]})` : '';
+  return `answers ${named} with status ${status}${reason}${bodyNote(findings, request)}`;
+}
+
+/** The server's own words, as far as the customer's error repeats them. */
+function reasonOf({ failure, madeUp }: Findings, { status }: SeenRequest, rule?: Rule): string {
+  const texts = [...stringsIn(rule?.json), ...(rule?.text?.split(/<[^<>]*>/) ?? [])].map((text) => text.trim());
+  const repeated = texts.filter((text) => text.length >= SHORTEST_REASON && failure.message.includes(text));
+  const [reason] = repeated.filter((text) => !text.includes('://')).sort((a, b) => b.length - a.length);
+  if (!reason || reason.includes(STATUS_CODES[status ?? 0] ?? '\0')) return '';
+  return `, saying "${inertProse(excerpt(madeUp.hideSecrets(reason), 200))}"`;
+}
+
+function stringsIn(value: unknown): string[] {
+  if (typeof value === 'string') return [value];
+  return value && typeof value === 'object' ? Object.values(value).flatMap(stringsIn) : [];
+}
+
+function fieldsOf({ madeUp }: Findings, { set = {}, unset = [], source }: Partial<Rule> = {}): string[] {
+  // Which item of a list it was in our run says nothing.
+  const nameOf = (path: string): string =>
+    path ? codeSpan(madeUp.hide(path.replace(/\.\d+(?=\.|$)/g, '[]'))) : 'its body';
+  const describe = (value: unknown): string => {
+    const text = JSON.stringify(value);
+    const isPlain = /^(null|true|false|0|""|\[\]|\{\})$/.test(text);
+    return isPlain || source === 'stated' ? codeSpan(excerpt(text, 40)) : 'an unexpected value';
+  };
+  return [
+    ...Object.entries(set).map(([path, value]) => `${describe(value)} for ${nameOf(path)}`),
+    ...unset.map((path) => `no ${nameOf(path)}`),
+  ];
+}
+
+/** The body matters where the code could not parse it, or where the status alone is a success. */
+function bodyNote({ fixture, failure }: Findings, { fault, status }: SeenRequest): string {
+  const replies = fixture?.routes.flatMap(({ script }) => script).filter((reply) => reply.fault === fault);
+  const response = replies?.at(-1)?.steps.find(({ respond }) => respond)?.respond;
+  const isSuccess = (status ?? 0) < 300;
+  if (!response || !(isSuccess || symptomsOf(failure).isUnparsed)) return '';
+  if (bodyOf(response).length === 0) return ' and no body';
+  if (/html/.test(contentTypeOf(response) ?? '')) return ' and an HTML page';
+  return symptomsOf(failure).isUnparsed ? ' and a body that is not JSON' : ' and other data than usual';
+}
