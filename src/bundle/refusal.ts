@@ -15,7 +15,9 @@ export const MISSING_KINDS = [
   'code_snippet',
   'credentials_scope',
   'source_file',
+  'private_package',
   'unsupported_language',
+  'unsupported_runtime',
   'unsupported_protocol',
   'no_matching_fault',
 ] as const;
@@ -33,6 +35,14 @@ export const refusalSchema = z.object({
   reproducible: z.literal(false),
   missing: z.array(missingSchema).min(1),
   hypotheses: z.array(z.string()),
+  recorder: z
+    .object({
+      file: z.string(),
+      entry: z.string().optional().describe('The file that starts the program, where the trace shows it'),
+      command: z.string(),
+    })
+    .optional()
+    .describe('Written beside this file, where a recording of a failing run would supply what is missing'),
   diagnosis: z
     .object({ by: z.string(), tested: z.literal(false), text: z.string() })
     .optional()
@@ -43,5 +53,5 @@ export type Refusal = z.infer<typeof refusalSchema>;
 
 /** Whether faultcase itself falls short, so that no other input would help. */
 export function isOurLimit(missing: { kind: string }[]): boolean {
-  return missing[0]?.kind === 'unsupported_protocol';
+  return missing.some(({ kind }) => kind.startsWith('unsupported_'));
 }

@@ -5,7 +5,6 @@ import { PATHS } from '../bundle/layout.ts';
 import { treeOf } from '../bundle/tree.ts';
 import type { Verdict } from '../bundle/verdict.ts';
 import type { GivenFile } from '../core/given-file.ts';
-import { formatJson } from '../core/json.ts';
 import { DEFAULT_SEARCH_TIMEOUT_MS } from '../core/limits.ts';
 import { notice, step } from '../core/options.ts';
 import { decodeText, excerpt } from '../core/text.ts';
@@ -18,11 +17,11 @@ import { withGain } from './emit/gained.ts';
 import { publish } from './emit/output.ts';
 import { offerPin } from './emit/pin.ts';
 import { type PinStory, pinOf } from './emit/pin-analysis.ts';
-import { replyToRefusal } from './emit/reply.ts';
+import { replyToRefusal } from './emit/refusal-reply.ts';
 import { noteScrubbed, scrubFix, warnOfLeaks } from './emit/secrets.ts';
 import { searchPins } from './fix/pins.ts';
 import { asMistake } from './mistaken-inputs.ts';
-import { composeRefusal } from './refuse.ts';
+import { composeRefusal, refusalFiles } from './refuse.ts';
 import { readVendor } from './reproduce/baseline/vendor.ts';
 import { Lab } from './reproduce/lab.ts';
 import { orWithNewerPackages } from './reproduce/newer-packages.ts';
@@ -111,7 +110,7 @@ export async function makeBundle(
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
     const refusal = composeRefusal(error, evidence);
-    await publish(treeOf({ [PATHS.refusal]: formatJson(refusal), [PATHS.reply]: replyToRefusal(refusal) }), out, force);
+    await publish(treeOf({ ...(await refusalFiles(refusal)), [PATHS.reply]: replyToRefusal(refusal) }), out, force);
     return { outcome: 'refusal', out, refusal };
   }
 }

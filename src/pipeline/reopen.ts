@@ -59,7 +59,7 @@ export async function draftOf(bundle: Tree, options: Reopening, given: Case, unf
       (assumption) => unfinished || (OF_PACKAGES.test(assumption) && !/^[A-Z*]+ \S+ /.test(assumption)),
     ),
   });
-  const standIns = { ...ticket?.stand_ins, ...given.files };
+  const standIns = { ...sufficient.carried?.stand_ins, ...given.files };
   return withStandIns({ ...draft, manifest: { ...draft.manifest, id: draft.signature.case_id } }, standIns);
 }
 

@@ -18,6 +18,7 @@ import { dismiss, handOver, keepFix, prepareToFix } from './assist/hand-over.ts'
 import { requireReplaceable, update } from './emit/output.ts';
 import { makeBundle, type Outcome } from './make.ts';
 import { noInput, ticketIn } from './mistaken-inputs.ts';
+import { REFUSAL_FILES } from './refuse.ts';
 import { replacingFix, replacingRun } from './replace.ts';
 import { resumeBundle } from './resume.ts';
 import { isCaptured, resumeCaptured } from './resume-captured.ts';
@@ -118,8 +119,9 @@ async function goOn(inputs: string[], patch: GivenFile | undefined, options: Run
   const [hasBundle, hasWorkspace] = [PATHS.manifest, WORKSPACE.state].map((path) => existsSync(join(out, path)));
   if (!hasBundle && !hasWorkspace) {
     // A refusal holds nothing of the user's, so going on from one is starting again.
-    const names = await readdir(out).catch(() => []);
-    if (names.filter((name) => name !== PATHS.reply).join() !== PATHS.refusal) nothingToResume(out);
+    const names = await readdir(out).catch((): string[] => []);
+    const isOurs = (name: string): boolean => name === PATHS.reply || REFUSAL_FILES.includes(name);
+    if (!names.includes(PATHS.refusal) || !names.every(isOurs)) nothingToResume(out);
     return start(inputs, patch, { ...options, force: true });
   }
   if (options.with) notice(options, '--with has no effect on a bundle that is resumed. --force makes it anew.');

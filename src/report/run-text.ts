@@ -30,7 +30,7 @@ function renderOutcome(result: Exclude<RunResult, { outcome: 'dry_run' }>, place
     result.kept &&
     `${out} holds ${result.kept}, so it was left as it was. To keep this result too, use another folder.`;
   if (result.outcome === 'refusal') {
-    const { diagnosis, missing } = result.refusal;
+    const { diagnosis, missing, recorder } = result.refusal;
     const headline = isOurLimit(missing)
       ? 'This is a limit of faultcase, not of the inputs.'
       : 'These inputs are not enough.';
@@ -43,6 +43,7 @@ function renderOutcome(result: Exclude<RunResult, { outcome: 'dry_run' }>, place
       ...(diagnosis ? [plain(`Untested diagnosis, by ${diagnosis.by}: ${diagnosis.text}`)] : []),
       kept ??
         `The list is in ${shellWord(join(result.out, PATHS.refusal))}${result.captured ? '' : `, and a draft answer in ${PATHS.reply} beside it`}.`,
+      ...(recorder && !kept ? [`It asks for a recording, so attach ${shellWord(join(result.out, recorder.file))} to it.`] : []),
     ].join('\n');
   }
   if (result.outcome === 'rejected') {

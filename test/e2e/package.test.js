@@ -49,7 +49,7 @@ it('the packed tarball installs as the README says, where the demo, the library 
   // That built what was copied.
   expect(first).toBe('npm install');
   const { stdout, stderr } = (await runBlock({ lines, shown: [] }, { cwd: copy, env, extendEnv: false })).at(-1);
-  expect(stdout).toMatch(/^VERIFIED .*dependency_pin patch.*oracle +reference/s);
+  expect(stdout).toMatch(/^VERIFIED .*dependency_pin patch.*oracle +reference/ms);
   expect(stderr).toMatch(
     /Reading the ticket.*vendoring axios.*Trying change [^\n]*gzip.*Reproduced\..*pin axios.*Before the patch.*After the patch/s,
   );

@@ -23,11 +23,13 @@ onBothRunners('a shipped ticket', (runner) => {
       expect(first).toMatchObject({ exit: 5, json: { result: 'FAILED_NO_PATCH', reproduced: true, fixed: null } });
       expect(readdirSync(join(out, 'fix'))).toEqual(['verification.json']);
       expect(readdirSync(join(out, 'repro/app'))).toEqual([code]);
-      expect(/It happens when .*/.exec(read(out, 'reply.md'))?.[0]).toBe(
+      const { cause } = first.json;
+      expect(cause).toMatch(
         oracle === 'reference'
-          ? 'It happens when `GET /v2/rates` is answered with status 502, and not when the server is healthy.'
-          : undefined,
+          ? /^The failure happens when the server answers `GET \/v2\/rates` with status 502 .* line 7 of `quote-rates.mjs` .* assumes that the body is JSON/
+          : /^`jsonwebtoken` 9.0.2 turns down the call from line 4 of `invite.js`.* the server plays no part/,
       );
+      expect(read(out, 'reply.md').split('\n\n')[1]).toBe(cause);
 
       const resume = (...flags) => run(['-o', out, '--resume', '--runner', runner, ...flags]);
       const patch = ['--patch', fixture('tickets', name, 'fix.patch')];
@@ -71,7 +73,7 @@ describe('a patch that is no fix', () => {
     }
     const resume = async () =>
       (await faultcase(['run', '-o', out, '--resume', '--runner', LOCAL, '--runs', '1'])).stdout;
-    expect(await resume()).toMatch(/^FAILED_POST.*\nSee what it prints with: faultcase replay [^\n]* --patched\n/s);
+    expect(await resume()).toMatch(/^FAILED_POST.*\nSee what it prints with: faultcase replay [^\n]* --patched\n/ms);
 
     // The fix is made in the bundle itself.
     write(out, {
@@ -86,8 +88,8 @@ it('refuses a ticket that holds only versions, and asks for nothing that it hold
   const out = freshPath();
   const { exit, json } = await run([fixture('tickets/refuse-versions-only/input'), '-o', out], { env: NO_ENGINE });
   expect(exit).toBe(3);
-  expect(readdirSync(out)).toEqual(['missing_info.json', 'reply.md']);
-  expect(read(out, 'reply.md')).toContain('text and not screenshots');
+  expect(readdirSync(out)).toEqual(['faultcase-record.cjs', 'missing_info.json', 'reply.md']);
+  expect(read(out, 'reply.md')).toContain('what you expected to happen');
   const refusal = readJson(out, 'missing_info.json');
   expect(refusal.missing.map(({ kind }) => kind)).toEqual(['error_traceback', 'code_snippet']);
   expect(json).toMatchObject({ reproducible: false, missing: refusal.missing, hypotheses: [] });

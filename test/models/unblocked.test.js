@@ -142,7 +142,7 @@ if (open.length === 0) console.log('nothing to bill');
     );
     expect((await resume(out, caseWith({ files: { [standIn]: code } }))).json.stage).toBe('fix');
     expect((await resume(out, { ...CLAIM, [`app/${standIn}`]: fixed })).json.result).toBe('VERIFIED');
-    expect(read(out, 'reply.md')).toContain('We filled in the code that we did not have');
+    expect(read(out, 'reply.md')).toContain('our own reconstruction of the call');
   });
 });
 

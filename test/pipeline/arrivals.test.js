@@ -346,7 +346,7 @@ describe('the command', () => {
   it('reads standard input, and keeps the reply true until the user edits it', async () => {
     const out = freshPath();
     expect((await run(['-', '-o', out, ...QUICK], { input: MARKDOWN })).exit).toBe(5);
-    expect(read(out, 'reply.md')).toMatch(/saw the same error: `TypeError.*do not have a tested fix/s);
+    expect(read(out, 'reply.md')).toMatch(/^Hello,\n\nLine \d+ of `cart.js`.* fails with.*do not have a tested fix/s);
     const resume = (text) => run(['-o', out, '--resume', '--patch', file('cart.js', text), ...QUICK]);
     const fixed = CODE.replace('cart.items.length', '(cart.items?.length ?? 0)');
     expect((await resume(fixed)).json.result).toBe('FAILED_UNPROVEN');
@@ -356,8 +356,9 @@ describe('the command', () => {
     write(out, { fix: null });
     await resume(`${CODE}// nothing\n`);
     expect(read(out, 'reply.md')).toContain('do not have a tested fix');
-    write(out, { 'reply.md': 'mine' });
-    await resume(fixed);
+    const analysis = 'analysis/likely_root_causes.md';
+    write(out, { 'reply.md': 'mine', [analysis]: (text) => text.replace(/^Line .*/m, 'The cart is empty.') });
+    expect((await resume(fixed)).json.cause).toBe('The cart is empty.');
     expect(read(out, 'reply.md')).toBe('mine');
   });
 
@@ -381,7 +382,7 @@ describe('the command', () => {
     ]);
     expect(json.bugs).toMatchObject([{ headline: `TypeError: ${MESSAGE}`, tickets: ['a.md', 'b'] }]);
     expect(read(join(out, 'b'), 'reply.md')).toMatch(
-      /^1\. \*\*The code that fails\.\*\* Nothing that you sent holds the code/m,
+      /^node --require .\/faultcase-record.cjs /m,
     );
   });
 });

@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest';
 import { refusalSchema } from '../../src/bundle/refusal.ts';
+import { replyToRefusal } from '../../src/pipeline/emit/refusal-reply.ts';
 import { composeRefusal } from '../../src/pipeline/refuse.ts';
 import { requireSufficient } from '../../src/pipeline/ticket/gate/gate.ts';
 import { Refused } from '../../src/pipeline/ticket/gate/refusal.ts';
-import { OTHER_LANGUAGES } from '../../src/pipeline/ticket/languages.ts';
 import { har, trace } from '../support/tickets.js';
 import { evidenceOf } from './evidence-support.js';
 
@@ -19,6 +19,7 @@ async function refusalOf(files) {
 const kindsOf = async (files) => (await refusalOf(files)).missing.map(({ kind }) => kind);
 const logOf = (headline) => `${trace(headline, 'load job.js:2')}\nNode.js v20.11.1\n`;
 const RESET = 'Error: read ECONNRESET';
+const UNMATCHED = { kind: 'no_matching_fault', why: 'Nor did it with http_503.', how_to_collect: 'State it.' };
 const ALL = ['reproduction_frequency', 'network_topology', 'timing_config', 'retry_config'];
 const without = (kind) => ALL.filter((each) => each !== kind);
 
@@ -42,12 +43,21 @@ it.each([
 it('asks for no response that was recorded, and no setting that whole code shows', async () => {
   const recorded = har(['GET https://api.shop.example/a', 404, { error: 'gone' }]);
   expect(await kindsOf({ 'error.log': logOf('Error: HTTP 404'), 'a.har': recorded })).toEqual(['code_snippet']);
-  const inSdk = `${trace(RESET, 'get node_modules/shop/index.js:1', 'job.js:1')}\nNode.js v12.22.0\n`;
-  expect(await kindsOf({ 'error.log': inSdk, 'job.js': "require('shop').get();\n" })).toEqual([
-    'runtime_version',
+  const inSdk = `${trace(RESET, 'get node_modules/shop/index.js:1', 'job.js:1')}\nNode.js v20.11.1\n`;
+  const evidence = await evidenceOf({ 'error.log': inSdk, 'job.js': "require('shop').get();\n" });
+  expect(composeRefusal(new Refused(UNMATCHED), evidence).missing.map(({ kind }) => kind)).toEqual([
+    'no_matching_fault',
     'reproduction_frequency',
     'network_topology',
   ]);
+});
+
+it('asks for a recording and nothing that it answers, and for nothing once it has one', async () => {
+  const evidence = await evidenceOf({ 'error.log': logOf(RESET) });
+  const replyTo = (given) => replyToRefusal(composeRefusal(new Refused(UNMATCHED), given));
+  expect(replyTo(evidence)).toContain('\nnode --require ./faultcase-record.cjs your-script.js\n');
+  expect(replyTo(evidence)).not.toMatch(/http_503|\?/);
+  expect(replyTo({ ...evidence, recording: {} })).toMatch(/^(?!.*record).*need not send anything more/s);
 });
 
 it('asks at once for the error, a file, the packages and the runtime', async () => {
@@ -59,32 +69,17 @@ it('asks at once for the error, a file, the packages and the runtime', async () 
   ]);
 });
 
-const LANGUAGES = [
-  ['Java', 'java', 'openjdk version "17.0.9"', 'com.shop:shop-java:jar:2.1.0', 'java -version', 'mvn dependency:tree'],
-  ['Go', 'go', 'go version go1.22.1', 'shop.example/sdk v1.2.0', 'go version', 'go list -m all'],
-  ['Ruby', 'ruby', 'ruby 3.3.0', '  * shop (1.2.0)', 'ruby -v', 'bundle list'],
-  ['PHP', 'php', 'PHP 8.3.2 (cli)', 'shop/sdk  v1.2.0  The SDK', 'php -v', 'composer show'],
-  ['Rust', 'rust', 'rustc 1.77.0', '└── shop v1.2.0', 'rustc -V', 'cargo tree'],
-  ['C#', 'csharp', '.NET 8', '<PackageReference Include="Shop" />', 'dotnet --info', 'dotnet list package'],
-];
-
-it('has commands for every language that it can name', () => {
-  expect(LANGUAGES.map(([name]) => name).sort()).toEqual(OTHER_LANGUAGES.map(({ language }) => language).sort());
-});
-
-it.each(LANGUAGES)('asks in %s', async (name, label, runtime, packages, ...commands) => {
-  const files = { 'ticket.md': `It breaks.\n\n\`\`\`${label}\nshop.get()\n\`\`\`\n` };
-  const { missing } = await refusalOf(files);
-  expect(missing).toMatchObject([
-    { kind: 'unsupported_language', why: expect.stringContaining(name) },
-    { kind: 'error_traceback' },
-    { kind: 'sdk_versions', how_to_collect: expect.stringContaining(commands[1]) },
-    { kind: 'runtime_version', how_to_collect: expect.stringContaining(commands[0]) },
-  ]);
-  expect(await kindsOf({ ...files, 'info.txt': `${runtime}\n${packages}\n` })).toEqual([
-    'unsupported_language',
-    'error_traceback',
-  ]);
+it.each([
+  ['Java', 'java'],
+  ['Go', 'go'],
+  ['Ruby', 'ruby'],
+  ['PHP', 'php'],
+  ['Rust', 'rust'],
+  ['C#', 'csharp'],
+])('asks nothing of a customer who writes %s', async (name, label) => {
+  const refusal = await refusalOf({ 'ticket.md': `It breaks.\n\n\`\`\`${label}\nshop.get()\n\`\`\`\n` });
+  expect(refusal.missing).toMatchObject([{ kind: 'unsupported_language', why: expect.stringContaining(name) }]);
+  expect(replyToRefusal(refusal)).toContain('need not send anything more');
 });
 
 it('carries the signature of a trace that it cannot bundle', async () => {

@@ -94,7 +94,7 @@ describe('a pin, for Node', () => {
     expect(analysis).toMatch(/`blank 1.1.0`.*its result holds undefined/);
   });
 
-  it('is not one that swallows a bad response, and then the server is blamed', async () => {
+  it("is not one that swallows a bad response", async () => {
     const rows = [502, 200].map((status) => [
       'GET https://shop.example/total',
       status,
@@ -105,7 +105,7 @@ describe('a pin, for Node', () => {
     });
     const { verdict, analysis, tried } = await search(input);
     expect([verdict.result, tried]).toEqual(['FAILED_NO_PATCH', ['client 1.1.0']]);
-    expect(analysis).toMatch(/may only be hidden.*on the server's side.*in the control.*\[R\d+\]/s);
+    expect(analysis).toMatch(/may only be hidden.*No version that was tried copes/s);
   });
 
   const answering = (status) => har(['GET https://shop.example/total', status, '']);
@@ -138,7 +138,7 @@ describe('a pin, for Node', () => {
       ticketFor('lenient', 'SyntaxError: Unexpected end of JSON input', ['lenient'], { 'a.har': answering(403) }),
     );
     expect([verdict.result, tried]).toEqual(['FAILED_NO_PATCH', ['lenient 1.1.0']]);
-    expect(analysis).toContain('it carried on after http_403');
+    expect(analysis).toContain('it carried on after status 403');
   });
 
   it('is not offered where the search was cut short, though a version had passed', async () => {
@@ -209,6 +209,6 @@ needing('python', 'a pin, for Python', () => {
     });
     const { out, verdict, tried } = await search(input);
     expect([verdict.result, verdict.patch_target, tried]).toEqual(['VERIFIED', 'dependency_pin', ['wire 1.9']]);
-    expect(read(out, 'reply.md')).toContain('+wire==1.9');
+    expect(read(out, 'reply.md')).toMatch(/on the side of the package `wire`.*use version 1.9 of `wire`/s);
   });
 });

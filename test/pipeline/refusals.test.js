@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { refusalSchema } from '../../src/bundle/refusal.ts';
 import { run } from '../support/cli.js';
-import { freshPath, readJson } from '../support/files.js';
+import { freshPath, read, readJson, write } from '../support/files.js';
 import { LOCAL } from '../support/runners.js';
 import { ticket, trace } from '../support/tickets.js';
 
@@ -41,7 +41,7 @@ it.each([
   [
     'a runtime that is too old',
     { 'error.log': `${LOG}\nNode.js v12.22.0\n`, 'code_snippet.js': FETCHES },
-    'runtime_version',
+    'unsupported_runtime',
     'Node 12.22.0',
   ],
   [
@@ -49,6 +49,12 @@ it.each([
     { 'error.log': LOG, 'code_snippet.js': 'function load(x) { return x.name; }\nload();' },
     'no_matching_fault',
     'differs in message',
+  ],
+  [
+    'an error from a browser',
+    { 'error.log': 'TypeError: Failed to fetch\n    at load (https://shop.example/assets/main.js:2:10)\n' },
+    'unsupported_runtime',
+    'from a browser',
   ],
   [
     'a language that it cannot build',
@@ -63,7 +69,8 @@ it.each([
   const out = freshPath();
   const { exit, stdout } = await run([ticket(files), '-o', out, '--runner', LOCAL]);
   expect(exit, stdout).toBe(3);
-  expect(readdirSync(out)).toEqual(['missing_info.json', 'reply.md']);
+  const recorder = kind.startsWith('unsupported_') ? [] : ['faultcase-record.cjs'];
+  expect(readdirSync(out)).toEqual([...recorder, 'missing_info.json', 'reply.md']);
   const { missing } = refusalSchema.parse(readJson(out, 'missing_info.json'));
   expect(missing).toEqual([{ kind, why: expect.stringContaining(why), how_to_collect: expect.stringMatching(/\w/) }]);
 });
@@ -76,4 +83,16 @@ it.each([
   const { exit, json } = await run([input, '-o', freshPath(), '--runner', LOCAL]);
   expect(exit).toBe(3);
   expect(json.missing).toMatchObject([{ kind: 'no_matching_fault' }, { kind, why: expect.stringContaining(why) }]);
+});
+
+it('gives the one command that records, and starts again from a folder that holds the recorder', async () => {
+  const out = freshPath();
+  const log = 'Traceback (most recent call last):\n  File "/srv/job.py", line 3, in <module>\nKeyError: 7\n';
+  const input = ticket({ 'error.log': log });
+  expect((await run([input, '-o', out])).exit).toBe(3);
+  expect(read(out, 'reply.md')).toContain('\npython faultcase_record.py job.py\n');
+  expect((await run([input, '-o', out, '--resume'])).exit).toBe(3);
+  write(out, { 'notes.txt': 'mine' });
+  expect((await run([input, '-o', out, '--resume'])).exit).toBe(2);
+  expect(readdirSync(out)).toEqual(['faultcase_record.py', 'missing_info.json', 'notes.txt', 'reply.md']);
 });

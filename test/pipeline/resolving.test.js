@@ -147,7 +147,7 @@ describe('npm packages', () => {
     await expect(locking(files)).rejects.toMatchObject({
       missing: [
         {
-          kind: 'source_file',
+          kind: 'private_package',
           why: expect.stringContaining('local file or folder (package.json:3)'),
           how_to_collect: expect.stringContaining('`npm pack`'),
         },

@@ -32,7 +32,7 @@ function hostileBundle() {
     'bundle.json': editJson((manifest) => Object.assign(manifest, { id: SAID, title: SAID })),
     'input/error.log': `${SAID}\n`.repeat(9),
     'fix/candidate.patch': (text) => `${text}+${SAID}\n`,
-    'analysis/likely_root_causes.md': `## ${SAID}\n\n- ${SAID} [E1] \`${HOSTILE[0]}\`\n\n## Runs\n\n- R1: ${SAID}\n`,
+    'analysis/likely_root_causes.md': `## Cause\n\n${SAID}\n\n## ${SAID}\n\n- ${SAID} [E1] \`${HOSTILE[0]}\`\n\n## Runs\n\n- R1: ${SAID}\n`,
     'analysis/evidence.json': editJson(({ facts }) => Object.assign(facts[0], { summary: SAID })),
     'fix/verification.json': editJson((verdict) => {
       const guards = [{ name: SAID, status: 'flagged', detail: SAID }];

@@ -66,6 +66,6 @@ it('asks nothing of the customer where the protocol is one that we lack', async 
     '  unsupported_protocol: The code connects to port 5432, and what it says there is not HTTP, and faultcase can so far stand in only for HTTP servers.',
   ]);
   expect(read(out, 'reply.md')).toBe(
-    'Hello,\n\nThank you for your report.\n\nWe have what we need from you, and are looking into it.\n',
+    'Hello,\n\nThank you for your report. We have not reproduced the problem yet, because our automated tests cannot simulate the service that your program talks to. That limit is ours. You need not send anything more for now: we will look into it by hand, and write again.\n',
   );
 });

@@ -60,7 +60,8 @@ describe.concurrent('a ticket that does not hold the response', () => {
     expect(code.includes('async function quote(')).toBe(read(input, 'error.log').includes('at async quote'));
     expect(analysis).toContain("Our reconstruction of the customer's call fails");
     expect(read(out, 'README.md')).toContain("Not the customer's code");
-    expect(read(out, 'reply.md')).not.toContain('as you sent it');
+    expect(read(out, 'reply.md')).toContain('our own reconstruction of the call');
+    expect(read(out, 'reply.md') + analysis).not.toMatch(/faultcase\.|http_502|sample-/);
   });
 
   it('gets a null field that asking again does not cure', async () => {

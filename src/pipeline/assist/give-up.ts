@@ -1,14 +1,14 @@
 import { z } from 'zod';
 import { PATHS, WORKSPACE } from '../../bundle/layout.ts';
-import { MISSING_KINDS, type Refusal } from '../../bundle/refusal.ts';
+import { MISSING_KINDS, type Missing, type Refusal } from '../../bundle/refusal.ts';
 import { readTextIfAny, type Tree } from '../../bundle/tree.ts';
 import { writeAtomically } from '../../core/atomic.ts';
-import { formatJson } from '../../core/json.ts';
 import { notice } from '../../core/options.ts';
 import { remove } from '../../core/paths.ts';
 import { codeBlock, proseWithCode } from '../../core/text.ts';
-import { replyToRefusal, saveReply } from '../emit/reply.ts';
-import { composeRefusal } from '../refuse.ts';
+import { replyToRefusal } from '../emit/refusal-reply.ts';
+import { saveReply } from '../emit/reply.ts';
+import { composeRefusal, refusalFiles } from '../refuse.ts';
 import { resumeBundle } from '../resume.ts';
 import type { RunResult } from '../run-options.ts';
 import { Refused } from '../ticket/gate/refusal.ts';
@@ -42,7 +42,7 @@ export async function giveUp(desk: Desk, written: Tree): Promise<RunResult> {
   const { stopped } = desk.state;
   await desk.workspace.discard(DRAFT.refusal);
   const refused = new Refused(...(missing.length > 0 ? missing : (stopped?.missing ?? [])));
-  return refuse(desk, refused.suspecting([...new Set([...hypotheses, ...(stopped?.hypotheses ?? [])])]), diagnosis);
+  return refuse(desk, refused.suspecting([...new Set([...hypotheses, ...(stopped?.hypotheses ?? [])])]), diagnosis, missing);
 }
 
 /** Ends the job once the attempts are used up. What `builtin` found stands. */
@@ -70,15 +70,16 @@ async function endWithoutFix(desk: Desk, why: string, reason?: string): Promise<
 }
 
 /** An author's draft is kept. A judge has made nothing, so only the refusal is left, as with `builtin`. */
-async function refuse(desk: Desk, refused: Refused, diagnosis = desk.state.judgement): Promise<RunResult> {
+async function refuse(desk: Desk, refused: Refused, diagnosis = desk.state.judgement, written: Missing[] = []): Promise<RunResult> {
   const { workspace, state, options } = desk;
   const text = diagnosis && withoutCitations(desk.scrub(diagnosis, false).slice(0, LONGEST_DIAGNOSIS));
   const refusal: Refusal = {
     ...composeRefusal(refused, await desk.evidence()),
     ...(text && { diagnosis: { by: desk.author, tested: false, text } }),
   };
-  await writeAtomically(workspace.at(PATHS.refusal), formatJson(refusal), 0o644);
-  await saveReply(workspace.out, replyToRefusal(refusal), options);
+  for (const [name, text] of Object.entries(await refusalFiles(refusal)))
+    await writeAtomically(workspace.at(name), text, 0o644);
+  await saveReply(workspace.out, replyToRefusal(refusal, written), options);
   if (state.stage === 'judge') {
     await workspace.close();
     for (const folder of [PATHS.input, PATHS.repro, 'analysis']) await remove(workspace.at(folder));

@@ -1,7 +1,7 @@
-import { PATHS } from '../../bundle/layout.ts';
 import { notice } from '../../core/options.ts';
 import { remove } from '../../core/paths.ts';
 import { composeBundle, noteRuntime } from '../emit/bundle.ts';
+import { REFUSAL_FILES } from '../refuse.ts';
 import { resumeBundle } from '../resume.ts';
 import { experiment } from './experiment.ts';
 import { beginFix } from './fix.ts';
@@ -32,7 +32,7 @@ export const reproduce: Stage = {
     notice(options, 'Reproduced.');
     const { out, given } = { out: workspace.out, given: state.given_fix };
     Object.assign(state, { stage: 'fix', manifest: undefined, stopped: undefined, first_draft: undefined, runs: [] });
-    await remove(workspace.at(PATHS.refusal));
+    for (const name of REFUSAL_FILES) await remove(workspace.at(name));
     await workspace.discard(...reproduce.writes);
     if (!given && !state.repro_only) return beginFix(workspace);
     await workspace.close();

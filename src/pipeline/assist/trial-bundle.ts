@@ -9,6 +9,7 @@ import { Scrubber } from '../../scrub/scrubber.ts';
 import { update } from '../emit/output.ts';
 import { warnOfLeaks } from '../emit/secrets.ts';
 import { writeSummary } from '../emit/summary/write.ts';
+import { REFUSAL_FILES } from '../refuse.ts';
 import { verified } from '../resume.ts';
 import type { Desk } from './desk.ts';
 
@@ -27,7 +28,7 @@ export function adoptIfProven(
     const trial = join(scratch, 'bundle');
     const isBundles = (path: string): boolean =>
       !/^(reply\.md|analysis\/reply\.sha256|PROMPT\.md)$/.test(path) &&
-      path !== PATHS.refusal &&
+      !REFUSAL_FILES.includes(path) &&
       path !== PATHS.diagnosis;
     await writeTree(filterTree(bundle, isBundles), trial);
     const scrubber = new Scrubber(

@@ -1,54 +1,18 @@
+// `reply.md`: what can be told to the customer. It claims only what a run showed.
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { PATHS } from '../../bundle/layout.ts';
-import type { Refusal } from '../../bundle/refusal.ts';
 import { sha256 } from '../../bundle/tree.ts';
 import { writeAtomically } from '../../core/atomic.ts';
 import { type ExecutionOptions, notice } from '../../core/options.ts';
-import { asProse, codeBlock, proseWithCode } from '../../core/text.ts';
+import { codeBlock } from '../../core/text.ts';
 import { listOf } from './analysis.ts';
 import type { Findings } from './summary/findings.ts';
 import type { Summary } from './summary/summary.ts';
 
 const LONGEST_PATCH_LINES = 120;
 const WRITTEN_HASH = 'analysis/reply.sha256';
-const THANKS = 'Thank you for your report.';
-const ASKS: Record<string, string> = {
-  error_traceback: 'The whole error',
-  code_snippet: 'The code that fails',
-  source_file: 'The files that your code imports',
-  sdk_versions: 'Your package versions',
-  runtime_version: 'Your runtime',
-  request_payload: 'What your program sent',
-  credentials_scope: 'What your key may do',
-  reproduction_frequency: 'How often it happens',
-  network_topology: 'Your network',
-  timing_config: 'Your timeout settings',
-  retry_config: 'Your retry settings',
-  response_body: 'What the server answered',
-  no_matching_fault: 'Everything from one failing run',
-};
-
-// `reply.md`: what can be told to the customer. It claims only what a run showed.
-
-export function replyToRefusal({ missing, diagnosis }: Refusal): string {
-  const guess = diagnosis
-    ? [`A possible cause, which we have not been able to test: ${proseWithCode(diagnosis.text)}`]
-    : [];
-  // Those are our gaps, and nothing that the customer can send.
-  const asks = missing.filter(({ kind }) => !kind.startsWith('unsupported_'));
-  if (asks.length === 0) return letter('We have what we need from you, and are looking into it.', ...guess);
-  const items = asks.map(
-    ({ kind, why, how_to_collect }, i) =>
-      `${i + 1}. **${ASKS[kind] ?? 'More detail'}.** ${asProse(toCustomer(why))}\n   ${how_to_collect}`,
-  );
-  return letter(
-    'We could not reproduce the problem from what we have so far. Could you send us the following?',
-    items.join('\n'),
-    ...guess,
-    'Please send text and not screenshots, and take any passwords and keys out first.',
-  );
-}
+export const THANKS = 'Thank you for your report.';
 
 /** Unless the user has edited the one that is there. */
 export async function saveReply(out: string, reply: string, options: ExecutionOptions): Promise<void> {
@@ -97,12 +61,6 @@ function quotePatch(patch: string, { madeUp }: Findings): string[] {
   return [codeBlock(shown), ...(shown === own ? [] : [note])];
 }
 
-function letter(...paragraphs: string[]): string {
+export function letter(...paragraphs: string[]): string {
   return `${['Hello,', ...paragraphs].join('\n\n')}\n`;
-}
-
-function toCustomer(why: string): string {
-  return why
-    .replace('which no input holds', 'which we do not have')
-    .replace(/\b([Nn])o input\b/g, '$1othing that you sent');
 }

@@ -17,8 +17,6 @@ import { disguiseFor, shownWords } from './select/own-words.ts';
 import { isServer } from './webhooks/sender.ts';
 
 const HARNESS_BROKE = 2;
-const COLLECT_TRAFFIC =
-  'Record the failing run as a HAR file with response bodies, for example with `mitmdump --set hardump=traffic.har`, and blank any keys in it.';
 
 /** Whether the code ended, or waited for a request, without coming to what failed for the customer. */
 export function isIdle(draft: Draft, outcome: Outcome): boolean {
@@ -70,7 +68,7 @@ export function explainMiss(experiment: Experiment, start: Outcome, { tried, unt
     {
       kind: 'no_matching_fault',
       why: `${setting}, the code ${hide(ending)}. The failure in ${evidence.failure.file} did not appear as that shows it.${near}${whatWasTried(tried)}${cut}`,
-      how_to_collect: `${isCalled ? 'Send the code that makes the call, with the arguments that fail (support can give them with --entry and --args). ' : ''}Send the code, the log and any data from one and the same failing run.${hasRequests ? ` ${COLLECT_TRAFFIC}` : ''}`,
+      how_to_collect: `If you know what differs, state it in case.yaml${isCalled ? ', or give the call with --entry and --args' : ''}. An --adapter can also look for it.`,
     },
   ];
   if (app.absent.length > 0) missing.push(missingFiles(app.absent.map(({ specifier }) => specifier)));
@@ -111,8 +109,7 @@ export function unspokenProtocol(what: string): Refused {
   return new Refused({
     kind: 'unsupported_protocol',
     why: `The code ${what}, and faultcase can so far stand in only for HTTP servers.`,
-    how_to_collect:
-      'The customer can do nothing about this. A bundle written by hand to the run contract can still be verified.',
+    how_to_collect: 'Reproduce it yourself against a real server, or write a bundle by hand to the run contract.',
   });
 }
 

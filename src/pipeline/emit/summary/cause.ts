@@ -37,19 +37,19 @@ function withTrigger(findings: Findings, trigger: Trigger): Sentences {
     const called = findings.line ? `, called from ${line},` : '';
     const server = trigger.kind === 'valid' ? 'that answer is valid' : 'that answer is only the trigger';
     return [
-      `${when}, and ${nameSdk(findings)}${called} assumes ${assumptionOf(findings, trigger)}`,
+      `${when}; ${nameSdk(findings)}${called} assumes ${assumptionOf(findings, trigger)}`,
       `${server}: the error itself comes from inside the package${placeInSdk(findings)}, which points to a bug there and not in ${CODE}`,
     ];
   }
   if (trigger.kind === 'rejection') return rejected(findings, trigger, when);
   if (sdk)
     return [
-      `${when}, and ${line} does not recover from that`,
-      `${startOf(trigger)}, and ${nameSdk(findings)} reports it`,
+      `${when}; ${line} does not recover from that`,
+      `${startOf(trigger)}: ${nameSdk(findings)} passes the error on, and ${CODE} has to handle it`,
     ];
   return [
-    `${when}, and ${line} assumes ${assumptionOf(findings, trigger)}`,
-    `${startOf(trigger)}; the failure that follows is in ${CODE}, which does not allow for it`,
+    `${when}; ${line} assumes ${assumptionOf(findings, trigger)}`,
+    `${startOf(trigger)}, but the failure itself is in ${CODE}, which does not allow for that`,
   ];
 }
 
@@ -59,16 +59,17 @@ function tripsOver({ nature, failure }: Findings, { kind }: Trigger): boolean {
   return kind !== 'connection' && SLIPS.test(failure.type);
 }
 
-function assumptionOf({ failure }: Findings, { kind }: Trigger): string {
+function assumptionOf(findings: Findings, { kind, rule }: Trigger): string {
   if (kind === 'connection') return 'that a whole answer arrives in time';
-  if (symptomsOf(failure).isUnparsed) return 'that the body is JSON';
-  if (kind === 'data') return 'otherwise';
+  if (symptomsOf(findings.failure).isUnparsed) return 'that the body is JSON';
+  if (rule?.set || rule?.unset) return 'otherwise';
+  if (kind === 'data') return `other data than it holds, so that ${symptomOf({ ...findings, line: 'it', sdk: undefined })}`;
   return kind === 'error' || kind === 'rejection' ? 'that the request succeeded' : 'an answer of another form';
 }
 
 function startOf({ kind, request }: Trigger): string {
-  if (kind === 'valid') return 'that answer is valid, so the server is not at fault';
-  if (kind === 'data') return 'the data comes from the server, and we cannot tell whether its API allows it';
+  if (kind === 'valid') return "the server's answer is valid";
+  if (kind === 'data') return 'the data comes from the server, whose API may or may not permit it';
   if (kind === 'connection') return "the trouble starts on the server's side or in the network";
   return request.status === 429 ? "the rate limit is on the server's side" : "the trouble starts on the server's side";
 }
@@ -79,7 +80,7 @@ function rejected(findings: Findings, trigger: Trigger, when: string): Sentences
   const isRedirected = [301, 302, 303, 307, 308].includes(before?.status ?? 0);
   const through = sdk ? ` through ${nameSdk(findings)}` : '';
   return [
-    `${when}${isRedirected ? ' after a redirect' : ''}, and ${line} expects it to be accepted`,
+    `${when}${isRedirected ? ', after a redirect' : ''}; ${line} expects it to be accepted`,
     `that points to the client's side, at ${blamedPart(trigger)} that ${CODE} sends${through}, and not to an outage of the server`,
   ];
 }

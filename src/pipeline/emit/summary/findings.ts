@@ -93,7 +93,10 @@ async function sdkIn(bundle: Tree, evidence: Sufficient): Promise<Release | unde
   const [entered] = packageFrames(evidence);
   const isInPackage = entered !== undefined && !ACCESSORS.includes(entered.name);
   if (!isInPackage && authoring.natureOf(failure) !== 'load') return undefined;
-  return implicated(evidence, await authoring.lockedPackages(subtree(bundle, PATHS.repro)))[0];
+  const suspects = implicated(evidence, await authoring.lockedPackages(subtree(bundle, PATHS.repro)));
+  // The customer knows the package that they call, and not the ones that it brings.
+  const isBrought = ({ name }: Release): boolean => suspects.some(({ needs }) => Object.hasOwn(needs, name));
+  return suspects.find((each) => !isBrought(each)) ?? suspects[0];
 }
 
 async function fixIn(bundle: Tree): Promise<Findings['fix']> {

@@ -83,10 +83,10 @@ function guessesOfServer({ requests, fixture, fix }: Findings, trigger?: Trigger
   const guesses: string[] = [];
   if (trigger.isGuess)
     guesses.push(
-      'We had to guess what the server did, from the report. Our guess gives the same failure, but the real answer may differ.',
+      "We had to guess what the server did, from the report and with no recording. Our guess gives the same failure, but the real answer may differ.",
     );
   else if (trigger.request.source === 'inferred')
-    guesses.push('The status comes from the reported error. The rest of the answer is our guess.');
+    guesses.push('The reported error shows part of the server\'s answer. The rest of it is our guess.');
   if (trigger.kind === 'rejection' && fix)
     guesses.push(
       'Our simulated server accepts the changed request. Only a try against the real one can confirm that it does too.',

@@ -31,18 +31,16 @@ export function triggerOf(findings: Findings): Trigger | undefined {
   if (!request) return undefined;
   const rule = findings.case.server?.findLast((each) => faultName(each) === request.fault);
   const fault = (rule && faultIn(rule)) ?? faultNamed(request.fault);
+  const kind = kindOf(request, rule, fault);
+  const reason = reasonOf(findings, request, rule);
   const isInError = (request.status ?? 0) >= 400 && request.status === symptomsOf(findings.failure).status;
+  const isStatusOurs = request.source === 'inferred' && !isInError;
+  // The error may show that a request was turned down, and not with which status.
+  const isOnlyReason = kind === 'rejection' && reason !== '' && isStatusOurs;
+  const action = isOnlyReason ? `turns down ${nameRequest(findings, request)}` : actionOf(findings, request, rule, fault);
   const tries = findings.requests.filter((each) => each.fault === request.fault && each.url === request.url);
-  return {
-    kind: kindOf(request, rule, fault),
-    says:
-      actionOf(findings, request, rule, fault) +
-      reasonOf(findings, request, rule) +
-      (tries.length > 1 ? ', also on a retry' : ''),
-    request,
-    rule,
-    isGuess: request.source === 'inferred' && !isInError,
-  };
+  const again = tries.length > 1 ? ', and does so again on a retry' : '';
+  return { kind, says: action + reason + again, request, rule, isGuess: isStatusOurs && !isOnlyReason };
 }
 
 /** A status names several faults of the catalogue, and so none. */
@@ -115,5 +113,5 @@ function bodyNote({ fixture, failure }: Findings, { fault, status }: SeenRequest
   if (!response || !(isSuccess || symptomsOf(failure).isUnparsed)) return '';
   if (bodyOf(response).length === 0) return ' and no body';
   if (/html/.test(contentTypeOf(response) ?? '')) return ' and an HTML page';
-  return symptomsOf(failure).isUnparsed ? ' and a body that is not JSON' : ' and other data than usual';
+  return symptomsOf(failure).isUnparsed ? ' and a body that is not valid JSON' : '';
 }

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { Missing } from '../../../bundle/refusal.ts';
-import { stem } from '../../../core/text.ts';
+import { codeSpan, inWords, stem } from '../../../core/text.ts';
 import type { Trace } from '../../../signature/trace.ts';
 import type { Evidence } from '../evidence.ts';
 import { type Collect, collectFor } from './collect.ts';
@@ -51,13 +51,12 @@ const GAPS: ((given: Case) => Missing | false | undefined)[] = [
 export function withOtherGaps(missing: Missing[], evidence: Evidence): Missing[] {
   const collect = collectFor(evidence);
   if (!collect) return missing;
-  const { sources, data, prose, foreign } = evidence;
-  const trace = evidence.failure ?? foreign?.failure?.trace;
+  const { sources, data, prose, failure: trace } = evidence;
   const told = prose
     .split(/(?<=[.!?])\s|\n\n|, (?:and|but) /)
     .filter((sentence) => !UNSURE.test(sentence))
     .join('\n');
-  const isPartial = missing.some(({ kind }) => ['code_snippet', 'source_file'].includes(kind));
+  const isPartial = missing.some(({ kind }) => ['code_snippet', 'source_file', 'private_package'].includes(kind));
   const given: Case = {
     evidence,
     collect,
@@ -92,27 +91,24 @@ export function missingFiles(specifiers: string[]): Missing {
   return {
     kind: 'source_file',
     why: `The code imports ${[...new Set(specifiers)].join(' and ')}, which no input holds.`,
-    how_to_collect: 'Send those files too, with any keys replaced by placeholders.',
+    how_to_collect: `Send ${inWords([...new Set(specifiers)].map(codeSpan))} too, with any keys replaced by placeholders.`,
   };
 }
 
 /** With a trace and code, the gate knows which packages matter. */
 function packageVersions({ evidence, collect, trace }: Case): Missing | false {
-  const { foreign, sources, versions, versionOf } = evidence;
+  const { sources, versions, versionOf } = evidence;
   const imported = sources.flatMap(({ program }) => program?.packages ?? []);
-  const isInLibrary = trace?.frames.some((frame) => foreign?.failure?.language.ownerOf(frame).kind === 'library');
-  const isLacking = foreign
-    ? !foreign.hasPackages && (isInLibrary ?? true)
-    : !trace && (sources.length > 0 ? imported.some((name) => !versionOf(name)) : !versions?.namesAny);
+  const isLacking = !trace && (sources.length > 0 ? imported.some((name) => !versionOf(name)) : !versions?.namesAny);
   const why = 'No input says which versions of its packages the program uses.';
   return isLacking && { kind: 'sdk_versions', why, how_to_collect: collect.packages };
 }
 
-function runtimeVersion({ evidence: { foreign, runtime, authoring }, collect }: Case): Missing | false {
+function runtimeVersion({ evidence: { runtime, authoring }, collect }: Case): Missing | false {
   return (
-    !(foreign ? foreign.hasRuntime : runtime) && {
+    !runtime && {
       kind: 'runtime_version',
-      why: `No input says which version of ${foreign?.language ?? authoring?.ecosystem.runtimeName} runs the program.`,
+      why: `No input says which version of ${authoring?.ecosystem.runtimeName} runs the program.`,
       how_to_collect: `Where it fails, run \`${collect.runtime} > runtime_version.txt 2>&1\`.`,
     }
   );

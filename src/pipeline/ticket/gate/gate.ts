@@ -27,8 +27,9 @@ export function requireSufficient(stated: Evidence): Sufficient {
     sources: written ? [written] : stated.sources,
   };
   const { authoring } = evidence;
-  const missing = [...missingLanguage(evidence), ...missingFailure(evidence), ...missingCode(evidence)];
-  if (authoring && !evidence.foreign) missing.push(...unsupportedRuntime(evidence, authoring));
+  const [limit] = [...missingLanguage(evidence), ...(authoring ? unsupportedRuntime(evidence, authoring) : [])];
+  if (limit) throw new Refused(limit);
+  const missing = [...missingFailure(evidence), ...missingCode(evidence)];
   // A customer who has to be asked anyway is asked for their own code too.
   if (written && missing.length > 0) missing.unshift(...missingCode(stated));
   if (missing.length > 0 || !authoring || !evidence.failure) throw new Refused(...missing);
@@ -63,13 +64,13 @@ function missingLanguage({ foreign }: Evidence): Missing[] {
     {
       kind: 'unsupported_language',
       why: `The inputs are in ${foreign.language}, and faultcase cannot yet make a bundle for it, only for ${supported}.`,
-      how_to_collect: `The customer can do nothing about this. ${signature}A bundle written by hand to the run contract can still be verified.`,
+      how_to_collect: `${signature}Reproduce it yourself, and \`faultcase capture --base-image\` makes a bundle of that command.`,
     },
   ];
 }
 
 function missingFailure(evidence: Evidence): Missing[] {
-  if (evidence.failure || evidence.foreign?.hasTrace) return [];
+  if (evidence.failure) return [];
   return [
     {
       kind: 'error_traceback',
@@ -81,8 +82,8 @@ function missingFailure(evidence: Evidence): Missing[] {
   ];
 }
 
-function missingCode({ sources, foreign }: Evidence): Missing[] {
-  if (sources.some(({ program }) => program) || foreign?.hasCode || (foreign && sources.length > 0)) return [];
+function missingCode({ sources }: Evidence): Missing[] {
+  if (sources.some(({ program }) => program)) return [];
   const [broken] = sources;
   const why = broken
     ? `The code in ${broken.file} is not a whole program: ${broken.complaint}.`
@@ -96,9 +97,9 @@ function unsupportedRuntime({ runtime }: Evidence, { ecosystem, oldestRuntime }:
   const name = ecosystem.runtimeName;
   return [
     {
-      kind: 'runtime_version',
+      kind: 'unsupported_runtime',
       why: `The failure is from ${name} ${runtime?.version}, and bundles need ${name} ${oldestRuntime} or newer.`,
-      how_to_collect: `Run the program on ${name} ${oldestRuntime} or newer, and send that output if it still fails.`,
+      how_to_collect: `To try it on a newer one, state ${name} ${oldestRuntime} or later in a copy of the ticket, in place of that version.`,
     },
   ];
 }

@@ -1,5 +1,6 @@
 import { type ContentError, infrastructureError } from '../../../../core/errors.ts';
 import { type ExecutionOptions, notice } from '../../../../core/options.ts';
+import { codeSpan } from '../../../../core/text.ts';
 import { Unresolvable } from '../../../../ecosystem/unresolvable.ts';
 import { collectArchives } from '../../gate/collect.ts';
 import type { Sufficient } from '../../gate/gate.ts';
@@ -31,7 +32,7 @@ export function explainUnavailable(
   if (own.length > 0) {
     notice(options, `Once you have an archive of ${own.join(' and ')}, name it with --with.`);
     const why = [...own.map((name) => describeOrigin(evidence, name)), error.message].join(' ');
-    return new Refused({ kind: 'source_file', why, how_to_collect: collectArchives(own, evidence.authoring) });
+    return new Refused({ kind: 'private_package', why, how_to_collect: collectArchives(own, evidence.authoring) });
   }
   const unknown = error instanceof Unresolvable && error.isUnknown ? error.blamed : [];
   const unsent = unknown.find((name) => needed.includes(name) && !evidence.versionOf(name));
@@ -39,7 +40,7 @@ export function explainUnavailable(
     return new Refused({
       kind: 'source_file',
       why: `The code imports ${unsent}, which is neither a published package nor among the files that were sent.`,
-      how_to_collect: 'If it is a module of your own, send it too, with any keys replaced by placeholders.',
+      how_to_collect: `If ${codeSpan(unsent)} is a module of your own, send it too, with any keys replaced by placeholders.`,
     });
   }
   return infrastructureError(
