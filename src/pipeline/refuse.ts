@@ -54,7 +54,9 @@ function recorderFor(evidence: Evidence): Refusal['recorder'] {
   const language = evidence.authoring?.ecosystem.language ?? '';
   const recorder = RECORDERS[language];
   const entry = entryIn(evidence);
-  return recorder && { file: recorder.fileName, entry, command: recorder.commandFor(entry ?? ANY_ENTRY[language] ?? '') };
+  return (
+    recorder && { file: recorder.fileName, entry, command: recorder.commandFor(entry ?? ANY_ENTRY[language] ?? '') }
+  );
 }
 
 /** Only where the trace starts at the top level of a file that the runtime can start, with a name that is safe to paste. */

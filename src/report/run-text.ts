@@ -43,7 +43,9 @@ function renderOutcome(result: Exclude<RunResult, { outcome: 'dry_run' }>, place
       ...(diagnosis ? [plain(`Untested diagnosis, by ${diagnosis.by}: ${diagnosis.text}`)] : []),
       kept ??
         `The list is in ${shellWord(join(result.out, PATHS.refusal))}${result.captured ? '' : `, and a draft answer in ${PATHS.reply} beside it`}.`,
-      ...(recorder && !kept ? [`It asks for a recording, so attach ${shellWord(join(result.out, recorder.file))} to it.`] : []),
+      ...(recorder && !kept
+        ? [`It asks for a recording, so attach ${shellWord(join(result.out, recorder.file))} to it.`]
+        : []),
     ].join('\n');
   }
   if (result.outcome === 'rejected') {

@@ -381,8 +381,6 @@ describe('the command', () => {
       ],
     ]);
     expect(json.bugs).toMatchObject([{ headline: `TypeError: ${MESSAGE}`, tickets: ['a.md', 'b'] }]);
-    expect(read(join(out, 'b'), 'reply.md')).toMatch(
-      /^node --require .\/faultcase-record.cjs /m,
-    );
+    expect(read(join(out, 'b'), 'reply.md')).toMatch(/^node --require .\/faultcase-record.cjs /m);
   });
 });

@@ -94,7 +94,7 @@ describe('a pin, for Node', () => {
     expect(analysis).toMatch(/`blank 1.1.0`.*its result holds undefined/);
   });
 
-  it("is not one that swallows a bad response", async () => {
+  it('is not one that swallows a bad response', async () => {
     const rows = [502, 200].map((status) => [
       'GET https://shop.example/total',
       status,

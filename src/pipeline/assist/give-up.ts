@@ -42,7 +42,12 @@ export async function giveUp(desk: Desk, written: Tree): Promise<RunResult> {
   const { stopped } = desk.state;
   await desk.workspace.discard(DRAFT.refusal);
   const refused = new Refused(...(missing.length > 0 ? missing : (stopped?.missing ?? [])));
-  return refuse(desk, refused.suspecting([...new Set([...hypotheses, ...(stopped?.hypotheses ?? [])])]), diagnosis, missing);
+  return refuse(
+    desk,
+    refused.suspecting([...new Set([...hypotheses, ...(stopped?.hypotheses ?? [])])]),
+    diagnosis,
+    missing,
+  );
 }
 
 /** Ends the job once the attempts are used up. What `builtin` found stands. */
@@ -70,7 +75,12 @@ async function endWithoutFix(desk: Desk, why: string, reason?: string): Promise<
 }
 
 /** An author's draft is kept. A judge has made nothing, so only the refusal is left, as with `builtin`. */
-async function refuse(desk: Desk, refused: Refused, diagnosis = desk.state.judgement, written: Missing[] = []): Promise<RunResult> {
+async function refuse(
+  desk: Desk,
+  refused: Refused,
+  diagnosis = desk.state.judgement,
+  written: Missing[] = [],
+): Promise<RunResult> {
   const { workspace, state, options } = desk;
   const text = diagnosis && withoutCitations(desk.scrub(diagnosis, false).slice(0, LONGEST_DIAGNOSIS));
   const refusal: Refusal = {

@@ -9,7 +9,7 @@ import { type PinStory, pinFindings, pinUnknowns } from './pin-analysis.ts';
 
 const TITLE = '# Likely root causes\n';
 /** Assumptions that only evidence.json lists: the versions of indirect packages, and each route of the mock. */
-const DETAIL = /^No input states the versions of these|^[A-Z*]{3,} \S+ |^\* /;
+const DETAIL = /^No input states the versions of these|^The inputs name these packages|^[A-Z*]{3,} \S+ |^\* /;
 /** The type of a failure that throws nothing. Its message says it all. */
 const OUR_TYPE = /\bfaultcase\.[A-Z]\w+: /g;
 
@@ -74,7 +74,7 @@ export function describeFact({ id, summary, file, line }: Fact): string {
 }
 
 export function describeRun({ id, setting, ending }: ListedRun): string {
-  return `${id}: ${setting}, the code ${inertProse(ending.replace(OUR_TYPE, ''))}`;
+  return `${id}: ${setting}, the code ${inertProse(ending.replace(OUR_TYPE, '').replace(/^failed with (?![\w.]+: )/, 'failed: '))}`;
 }
 
 /** The runs that an analysis lists. Of a line that someone has reworded, all is taken as the setting. */

@@ -39,7 +39,9 @@ export function replyToRefusal({ missing, recorder, diagnosis }: Refusal, writte
     written.includes(each) || !(each.kind === 'no_matching_fault' || (recorder && isRecordable(each)));
   const asks = isOurLimit(missing) ? [] : missing.filter(isAsked);
   if (!recorder && asks.length === 0) return letter(`${THANKS} ${askNothing(missing)}`, ...guess);
-  const items = asks.map(({ kind, how_to_collect }, at) => `${at + 1}. **${ASKS[kind] ?? 'More detail'}.** ${how_to_collect}`);
+  const items = asks.map(
+    ({ kind, how_to_collect }, at) => `${at + 1}. **${ASKS[kind] ?? 'More detail'}.** ${how_to_collect}`,
+  );
   const list = [
     `Could you ${recorder ? 'also ' : ''}send us the following?`,
     items.join('\n'),

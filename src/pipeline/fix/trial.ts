@@ -122,7 +122,10 @@ async function objectionTo(subject: Subject): Promise<string | undefined> {
   const { cause, fault } = subject;
   const sure = (await judgeScenario(subject)).findings.find(({ isSure }) => isSure);
   const carriesOn = cause === 'lasting' && fault && (fault.status ?? 500) >= 400;
-  return sure?.says ?? (carriesOn ? `it carried on after ${fault.status ? `status ${fault.status}` : "the fault"}` : undefined);
+  return (
+    sure?.says ??
+    (carriesOn ? `it carried on after ${fault.status ? `status ${fault.status}` : 'the fault'}` : undefined)
+  );
 }
 
 /** A release that suits the runtime may still bring in one that does not. */

@@ -2,6 +2,7 @@
 import { posix } from 'node:path';
 import { codeSpan, excerpt, gist, inertProse, plural } from '../../../core/text.ts';
 import { EXIT, HANG, OUT_OF_MEMORY } from '../../../signature/trace.ts';
+import { CREDENTIAL } from '../../reproduce/judge/rejections.ts';
 import { symptomsOf } from '../../ticket/gate/symptoms.ts';
 import { type Findings, packageFrames } from './findings.ts';
 import { nameRequest, type Trigger } from './trigger.ts';
@@ -9,6 +10,7 @@ import { nameRequest, type Trigger } from './trigger.ts';
 const CODE = "the application's code";
 /** No package raises these to report a server's answer. */
 const SLIPS = /^(Type|Range|Assertion|UnicodeDecode)Error$/;
+const REDIRECTS = [301, 302, 303, 307, 308];
 const ENDINGS: Record<string, string> = {
   [HANG]: 'stops making progress',
   [EXIT]: 'exits with an error',
@@ -63,7 +65,8 @@ function assumptionOf(findings: Findings, { kind, rule }: Trigger): string {
   if (kind === 'connection') return 'that a whole answer arrives in time';
   if (symptomsOf(findings.failure).isUnparsed) return 'that the body is JSON';
   if (rule?.set || rule?.unset) return 'otherwise';
-  if (kind === 'data') return `other data than it holds, so that ${symptomOf({ ...findings, line: 'it', sdk: undefined })}`;
+  if (kind === 'data')
+    return `other data than it holds, so that ${symptomOf({ ...findings, line: 'it', sdk: undefined })}`;
   return kind === 'error' || kind === 'rejection' ? 'that the request succeeded' : 'an answer of another form';
 }
 
@@ -75,22 +78,39 @@ function startOf({ kind, request }: Trigger): string {
 }
 
 function rejected(findings: Findings, trigger: Trigger, when: string): Sentences {
-  const { line = CODE, sdk, requests } = findings;
-  const before = requests.find(({ n }) => n === trigger.request.n - 1);
-  const isRedirected = [301, 302, 303, 307, 308].includes(before?.status ?? 0);
-  const through = sdk ? ` through ${nameSdk(findings)}` : '';
+  const { line = CODE, sdk } = findings;
+  const redirect = redirectBefore(findings, trigger);
+  const what = `${when}${redirect ? `, after ${redirect}` : ''}; ${line} expects it to be accepted`;
+  const client = sdk ? nameSdk(findings) : 'the HTTP client';
+  if (redirect && isAnonymous(trigger))
+    return [
+      what,
+      `that is on the client's side: ${client} follows the redirect with no credentials, and ${CODE} does not allow for that`,
+    ];
+  const through = sdk ? ` through ${client}` : '';
   return [
-    `${when}${isRedirected ? ', after a redirect' : ''}; ${line} expects it to be accepted`,
-    `that points to the client's side, at ${blamedPart(trigger)} that ${CODE} sends${through}, and not to an outage of the server`,
+    what,
+    `so the cause is most likely on the client's side, in ${blamedPart(trigger)} that ${CODE} sends${through}`,
   ];
 }
 
-function blamedPart({ request: { status }, rule }: Trigger): string {
+function redirectBefore({ requests }: Findings, { request }: Trigger): string | undefined {
+  const before = requests.find(({ n }) => n === request.n - 1);
+  if (!before || !REDIRECTS.includes(before.status ?? 0)) return undefined;
+  const [from, to] = [before, request].map(({ url }) => url.split('/')[2]);
+  return from === to ? 'a redirect' : 'a redirect to another host';
+}
+
+/** A 401 is tied to the credentials of the request that got it, or else to all its headers. */
+function isAnonymous({ request, rule }: Trigger): boolean {
   const headers = Object.entries(rule?.when?.headers ?? {});
-  const [only] = headers.length === 1 ? headers : [];
-  if (only) return `the ${codeSpan(only[0])} header of the request`;
-  if (status === 401 && headers.length > 0 && headers.every(([, value]) => value === null))
-    return 'the missing credentials of the request';
+  const hasCredentials = headers.some(([name, value]) => value !== null && CREDENTIAL.test(name));
+  return request.status === 401 && headers.length > 1 && !hasCredentials;
+}
+
+function blamedPart({ request: { status }, rule }: Trigger): string {
+  const [header, ...others] = Object.keys(rule?.when?.headers ?? {});
+  if (header && others.length === 0) return `the ${codeSpan(header)} header of the request`;
   if (status === 401) return 'the credentials';
   return status === 404 || status === 405 ? 'the address of the request' : 'the request';
 }
@@ -109,7 +129,7 @@ function withoutTrigger(findings: Findings): Sentences {
     last.n > 1
       ? `${plural(last.n, 'request')}, the last of them ${nameRequest(findings, last)}`
       : nameRequest(findings, last);
-  return [`after the server has answered ${answered}, ${what}`, `it takes no error from the server, so ${side}`];
+  return [`after the server has answered ${answered}, ${what}`, `the server reports no error, so ${side}`];
 }
 
 function symptomOf(findings: Findings): string {
@@ -133,7 +153,7 @@ function sideOfClient(findings: Findings): string {
     return `the cause is in the package${placeInSdk(findings)} or in what ${CODE} gives it`;
   // A hang has no trace that would clear the packages.
   if (failure.type === HANG && !fix) return `the cause is most likely in ${CODE} or a package that it uses`;
-  const isSure = fix !== undefined || (!sdk && requests.every(({ source }) => source !== 'inferred'));
+  const isSure = fix !== undefined || (!sdk && requests.length === 0);
   return `the cause is ${isSure ? '' : 'most likely '}in ${sdk ? `how ${CODE} uses the package` : CODE}`;
 }
 

@@ -39,7 +39,11 @@ export interface Findings {
   /** The package that the error came out of. */
   sdk?: Release;
   /** Of a verified patch. */
-  fix?: { files: string[]; versions: VersionChange[] };
+  fix?: {
+    files: string[] /** Those that stand in for code that was not sent. */;
+    ours: string[];
+    versions: VersionChange[];
+  };
   madeUp: MadeUpValues;
 }
 
@@ -64,7 +68,7 @@ export async function readFindings(bundle: Tree, verdict: Verdict, options: Reop
     delivery: noted?.delivery,
     line: evidence && (await lineIn(bundle, evidence, madeUp)),
     sdk: evidence && (await sdkIn(bundle, evidence)),
-    fix: verdict.result === 'VERIFIED' && bundle.has(PATHS.patch) ? await fixIn(bundle) : undefined,
+    fix: verdict.result === 'VERIFIED' && bundle.has(PATHS.patch) ? await fixIn(bundle, evidence) : undefined,
     madeUp,
   };
 }
@@ -99,11 +103,14 @@ async function sdkIn(bundle: Tree, evidence: Sufficient): Promise<Release | unde
   return suspects.find((each) => !isBrought(each)) ?? suspects[0];
 }
 
-async function fixIn(bundle: Tree): Promise<Findings['fix']> {
+async function fixIn(bundle: Tree, evidence: Sufficient | undefined): Promise<Findings['fix']> {
   const { tree, added, removed } = await withOwnPatch(bundle);
   const paths = [...added, ...removed].map(({ path }) => path).filter((path) => path.startsWith(PATHS.app));
+  const files = [...new Set(paths)].map((path) => path.slice(PATHS.app.length));
+  const isReconstructed = evidence?.sources.every(({ supplied }) => supplied);
   return {
-    files: [...new Set(paths)].map((path) => path.slice(PATHS.app.length)),
+    files,
+    ours: files.filter((path) => isReconstructed || Object.hasOwn(evidence?.carried?.stand_ins ?? {}, path)),
     versions: await versionChanges(subtree(bundle, PATHS.repro), subtree(tree, PATHS.repro)),
   };
 }

@@ -6,7 +6,7 @@ import { faultNamed, type Trigger, triggerOf } from './trigger.ts';
 
 /** The variations that mean something to a reader, by their names in a verdict. */
 const VARIATIONS: Record<string, string> = {
-  control: 'a healthy server',
+  control: 'normal traffic',
   fault_never_clears: 'a server that does not recover',
   other_fault: 'other server errors',
   no_answer: 'a server that never answers',
@@ -41,7 +41,10 @@ function describeFix({ fix, verdict }: Findings): string {
     ...fix.versions.map(({ name, to }) => `use version ${to} of ${codeSpan(name)}`),
     ...(fix.files.length > 0 ? [`change ${inWords(fix.files.map(codeSpan))}`] : []),
   ];
-  return `The fix is to ${inWords(steps) || 'change the versions of the packages'}.`;
+  const ours = inWords(fix.ours.map(codeSpan));
+  const note =
+    ours && ` We wrote ${ours} in place of code that we did not have, so the same change is needed in the real code.`;
+  return `The fix is to ${inWords(steps) || 'change the versions of the packages'}.${note}`;
 }
 
 function describeReproduction(
@@ -83,10 +86,10 @@ function guessesOfServer({ requests, fixture, fix }: Findings, trigger?: Trigger
   const guesses: string[] = [];
   if (trigger.isGuess)
     guesses.push(
-      "We had to guess what the server did, from the report and with no recording. Our guess gives the same failure, but the real answer may differ.",
+      'We had to guess what the server did, from the report and with no recording. Our guess gives the same failure, but the real answer may differ.',
     );
   else if (trigger.request.source === 'inferred')
-    guesses.push('The reported error shows part of the server\'s answer. The rest of it is our guess.');
+    guesses.push("The reported error shows part of the server's answer. The rest of it is our guess.");
   if (trigger.kind === 'rejection' && fix)
     guesses.push(
       'Our simulated server accepts the changed request. Only a try against the real one can confirm that it does too.',
@@ -119,7 +122,8 @@ function guessesOfProgram({ case: given, sdk, evidence }: Findings): string[] {
   const guesses: string[] = [];
   if (unset.length > 0)
     guesses.push(`The failure needs ${inWords(unset.map(codeSpan))} to be unset, so we assumed that.`);
-  if (given.clock && isInferred('clock'))
+  // A delivery's clock only fits its signature.
+  if (given.clock && isInferred('clock') && !given.deliveries)
     guesses.push('The failure depends on the time, so we set the clock to bring it on.');
   if (['call', 'stdin', 'files'].some(isInferred)) guesses.push('We made up the input that the code was run with.');
   if (sdk && evidence?.versionOf(sdk.name)?.version !== sdk.version)

@@ -37,7 +37,9 @@ export function triggerOf(findings: Findings): Trigger | undefined {
   const isStatusOurs = request.source === 'inferred' && !isInError;
   // The error may show that a request was turned down, and not with which status.
   const isOnlyReason = kind === 'rejection' && reason !== '' && isStatusOurs;
-  const action = isOnlyReason ? `turns down ${nameRequest(findings, request)}` : actionOf(findings, request, rule, fault);
+  const action = isOnlyReason
+    ? `turns down ${nameRequest(findings, request)}`
+    : actionOf(findings, request, rule, fault);
   const tries = findings.requests.filter((each) => each.fault === request.fault && each.url === request.url);
   const again = tries.length > 1 ? ', and does so again on a retry' : '';
   return { kind, says: action + reason + again, request, rule, isGuess: isStatusOurs && !isOnlyReason };

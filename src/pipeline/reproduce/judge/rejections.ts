@@ -4,7 +4,7 @@ import { ANY_TEXT } from '../../../bundle/scenario.ts';
 import type { Clues } from '../clues.ts';
 
 const USUAL_CREDENTIALS = ['authorization', 'x-api-key', 'api-key', 'cookie'];
-const CREDENTIAL = /auth|key$|token|cookie|secret/;
+export const CREDENTIAL = /auth|key$|token|cookie|secret/;
 /** These differ between machines and versions, and no server refuses for them. */
 const INCIDENTAL =
   /^(host|connection|content-length|accept-encoding|user-agent|x-stainless-.*|amz-sdk-.*|.*(client|user-agent|telemetry|version|request-id|idempot).*)$/;

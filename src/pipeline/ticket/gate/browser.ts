@@ -14,6 +14,7 @@ export function browserLimit({ failure, output }: Evidence): Missing | undefined
   return {
     kind: 'unsupported_runtime',
     why: 'The failure is from a browser, and faultcase cannot run code in one.',
-    how_to_collect: 'Reproduce it in a browser yourself. If the same call fails in Node, that script can be the ticket.',
+    how_to_collect:
+      'Reproduce it in a browser yourself. If the same call fails in Node, that script can be the ticket.',
   };
 }
