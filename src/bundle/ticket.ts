@@ -64,6 +64,7 @@ export const ticketSchema = z.object({
     .describe("By number, the lines before the failure that hold the code's words, with an x for any other"),
   failing_line: z.object({ path: z.string(), line: z.int() }).optional().describe('From repro/'),
   frequency: z.enum(['always', 'sometimes']).optional(),
+  quoted_statuses: z.array(z.int()).optional().describe('Of the responses that it quotes without their requests'),
   payload: z.json().optional().describe('What the ticket says that its server was sent'),
   entry: z.string().optional().describe('The source that was started, where a recording says'),
   sources: z.array(sourceSchema),

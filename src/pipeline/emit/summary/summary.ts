@@ -2,7 +2,7 @@ import type { Fixture } from '../../../bundle/fixture.ts';
 import { codeSpan, inWords } from '../../../core/text.ts';
 import { causeOf } from './cause.ts';
 import type { Findings } from './findings.ts';
-import { faultNamed, type Trigger, triggerOf } from './trigger.ts';
+import { faultNamed, isTelling, type Trigger, triggerOf } from './trigger.ts';
 
 /** The variations that mean something to a reader, by their names in a verdict. */
 const VARIATIONS: Record<string, string> = {
@@ -14,6 +14,8 @@ const VARIATIONS: Record<string, string> = {
   foreign_redirect: 'a redirect to an unknown host',
   bad_signature: 'a forged signature',
 };
+
+type Rival = NonNullable<Fixture['rivals']>[number];
 
 /** What the reply and the analysis both start with, as Markdown. It claims only what runs showed. */
 export interface Summary {
@@ -29,7 +31,11 @@ export function summarise(findings: Findings): Summary {
     cause: causeOf(findings, trigger),
     fix: describeFix(findings),
     tested: [describeReproduction(findings, trigger), ...describeFixRuns(findings)],
-    guessed: [...guessesOfServer(findings, trigger), ...describeRivals(findings), ...guessesOfProgram(findings)],
+    guessed: [
+      ...guessesOfServer(findings, trigger),
+      ...describeRivals(findings, trigger),
+      ...guessesOfProgram(findings),
+    ],
   };
 }
 
@@ -89,7 +95,7 @@ function guessesOfServer({ requests, fixture, fix }: Findings, trigger?: Trigger
       'We had to guess what the server did, from the report and with no recording. Our guess gives the same failure, but the real answer may differ.',
     );
   else if (trigger.request.source === 'inferred')
-    guesses.push("The reported error shows part of the server's answer. The rest of it is our guess.");
+    guesses.push("The report shows part of the server's answer. The rest of it is our guess.");
   if (trigger.kind === 'rejection' && fix)
     guesses.push(
       'Our simulated server accepts the changed request. Only a try against the real one can confirm that it does too.',
@@ -98,22 +104,27 @@ function guessesOfServer({ requests, fixture, fix }: Findings, trigger?: Trigger
   return guesses;
 }
 
-function describeRivals({ fixture, verdict, fix }: Findings): string[] {
-  const rivals = fixture?.rivals ?? [];
+function describeRivals({ fixture, verdict, fix }: Findings, trigger?: Trigger): string[] {
+  const isSame = (status: number): boolean => isTelling(status) && status === trigger?.request.status;
+  const rivals = (fixture?.rivals ?? []).filter((rival) => !isSame(faultOf(rival).status));
   if (rivals.length === 0) return [];
-  const isLeft = ({ when }: { when: string }): boolean =>
+  const isLeft = ({ when }: Rival): boolean =>
     verdict.variations.some(({ status, detail }) => status === 'not_covered' && detail.includes(when));
-  const actions = (some: typeof rivals): string => inWords([...new Set(some.map(actionOfRival))], 'or');
+  const actions = (some: Rival[]): string => inWords([...new Set(some.map(actionOfRival))], 'or');
   const left = fix ? rivals.filter(isLeft) : [];
   const caveat = left.length > 0 ? ` The fix does not help when it ${actions(left)}.` : '';
   return [`The same failure appears when the server ${actions(rivals)}, so we cannot rule that out.${caveat}`];
 }
 
-function actionOfRival({ routes, connections = [] }: NonNullable<Fixture['rivals']>[number]): string {
+function faultOf({ routes, connections = [] }: Rival): { name?: string; status: number } {
   const reply = routes.flatMap(({ script }) => script).findLast(({ fault }) => fault);
   const status = reply?.steps.find(({ respond }) => respond)?.respond?.status ?? 200;
-  const fault = faultNamed(reply?.fault ?? connections[0]?.fault);
-  return fault?.says ?? (status >= 300 ? `gives another answer with status ${status}` : 'gives certain other answers');
+  return { name: reply?.fault ?? connections[0]?.fault, status };
+}
+
+function actionOfRival(rival: Rival): string {
+  const { name, status } = faultOf(rival);
+  return faultNamed(name)?.says ?? (status >= 300 ? `answers with status ${status}` : 'gives certain other answers');
 }
 
 function guessesOfProgram({ case: given, sdk, evidence }: Findings): string[] {

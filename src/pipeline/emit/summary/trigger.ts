@@ -33,8 +33,7 @@ export function triggerOf(findings: Findings): Trigger | undefined {
   const fault = (rule && faultIn(rule)) ?? faultNamed(request.fault);
   const kind = kindOf(request, rule, fault);
   const reason = reasonOf(findings, request, rule);
-  const isInError = (request.status ?? 0) >= 400 && request.status === symptomsOf(findings.failure).status;
-  const isStatusOurs = request.source === 'inferred' && !isInError;
+  const isStatusOurs = request.source === 'inferred' && !isReported(findings, request.status);
   // The error may show that a request was turned down, and not with which status.
   const isOnlyReason = kind === 'rejection' && reason !== '' && isStatusOurs;
   const action = isOnlyReason
@@ -43,6 +42,18 @@ export function triggerOf(findings: Findings): Trigger | undefined {
   const tries = findings.requests.filter((each) => each.fault === request.fault && each.url === request.url);
   const again = tries.length > 1 ? ', and does so again on a retry' : '';
   return { kind, says: action + reason + again, request, rule, isGuess: isStatusOurs && !isOnlyReason };
+}
+
+/** Whether a status that is the trigger by itself is in the customer's error, or in a response that they quote. */
+function isReported({ failure, evidence }: Findings, status: number | null): boolean {
+  if (status === null || !isTelling(status)) return false;
+  const quoted = evidence?.carried?.quoted_statuses ?? evidence?.unaddressed.map((each) => each.status) ?? [];
+  return [symptomsOf(failure).status, ...quoted].includes(status);
+}
+
+/** Unlike a 200, which any answer may have. */
+export function isTelling(status: number): boolean {
+  return status >= 400 || status === 204;
 }
 
 /** A status names several faults of the catalogue, and so none. */

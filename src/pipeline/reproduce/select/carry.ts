@@ -83,6 +83,7 @@ function ticketOf({ lab, clues }: Experiment, app: Draft['app'], selection: Sele
     log: Object.fromEntries(log.filter(([, line]) => /\p{L}{2}/u.test(line as string))),
     failing_line: clues.failingLine,
     frequency: clues.frequency,
+    quoted_statuses: clues.quoted.length > 0 ? clues.quoted.flatMap(({ status }) => status ?? []) : undefined,
     payload: isServer(app) ? (quotedPayload(lab.draft) as Ticket['payload']) : undefined,
     entry: evidence.entry,
     sources: app.files
