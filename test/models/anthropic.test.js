@@ -85,7 +85,7 @@ needing('sandbox', '--adapter anthropic', () => {
     script(attempt({ 'refusal.json': REFUSAL }));
     const { outcome, refusal, out, adapter } = await goOn(await workspaceAt('judge'));
     expect([outcome, refusal.missing[0].kind, adapter.attempts]).toEqual(['refusal', 'response_body', 1]);
-    expect(readdirSync(out)).toEqual(['missing_info.json', 'reply.md']);
+    expect(readdirSync(out)).toEqual(['faultcase-record.cjs', 'missing_info.json', 'reply.md']);
   });
 
   test('a model that only talks uses up its repairs, and is told of the other method halfway', async () => {

@@ -62,7 +62,7 @@ test('an outside author goes from a ticket to a verified fix, one task at a time
   expect(last.json.guards.filter(({ status, name }) => status === 'flagged' && name !== 'isolation')).toEqual([]);
   expect(readJson(out, 'fix/verification.json').result).toBe('VERIFIED');
   expect(read(out, 'analysis/likely_root_causes.md')).toMatch(
-    /proposed by an outside author[\s\S]*no `shelves` \[E1\], as they guessed \[(E\d+)\]\.\n[\s\S]*- \1: `It fails just after midnight/,
+    /proposed by an outside author[\s\S]*no `shelves` \[E1\], as they guessed \[(E\d+)\]\.\n[\s\S]*- \1: It fails just after midnight/,
   );
   expect(read(out, 'reply.md')).toContain('+  if (report.building');
   expect(existsSync(join(out, 'PROMPT.md'))).toBe(false);
@@ -81,7 +81,7 @@ describe.concurrent('the judge', () => {
       'response_body',
       REFUSAL.hypotheses,
     ]);
-    expect(readdirSync(out)).toEqual(['missing_info.json', 'reply.md']);
+    expect(readdirSync(out)).toEqual(['faultcase-record.cjs', 'missing_info.json', 'reply.md']);
     expect(read(out, 'reply.md')).toContain('Send `a.json`. !\\[x\\](https');
   });
 

@@ -117,7 +117,7 @@ describe.concurrent('a reproduction', () => {
     expect((await handIn(out, REPRODUCTION)).stage).toBe('fix');
     expect([existsSync(join(out, 'missing_info.json')), read(out, 'reply.md')]).toEqual([
       false,
-      expect.stringContaining('saw the same error'),
+      expect.stringContaining('got the same failure'),
     ]);
   });
 });

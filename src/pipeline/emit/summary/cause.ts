@@ -1,11 +1,11 @@
 // The cause in two sentences: what happens, and whose side that is on. Everything that tells of a cause quotes these.
 import { posix } from 'node:path';
-import { codeSpan, excerpt, gist, inertProse, plural } from '../../../core/text.ts';
+import { codeSpan, excerpt, inertProse, plural } from '../../../core/text.ts';
 import { EXIT, HANG, OUT_OF_MEMORY } from '../../../signature/trace.ts';
 import { CREDENTIAL } from '../../reproduce/judge/rejections.ts';
 import { symptomsOf } from '../../ticket/gate/symptoms.ts';
 import { type Findings, packageFrames } from './findings.ts';
-import { nameRequest, type Trigger } from './trigger.ts';
+import { nameRequest, quoted, type Trigger } from './trigger.ts';
 
 const CODE = "the application's code";
 /** No package raises these to report a server's answer. */
@@ -44,11 +44,15 @@ function withTrigger(findings: Findings, trigger: Trigger): Sentences {
     ];
   }
   if (trigger.kind === 'rejection') return rejected(findings, trigger, when);
-  if (sdk)
+  if (findings.failure.type === HANG)
     return [
-      `${when}; ${line} does not recover from that`,
-      `${startOf(trigger)}: ${nameSdk(findings)} passes the error on, and ${CODE} has to handle it`,
+      `${when}; ${line} then makes no more progress`,
+      `${startOf(trigger)}, but it is the client that does not give up`,
     ];
+  const unrecovered = `${when}; ${line} does not recover from that`;
+  if (sdk)
+    return [unrecovered, `${startOf(trigger)}: ${nameSdk(findings)} passes the error on, and ${CODE} has to handle it`];
+  if (isReportedByCode(findings, trigger)) return [unrecovered, `${startOf(trigger)}, and ${CODE} only reports it`];
   return [
     `${when}; ${line} assumes ${assumptionOf(findings, trigger)}`,
     `${startOf(trigger)}, but the failure itself is in ${CODE}, which does not allow for that`,
@@ -61,12 +65,17 @@ function tripsOver({ nature, failure }: Findings, { kind }: Trigger): boolean {
   return kind !== 'connection' && SLIPS.test(failure.type);
 }
 
+function isReportedByCode({ nature, failure, evidence }: Findings, { kind }: Trigger): boolean {
+  const isDeliberate = nature === 'raised' && !symptomsOf(failure).isUnparsed && !evidence?.wrongOutput;
+  return isDeliberate && (kind === 'error' || kind === 'connection');
+}
+
 function assumptionOf(findings: Findings, { kind, rule }: Trigger): string {
   if (kind === 'connection') return 'that a whole answer arrives in time';
   if (symptomsOf(findings.failure).isUnparsed) return 'that the body is JSON';
   if (rule?.set || rule?.unset) return 'otherwise';
   if (kind === 'data')
-    return `other data than it holds, so that ${symptomOf({ ...findings, line: 'it', sdk: undefined })}`;
+    return `other data than that answer holds, so ${symptomOf({ ...findings, line: 'it', sdk: undefined })}`;
   return kind === 'error' || kind === 'rejection' ? 'that the request succeeded' : 'an answer of another form';
 }
 
@@ -140,7 +149,7 @@ function symptomOf(findings: Findings): string {
   const ending = ENDINGS[failure.type];
   if (ending) return `the program ${ending}${findings.line ? ` at ${line}` : ''}`;
   if (failure.type.startsWith('faultcase.')) return 'the program gives the wrong result';
-  const error = `"${inertProse(gist(madeUp.hideSecrets(failure.message), 200) || failure.type)}"`;
+  const error = quoted(madeUp.hideSecrets(failure.message) || failure.type);
   if (!sdk) return `${line} fails with ${error}`;
   if (nature === 'load') return `${line} cannot load ${nameSdk(findings)}, and fails with ${error}`;
   return `${nameSdk(findings)} ${nature === 'crash' ? 'crashes on' : 'turns down'} the call from ${line} with ${error}`;

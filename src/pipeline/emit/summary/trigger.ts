@@ -3,13 +3,14 @@ import type { Rule } from '../../../bundle/case.ts';
 import { FAULTS, isTransient } from '../../../bundle/faults/catalogue.ts';
 import { bodyOf, contentTypeOf, type Fault, isSound } from '../../../bundle/faults/fault.ts';
 import type { SeenRequest } from '../../../bundle/verdict.ts';
-import { codeSpan, excerpt, inertProse } from '../../../core/text.ts';
+import { codeSpan, excerpt, gist, inertProse } from '../../../core/text.ts';
 import { faultIn, faultName } from '../../reproduce/compile/replies.ts';
 import { refuses } from '../../reproduce/judge/tie.ts';
 import { symptomsOf } from '../../ticket/gate/symptoms.ts';
 import type { Findings } from './findings.ts';
 
 const SHORTEST_REASON = 10;
+const LONGEST_QUOTE = 200;
 
 /** What the server does that brings the failure on. */
 export interface Trigger {
@@ -68,6 +69,11 @@ export function nameRequest({ evidence, madeUp }: Findings, { method, url, sourc
   return codeSpan(`${method} ${excerpt(madeUp.hideInPath(new URL(url).pathname), 100)}`);
 }
 
+/** A message, for the middle of a sentence. */
+export function quoted(message: string): string {
+  return `"${inertProse(gist(message, LONGEST_QUOTE).replace(/(?<!\.)\.$/, ''))}"`;
+}
+
 function kindOf({ status, fault: name }: SeenRequest, rule?: Rule, fault?: Fault): Trigger['kind'] {
   if (status === null || (fault && fault.family !== 'answer')) return 'connection';
   if (status === 204 || (fault && isSound(fault))) return 'valid';
@@ -95,7 +101,7 @@ function reasonOf({ failure, madeUp }: Findings, { status }: SeenRequest, rule?:
   const repeated = texts.filter((text) => text.length >= SHORTEST_REASON && failure.message.includes(text));
   const [reason] = repeated.filter((text) => !text.includes('://')).sort((a, b) => b.length - a.length);
   if (!reason || reason.includes(STATUS_CODES[status ?? 0] ?? '\0')) return '';
-  return `, saying "${inertProse(excerpt(madeUp.hideSecrets(reason), 200))}"`;
+  return `, saying ${quoted(madeUp.hideSecrets(reason))}`;
 }
 
 function stringsIn(value: unknown): string[] {
