@@ -10,10 +10,11 @@ import { formatJson, parseJsonValue } from '../core/json.ts';
 import { isOurHarness, readHarness } from '../ecosystem/templates.ts';
 import { minus } from '../verify/judge/text.ts';
 import { keepingComments, readBundleCase, withCase } from './emit/case.ts';
-import { hasTicket, type Reopening, remade } from './reopen.ts';
+import { remade } from './reopen.ts';
 import { NO_VENDOR } from './reproduce/baseline/vendor.ts';
 import { demandsOf } from './reproduce/compile/program.ts';
 import { authoringOf } from './resume.ts';
+import { hasTicket, type Reopening } from './ticket/stored.ts';
 
 /** The bundle in `options.out`, with what its patched code does as what fixed code must do. */
 export async function withAccepted(bundle: Tree, { expect, manifest }: Unproven, options: Reopening): Promise<Tree> {

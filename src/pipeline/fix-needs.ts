@@ -14,11 +14,12 @@ import { keepingComments, readBundleCase, withCase } from './emit/case.ts';
 import { withGainedRules } from './emit/gained.ts';
 import { update } from './emit/output.ts';
 import { gainRoutes } from './fix/added-routes.ts';
-import { draftOf, type Reopening, withLab } from './reopen.ts';
+import { draftOf, withLab } from './reopen.ts';
 import type { Vendor } from './reproduce/baseline/vendor.ts';
 import { compileProgram, fileOf } from './reproduce/compile/program.ts';
 import { supplyNames, undefinedName } from './reproduce/complete/complete.ts';
 import { describeInferred } from './ticket/draft/routes.ts';
+import type { Reopening } from './ticket/stored.ts';
 
 /**
  * Gives the bundle in `out` what its patch failed for want of, and the ticket could not have held: an import for a

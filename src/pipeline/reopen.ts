@@ -1,4 +1,4 @@
-import { join, posix } from 'node:path';
+import { posix } from 'node:path';
 import type { Case } from '../bundle/case.ts';
 import { externalImages } from '../bundle/dockerfile.ts';
 import { evidenceSchema, type Fact } from '../bundle/evidence.ts';
@@ -6,32 +6,23 @@ import { readVersioned } from '../bundle/format.ts';
 import { PATHS } from '../bundle/layout.ts';
 import type { Manifest } from '../bundle/manifest.ts';
 import { readManifest } from '../bundle/read.ts';
-import { ticketSchema } from '../bundle/ticket.ts';
 import { filterTree, mergeTrees, readText, subtree, type Tree, treeOf } from '../bundle/tree.ts';
 import { ContentError, messageOf, usageError } from '../core/errors.ts';
 import type { ExecutionOptions } from '../core/options.ts';
 import { excerpt } from '../core/text.ts';
-import { authoringFor } from '../ecosystem/authorings.ts';
 import { openRunner } from '../runner/open.ts';
 import { composeBundle } from './emit/bundle.ts';
 import type { Vendor } from './reproduce/baseline/vendor.ts';
 import { Lab } from './reproduce/lab.ts';
 import { reproduce } from './reproduce/reproduce.ts';
 import type { Reproduced } from './reproduce/reproduction.ts';
-import { evidenceIn } from './ticket/carried.ts';
 import { type Draft, remakeDraft } from './ticket/draft/draft.ts';
-import { requireSufficient, type Sufficient } from './ticket/gate/gate.ts';
+import type { Sufficient } from './ticket/gate/gate.ts';
 import type { Hints } from './ticket/hints.ts';
-import { readEvidence } from './ticket/intake.ts';
+import { hasTicket, type Reopening, storedEvidence } from './ticket/stored.ts';
 
 /** What the search added to the assumptions of a draft. They are worked out again with the case. */
 const OF_PACKAGES = /version|stated as|newest|registry|--with|base image|installed/i;
-
-export interface Reopening extends ExecutionOptions {
-  /** The folder that holds the bundle. */
-  out: string;
-  pick?: number;
-}
 
 /**
  * The draft that a bundle was made from, for this case: what it has of its ticket, with its own packages and image.
@@ -61,29 +52,6 @@ export async function draftOf(bundle: Tree, options: Reopening, given: Case, unf
   });
   const standIns = { ...sufficient.carried?.stand_ins, ...given.files };
   return withStandIns({ ...draft, manifest: { ...draft.manifest, id: draft.signature.case_id } }, standIns);
-}
-
-/** What a bundle has of its ticket. */
-export async function storedEvidence(
-  bundle: Tree,
-  { out, pick, maxInputBytes, signal }: Reopening,
-  { expect }: Case,
-  manifest?: Manifest,
-): Promise<Sufficient> {
-  const { facts, inputs: hashes } = await readVersioned(bundle, PATHS.evidence, evidenceSchema);
-  const at = facts.find(({ kind }) => kind === 'failure');
-  const ticket = bundle.has(PATHS.ticket) ? await readVersioned(bundle, PATHS.ticket, ticketSchema) : undefined;
-  const authoring = authoringFor((manifest ?? (await readManifest(bundle))).language);
-  const evidence =
-    ticket && authoring
-      ? evidenceIn(ticket, authoring)
-      : await readEvidence(join(out, PATHS.input), { maxInputBytes, signal, pick, at });
-  // It has been through the gate once, perhaps with an author.
-  return requireSufficient({ ...evidence, hashes, hasAuthor: true, expect });
-}
-
-export function hasTicket(bundle: Tree): boolean {
-  return bundle.has(PATHS.ticket) || subtree(bundle, PATHS.input).size > 0;
 }
 
 /** A wrong output may have been named by the case, after the facts were first taken. */

@@ -12,8 +12,8 @@ import type { Nature, Release } from '../../../ecosystem/authoring.ts';
 import { type VersionChange, versionChanges } from '../../../ecosystem/version-changes.ts';
 import { type Trace, type TraceFrame, traceAt } from '../../../signature/trace.ts';
 import { implicated } from '../../fix/suspects.ts';
-import { hasTicket, type Reopening, storedEvidence } from '../../reopen.ts';
 import type { Sufficient } from '../../ticket/gate/gate.ts';
+import { hasTicket, type Reopening, storedEvidence } from '../../ticket/stored.ts';
 import { readBundleCase } from '../case.ts';
 import { MadeUpValues } from '../made-up.ts';
 
