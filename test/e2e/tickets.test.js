@@ -88,7 +88,7 @@ it('refuses a ticket that holds only versions, and asks for nothing that it hold
   const out = freshPath();
   const { exit, json } = await run([fixture('tickets/refuse-versions-only/input'), '-o', out], { env: NO_ENGINE });
   expect(exit).toBe(3);
-  expect(readdirSync(out)).toEqual(['faultcase-record.cjs', 'missing_info.json', 'reply.md']);
+  expect(readdirSync(out)).toEqual(['faultcase_record.py', 'missing_info.json', 'reply.md']);
   expect(read(out, 'reply.md')).toContain('what you expected to happen');
   const refusal = readJson(out, 'missing_info.json');
   expect(refusal.missing.map(({ kind }) => kind)).toEqual(['error_traceback', 'code_snippet']);

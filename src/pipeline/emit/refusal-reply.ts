@@ -70,6 +70,7 @@ function askForRecording({ file, entry, command }: NonNullable<Refusal['recorder
   return [
     `A recording of one failing run would show us what is missing. Please save the attached ${codeSpan(file)} ${how}:`,
     codeBlock(command),
+    ...(entry ? [] : ['If your program is started in another way, tell us how, and we will adapt the command.']),
     'Let it run until the problem appears, however long that takes. When the program crashes or logs an error, a file named `faultcase-recording-*.json` is written. If it hangs or misbehaves with no error, stop it with Ctrl-C to get the file.',
     "The file holds the error, the program's last output, its versions, the source and data files involved, the environment variables that it uses, and its last HTTP requests and responses. The credentials that the recorder recognises are replaced on your machine, and it sends nothing anywhere. The responses may hold your data, so please look through the file, and then send it to us.",
     ...(isUntold ? ['Please also tell us what you expected to happen, and what happens instead.'] : []),
