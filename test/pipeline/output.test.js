@@ -170,17 +170,16 @@ it('reads a ticket saved on Windows like a clean one', async () => {
     'customer_ticket.md': bom,
   });
   const patch = file('fix.patch', utf16(read(fixture('tickets/fetch-html-502/fix.patch'))));
-  const [a, b] = [await reproduced(clean), freshPath()];
+  const [a, b] = [freshPath(), freshPath()];
+  await run([clean, '-o', a, '--patch', fixture('tickets/fetch-html-502/fix.patch'), ...QUICK]);
   expect((await run([saved, '-o', b, '--patch', patch, ...QUICK])).exit).toBe(0);
   for (const path of [
     'analysis/ticket.json',
+    'analysis/likely_root_causes.md',
     'repro/failure_signature.json',
     'repro/fixture.json',
     'repro/app/quote-rates.mjs',
   ]) {
     expect(read(b, path), path).toBe(read(a, path));
   }
-  // Before that, it tells of the fix, which only one of them has.
-  const runsOf = (out) => read(out, 'analysis/likely_root_causes.md').split('## What the runs showed')[1];
-  expect(runsOf(b)).toBe(runsOf(a));
 });
