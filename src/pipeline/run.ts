@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
-import { cp, readdir, realpath } from 'node:fs/promises';
+import { cp, readdir, readFile, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import { archiveAt, refuseArchive, withUnpacked } from '../bundle/archive/open.ts';
+import { causeIn } from '../bundle/cause.ts';
 import { readTree, writeTree } from '../bundle/disk.ts';
 import { kindOf } from '../bundle/kind.ts';
 import { PATHS, WORKSPACE } from '../bundle/layout.ts';
@@ -18,6 +19,7 @@ import { takingEdit } from './edited/take.ts';
 import { requireReplaceable, update } from './emit/output.ts';
 import { makeBundle, type Outcome } from './make.ts';
 import { noInput, ticketIn } from './mistaken-inputs.ts';
+import { REFUSAL_FILES } from './refuse.ts';
 import { replacingFix, replacingRun } from './replace.ts';
 import { resumeBundle } from './resume.ts';
 import { isCaptured, resumeCaptured } from './resume-captured.ts';
@@ -42,11 +44,14 @@ export async function runPipeline(inputs: string[], options: RunOptions): Promis
   }
 }
 
-function write(inputs: string[], options: RunOptions): Promise<RunResult> {
+async function write(inputs: string[], options: RunOptions): Promise<RunResult> {
   const work = (given: RunOptions): Promise<RunResult> => (given.accept ? performAndAccept : perform)(inputs, given);
   const resume = (given: RunOptions): Promise<RunResult> =>
     given.patch === undefined ? work(given) : replacingFix(given, work);
-  return options.resume ? takingEdit(options, resume) : work(options);
+  const result = await (options.resume ? takingEdit(options, resume) : work(options));
+  if (result.outcome !== 'bundle' || result.kept) return result;
+  const analysis = await readFile(join(options.out, PATHS.analysis), 'utf8').catch(() => undefined);
+  return { ...result, cause: causeIn(analysis) };
 }
 
 async function perform(inputs: string[], options: RunOptions): Promise<RunResult> {
@@ -117,8 +122,9 @@ async function goOn(inputs: string[], patch: GivenFile | undefined, options: Run
   const [hasBundle, hasWorkspace] = [PATHS.manifest, WORKSPACE.state].map((path) => existsSync(join(out, path)));
   if (!hasBundle && !hasWorkspace) {
     // A refusal holds nothing of the user's, so going on from one is starting again.
-    const names = await readdir(out).catch(() => []);
-    if (names.filter((name) => name !== PATHS.reply).join() !== PATHS.refusal) nothingToResume(out);
+    const names = await readdir(out).catch((): string[] => []);
+    const isOurs = (name: string): boolean => name === PATHS.reply || REFUSAL_FILES.includes(name);
+    if (!names.includes(PATHS.refusal) || !names.every(isOurs)) nothingToResume(out);
     return start(inputs, patch, { ...options, force: true });
   }
   if (options.with) notice(options, '--with has no effect on a bundle that is resumed. --force makes it anew.');

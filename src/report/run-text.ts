@@ -6,7 +6,7 @@ import type { RunResult } from '../pipeline/run.ts';
 import { renderDryRun, renderJudged, renderUsage, renderWaiting } from './adapter-text.ts';
 import { commandLine, outcomeWord, type Paint, plain, shellWord } from './terminal.ts';
 import { renderBentTests, renderTranscript } from './transcript-text.ts';
-import { renderVerdict } from './verdict-text.ts';
+import { renderCause, renderVerdict } from './verdict-text.ts';
 
 /** `place` are the flags that each suggested command must keep. */
 export function renderRun(result: RunResult, place: string[], paint: Paint): string {
@@ -30,7 +30,7 @@ function renderOutcome(result: Exclude<RunResult, { outcome: 'dry_run' }>, place
     result.kept &&
     `${out} holds ${result.kept}, so it was left as it was. To keep this result too, use another folder.`;
   if (result.outcome === 'refusal') {
-    const { diagnosis, missing } = result.refusal;
+    const { diagnosis, missing, recorder } = result.refusal;
     const headline = isOurLimit(missing)
       ? 'This is a limit of faultcase, not of the inputs.'
       : 'These inputs are not enough.';
@@ -43,6 +43,9 @@ function renderOutcome(result: Exclude<RunResult, { outcome: 'dry_run' }>, place
       ...(diagnosis ? [plain(`Untested diagnosis, by ${diagnosis.by}: ${diagnosis.text}`)] : []),
       kept ??
         `The list is in ${shellWord(join(result.out, PATHS.refusal))}${result.captured ? '' : `, and a draft answer in ${PATHS.reply} beside it`}.`,
+      ...(recorder && !kept
+        ? [`It asks for a recording, so attach ${shellWord(join(result.out, recorder.file))} to it.`]
+        : []),
     ].join('\n');
   }
   if (result.outcome === 'rejected') {
@@ -73,6 +76,7 @@ function renderOutcome(result: Exclude<RunResult, { outcome: 'dry_run' }>, place
     INFRA_ERROR: `Verify it with: ${command('faultcase-verify', result.out)}`,
   };
   return [
+    ...renderCause(result.cause, paint),
     renderVerdict(verdict, paint, verdict.result === 'FAILED_NO_PATCH' ? 'REPRODUCED' : undefined),
     `The bundle is in ${out === '.' ? 'this folder' : out}.${result.captured ? '' : ` A draft answer to the customer is in its ${PATHS.reply}.`}`,
     ...(next[verdict.result] ? [next[verdict.result]] : []),

@@ -1,9 +1,12 @@
 import type { Oracle } from '../bundle/manifest.ts';
 import type { FlakyFigures, Verdict, VerdictRun, VerdictVariation } from '../bundle/verdict.ts';
-import { gist, percent } from '../core/text.ts';
+import { excerpt, gist, percent } from '../core/text.ts';
 import { discrepancyOf, failingRun } from '../verify/discrepancy.ts';
+import { textOf } from './analysis.ts';
 import { outcomeWord, type Paint, plain } from './terminal.ts';
 import { settlementOf } from './unproven-text.ts';
+
+const LONGEST_CAUSE = 1000;
 
 export const ORACLES: Record<Oracle, string> = {
   asserted: "the scenario's own checks",
@@ -19,6 +22,11 @@ export const VARIATION_MARKS: Record<VerdictVariation['status'], Parameters<Pain
   accepted: ['yellow', '~'],
   not_covered: ['yellow', '-'],
 };
+
+/** The lines that go before a verdict. */
+export function renderCause(cause: string | undefined, paint: Paint): string[] {
+  return cause ? [`${paint('bold', 'Cause:')} ${plain(excerpt(textOf(cause), LONGEST_CAUSE))}`, ''] : [];
+}
 
 export function renderVerdict(verdict: Verdict, paint: Paint, headline: string = verdict.result): string {
   const { pre, post, control, flaky, oracle, result, static_problems: problems } = verdict;
@@ -56,11 +64,6 @@ export function renderVerdict(verdict: Verdict, paint: Paint, headline: string =
     ...verdict.guards
       .filter(({ status }) => status === 'flagged')
       .map(({ name, detail }): [string, string] => ['flagged', plain(`${name}: ${detail}`)]),
-    [
-      'hint',
-      isFixedInPlace(verdict) &&
-        'repro/app/ must keep the bug. If you fixed it there, undo that, and give the fixed file to `faultcase run --resume --patch`.',
-    ],
   ];
   const settlement = settlementOf(verdict);
   const colour =
@@ -79,11 +82,6 @@ export function renderVerdict(verdict: Verdict, paint: Paint, headline: string =
       : []),
     ...(verdict.error?.hint ? [plain(verdict.error.hint)] : []),
   ].join('\n');
-}
-
-function isFixedInPlace({ result, pre, guards }: Verdict): boolean {
-  const isEdited = guards.some(({ name, status }) => name === 'customer_code' && status === 'flagged');
-  return result === 'FAILED_PRE' && isEdited && pre.length > 0 && pre.every(({ exit }) => exit === 0);
 }
 
 export function describeFlaky(figures: FlakyFigures): string | undefined {

@@ -170,7 +170,8 @@ it('reads a ticket saved on Windows like a clean one', async () => {
     'customer_ticket.md': bom,
   });
   const patch = file('fix.patch', utf16(read(fixture('tickets/fetch-html-502/fix.patch'))));
-  const [a, b] = [await reproduced(clean), freshPath()];
+  const [a, b] = [freshPath(), freshPath()];
+  await run([clean, '-o', a, '--patch', fixture('tickets/fetch-html-502/fix.patch'), ...QUICK]);
   expect((await run([saved, '-o', b, '--patch', patch, ...QUICK])).exit).toBe(0);
   for (const path of [
     'analysis/ticket.json',

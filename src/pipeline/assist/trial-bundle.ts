@@ -7,8 +7,9 @@ import { infrastructureError } from '../../core/errors.ts';
 import { withScratch } from '../../core/scratch.ts';
 import { Scrubber } from '../../scrub/scrubber.ts';
 import { update } from '../emit/output.ts';
-import { writeReply } from '../emit/reply.ts';
 import { warnOfLeaks } from '../emit/secrets.ts';
+import { writeSummary } from '../emit/summary/write.ts';
+import { REFUSAL_FILES } from '../refuse.ts';
 import { verified } from '../resume.ts';
 import type { Desk } from './desk.ts';
 
@@ -27,7 +28,7 @@ export function adoptIfProven(
     const trial = join(scratch, 'bundle');
     const isBundles = (path: string): boolean =>
       !/^(reply\.md|analysis\/reply\.sha256|PROMPT\.md)$/.test(path) &&
-      path !== PATHS.refusal &&
+      !REFUSAL_FILES.includes(path) &&
       path !== PATHS.diagnosis;
     await writeTree(filterTree(bundle, isBundles), trial);
     const scrubber = new Scrubber(
@@ -45,7 +46,7 @@ export function adoptIfProven(
       proven,
       workspace.out,
     );
-    await writeReply(workspace.out, verdict, options);
+    await writeSummary(workspace.out, verdict, options);
     return verdict;
   });
 }

@@ -19,9 +19,10 @@ import type { Authoring } from '../../ecosystem/authoring.ts';
 import { authoringFor } from '../../ecosystem/authorings.ts';
 import { isProtected } from '../../verify/patch-scope.ts';
 import { readCompiled } from '../emit/case.ts';
-import { draftOf, hasTicket, type Reopening } from '../reopen.ts';
+import { draftOf } from '../reopen.ts';
 import type { Draft } from '../ticket/draft/draft.ts';
 import { Refused } from '../ticket/gate/refusal.ts';
+import { hasTicket, type Reopening } from '../ticket/stored.ts';
 
 const TOOL_FILE = /\/(\.|(node_modules|venv)\/)/;
 

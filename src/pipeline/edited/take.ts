@@ -18,8 +18,8 @@ import { isProtected } from '../../verify/patch-scope.ts';
 import { verifyBundle } from '../../verify/verify.ts';
 import { readCompiled } from '../emit/case.ts';
 import { update } from '../emit/output.ts';
-import type { Reopening } from '../reopen.ts';
 import type { RunOptions, RunResult } from '../run-options.ts';
+import type { Reopening } from '../ticket/stored.ts';
 import { type Edit, findEdit } from './find.ts';
 
 type Resume = (options: RunOptions) => Promise<RunResult>;

@@ -1,7 +1,7 @@
 // The entries of a case that a recording shows.
 import type { Case, Rule } from '../../bundle/case.ts';
 import type { Draft } from '../ticket/draft/draft.ts';
-import type { Mishap } from '../ticket/recording/evidence.ts';
+import type { Mishap } from '../ticket/recording/recorded.ts';
 import { receivedIn } from './webhooks/received.ts';
 
 /** A run that had gone on for longer is taken up near its end. */

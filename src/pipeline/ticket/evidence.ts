@@ -7,7 +7,7 @@ import type { InputFile } from './files.ts';
 import type { Foreign } from './foreign.ts';
 import type { Exchange } from './har.ts';
 import type { Place, Stated } from './place.ts';
-import type { Recorded } from './recording/evidence.ts';
+import type { Recorded } from './recording/recorded.ts';
 import type { Heard } from './traffic/recorded.ts';
 import type { Catalogue } from './versions/catalogue.ts';
 

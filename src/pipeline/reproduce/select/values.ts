@@ -3,7 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import type { Case, Rule } from '../../../bundle/case.ts';
 import { sha256 } from '../../../bundle/tree.ts';
 import type { Exchange } from '../../ticket/har.ts';
-import { OF_SIGNING } from '../webhooks/received.ts';
+import { OF_SIGNING } from '../webhooks/signing.ts';
 
 export type Change = (text: string) => string;
 

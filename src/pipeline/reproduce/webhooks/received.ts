@@ -10,14 +10,12 @@ import { isPlainFault } from '../compile/replies.ts';
 import type { Experiment, Outcome } from '../experiment.ts';
 import { type Judged, observeCase } from '../judge/observe.ts';
 import type { Match } from '../match.ts';
-import { schemeIn, secretIn } from './signing.ts';
+import { OF_SIGNING, schemeIn, secretIn } from './signing.ts';
 
 type Delivery = NonNullable<Case['deliveries']>[number];
 
 const MOST_EARLIER = 3;
 const OF_CONNECTION = /^(host|connection|keep-alive|expect|content-(length|encoding)|(transfer|accept)-encoding)$/;
-/** The headers that a signature is in, or is made of. */
-export const OF_SIGNING = /signature|hmac|timestamp|^(svix|webhook)-id$/;
 
 /** The one that it failed on, after the last few that it took. */
 export function receivedIn({ received, failed_at: failed }: RecordedRun): Delivery[] | undefined {

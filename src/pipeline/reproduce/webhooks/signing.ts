@@ -1,5 +1,8 @@
 import { createHmac } from 'node:crypto';
 
+/** The headers that a signature is in, or is made of. */
+export const OF_SIGNING = /signature|hmac|timestamp|^(svix|webhook)-id$/;
+
 /** How a sender signs a webhook. `time` is in seconds. */
 export interface Scheme {
   name: string;

@@ -9,6 +9,7 @@ import type { Exchange } from '../har.ts';
 import { lineFinder } from '../place.ts';
 import { httpUrl } from '../traffic/recorded.ts';
 import { RECORDED } from './parts.ts';
+import type { Mishap, Recorded } from './recorded.ts';
 
 const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|\[::1?\]|0\.0\.0\.0)$/;
 /** After a shorter silence, a program that hangs up has simply had enough. */
@@ -18,24 +19,6 @@ const HANG_MS = 1000;
 const LONGEST_DELAY_MS = 15_000;
 
 type Answer = Omit<RecordedExchange, 'url'>;
-
-/** What a recording says of an exchange, where the mock plays that by a rule of its own. */
-export interface Mishap {
-  method: string;
-  url: URL;
-  /** How many requests for that path had been answered. */
-  after: number;
-  fault?: string;
-  delayMs?: number;
-  isReused?: boolean;
-  text?: string;
-}
-
-export interface Recorded extends RecordedRun {
-  mishaps: Mishap[];
-  /** The last sound response that was compressed. It is a fault only if the code cannot read it. */
-  compressed?: Mishap;
-}
 
 /** The evidence with all that the recorder saw in the place of what was read from the rest. */
 export function withRecording(evidence: Evidence, text: string): Evidence {

@@ -1,0 +1,178 @@
+// The cause in two sentences: what happens, and whose side that is on. Everything that tells of a cause quotes these.
+import { posix } from 'node:path';
+import { codeSpan, excerpt, inertProse, plural } from '../../../core/text.ts';
+import { EXIT, HANG, OUT_OF_MEMORY } from '../../../signature/trace.ts';
+import { CREDENTIAL } from '../../reproduce/judge/rejections.ts';
+import { symptomsOf } from '../../ticket/gate/symptoms.ts';
+import { type Findings, packageFrames } from './findings.ts';
+import { nameRequest, quoted, type Trigger } from './trigger.ts';
+
+const CODE = "the application's code";
+/** No package raises these to report a server's answer. */
+const SLIPS = /^(Type|Range|Assertion|UnicodeDecode)Error$/;
+const REDIRECTS = [301, 302, 303, 307, 308];
+const ENDINGS: Record<string, string> = {
+  [HANG]: 'stops making progress',
+  [EXIT]: 'exits with an error',
+  [OUT_OF_MEMORY]: 'runs out of memory',
+};
+
+type Sentences = [what: string, side: string];
+
+export function causeOf(findings: Findings, trigger: Trigger | undefined): string {
+  const [what, side] = trigger ? withTrigger(findings, trigger) : withoutTrigger(findings);
+  return [what, sideOfVersion(findings) ?? side].map((text) => `${text[0]?.toUpperCase()}${text.slice(1)}.`).join(' ');
+}
+
+/** A run in which only the version differs outweighs whatever the trace suggests. */
+function sideOfVersion({ fix }: Findings): string | undefined {
+  const [change] = fix?.files.length === 0 ? fix.versions : [];
+  if (!change?.from) return undefined;
+  const { name, from, to } = change;
+  return `the cause is on the side of the package ${codeSpan(name)}: in the same test, the same code fails with version ${from} and passes with ${to}`;
+}
+
+function withTrigger(findings: Findings, trigger: Trigger): Sentences {
+  const { line = CODE, sdk } = findings;
+  const when = `the failure ${trigger.isGuess ? 'most likely ' : ''}happens when the server ${trigger.says}`;
+  if (sdk && tripsOver(findings, trigger)) {
+    const called = findings.line ? `, called from ${line},` : '';
+    const server = trigger.kind === 'valid' ? 'that answer is valid' : 'that answer is only the trigger';
+    return [
+      `${when}; ${nameSdk(findings)}${called} assumes ${assumptionOf(findings, trigger)}`,
+      `${server}: the error itself comes from inside the package${placeInSdk(findings)}, which points to a bug there and not in ${CODE}`,
+    ];
+  }
+  if (trigger.kind === 'rejection') return rejected(findings, trigger, when);
+  if (findings.failure.type === HANG)
+    return [
+      `${when}; ${line} then makes no more progress`,
+      `${startOf(trigger)}, but it is the client that does not give up`,
+    ];
+  const unrecovered = `${when}; ${line} does not recover from that`;
+  if (sdk)
+    return [unrecovered, `${startOf(trigger)}: ${nameSdk(findings)} passes the error on, and ${CODE} has to handle it`];
+  if (isReportedByCode(findings, trigger)) return [unrecovered, `${startOf(trigger)}, and ${CODE} only reports it`];
+  return [
+    `${when}; ${line} assumes ${assumptionOf(findings, trigger)}`,
+    `${startOf(trigger)}, but the failure itself is in ${CODE}, which does not allow for that`,
+  ];
+}
+
+/** Whether the package slipped on the answer, as opposed to reporting it. */
+function tripsOver({ nature, failure }: Findings, { kind }: Trigger): boolean {
+  if (nature === 'crash' || kind === 'valid') return true;
+  return kind !== 'connection' && SLIPS.test(failure.type);
+}
+
+function isReportedByCode({ nature, failure, evidence }: Findings, { kind }: Trigger): boolean {
+  const isDeliberate = nature === 'raised' && !symptomsOf(failure).isUnparsed && !evidence?.wrongOutput;
+  return isDeliberate && (kind === 'error' || kind === 'connection');
+}
+
+function assumptionOf(findings: Findings, { kind, rule }: Trigger): string {
+  if (kind === 'connection') return 'that a whole answer arrives in time';
+  if (symptomsOf(findings.failure).isUnparsed) return 'that the body is JSON';
+  if (rule?.set || rule?.unset) return 'otherwise';
+  if (kind === 'data')
+    return `other data than that answer holds, so ${symptomOf({ ...findings, line: 'it', sdk: undefined })}`;
+  return kind === 'error' || kind === 'rejection' ? 'that the request succeeded' : 'an answer of another form';
+}
+
+function startOf({ kind, request }: Trigger): string {
+  if (kind === 'valid') return "the server's answer is valid";
+  if (kind === 'data') return 'the data comes from the server, whose API may or may not permit it';
+  if (kind === 'connection') return "the trouble starts on the server's side or in the network";
+  return request.status === 429 ? "the rate limit is on the server's side" : "the trouble starts on the server's side";
+}
+
+function rejected(findings: Findings, trigger: Trigger, when: string): Sentences {
+  const { line = CODE, sdk } = findings;
+  const redirect = redirectBefore(findings, trigger);
+  const what = `${when}${redirect ? `, after ${redirect}` : ''}; ${line} expects it to be accepted`;
+  const client = sdk ? nameSdk(findings) : 'the HTTP client';
+  if (redirect && isAnonymous(trigger))
+    return [
+      what,
+      `that is on the client's side: ${client} follows the redirect with no credentials, and ${CODE} does not allow for that`,
+    ];
+  const through = sdk ? ` through ${client}` : '';
+  return [
+    what,
+    `so the cause is most likely on the client's side, in ${blamedPart(trigger)} that ${CODE} sends${through}`,
+  ];
+}
+
+function redirectBefore({ requests }: Findings, { request }: Trigger): string | undefined {
+  const before = requests.find(({ n }) => n === request.n - 1);
+  if (!before || !REDIRECTS.includes(before.status ?? 0)) return undefined;
+  const [from, to] = [before, request].map(({ url }) => url.split('/')[2]);
+  return from === to ? 'a redirect' : 'a redirect to another host';
+}
+
+/** A 401 is tied to the credentials of the request that got it, or else to all its headers. */
+function isAnonymous({ request, rule }: Trigger): boolean {
+  const headers = Object.entries(rule?.when?.headers ?? {});
+  const hasCredentials = headers.some(([name, value]) => value !== null && CREDENTIAL.test(name));
+  return request.status === 401 && headers.length > 1 && !hasCredentials;
+}
+
+function blamedPart({ request: { status }, rule }: Trigger): string {
+  const [header, ...others] = Object.keys(rule?.when?.headers ?? {});
+  if (header && others.length === 0) return `the ${codeSpan(header)} header of the request`;
+  if (status === 401) return 'the credentials';
+  return status === 404 || status === 405 ? 'the address of the request' : 'the request';
+}
+
+function withoutTrigger(findings: Findings): Sentences {
+  const { requests, fixture, delivery } = findings;
+  const what = symptomOf(findings);
+  const side = sideOfClient(findings);
+  if (fixture?.deliveries?.length) {
+    const when = delivery ? `, most likely because ${inertProse(findings.madeUp.hide(delivery))}` : '';
+    return [`on an incoming request, ${what}${when}`, side];
+  }
+  const last = requests.at(-1);
+  if (!last) return [what, `no request is made before that, so the server plays no part, and ${side}`];
+  const answered =
+    last.n > 1
+      ? `${plural(last.n, 'request')}, the last of them ${nameRequest(findings, last)}`
+      : nameRequest(findings, last);
+  return [`after the server has answered ${answered}, ${what}`, `the server reports no error, so ${side}`];
+}
+
+function symptomOf(findings: Findings): string {
+  const { failure, evidence, line = CODE, sdk, nature, madeUp } = findings;
+  const literal = (text: string): string => codeSpan(excerpt(madeUp.hideSecrets(text)));
+  const { printed, expected } = evidence?.wrongOutput ?? {};
+  if (printed) return `the program prints ${literal(printed)}${expected ? ` in place of ${literal(expected)}` : ''}`;
+  const ending = ENDINGS[failure.type];
+  if (ending) return `the program ${ending}${findings.line ? ` at ${line}` : ''}`;
+  if (failure.type.startsWith('faultcase.')) return 'the program gives the wrong result';
+  const error = quoted(madeUp.hideSecrets(failure.message) || failure.type);
+  if (!sdk) return `${line} fails with ${error}`;
+  if (nature === 'load') return `${line} cannot load ${nameSdk(findings)}, and fails with ${error}`;
+  return `${nameSdk(findings)} ${nature === 'crash' ? 'crashes on' : 'turns down'} the call from ${line} with ${error}`;
+}
+
+function sideOfClient(findings: Findings): string {
+  const { sdk, nature, fix, requests, failure } = findings;
+  if (nature === 'load') return 'the cause is in how the packages are installed or loaded';
+  if (sdk && nature === 'crash')
+    return `the cause is in the package${placeInSdk(findings)} or in what ${CODE} gives it`;
+  // A hang has no trace that would clear the packages.
+  if (failure.type === HANG && !fix) return `the cause is most likely in ${CODE} or a package that it uses`;
+  const isSure = fix !== undefined || (!sdk && requests.length === 0);
+  return `the cause is ${isSure ? '' : 'most likely '}in ${sdk ? `how ${CODE} uses the package` : CODE}`;
+}
+
+/** With its version only where that is the customer's own. */
+function nameSdk({ sdk, evidence }: Findings): string {
+  const { name = '', version } = sdk ?? {};
+  return codeSpan(name) + (evidence?.versionOf(name)?.version === version ? ` ${version}` : '');
+}
+
+function placeInSdk({ evidence, sdk }: Findings): string {
+  const frame = evidence && packageFrames(evidence).findLast(({ path }) => path.includes(`/${sdk?.name}/`));
+  return frame ? ` (line ${frame.line} of its ${codeSpan(posix.basename(frame.path))})` : '';
+}

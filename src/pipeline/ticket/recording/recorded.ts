@@ -1,0 +1,19 @@
+import type { RecordedRun } from '../../../bundle/recording.ts';
+
+/** What a recording says of an exchange, where the mock plays that by a rule of its own. */
+export interface Mishap {
+  method: string;
+  url: URL;
+  /** How many requests for that path had been answered. */
+  after: number;
+  fault?: string;
+  delayMs?: number;
+  isReused?: boolean;
+  text?: string;
+}
+
+export interface Recorded extends RecordedRun {
+  mishaps: Mishap[];
+  /** The last sound response that was compressed. It is a fault only if the code cannot read it. */
+  compressed?: Mishap;
+}
