@@ -87,8 +87,8 @@ for (const path of readFileSync(process.argv[2], 'utf8').split(' ')) console.log
   });
 
   it('compresses a body for a Python package that cannot read one', async () => {
-    const client = `import json, os\nfrom urllib.request import urlopen\n
-def total():\n    return json.loads(urlopen(os.environ["SHOP_URL"] + "/gzip").read())["total"]\n`;
+    const client = `import json, os\nfrom urllib.request import Request, urlopen\n
+def total():\n    return json.loads(urlopen(Request(os.environ["SHOP_URL"] + "/gzip", headers={"accept-encoding": "gzip"})).read())["total"]\n`;
     const files = {
       'main.py': 'from shop import total\n\nprint("total", total())\n',
       'shop/__init__.py': 'from .client import total\n',
@@ -97,6 +97,7 @@ def total():\n    return json.loads(urlopen(os.environ["SHOP_URL"] + "/gzip").re
     const { json, out } = await made((await recorded(files, server)).paths[0], '--repro-only');
     expect(json.result, JSON.stringify(json)).toBe('VERIFIED_REPRO_ONLY');
     expect(faultsOf(out)).toEqual(['gzip_body observed']);
+    expect(caseOf(out).server[0].when).toEqual({ headers: { 'accept-encoding': 'gzip' } });
   });
 
   it('resets only a connection that is used again, where that had lain idle, and takes a set in any order', async () => {

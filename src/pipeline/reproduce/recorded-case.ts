@@ -26,7 +26,9 @@ export function recordedCase({ evidence: { recording }, app }: Draft): Case {
 /** For code that cannot read what the server compressed. Any other is given plain bodies, which a person can read. */
 export function withCompression({ evidence: { recording } }: Draft, given: Case): Case | undefined {
   const { compressed } = recording ?? {};
-  return compressed && { ...given, server: [ruleOf({ ...compressed, after: 0 }), ...(given.server ?? [])] };
+  if (!compressed) return undefined;
+  const rule = ruleOf({ ...compressed, after: 0 });
+  return { ...given, server: [{ ...rule, request: rule.request + compressed.url.search }, ...(given.server ?? [])] };
 }
 
 function ruleOf({ method, url, after, fault, delayMs, isReused, text }: Mishap): Rule {

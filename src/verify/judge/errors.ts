@@ -55,7 +55,9 @@ export async function judgeGivingUp(
   const complains = minus(saidBy(actual), saidBy((isMeant && subject.reference) || subject.patched)).length > 0;
   const ending = complains ? 'it carries on, and ends as if all were well' : 'it ends as if all were well';
   if (triedBefore === 0) return complains && !isPatchsHandling(subject, actual) ? [] : [doubt(ending)];
-  if (before.ended !== 'cleanly') return complains && isMeant ? [] : [wrong(ending)];
+  // A package that hung now reports the error, and the customer's own code deals with it.
+  const isReported = before.ended === 'stopped' && subject.wording.after === subject.wording.before;
+  if (before.ended !== 'cleanly') return complains && (isMeant || isReported) ? [] : [wrong(ending)];
 
   const healthy = saidBy(subject.reference ?? subject.patched);
   const saidBefore = saidBy(before);

@@ -1,11 +1,11 @@
 // Compares what two runs send.
 import { type JournalEntry, methodAndPath, READ_ONLY } from '../../bundle/run-report.ts';
 import { escapeRegex } from '../../core/text.ts';
-import { type Effects, succeeded } from './effects.ts';
+import { type Effects, replyTo, succeeded } from './effects.ts';
 import { doubt, type Finding, wrong } from './finding.ts';
 import { isJunk } from './output.ts';
 import { maskTime, minus, quote, times } from './text.ts';
-import { credentialsOf, type Leaf, leavesOfRequest, SECURE } from './values.ts';
+import { credentialsOf, type Leaf, leavesOfRequest, leavesOfResponse, responseOf, SECURE } from './values.ts';
 
 /** Gives the part of a value that nothing but the patch has thought of, if there is one. */
 export type FindInvention = (leaf: Leaf) => string | undefined;
@@ -18,7 +18,7 @@ export function compareRequests(
   isWhole = true,
 ): Finding[] {
   const made = actual.requests.filter(succeeded);
-  const spare = minus(made, expected, keyOf);
+  const spare = minus(made, expected, keyOf).filter((request) => !signsInAgain(request, expected, actual));
   const findings: Finding[] = [];
   for (const request of minus(expected, made, keyOf).slice(0, 50)) {
     const twin = nearest(request, spare);
@@ -39,6 +39,18 @@ export function compareRequests(
     ...(isWhole ? repeatedReads(spare, expected, made) : []),
     ...changedIdempotencyKeys(actual.requests),
   ];
+}
+
+/** After a 401 it repeats the request whose answer it then shows as its credentials. */
+function signsInAgain(request: JournalEntry, expected: JournalEntry[], { requests, server }: Effects): boolean {
+  const at = requests.indexOf(request);
+  if (requests[at - 1]?.status !== 401 || !expected.some((each) => keyOf(each) === keyOf(request))) return false;
+  const shown = requests
+    .slice(at + 1)
+    .flatMap(credentialsOf)
+    .join();
+  const issued = leavesOfResponse(responseOf(replyTo(request, server)) ?? {});
+  return issued.some(({ value }) => value.length >= 8 && shown.includes(value));
 }
 
 export function isWrite({ method, body }: JournalEntry): boolean {

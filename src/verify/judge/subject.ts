@@ -10,7 +10,11 @@ import { fieldsOfPackage, inventionFinder } from './invention.ts';
 import type { FindInvention } from './requests.ts';
 import type { VariationRuns } from './runs.ts';
 import { healthyServer } from './servers.ts';
+import { responseOf } from './values.ts';
 import { readWording, type Wording } from './wording.ts';
+
+/** No fix is expected to wait for longer than this. */
+const LONGEST_WAIT_SECONDS = 180;
 
 /**
  * What the failure came of, and so what a fix is held to.
@@ -82,7 +86,9 @@ function causeOf({
   const { routes, connections = [] } = failing.server;
   const lasts =
     fault.route === null ? connections.every(({ times }) => times === undefined) : routes[fault.route]?.repeat === true;
-  const isCurable = replyTo(fault, failing.server)?.usable || (isTransient(fault.fault ?? '') && !lasts);
+  const reply = replyTo(fault, failing.server);
+  const isFarOff = Number(responseOf(reply)?.headers?.['retry-after']) > LONGEST_WAIT_SECONDS;
+  const isCurable = reply?.usable || (isTransient(fault.fault ?? '') && !lasts && !isFarOff);
   const last = patched.requests.findLastIndex((request) => request.fault === fault.fault);
   const isAnsweredLater = patched.requests
     .slice(last + 1)

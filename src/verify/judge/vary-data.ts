@@ -4,6 +4,7 @@ import { FAULTS } from '../../bundle/faults/catalogue.ts';
 import { compile, type ReplyFault } from '../../bundle/faults/fault.ts';
 import type { Reply, Route, Server } from '../../bundle/fixture.ts';
 import { type JournalEntry, methodAndPath } from '../../bundle/run-report.ts';
+import { matches } from '../../trials/scenario-runs.ts';
 import { compare } from './compare.ts';
 import { type Effects, outputOf, replyTo, succeeded } from './effects.ts';
 import { softened } from './finding.ts';
@@ -47,11 +48,20 @@ export const otherValues: Variation = (subject) => {
       return undefined;
     const actual = await runs.run('patched', server);
     if (!actual.requests.some(({ fault }) => fault) || !hasVariedFaults(server, subject.server)) return undefined;
+    if (await failsByVariation(subject, actual)) return undefined;
     const findings = await compareUnderFault(subject, expected, actual);
     return { name: 'other_values', when: 'the fault comes with other values', does: 'it still passes', findings };
   };
   return [control(), faulty()];
 };
+
+/** A longer list makes more requests, and so may give a scripted answer to one that it was not meant for. */
+async function failsByVariation({ runs, bundle }: Subject, actual: Effects): Promise<boolean> {
+  if (actual.ended !== 'failed') return false;
+  const { run } = await runs.run('unpatched', actual.server);
+  const isAnotherError = !matches(run, { ...bundle.signature, top_frames: [] });
+  return isAnotherError && run.failure?.message === actual.run.failure?.message;
+}
 
 async function variedServers(
   subject: Subject,

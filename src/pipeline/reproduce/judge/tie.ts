@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Rule, secondsOf } from '../../../bundle/case.ts';
+import { ENCODING_FAULTS } from '../../../bundle/faults/encodings.ts';
 import type { ReplyFault } from '../../../bundle/faults/fault.ts';
 import type { JournalEntry } from '../../../bundle/run-report.ts';
 import { inertProse } from '../../../core/text.ts';
@@ -25,7 +26,11 @@ export async function tieToRequests(experiment: Experiment, found: Outcome): Pro
     .map((request) => ruleFor(found, request))
     .findLast((rule) => isRejection(rule && statusOf(rule)));
   for (const rule of found.case.server?.filter(
-    (each) => (isGuess(each) || each === last) && each.source !== 'stated' && !each.when && !isOfConnection(each),
+    (each) =>
+      (isGuess(each) || each === last || isCompression(each)) &&
+      each.source !== 'stated' &&
+      !each.when &&
+      !isOfConnection(each),
   ) ?? []) {
     const tied = await tiedRule(experiment, best, rule);
     if (!tied || isDeepStrictEqual(JSON.parse(JSON.stringify(tied)), JSON.parse(JSON.stringify(rule)))) continue;
@@ -45,6 +50,10 @@ export async function tieToRequests(experiment: Experiment, found: Outcome): Pro
     if (reproduces(outcome) && outcome.distance.log <= best.distance.log) best = outcome;
   }
   return best;
+}
+
+function isCompression(rule: Rule): boolean {
+  return ENCODING_FAULTS.some(({ name, usable }) => usable && name === rule.fault);
 }
 
 /** Whether the server turns the request down for what it holds. Some say so with status 200. */
@@ -75,7 +84,9 @@ async function tiedRule(experiment: Experiment, outcome: Outcome, rule: Rule): P
   if (fault?.usable && fault.lasting)
     return {
       ...lasting,
-      ...(asked?.includes(fault.name.replace(/_body$/, '')) && { when: { headers: { 'accept-encoding': asked } } }),
+      ...(asked?.includes(/gzip|deflate|br/.exec(fault.name)?.[0] ?? fault.name) && {
+        when: { headers: { 'accept-encoding': asked } },
+      }),
     };
   const isLasting = refuses(rule) || rule.set || rule.unset || fault?.lasting;
   const wasAnswered = requests.slice(0, index).some((other) => !other.fault && isSameRequest(other, request));

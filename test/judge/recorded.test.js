@@ -1,0 +1,88 @@
+// Right fixes, for tickets in which every answer is recorded.
+import { describe, expect, it } from 'vitest';
+import { made } from '../select/support.js';
+import { file } from '../support/files.js';
+import { har, ticket, trace } from '../support/tickets.js';
+
+const API = 'https://api.shop.example';
+
+async function verdictOn({ code, error, traffic, from, to }) {
+  const input = ticket({ 'job.js': code, 'error.log': error, 'traffic.har': har(...traffic) });
+  const { json } = await made(input, '--patch', file('job.js', code.replace(from, to)));
+  expect(json.reproduced, JSON.stringify(json)).toBe(true);
+  return json;
+}
+
+describe.concurrent('a fix is not rejected', () => {
+  it('for signing in again after a 401', async () => {
+    const code = `const signIn = async () => (await (await fetch('${API}/sessions', { method: 'POST' })).json()).ticket;
+async function main() {
+  let ticket = await signIn();
+  for (const id of [1, 2]) {
+    const ask = () => fetch('${API}/orders/' + id, { headers: { authorization: ticket } });
+    let response = await ask();
+    if (!response.ok) throw new Error('refused with ' + response.status);
+    console.log(id, (await response.json()).total);
+  }
+}
+main();\n`;
+    const { reason } = await verdictOn({
+      code,
+      error: trace('Error: refused with 401', 'main job.js:7'),
+      traffic: [
+        [`POST ${API}/sessions`, 201, { ticket: 'brackenford' }],
+        [`GET ${API}/orders/1`, 200, { total: 40 }],
+        [`GET ${API}/orders/2`, 401, { error: 'expired' }],
+      ],
+      from: '    if (!response.ok)',
+      to: '    if (response.status === 401) {\n      ticket = await signIn();\n      response = await ask();\n    }\n$&',
+    });
+    expect(reason).not.toContain('/sessions');
+  });
+
+  it('for giving up where the server asks for a wait of hours', async () => {
+    const code = `async function main() {
+  for (const id of [1, 2]) {
+    const response = await fetch('${API}/orders/' + id);
+    if (!response.ok) throw new Error('refused with ' + response.status);
+    console.log(id, (await response.json()).total);
+  }
+}
+main();\n`;
+    const { result } = await verdictOn({
+      code,
+      error: trace('Error: refused with 429', 'main job.js:4'),
+      traffic: [
+        [`GET ${API}/orders/1`, 200, { total: 40 }],
+        [`GET ${API}/orders/2`, 429, {}, { 'retry-after': '36000' }],
+      ],
+      from: '    if (!response.ok)',
+      to: "    if (response.status === 429) return console.log('the quota is used up');\n$&",
+    });
+    expect(result).toBe('FAILED_UNPROVEN');
+  });
+
+  it('for what a stream among other answers does to a variation', async () => {
+    const code = `const ask = () => fetch('${API}/chat', { method: 'POST' });
+async function main() {
+  const { names } = await (await fetch('${API}/names')).json();
+  for (const name of names) console.log(name, JSON.parse(await (await ask()).text()).label);
+  const events = (await (await ask()).text()).match(/(?<=^data: ).*/gm) ?? [];
+  for (const event of events) console.log(JSON.parse(event).delta.text);
+}
+main();\n`;
+    const stream = 'data: {"delta":{"text":"marsh"}}\n\ndata: {"note":"end"}\n\n';
+    const { result, reason } = await verdictOn({
+      code,
+      error: trace("TypeError: Cannot read properties of undefined (reading 'text')", 'main job.js:6'),
+      traffic: [
+        [`GET ${API}/names`, 200, { names: ['quillon'] }],
+        [`POST ${API}/chat`, 200, { label: 'billing' }],
+        [`POST ${API}/chat`, 200, stream, { 'content-type': 'text/event-stream' }],
+      ],
+      from: 'console.log(JSON.parse(event).delta.text)',
+      to: 'if (JSON.parse(event).delta) $&',
+    });
+    expect(result, reason).toMatch(/^(VERIFIED|FAILED_UNPROVEN)$/);
+  });
+});
