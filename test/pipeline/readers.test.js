@@ -64,7 +64,7 @@ describe('a HAR', () => {
 
   it('names the field that is wrong', () => {
     expect(() => harOf({ request: { method: 'GET' }, response: { status: 200 } })).toThrow(
-      'a.har: log.entries[0].request.url: expected string',
+      'a.har: log.entries[0]: request.url: expected string',
     );
   });
 

@@ -70,6 +70,12 @@ it('reads on, once it is stopped, what the program had left unread', async () =>
   expect([signal, exchanges[0].text.length, exchanges[0].ending]).toEqual(['SIGINT', 300_000, undefined]);
 });
 
+it('leaves the functions that it watches as they were', async () => {
+  const code =
+    "require('node:util').promisify(require('node:fs').write)(1, 'a').then((each) => console.log(each.bytesWritten));";
+  expect((await recorded({ 'app.js': code })).stdout).toBe('a1');
+});
+
 const LANGUAGES = {
   node: {
     entry: 'app.mjs',

@@ -2,6 +2,7 @@ import { createHmac } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
+import { unpackInputs } from '../../src/pipeline/ticket/unpack.ts';
 import { FLAGS, foundIn, made } from '../select/support.js';
 import { run } from '../support/cli.js';
 import { file, folder, read, readJson } from '../support/files.js';
@@ -157,6 +158,14 @@ const server = require('node:http').createServer(async (req, res) => {
     const unchecked = file('hooks.js', code.replace(/ {4}check\(.*\n/, ''));
     expect((await run(['-o', out, '--resume', '--patch', unchecked, ...FLAGS])).json.result).toBe('FAILED_VARIATION');
   });
+});
+
+it('takes the crash among several recordings, and leaves the rest of the ticket', async () => {
+  const { recorded: crash } = await recorded({ 'job.js': 'null.total;' });
+  const stopped = { ...crash, reason: 'signal', failed_at: crash.failed_at + 1, sources: { 'worker.js': '' } };
+  const input = folder({ 'faultcase-recording-1.json': crash, 'renamed.json': stopped, 'old.js': 'old();' });
+  const names = (await unpackInputs([input], undefined, {})).map(({ name }) => name);
+  expect(names.filter((name) => !name.startsWith('recording/'))).toEqual(['job.js']);
 });
 
 describe.concurrent('a recording that cannot be used', () => {

@@ -122,10 +122,14 @@ export async function unpackInputs(
   for (const { name, path } of files) await take({ name, path }, 0);
   for (const input of inputs.filter((_, i) => piped[i]))
     await take({ name: 'stdin', path: '', bytes: await readPipe(input, maxBytes) }, 0);
-  const [name, recording] = recordings.sort(([, a], [, b]) => b.failed_at - a.failed_at)[0] ?? [];
+  // A crash is often followed by the recordings of the workers that it stopped.
+  const crashes = recordings.filter(([, { reason }]) => reason === 'crash');
+  const newestFirst = (crashes.length > 0 ? crashes : recordings).toSorted(([, a], [, b]) => b.failed_at - a.failed_at);
+  const [name, recording] = newestFirst[0] ?? [];
   if (!recording) return arrivals;
 
-  if (recordings.length > 1) notice(options, `Took ${name}, the newest of ${recordings.length} recordings.`);
+  if (recordings.length > 1)
+    notice(options, `Took ${name}, one of ${recordings.length} recordings. To take another, give that alone.`);
   // The rest is from some other run.
   const others = arrivals.splice(0);
   arrivals.push(...others.filter((each) => isCaseName(each.name)));

@@ -39,7 +39,8 @@ function watch(owner, name, observe) {
     } catch {}
     return original.apply(this, args);
   }
-  owner[name] = Object.defineProperties(watched, { length: { value: original.length } });
+  // With its name, and what `util.promisify` looks for.
+  owner[name] = Object.defineProperties(watched, Object.getOwnPropertyDescriptors(original));
 }
 
 function begin(fields) {
