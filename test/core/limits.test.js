@@ -6,7 +6,7 @@ import { stringify } from 'yaml';
 import { parseJsonValue } from '../../src/core/json.ts';
 import { GB, MB } from '../../src/core/limits.ts';
 import { parseYaml } from '../../src/core/yaml.ts';
-import { fitting } from '../../src/pipeline/ticket/traffic/fitting.ts';
+import { requireRoom } from '../../src/pipeline/reproduce/shelved.ts';
 import { faultcase } from '../support/cli.js';
 import { copyOf, fixture, folder } from '../support/files.js';
 import { holds } from '../support/property.js';
@@ -62,13 +62,8 @@ it('a bundle of more than 4 GB is refused', async () => {
   expect([exit, json.reason]).toEqual([1, expect.stringContaining('past its fixed limit of 4 GB and 200000 entries')]);
 });
 
-it('a large recording loses the hosts that nothing mentions, and is refused where that is not enough', () => {
-  const body = Buffer.alloc(50 * MB);
-  const from = (host, size = body.length) => ({ url: new URL(`https://${host}/`), body: body.subarray(0, size) });
-  const [api, cdn, said] = [from('api.example', 10), from('cdn.example'), []];
-  const options = { onProgress: ({ message }) => said.push(message) };
-  expect(fitting([cdn, api], [], options).map(({ url }) => url.host)).toEqual(['api.example']);
-  expect(said).toEqual([expect.stringContaining('Left out 50 MB of responses from cdn.example')]);
-  expect([fitting([cdn, api], ['cdn.example'], {}).length, fitting([cdn], [], {}).length]).toEqual([2, 1]);
-  expect(() => fitting([cdn, cdn], [], {})).toThrow('hold 100 MB, over the fixed limit of 96 MB');
+it('responses that no fixture could hold are refused, with the limit', () => {
+  const large = { body: Buffer.alloc(50 * MB) };
+  expect(() => requireRoom([large])).not.toThrow();
+  expect(() => requireRoom([large, large])).toThrow('hold 100 MB, over the fixed limit of 96 MB');
 });

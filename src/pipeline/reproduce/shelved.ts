@@ -47,7 +47,7 @@ export async function withShelved(experiment: Experiment, start: Case): Promise<
   return given;
 }
 
-function requireRoom(exchanges: Exchange[]): void {
+export function requireRoom(exchanges: Exchange[]): void {
   const total = exchanges.reduce((sum, { body }) => sum + (body?.length ?? 0), 0);
   if (total > MOST_BODY_BYTES)
     throw usageError(
