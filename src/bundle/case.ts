@@ -7,6 +7,8 @@ export type Origin = z.infer<typeof originSchema>;
 
 const REQUEST = /^([A-Z]+|\*) +(https?:\/\/[\w.:[\]-]+)?(\/[^\s?]*)?(?:\?(\S*))?$/;
 const DURATION = /^([+-]?\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/;
+/** The variables that a case may set. */
+export const SETTABLE = /^(?!FAULTCASE_)[A-Za-z_]\w*$/;
 const SECONDS = { ms: 0.001, s: 1, m: 60, h: 3600, d: 86_400 };
 
 // People write `retry-after: 1` and `PAGE_SIZE: 3`.
@@ -80,7 +82,7 @@ export const reproductionCaseSchema = z.strictObject({
   module: z.enum(['commonjs', 'esm']).optional().describe("How Node loads the file's imports"),
   argv: z.array(text).optional().describe("The program's arguments"),
   env: z
-    .record(z.string().regex(/^(?!FAULTCASE_)[A-Za-z_]\w*$/, 'not a variable that may be set'), text.nullable())
+    .record(z.string().regex(SETTABLE, 'not a variable that may be set'), text.nullable())
     .optional()
     .describe('Null leaves a variable unset'),
   stdin: z.string().optional(),

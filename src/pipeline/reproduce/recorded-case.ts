@@ -1,12 +1,11 @@
 // The entries of a case that a recording shows.
-import type { Case, Rule } from '../../bundle/case.ts';
+import { type Case, type Rule, SETTABLE } from '../../bundle/case.ts';
 import type { Draft } from '../ticket/draft/draft.ts';
 import type { Mishap } from '../ticket/recording/recorded.ts';
 import { receivedIn } from './webhooks/received.ts';
 
 /** A run that had gone on for longer is taken up near its end. */
 const LONGEST_REPLAY_MS = 60_000;
-const SETTABLE = /^(?!FAULTCASE_)[A-Za-z_]\w*$/;
 
 export function recordedCase({ evidence: { recording }, app }: Draft): Case {
   if (!recording) return {};

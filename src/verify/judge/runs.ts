@@ -4,11 +4,9 @@ import { FORMAT_VERSION } from '../../bundle/format.ts';
 import { PATHS } from '../../bundle/layout.ts';
 import { mergeTrees, subtree, type Tree, treeOf, underFolder } from '../../bundle/tree.ts';
 import type { ScenarioRun } from '../../trials/scenario-runs.ts';
+import { variationFile } from '../../trials/variation-file.ts';
 import type { RunPhase } from '../phases.ts';
 import { type Effects, effectsOf } from './effects.ts';
-
-/** Past this many for one request, the code is taken to be trying without end. */
-const MOST_TRIES = 150;
 
 export type Side = 'unpatched' | 'patched';
 
@@ -74,8 +72,8 @@ export class VariationRuns {
       subtree(treeOf(files), PATHS.repro),
       treeOf({
         'fixture.json': JSON.stringify({ format_version: FORMAT_VERSION, ...server }),
-        'variation.json': JSON.stringify({ skew, most_tries: MOST_TRIES, stall_seconds: stallSeconds }),
       }),
+      variationFile(skew, stallSeconds),
     );
     const plan = canOverlay
       ? { tree: trees[side], overlay }

@@ -4,9 +4,8 @@ import { z } from 'zod';
 import { tryParseJson } from '../../../core/json.ts';
 import { packagePath } from '../../../core/paths.ts';
 import type { Exchange } from '../../ticket/har.ts';
+import { isOwnServer } from '../../ticket/traffic/recorded.ts';
 import { type Conversation, exchangesIn } from './http-stream.ts';
-
-const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|\[::1?\]|0\.0\.0\.0)$/;
 
 /** A line that a tap writes: the time in milliseconds, a connection's number, what happened, and its bytes or port. */
 const eventSchema = z.tuple([
@@ -43,5 +42,5 @@ export async function readRecording(folder: string): Promise<Exchange[]> {
     .flatMap(exchangesIn)
     .sort((a, b) => a.at - b.at)
     .map(({ exchange }) => exchange)
-    .filter(({ url }) => !(LOOPBACK.test(url.hostname) && ownPorts.has(url.port)));
+    .filter(({ url }) => !isOwnServer(url, [...ownPorts]));
 }

@@ -1,6 +1,7 @@
 import { PATHS } from '../../../bundle/layout.ts';
-import { mergeTrees, subtree, type Tree, treeOf, underFolder } from '../../../bundle/tree.ts';
+import { mergeTrees, subtree, type Tree, underFolder } from '../../../bundle/tree.ts';
 import type { ScenarioRun } from '../../../trials/scenario-runs.ts';
+import { variationFile } from '../../../trials/variation-file.ts';
 import type { Experiment } from '../experiment.ts';
 import type { Judged } from '../judge/observe.ts';
 
@@ -10,9 +11,6 @@ export interface TrialFix {
   /** The files of `app` as it changes them. Undefined where it does not apply, or needs other packages. */
   changes(app: Tree): Promise<Tree | undefined>;
 }
-
-/** With it the harness skips pauses, and stops code that tries without end. */
-const HURRIED = treeOf({ 'variation.json': JSON.stringify({ skew: 0, most_tries: 150 }) });
 
 export interface FixedRun {
   run: ScenarioRun;
@@ -27,7 +25,7 @@ export async function runWithFix(
 ): Promise<FixedRun | undefined> {
   const changes = await fix?.changes(subtree(lab.draft.files, 'app/'));
   if (!changes) return undefined;
-  const settings = { isSearch: true, files: mergeTrees(files, underFolder('app/', changes), HURRIED) };
+  const settings = { isSearch: true, files: mergeTrees(files, underFolder('app/', changes), variationFile()) };
   const { run, ranOut } = await lab.try('', { ...match.scenario, mustRun: [] }, server, settings);
   const hashes = Object.fromEntries([...changes].map(([path, { sha256 }]) => [PATHS.app + path, sha256]));
   return ranOut ? undefined : { run, hashes };

@@ -7,11 +7,10 @@ import type { Evidence } from '../evidence.ts';
 import { symptomsOf } from '../gate/symptoms.ts';
 import type { Exchange } from '../har.ts';
 import { lineFinder } from '../place.ts';
-import { httpUrl } from '../traffic/recorded.ts';
+import { httpUrl, isOwnServer } from '../traffic/recorded.ts';
 import { RECORDED } from './parts.ts';
 import type { Mishap, Recorded } from './recorded.ts';
 
-const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|\[::1?\]|0\.0\.0\.0)$/;
 /** After a shorter silence, a program that hangs up has simply had enough. */
 const SILENCE_MS = 90;
 const HANG_MS = 1000;
@@ -23,7 +22,7 @@ type Answer = Omit<RecordedExchange, 'url'>;
 /** The evidence with all that the recorder saw in the place of what was read from the rest. */
 export function withRecording(evidence: Evidence, text: string): Evidence {
   const run = parseJson(RECORDED.run, text, recordedRunSchema);
-  const isOwn = (url: URL): boolean => LOOPBACK.test(url.hostname) && run.ports.includes(Number(url.port));
+  const isOwn = (url: URL): boolean => isOwnServer(url, run.ports.map(String));
   const lineAt = lineFinder(text);
   const lines = [...text.matchAll(/"took_ms":/g)].map(({ index }) => lineAt(index));
   const sent = run.exchanges.flatMap((each, at) => {

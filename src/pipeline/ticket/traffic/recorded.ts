@@ -2,6 +2,8 @@ import { brotliDecompressSync, unzipSync } from 'node:zlib';
 import { LIMITS } from '../../../core/limits.ts';
 import type { Exchange } from '../har.ts';
 
+const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|\[::1?\]|0\.0\.0\.0)$/;
+
 /** A response, whose request the input may not show. */
 export type Heard = Omit<Exchange, 'url'> & { url?: URL };
 
@@ -10,6 +12,11 @@ export function httpUrl(address: unknown): URL | undefined {
   return typeof address === 'string' && /^https?:\/\//i.test(address) && URL.canParse(address)
     ? new URL(address)
     : undefined;
+}
+
+/** Whether it leads to a server of the recorded program's own, which listened on these `ports`. */
+export function isOwnServer({ hostname, port }: URL, ports: string[]): boolean {
+  return LOOPBACK.test(hostname) && ports.includes(port);
 }
 
 export function isFinalStatus(status: unknown): status is number {
