@@ -85,8 +85,8 @@ export function isSlip({ run: { failure } }: Effects): boolean {
   );
 }
 
-/** How often the request that was tried most was. */
-function mostTries(requests: JournalEntry[]): number {
+/** How often the request that was tried most was. A total would depend on how many ran side by side before one failed. */
+export function mostTries(requests: JournalEntry[]): number {
   const counts = new Map<string, number>();
   for (const key of requests.map(keyOf)) counts.set(key, (counts.get(key) ?? 0) + 1);
   return Math.max(0, ...counts.values());

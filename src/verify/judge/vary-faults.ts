@@ -5,7 +5,7 @@ import type { MockResponse, Step } from '../../bundle/fixture.ts';
 import { type JournalEntry, methodAndPath } from '../../bundle/run-report.ts';
 import { plural } from '../../core/text.ts';
 import { type Effects, outputOf, succeeded, wasCutOff } from './effects.ts';
-import { brokenWait, describeGivingUp, isPatchsHandling, judgeGivingUp, runUnderFault } from './errors.ts';
+import { brokenWait, describeGivingUp, isPatchsHandling, judgeGivingUp, mostTries, runUnderFault } from './errors.ts';
 import { doubt, softened } from './finding.ts';
 import { textsReceived } from './output.ts';
 import { isWrite, keyOf, nearest } from './requests.ts';
@@ -92,7 +92,7 @@ async function underOtherFault(
   const isMet = (request: JournalEntry): boolean => request.fault === OTHER_FAULT;
   const script = [{ fault: OTHER_FAULT, steps: [step] }];
   const under = await runUnderFault(subject, withFaultAt(server, requests, index, { script, repeat: true }), isMet);
-  const triedBefore = async (): Promise<number> => (await under.unpatched()).requests.filter(isMet).length;
+  const triedBefore = async (): Promise<number> => mostTries((await under.unpatched()).requests.filter(isMet));
   const isUnread = step === PAGE && under.actual.ended === 'cleanly' && (await triedBefore()) === 0;
   if ((under.tries.length === 0 && !wasCutOff(under.actual)) || isUnread) return undefined;
   const found = await judgeGivingUp(subject, under, isMet);
@@ -103,8 +103,9 @@ async function underOtherFault(
   const status = step.respond?.status;
   if (status && status >= 400 && status < 500 && tries > 1 && (await triedBefore()) <= 1)
     findings.push(doubt(`it sends the request ${times(tries)}, though no retry can help`));
-  if (status && status >= 500 && under.actual.ended === 'failed' && (await triedBefore()) > under.tries.length)
-    findings.push(doubt(`it gives up after ${plural(under.tries.length, 'request')}, sooner than the unpatched code`));
+  const most = mostTries(under.tries);
+  if (status && status >= 500 && under.actual.ended === 'failed' && (await triedBefore()) > most)
+    findings.push(doubt(`it gives up after ${plural(most, 'request')}, sooner than the unpatched code`));
   const when = `${methodAndPath(target)} gets ${step === PAGE ? 'an HTML page' : (status ?? 'a reset')}`;
   return { name: OTHER_FAULT, when, does: describeGivingUp(under), findings };
 }
