@@ -9,6 +9,7 @@ import { DEFAULT_SEARCH_TIMEOUT_MS } from '../core/limits.ts';
 import { notice, step } from '../core/options.ts';
 import { decodeText, excerpt } from '../core/text.ts';
 import { openRunner } from '../runner/open.ts';
+import { randomLiterals } from '../scrub/literals.ts';
 import { Scrubber } from '../scrub/scrubber.ts';
 import { prepareToReproduce } from './assist/hand-over.ts';
 import { composeBundle, noteRuntime } from './emit/bundle.ts';
@@ -56,7 +57,7 @@ export async function makeBundle(
   let evidence: Evidence | undefined;
   try {
     step(options, 'Reading the ticket');
-    const scrubber = new Scrubber(options.scrub);
+    const scrubber = new Scrubber(options.scrub, [], [randomLiterals]);
     const hasAuthor = (options.adapter ?? 'builtin') !== 'builtin';
     const shared = hasAuthor || options.includeInput === true;
     const arrivals = await unpackInputs(inputs, out, options);

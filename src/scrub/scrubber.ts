@@ -39,8 +39,8 @@ export class Scrubber {
   readonly #signingKeys = new Set<string>();
   #signatures = 0;
 
-  /** `earlier` are the stand-ins of a bundle that was scrubbed before. */
-  constructor({ patterns = [], keep = [] }: ScrubSettings = {}, earlier: string[] = []) {
+  /** `earlier` are the stand-ins of a bundle that was scrubbed before. `more` are rules beside the usual ones. */
+  constructor({ patterns = [], keep = [] }: ScrubSettings = {}, earlier: string[] = [], more: Rule[] = []) {
     const custom = patterns.map((pattern) =>
       matching(new RegExp(pattern.includes('(?<secret>') ? pattern : `(?<secret>${pattern})`), 'custom'),
     );
@@ -49,7 +49,7 @@ export class Scrubber {
     const holdsSecrets = (body: Body): boolean => this.#firstIn(body.text, false, this.#rulesFor(body)) !== undefined;
     this.#all = {
       byShape: [...KEY_RULES, ...PERSONAL_RULES, known],
-      byPlace: [...custom, ...CREDENTIAL_RULES, ...HOME_RULES],
+      byPlace: [...custom, ...CREDENTIAL_RULES, ...HOME_RULES, ...more],
       holdsSecrets,
     };
     this.#sure = { byShape: [providerKeys, known], byPlace: [], holdsSecrets: () => false };

@@ -18,6 +18,9 @@ it.each([
   ['{"body":"{\\"town\\":\\"Marsh\\"}"}', '{"body":"{\\"town\\":\\"Xxxxa\\"}"}'],
   ['town=Marsh&zip=94107', 'town=Xxxxa&zip=10001'],
   ['{"pay":"187,432","ids":[187,432]}', '{"pay":"100,101","ids":[187,432]}'],
+  ['{"qmarsh":{"net":1},"zoe":{"net":2}}', '{"xxxxxa":{"net":1},"xxa":{"net":2}}'],
+  ['{"buyer":{"net":1},"parcel":{"size":2}}', '{"buyer":{"net":1},"parcel":{"size":2}}'],
+  [`{"data":"${btoa('{"town":"Marsh"}')}","by":"Zoe"}`, `{"data":"${btoa('{"town":"Xxxxa"}')}","by":"Xxa"}`],
   ['born 1984-07-19, paid 1250.75', 'xxxa 2020-01-02, paid 1000.01'],
 ])('keeps the structure of %s', (text, expected) => {
   expect(disguised(text)).toBe(expected);

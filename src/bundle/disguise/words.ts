@@ -1,4 +1,6 @@
 // Tells the values in a text from its structure, whether that is JSON, markup, a form or an address, whole or cut off.
+import { base64Like, textInBase64 } from '../../core/base64.ts';
+import { keysOfMaps } from './maps.ts';
 import { isPlain } from './plain-words.ts';
 
 const NAME = String.raw`[A-Za-z_$@][A-Za-z_.:-]{0,80}\d{0,3}`;
@@ -25,13 +27,28 @@ const THOUSANDS = String.raw`(?<![[,])\d{1,3}(?:,\d{3}){1,5}(?:\.\d+)?(?!,\d|\])
 const DIGITS = String.raw`${THOUSANDS}|\d+(?:[ .-]\d+)+`;
 const LETTER = String.raw`(?:[\p{L}\p{N}\p{M}]|\\u(?!00[0-7]|feff)[\da-f]{4}|%[89a-f][\da-f])`;
 const WORD = new RegExp(`(?:${DATE}|${DIGITS})(?!${LETTER})|${LETTER}{1,4000}`, 'giu');
+const BASE64 = /(?<![\w+/\\-])[\w+/-]{16,}={0,2}/g;
 const TOKENS = new Map<string, RegExp>();
 
 export const IS_DATE = new RegExp(`^${DATE}$`, 'i');
 
 /** The text with `change` applied to each word of its values. Names of fields, tags and parameters are no values. */
 export function mapWords(text: string, change: (word: string) => string): string {
-  return text.replace(tokensOf(text), (token, word?: string) => (word === undefined ? token : change(word)));
+  const [tokens, keys] = [tokensOf(text), keysOfMaps(text)];
+  const inToken = (token: string, word?: string): string => {
+    if (word !== undefined) return change(word);
+    return keys.size > 0 && keys.has(token.split('"')[1] ?? '') ? token.replace(WORD, change) : token;
+  };
+  let [result, end] = ['', 0];
+  // Taken for one word, base64 would no longer decode, and a run would keep all that it holds.
+  for (const { 0: run, index } of text.matchAll(BASE64)) {
+    const inside = textInBase64(run);
+    if (inside === undefined) continue;
+    const changed = mapWords(inside, change);
+    result += text.slice(end, index).replace(tokens, inToken) + (changed === inside ? run : base64Like(run, changed));
+    end = index + run.length;
+  }
+  return result + text.slice(end).replace(tokens, inToken);
 }
 
 function tokensOf(text: string): RegExp {
@@ -45,7 +62,11 @@ function tokensOf(text: string): RegExp {
 /** The keys of the words in these texts' values, each once. */
 export function valueWords(texts: Iterable<string>): Set<string> {
   const words = new Set<string>();
-  for (const text of texts) for (const [, word] of text.matchAll(tokensOf(text))) if (word) words.add(keyOf(word));
+  const note = (word: string): string => {
+    words.add(keyOf(word));
+    return word;
+  };
+  for (const text of texts) mapWords(text, note);
   return words;
 }
 

@@ -1,6 +1,7 @@
 // Where a ticket's values can be in a case and in its recording. What a person has stated is theirs, and is left alone.
 import { isUtf8 } from 'node:buffer';
 import type { Case, Rule } from '../../../bundle/case.ts';
+import { isMap } from '../../../bundle/disguise/maps.ts';
 import { sha256 } from '../../../bundle/tree.ts';
 import type { Exchange } from '../../ticket/har.ts';
 import { OF_SIGNING } from '../webhooks/signing.ts';
@@ -108,6 +109,7 @@ export function mapRule(rule: Rule, change: Change): Rule {
 
 function mapData<T>(value: T, change: Change): T {
   const mapped = (_: string, each: unknown): unknown => {
+    if (isMap(each)) return Object.fromEntries(Object.entries(each).map(([key, record]) => [change(key), record]));
     if (typeof each === 'number') return Number(change(String(each)));
     return typeof each === 'string' && !/^sample\b/.test(each) ? change(each) : each;
   };
