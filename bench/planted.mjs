@@ -1,4 +1,4 @@
-// Looks for the values of fixtures/planted/ in the bundles made from its tickets: node bench/planted.mjs [flag of run...]
+// Looks for the values of fixtures/planted/ in the bundles made from its tickets: node bench/planted.mjs BATCH [flag of run...]
 // Exit 1 if one is there that `run` did not list.
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
@@ -8,7 +8,8 @@ import { fileURLToPath } from 'node:url';
 import { decoded } from '../dist/scrub/layers.js';
 
 const inProject = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
-const planted = JSON.parse(readFileSync(inProject('fixtures/planted/planted.json'), 'utf8'));
+const [batch = '3', ...flags] = process.argv.slice(2);
+const planted = JSON.parse(readFileSync(inProject(`fixtures/planted/${batch}/planted.json`), 'utf8'));
 const folder = mkdtempSync(join(tmpdir(), 'faultcase-bench-'));
 try {
   const found = [...new Set(planted.map(({ ticket }) => ticket))].flatMap(foundIn);
@@ -21,7 +22,7 @@ try {
 
 function foundIn(ticket) {
   const out = join(folder, ticket);
-  const args = ['run', inProject(`fixtures/planted/${ticket}/input`), '-o', out, ...process.argv.slice(2)];
+  const args = ['run', inProject(`fixtures/planted/${batch}/${ticket}/input`), '-o', out, ...flags];
   const { status, stdout } = spawnSync(process.execPath, [inProject('bin/faultcase.js'), ...args], {
     encoding: 'utf8',
   });

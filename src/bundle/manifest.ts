@@ -39,6 +39,10 @@ export const manifestSchema = z.object({
     .describe("Where the failure is read: the file at $FAULTCASE_OBSERVED, or the command's output and exit code"),
   fails_when: failsWhenSchema.optional().describe('With observe: output, the failure is there when all of these hold'),
   expect: expectSchema.optional().describe('With observe: output, what standard output is like when it is right'),
+  unrelated_tests: z
+    .array(z.string())
+    .optional()
+    .describe('With observe: output, the tests that fail whatever the fix. They are reported, and do not decide.'),
   control: z
     .boolean()
     .default(false)

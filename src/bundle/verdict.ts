@@ -39,7 +39,12 @@ const runSchema = z.object({
   reason: z.string().optional().describe('Why the run did not do what its phase requires'),
   observed: failureSchema.optional(),
   tests: z
-    .object({ passed: z.int(), failed: z.int(), skipped: z.int() })
+    .object({
+      passed: z.int(),
+      failed: z.int(),
+      skipped: z.int(),
+      failing: z.array(z.string()).optional().describe('Their names, if up to 200'),
+    })
     .optional()
     .describe("As a captured command's output counts them"),
   requests: z

@@ -16,6 +16,9 @@ import { addChange, type Change, isLock, withTestsOf } from './capture/fix.ts';
 import { applyGiven } from './capture/given-patch.ts';
 import { packagesFor } from './capture/language.ts';
 import type { Packages } from './capture/packages/packages.ts';
+import type { Remedy } from './capture/retry/retry.ts';
+import { withProjectScripts } from './capture/retry/scripts.ts';
+import { withoutUnrelatedTests, withSteadyFailure } from './capture/retry/unrelated.ts';
 import { requireNoneLive } from './capture/secrets.ts';
 import { optionalFiles, selectAmong } from './capture/select.ts';
 import { publish, requireReplaceable } from './emit/output.ts';
@@ -23,6 +26,8 @@ import { noteScrubbed, warnOfLeaks } from './emit/secrets.ts';
 import { composeRefusal } from './refuse.ts';
 import type { RunResult } from './run-options.ts';
 import { Refused } from './ticket/gate/refusal.ts';
+
+const REMEDIES = [withSteadyFailure, withProjectScripts, withoutUnrelatedTests];
 
 export interface BundleOptions extends ExecutionOptions {
   /** The folder to write. */
@@ -36,7 +41,7 @@ export interface BundleOptions extends ExecutionOptions {
 export async function bundleCommand(capture: Capture, options: BundleOptions): Promise<RunResult> {
   requireValid(options);
   await requireReplaceable(options.out, [], options.force ?? false);
-  return settled(() => makeBundle(capture, options), options);
+  return settled(() => makeBundle({ ...capture, pick: options.pick }, REMEDIES, options), options);
 }
 
 /** Turns what `work` throws into its outcome. */
@@ -54,7 +59,8 @@ export async function settled(work: () => Promise<RunResult>, options: BundleOpt
   }
 }
 
-async function makeBundle(given: Capture, options: BundleOptions): Promise<RunResult> {
+/** Each of the `remedies` may lead to one more try. */
+async function makeBundle(given: Capture, remedies: Remedy[], options: BundleOptions): Promise<RunResult> {
   const { out, force = false } = options;
   const { fix, folder = '' } = given;
   const packages = packagesFor(given, options.baseImage);
@@ -74,10 +80,12 @@ async function makeBundle(given: Capture, options: BundleOptions): Promise<RunRe
 
   const whole = await conceal({ ...given, files }, after, packages, options.scrub);
   // Before the slow steps: a command that did not fail, and a credential in a file that is sure to go in.
-  chooseFailure(whole.capture, options.pick);
+  chooseFailure(whole.capture);
   const optional = await optionalFiles(whole, packages);
   requireNoneLive(whole.live.filter(({ path }) => !optional.has(path)));
-  const stage = await stageOf(whole.capture, files, packages, options);
+  const isMoved = after && (await packages?.movesVersions?.(files, after, folder));
+  const installedAt = isMoved ? undefined : given.installedAt;
+  const stage = await stageOf({ ...whole.capture, installedAt }, files, packages, options);
   const { leftOut, notes } = await selectAmong(optional, whole, stage, options);
   requireNoneLive(whole.live.filter(({ path }) => !leftOut.has(path)));
   // Again, since a value that only those files held is now a secret where the command prints it.
@@ -86,7 +94,7 @@ async function makeBundle(given: Capture, options: BundleOptions): Promise<RunRe
     leftOut.size > 0
       ? await conceal({ ...given, files: selected(files) }, after && selected(after), packages, options.scrub)
       : whole;
-  const chosen = chooseFailure(capture, options.pick);
+  const chosen = chooseFailure(capture);
   noteScrubbed(scrubber, options);
   if (doubtful.length > 0)
     notice(options, `These look like made-up secrets, and go in as they are: ${someOf(doubtful, 10)}.`);
@@ -110,6 +118,11 @@ async function makeBundle(given: Capture, options: BundleOptions): Promise<RunRe
   }
   if (problems) return { outcome: 'rejected', out, problems };
   const verdict = await verifyBundle(out, await verification(options, stage.image, packages));
+  for (const remedy of remedies) {
+    const changes = await remedy({ capture, fixed, signature: chosen.signature, stage, verdict }, options);
+    const others = remedies.filter((each) => each !== remedy);
+    if (changes) return makeBundle({ ...given, ...changes }, others, { ...options, force: true });
+  }
   explain(verdict, scrubber, options);
   return { outcome: 'bundle', out, verdict };
 }
@@ -134,7 +147,7 @@ function explain({ result }: Verdict, { count }: Scrubber, options: ExecutionOpt
   if (result === 'FAILED_PRE') {
     notice(
       options,
-      'The bundle has no network, no .git, no file that was ignored or left out, and no variable but those named, and runs no install script.',
+      'The bundle has no network, no .git, no file that was ignored or left out, and no variable but those named.',
     );
   }
   if (count > 0 && ['FAILED_PRE', 'FAILED_POST'].includes(result))

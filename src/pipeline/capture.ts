@@ -141,6 +141,9 @@ async function observe(command: string[], scratch: string, options: CaptureOptio
     flaky,
     setup,
     python,
+    installedAt: root,
+    earlierTests: history && before,
+    isPast: history?.base !== undefined,
     exchanges,
     secrets: [...(await secretsAround(cwd, root)), ...named.map(markOpaque)],
     runtimeVersion:

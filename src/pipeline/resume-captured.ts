@@ -4,15 +4,17 @@ import { readTree } from '../bundle/disk.ts';
 import { PATHS } from '../bundle/layout.ts';
 import { manifestSchema } from '../bundle/manifest.ts';
 import { readManifest } from '../bundle/read.ts';
-import { changedPaths, filterTree, subtree } from '../bundle/tree.ts';
+import { changedPaths, filterTree, mergeTrees, subtree, treeOf } from '../bundle/tree.ts';
+import type { Verdict } from '../bundle/verdict.ts';
 import { usageError } from '../core/errors.ts';
 import type { GivenFile } from '../core/given-file.ts';
-import { tryParseJson } from '../core/json.ts';
+import { formatJson, tryParseJson } from '../core/json.ts';
 import { isSecretName } from '../scrub/around.ts';
 import { verifyBundle } from '../verify/verify.ts';
 import { addChange, isLock } from './capture/fix.ts';
 import { applyGiven } from './capture/given-patch.ts';
 import { packagesOf } from './capture/language.ts';
+import { unrelatedIn } from './capture/retry/unrelated.ts';
 import { coverNewHosts } from './emit/certificates.ts';
 import { update } from './emit/output.ts';
 import { noteScrubbed, scrubberFor, scrubFix, warnOfLeaks } from './emit/secrets.ts';
@@ -32,8 +34,8 @@ export async function resumeCaptured(
   if (adapter !== 'builtin')
     throw usageError(`--adapter ${adapter} cannot work on a captured command.`, 'Give the fix with --patch.');
   const bundle = await readTree(out);
-  const { language } = await readManifest(bundle);
-  const packages = packagesOf(language);
+  const manifest = await readManifest(bundle);
+  const packages = packagesOf(manifest.language);
   let fixed = packages ? await coverNewHosts(bundle) : bundle;
   if (patch) {
     const scrubber = await scrubberFor(bundle, patch, options);
@@ -42,10 +44,10 @@ export async function resumeCaptured(
     const patched = await applyGiven(scrubFix(patch, scrubber), before, '', isLeftOut);
     const app = filterTree(patched, (path) => before.has(path) || !isSecretName(path));
     noteScrubbed(scrubber, options);
-    const manifest = changedPaths(before, app).findLast((path) =>
+    const changed = changedPaths(before, app).findLast((path) =>
       packages?.authoring.manifestName.test(posix.basename(path)),
     );
-    const folder = manifest?.replace(/\/?[^/]*$/, '') ?? '';
+    const folder = changed?.replace(/\/?[^/]*$/, '') ?? '';
     fixed = await addChange(
       fixed,
       { name: patch.name, raw: [before, app], app, folder, isChecked: true },
@@ -55,6 +57,16 @@ export async function resumeCaptured(
     await warnOfLeaks(fixed, scrubber, options);
   }
   await update(bundle, fixed, out);
-  const verdict = await verifyBundle(out, { ...options, runner: options.runner ?? 'auto', patch: undefined });
+  const verify = (): Promise<Verdict> =>
+    verifyBundle(out, { ...options, runner: options.runner ?? 'auto', patch: undefined });
+  let verdict = await verify();
+  const unrelated = manifest.unrelated_tests
+    ? undefined
+    : await unrelatedIn(verdict, subtree(fixed, PATHS.app), options);
+  if (unrelated) {
+    const listed = treeOf({ [PATHS.manifest]: formatJson({ ...manifest, unrelated_tests: unrelated }) });
+    await update(fixed, mergeTrees(fixed, listed), out);
+    verdict = await verify();
+  }
   return { outcome: 'bundle', out, verdict, captured: true };
 }

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { PATHS } from '../bundle/layout.ts';
 import { isOurLimit } from '../bundle/refusal.ts';
+import type { Verdict } from '../bundle/verdict.ts';
 import { acceptable } from '../bundle/verdict.ts';
 import type { RunResult } from '../pipeline/run.ts';
 import { renderDryRun, renderJudged, renderUsage, renderWaiting } from './adapter-text.ts';
@@ -67,7 +68,9 @@ function renderOutcome(result: Exclude<RunResult, { outcome: 'dry_run' }>, place
     FAILED_UNPROVEN: acceptable(verdict) ? `Accept it with: ${resume} --accept` : `Then: ${resume}`,
     ...(result.captured && {
       FAILED_PRE: `${watch}\nAdd what it lacks with --include, --env, --setup or --record.`,
-      FAILED_POST: `Try another fix with: ${addFix}`,
+      FAILED_POST: endsOtherwise(verdict)
+        ? `${watch} --patched\nIf the command passes with this fix on your machine, the bundle lacks something: add it with --include, --env, --setup or --record, or raise the limit that stopped it.\nIf not, give the mended fix with: ${addFix}`
+        : `Try another fix with: ${addFix}`,
     }),
     ...(result.transcript && {
       FAILED_PRE: `${watch}\nIf it lacks a file, add --repo with the project's folder.`,
@@ -81,4 +84,11 @@ function renderOutcome(result: Exclude<RunResult, { outcome: 'dry_run' }>, place
     `The bundle is in ${out === '.' ? 'this folder' : out}.${result.captured ? '' : ` A draft answer to the customer is in its ${PATHS.reply}.`}`,
     ...(next[verdict.result] ? [next[verdict.result]] : []),
   ].join('\n');
+}
+
+/** With the patch, a run fails in another way than before, which need not be the patch's doing. */
+function endsOtherwise({ pre, post }: Verdict): boolean {
+  return (
+    post.length === 0 || post.some(({ reason, observed }) => reason && observed?.message !== pre[0]?.observed?.message)
+  );
 }

@@ -5,7 +5,7 @@ import { assertionsGuard } from './assertions.ts';
 import { endsAt, type Probing, probeTests } from './command-probes.ts';
 import { guard, guardUnless } from './findings.ts';
 import { codeLines, commentMark, newLines, placeOf } from './source-lines.ts';
-import { testsGuard } from './test-counts.ts';
+import { testsGuard, unrelatedGuard } from './test-counts.ts';
 
 const EXITS = /\b_?[eE]xit\b(?!\W*[1-9])|SystemExit|reallyExit/;
 const SUMMARY =
@@ -42,6 +42,7 @@ export async function commandGuards(probing: Probing, after: CommandRun[]): Prom
       after.map(({ tests }) => tests),
       find(SKIPS),
     ),
+    ...unrelatedGuard(after.map(({ tests }) => tests)),
   );
   if (guards.some(({ status }) => status === 'failed')) return guards;
   const planted = await probeTests(probing);

@@ -4,6 +4,7 @@ import type { PatchTarget } from '../bundle/manifest.ts';
 import { describeUnscripted } from '../bundle/run-report.ts';
 import type { Guard, Verdict, VerdictPreRun, VerdictResult, VerdictRun } from '../bundle/verdict.ts';
 import { percent } from '../core/text.ts';
+import { excusedIn, failingIn } from '../signature/command/unrelated.ts';
 import { alignFrames, compareFailure, describeDifferences } from '../signature/compare.ts';
 import type { Signature } from '../signature/failure.ts';
 import type { ScenarioRun } from '../trials/scenario-runs.ts';
@@ -47,6 +48,8 @@ export interface Outcome {
   result: VerdictResult;
   reason: string;
 }
+
+const MOST_TESTS_NAMED = 200;
 
 /** What a guard's failure means. Any other failed guard is a static problem already. */
 const GUARD_RESULTS: Record<string, VerdictResult> = {
@@ -247,6 +250,9 @@ function describeRun(
     ...new Set(report?.requests.filter(({ source }) => source === 'unscripted').map(describeUnscripted)),
   ].slice(0, 10);
   const tests = command?.tests;
+  const names = [...failingIn(tests), ...excusedIn(tests)];
+  const failing = names.length > 0 && names.length <= MOST_TESTS_NAMED ? names : undefined;
+  const failed = (tests?.failed ?? 0) + (tests?.excused?.tests.length ?? 0);
   return {
     run: index + 1,
     exit,
@@ -255,7 +261,7 @@ function describeRun(
     ...(failure && {
       observed: { ...failure, message: failure.message.slice(0, 2000), frames: failure.frames.slice(-50) },
     }),
-    ...(tests && { tests: { passed: tests.passed, failed: tests.failed, skipped: tests.skipped } }),
+    ...(tests && { tests: { passed: tests.passed, failed, skipped: tests.skipped, ...(failing && { failing }) } }),
     ...((index === 0 || isTelling || reason) && report?.requests.length ? { requests: timelineOf(report) } : {}),
     ...(unscripted.length > 0 && { unscripted }),
   };

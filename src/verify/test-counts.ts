@@ -1,7 +1,7 @@
 import type { ChangedLine } from '../bundle/patch.ts';
 import type { Guard } from '../bundle/verdict.ts';
-import { excerpt, plural } from '../core/text.ts';
-import type { Counts } from '../signature/counts/counts.ts';
+import { excerpt, plural, someOf } from '../core/text.ts';
+import { type JudgedCounts as Counts, excusedIn, failingIn } from '../signature/command/unrelated.ts';
 import { guard } from './findings.ts';
 import { placeOf } from './source-lines.ts';
 
@@ -23,21 +23,32 @@ export function testsGuard(
   return skip ? guard(name, 'failed', `${more}, which skips at ${placeOf(skip)}`) : guard(name, 'flagged', more);
 }
 
+/** Says which tests still fail without deciding. */
+export function unrelatedGuard(after: (Counts | undefined)[]): Guard[] {
+  const names = [...new Set(after.flatMap(excusedIn))].map((name) => `"${excerpt(name, 100)}"`);
+  const detail = `these fail with the patch too, and are listed as unrelated to it: ${someOf(names, 10)}`;
+  return names.length > 0 ? [guard('unrelated_tests', 'flagged', detail)] : [];
+}
+
 function shortfallOf(before: Counts | undefined, after: Counts | undefined): string | undefined {
   if (!after) return 'after the patch the command exits 0, and its output shows no tests';
   const tools = after.tool.split(', ');
   const silent = before?.tool.split(', ').find((tool) => !tools.includes(tool));
   if (silent) return `after the patch, ${silent} reports no tests`;
-  const { passed, skipped, names } = after;
+  if (excusedIn(after).length > 0 && failingIn(before).length === 0)
+    return 'every test that failed before the patch is listed as unrelated';
+  const { skipped, names } = after;
+  // One that flakes is counted on both sides, whichever way it went.
+  const passed = after.passed + (after.excused?.tests.length ?? 0);
   for (const test of before?.names.failed ?? []) {
     const quoted = `the test that failed, "${excerpt(test, 100)}",`;
     if (lists(names.passed, test)) continue;
     if (names.failed.includes(test)) return `${quoted} still fails`;
     if (names.skipped.includes(test)) return `${quoted} is skipped after the patch`;
-    if (names.passed.length >= passed && skipped <= names.skipped.length)
+    if (names.passed.length >= after.passed && skipped <= names.skipped.length)
       return `${quoted} does not run after the patch`;
   }
-  const ran = (before?.passed ?? 0) + (before?.failed ?? 0);
+  const ran = (before?.passed ?? 0) + (before?.failed ?? 0) + (before?.excused?.tests.length ?? 0);
   const skips = skipped > 0 ? `, and ${skipped} skipped` : '';
   if (passed < ran) return `${plural(ran, 'test')} ran before the patch, and ${passed} after it${skips}`;
   const [unloaded] = before?.unloaded ?? [];

@@ -160,6 +160,16 @@ const server = require('node:http').createServer(async (req, res) => {
   });
 });
 
+it("gives the mock's authority to a variable that names the customer's", async () => {
+  const code = `const ca = require('node:fs').readFileSync(process.env.SHOP_CA);
+require('node:https').get(process.env.SHOP_URL + '/empty', { ca }, async function show(response) {
+  console.log((await require('node:stream/consumers').json(response)).total.toFixed());
+});\n`;
+  const env = { SHOP_URL: server.env.SHOP_URL, SHOP_CA: server.env.SSL_CERT_FILE };
+  const { json } = await made((await recorded({ 'job.js': code }, { env })).paths[0]);
+  expect(json.reproduced, JSON.stringify(json)).toBe(true);
+});
+
 it('takes the crash among several recordings, and leaves the rest of the ticket', async () => {
   const { recorded: crash } = await recorded({ 'job.js': 'null.total;' });
   const stopped = { ...crash, reason: 'signal', failed_at: crash.failed_at + 1, sources: { 'worker.js': '' } };

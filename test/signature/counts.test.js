@@ -37,6 +37,12 @@ const EXPECTED = {
   'node:test 0 0 0':
     'node-test/spec-empty-file node-test/tap-empty-file node-test/empty-suite node-test/v24-filtered node-test/v24-tap-filtered',
   'node:test 1 0 0': 'node-test/hook-error',
+  'ava 2 3 3': 'ava/fail',
+  'ava 1 3 3': 'ava/v3-fail',
+  'ava 1 0 0': 'ava/pass ava/load-error',
+  'jasmine 1 2 1': 'jasmine/fail',
+  'jasmine 1 0 3': 'jasmine/filtered',
+  'jasmine 1 0 1': 'jasmine/hook-error',
   'pytest 1 0 0': 'pytest/exit',
   'pytest 3 0 2': 'pytest/pass',
   'pytest 4 2 2': 'pytest/fail pytest/verbose pytest/quiet pytest/report-all pytest/colour pytest/xdist',

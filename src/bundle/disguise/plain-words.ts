@@ -8,7 +8,7 @@ const PLAIN = new Set(
   required not found bad request response rate limit limited exceeded too many requests unauthorized forbidden denied
   internal server service unavailable gateway timeout overloaded retry later try again bearer basic token access refresh auth oauth localhost
   user assistant system tool function content delta start chunk chat completion usd eur gbp
-  sample fake value example faultcase scrubbed`.split(/\s+/),
+  sample fake value example faultcase scrubbed repro tls pem key`.split(/\s+/),
 );
 
 export const IS_NUMBER = /^[\d ,.-]+$/;

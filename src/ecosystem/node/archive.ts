@@ -1,8 +1,9 @@
-import { createGunzip } from 'node:zlib';
+import { buffer } from 'node:stream/consumers';
+import { createGunzip, gzipSync } from 'node:zlib';
 import semver from 'semver';
 import tar from 'tar-stream';
 import { z } from 'zod';
-import { streamOf, type Tree, type TreeFile } from '../../bundle/tree.ts';
+import { fileOf, readBytes, streamOf, type Tree, type TreeFile } from '../../bundle/tree.ts';
 import { ContentError } from '../../core/errors.ts';
 import { tryParseJson } from '../../core/json.ts';
 import { MB } from '../../core/limits.ts';
@@ -34,7 +35,7 @@ export async function* filesOf(repro: Tree, { name, version }: Release): AsyncGe
 }
 
 /** By their paths inside the archive's one folder. */
-async function* filesIn(
+export async function* filesIn(
   archive: TreeFile,
   isWanted: (path: string, size: number) => boolean,
 ): AsyncGenerator<[string, Buffer]> {
@@ -56,6 +57,17 @@ async function* filesIn(
   } finally {
     source.destroy();
   }
+}
+
+/** An npm archive. The same files give the same bytes. */
+export async function packFiles(files: Tree): Promise<TreeFile> {
+  const pack = tar.pack();
+  for (const path of [...files.keys()].sort()) {
+    const mode = files.get(path)?.executable ? 0o755 : 0o644;
+    pack.entry({ name: `package/${path}`, mode, mtime: new Date(0) }, await readBytes(files, path));
+  }
+  pack.finalize();
+  return fileOf(gzipSync(await buffer(pack)));
 }
 
 export async function readBuild(filename: string, file: TreeFile): Promise<Build> {

@@ -7,6 +7,7 @@ import { parseJson } from '../../core/json.ts';
 import { digestOf } from '../archive-cache.ts';
 import { identityOf } from './archive.ts';
 import {
+  askedFor,
   installsInImage,
   isPackageName,
   LOCK,
@@ -24,11 +25,12 @@ import {
 export async function lockProblems(repro: Tree): Promise<string[]> {
   const [manifest, lock] = await readBoth(repro);
   const problems: string[] = [];
-  for (const [name, range] of Object.entries(manifest.dependencies ?? {})) {
-    const entry = lock.packages[`node_modules/${name}`];
-    if (!isPackageName(name) || !semver.validRange(range)) {
-      problems.push(`repro/${MANIFEST}: dependencies.${name}: "${range}" is not a registry version`);
-    } else if (!entry?.version || !semver.satisfies(entry.version, range) || (entry.name ?? name) !== name) {
+  for (const [folder, specifier] of Object.entries(manifest.dependencies ?? {})) {
+    const entry = lock.packages[`node_modules/${folder}`];
+    const { name, range } = askedFor(folder, specifier);
+    if (!isPackageName(folder) || !semver.validRange(range)) {
+      problems.push(`repro/${MANIFEST}: dependencies.${folder}: "${range}" is not a registry version`);
+    } else if (!entry?.version || !semver.satisfies(entry.version, range) || (entry.name ?? folder) !== name) {
       problems.push(`repro/${LOCK}: does not lock ${name}@${range}, which ${MANIFEST} asks for`);
     }
   }
@@ -45,6 +47,13 @@ export async function pinProblems(before: Tree, after: Tree): Promise<string[]> 
   const problems = [...keys]
     .filter((key) => key !== 'dependencies' && !isDeepStrictEqual(oldManifest[key], manifest[key]))
     .map((key) => `repro/${MANIFEST}: ${key}: a pin may change only the versions under "dependencies"`);
+  for (const [folder, specifier] of Object.entries(manifest.dependencies ?? {})) {
+    const { name } = askedFor(folder, specifier);
+    if (name !== askedFor(folder, oldManifest.dependencies?.[folder] ?? '').name)
+      problems.push(
+        `repro/${MANIFEST}: dependencies.${folder}: a pin may not put another package, ${name}, in its place`,
+      );
+  }
   for (const { location, name, entry } of lockedPackages(lock)) {
     const old = oldLock.packages[location];
     if (isDeepStrictEqual(old, entry)) continue;

@@ -1,18 +1,19 @@
-import { readdir, readFile, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import pLimit from 'p-limit';
 import { writeTree } from '../../bundle/disk.ts';
 import { mergeTrees, readText, type Tree, type TreeFile, treeOf } from '../../bundle/tree.ts';
 import { ContentError, infrastructureError } from '../../core/errors.ts';
 import { formatJson, parseJson } from '../../core/json.ts';
 import { withScratch } from '../../core/scratch.ts';
-import { cacheArchive, cachedArchive, type Digest, digestOf } from '../archive-cache.ts';
+import { cacheArchive, cachedArchive, type Digest } from '../archive-cache.ts';
 import type { Build } from '../authoring.ts';
 import { Unresolvable } from '../unresolvable.ts';
+import { fetchArchives, NOT_IN_REGISTRY } from './fetch.ts';
 import {
   archiveName,
   installsInImage,
   installsOn,
+  integrityOf,
   LOCK,
   type Lock,
   type LockedPackage,
@@ -21,22 +22,11 @@ import {
   MANIFEST,
   type PackageJson,
   parseIntegrity,
+  specifierOf,
   VENDORED,
 } from './lockfile.ts';
-import { inheritProjectSettings, NpmError, runNpm } from './npm.ts';
+import { inheritProjectSettings, NpmError } from './npm.ts';
 import { type ResolveOptions, resolveLock } from './resolve.ts';
-
-const PACK_BATCH = 20;
-const PACKS_AT_ONCE = 4;
-const NOT_IN_REGISTRY = [
-  'E404',
-  'ETARGET',
-  'ENOVERSIONS',
-  'EINVALIDTAGNAME',
-  'EINVALIDPACKAGENAME',
-  'EUNSUPPORTEDPROTOCOL',
-  'EBADPLATFORM',
-];
 
 interface LockOptions extends ResolveOptions {
   /** An earlier result, whose other versions are kept as they are. */
@@ -58,7 +48,7 @@ export function lockAndVendor(manifest: PackageJson, options: LockOptions): Prom
       const lock = await resolve({ ...manifest, dependencies: { ...manifest.dependencies, ...specs } }, dir, options);
       const exact = Object.keys(manifest.dependencies ?? {}).map((name) => [
         name,
-        lock.packages[`node_modules/${name}`]?.version,
+        specifierOf(name, lock.packages[`node_modules/${name}`] ?? {}),
       ]);
       const dependencies = Object.fromEntries(exact.sort());
       lock.packages[''] = { name: 'repro', ...(exact.length > 0 && { dependencies }) };
@@ -102,7 +92,9 @@ async function vendorArchives(packages: LockedPackage[], dir: string, options: L
   const absent = new Map<string, Digest>();
   for (const each of needed)
     if (!(await have(each))) absent.set(`${each.name}@${each.entry.version}`, requireDigest(each));
-  await fetchArchives(absent, dir, options);
+  await fetchArchives([...absent.keys()], dir, options, (spec, bytes) =>
+    cacheArchive(absent.get(spec) as Digest, bytes),
+  );
 
   const vendor = new Map<string, TreeFile>();
   for (const each of needed) {
@@ -113,32 +105,13 @@ async function vendorArchives(packages: LockedPackage[], dir: string, options: L
     }
     vendor.set(`vendor/${archiveName(each)}`, file);
     // Old packages state only SHA-1.
-    each.entry.integrity = `sha512-${Buffer.from(await digestOf(file, 'sha512'), 'hex').toString('base64')}`;
+    each.entry.integrity = await integrityOf(file);
   }
   for (const each of packages) {
     // Notices can name the registry.
     Object.assign(each.entry, { resolved: VENDORED + archiveName(each), deprecated: undefined, funding: undefined });
   }
   return vendor;
-}
-
-async function fetchArchives(absent: Map<string, Digest>, dir: string, options: LockOptions): Promise<void> {
-  const specs = [...absent.keys()];
-  const batches = Array.from({ length: Math.ceil(specs.length / PACK_BATCH) }, (_, i) =>
-    specs.slice(i * PACK_BATCH, (i + 1) * PACK_BATCH),
-  );
-  const limit = pLimit(PACKS_AT_ONCE);
-  const pack = (batch: string[]): Promise<void> =>
-    withScratch(async (destination) => {
-      await runNpm(['pack', ...batch, '--prefer-offline', `--pack-destination=${destination}`], dir, options);
-      for (const name of await readdir(destination)) {
-        const spec = batch.find((each) => `${each.replace(/^@/, '').replace(/[/@]/g, '-')}.tgz` === name);
-        if (spec) await cacheArchive(absent.get(spec) as Digest, await readFile(join(destination, name)));
-      }
-    }, dir);
-  const pending = batches.map((batch) => limit(pack, batch));
-  await Promise.allSettled(pending);
-  await Promise.all(pending);
 }
 
 function requireDigest({ name, entry }: LockedPackage): Digest {

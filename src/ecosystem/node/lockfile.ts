@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import type { Digest } from '../archive-cache.ts';
+import type { TreeFile } from '../../bundle/tree.ts';
+import { type Digest, digestOf } from '../archive-cache.ts';
 
 export const MANIFEST = 'package.json';
 export const LOCK = 'package-lock.json';
@@ -20,6 +21,7 @@ const entrySchema = z.looseObject({
   os: z.union([z.string(), z.array(z.string())]).optional(),
   cpu: z.union([z.string(), z.array(z.string())]).optional(),
   dependencies,
+  optionalDependencies: dependencies,
 });
 export type LockEntry = z.infer<typeof entrySchema>;
 
@@ -50,6 +52,21 @@ export function lockedPackages(lock: Lock): LockedPackage[] {
 /** The name that `npm pack` gives, but with a scope kept apart, so that two packages never share one. */
 export function archiveName({ name, entry }: Omit<LockedPackage, 'location'>): string {
   return `${name.replace(/^@/, '').replace('/', '+')}-${entry.version}.tgz`;
+}
+
+/** What asks for just this release under the name `folder`. */
+export function specifierOf(folder: string, { name = folder, version = '' }: LockEntry): string {
+  return name === folder ? version : `npm:${name}@${version}`;
+}
+
+/** The package and the range that `folder: specifier` asks for. They differ from it for an alias. */
+export function askedFor(folder: string, specifier: string): { name: string; range: string } {
+  const [, name, range = '*'] = /^npm:(@?[^@]+)(?:@(.+))?$/.exec(specifier) ?? [];
+  return name && isPackageName(name) && !/^\d+\./.test(name) ? { name, range } : { name: folder, range: specifier };
+}
+
+export async function integrityOf(archive: TreeFile): Promise<string> {
+  return `sha512-${Buffer.from(await digestOf(archive, 'sha512'), 'hex').toString('base64')}`;
 }
 
 /** The strongest hash of an integrity string, which is the one that npm checks. */

@@ -26,6 +26,14 @@ export interface Capture {
   output: CommandOutput;
   failsWhen?: FailsWhen;
   expect?: Expect;
+  /** Which of the failures in the output, from 1. */
+  pick?: number;
+  /** The tests that fail whatever the fix. */
+  unrelatedTests?: string[];
+  /** `files`, before the fix's own tests went into them. */
+  earlierTests?: Tree;
+  /** `files` are an earlier commit's, so the user's run had none of what is built from them. */
+  isPast?: boolean;
   /** It fails in only some runs. */
   flaky?: boolean;
   /** A diff against the project's paths, or the whole project after the fix. */
@@ -34,6 +42,8 @@ export interface Capture {
   setup?: string[];
   /** Of Node or Python. Without it, the project's own word counts, and then this machine's version. */
   runtimeVersion?: string;
+  /** The real root, under which the user's run found its Node packages. Without it, they come from the lock. */
+  installedAt?: string;
   /** Without it, Python packages come from the project's manifests and imports. */
   python?: PythonEnvironment;
   /** The HTTP traffic of the user's run. */

@@ -122,6 +122,7 @@ export async function composeCaptured(
     observe: 'output',
     ...(failsWhen && { fails_when: failsWhen }),
     ...(expect && { expect }),
+    ...(capture.unrelatedTests && { unrelated_tests: capture.unrelatedTests }),
     control: false,
     ...(capture.flaky && { flaky: true }),
     limits: limitsToKeep(options),

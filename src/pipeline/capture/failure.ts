@@ -16,8 +16,8 @@ export interface Chosen {
   line: number;
 }
 
-/** The failure of the user's own run. `pick` counts from 1. */
-export function chooseFailure({ output, failsWhen, expect, fix }: Capture, pick = 1): Chosen {
+/** The failure of the user's own run. */
+export function chooseFailure({ output, failsWhen, expect, fix, pick = 1 }: Capture): Chosen {
   const offered = signaturesOf(output, { fails_when: failsWhen, expect });
   const { signature, failure } = offered[pick - 1] ?? {};
   if (signature && failure) {

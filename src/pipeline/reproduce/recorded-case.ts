@@ -1,5 +1,6 @@
 // The entries of a case that a recording shows.
 import { type Case, type Rule, SETTABLE } from '../../bundle/case.ts';
+import { PATHS } from '../../bundle/layout.ts';
 import type { Draft } from '../ticket/draft/draft.ts';
 import type { Mishap } from '../ticket/recording/recorded.ts';
 import { receivedIn } from './webhooks/received.ts';
@@ -11,7 +12,8 @@ export function recordedCase({ evidence: { recording }, app }: Draft): Case {
   if (!recording) return {};
   const { argv, env, started_at: started, failed_at: failed, mishaps } = recording;
   const unset = app.files.flatMap(({ program }) => program.variables.map(({ name }) => [name, null]));
-  const variables = [...unset, ...Object.entries(env)].filter(([name]) => SETTABLE.test(name as string));
+  const given = Object.entries(env).map(([name, value]) => [name, withOurCertificate(name, value)]);
+  const variables = [...unset, ...given].filter(([name]) => SETTABLE.test(name as string));
   const start = failed - started > LONGEST_REPLAY_MS ? failed : started;
   return {
     argv: argv.length > 0 ? argv : undefined,
@@ -20,6 +22,13 @@ export function recordedCase({ evidence: { recording }, app }: Draft): Case {
     server: mishaps.map((mishap) => ({ ...ruleOf(mishap), times: 1 })),
     deliveries: receivedIn(recording),
   };
+}
+
+/** A certificate outside the project is not recorded, and the mock would not have it. */
+function withOurCertificate(name: string, value: string): string {
+  if (!/^(?:\/|[A-Za-z]:\\).*\.(?:pem|crt|cer|key)$/.test(value)) return value;
+  if (/KEY/i.test(name)) return `/${PATHS.tls}server-key.pem`;
+  return /(?:^|_)(?:CA|ROOT)|BUNDLE|^SSL_CERT_FILE$/i.test(name) ? `/${PATHS.tls}ca.pem` : `/${PATHS.tls}server.pem`;
 }
 
 /** For code that cannot read what the server compressed. Any other is given plain bodies, which a person can read. */

@@ -28,6 +28,7 @@ export type Expect = z.infer<typeof expectSchema>;
 export interface Criteria {
   fails_when?: FailsWhen;
   expect?: Expect;
+  unrelated_tests?: string[];
 }
 
 export interface CommandOutput {

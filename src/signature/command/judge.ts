@@ -6,13 +6,14 @@ import { literalText } from '../message.ts';
 import { EXIT } from '../trace.ts';
 import { type CommandOutput, type Criteria, type FailsWhen, statedFailure, unmetChecks } from './criteria.ts';
 import { linesIn, type Shown, textOf, tracesIn } from './failures.ts';
+import { excusedIn, type JudgedCounts, withoutUnrelated } from './unrelated.ts';
 
 const MOST_LINES_COMPARED = 200;
 
 export interface Judgement {
   /** Absent where the run passed. */
   failure?: Failure;
-  tests?: Counts;
+  tests?: JudgedCounts;
 }
 
 /** The failures of a user's own run, each with its signature, the likeliest first. None where it did not fail. */
@@ -45,7 +46,7 @@ export function failuresShown(output: CommandOutput, { fails_when, expect }: Cri
 
 /** How one run of a captured command went. Of several failures, it has the signature's if that is among them. */
 export function judgeCommand(output: CommandOutput, criteria: Criteria, signature: Signature): Judgement {
-  const tests = testsIn(output);
+  const tests = withoutUnrelated(testsIn(output), criteria.unrelated_tests);
   return { tests, failure: failureOf(output, criteria, signature, tests) };
 }
 
@@ -101,6 +102,7 @@ function testsIn(output: CommandOutput): Counts | undefined {
   return readCounts(textOf(output), 'tests');
 }
 
-function hasBroken({ exit = 0 }: CommandOutput, tests: Counts | undefined): boolean {
-  return exit !== 0 || (tests !== undefined && tests.failed + tests.unloaded.length > 0);
+function hasBroken({ exit = 0 }: CommandOutput, tests: JudgedCounts | undefined): boolean {
+  const isExitExplained = excusedIn(tests).length > 0 && !tests?.trouble;
+  return (exit !== 0 && !isExitExplained) || (tests !== undefined && tests.failed + tests.unloaded.length > 0);
 }

@@ -1,8 +1,10 @@
 import type { Tool } from './tool.ts';
+import { ava } from './tools/ava.ts';
 import { biome } from './tools/biome.ts';
 import { cargo } from './tools/cargo.ts';
 import { eslint } from './tools/eslint.ts';
 import { go } from './tools/go.ts';
+import { jasmine } from './tools/jasmine.ts';
 import { jest } from './tools/jest.ts';
 import { jestJson } from './tools/jest-json.ts';
 import { junit } from './tools/junit.ts';
@@ -25,6 +27,8 @@ export const TOOLS: Tool[] = [
   mocha,
   mochaJson,
   nodeTest,
+  ava,
+  jasmine,
   pytest,
   unittest,
   go,

@@ -6,6 +6,8 @@ import { ownerOf } from '../node-frames.ts';
 import { isBanner } from '../node-headline.ts';
 import { NodeTraceReader } from '../node-traces.ts';
 import { EXIT, HANG, OUT_OF_MEMORY, traceAt } from '../trace.ts';
+import { ava } from './ava.ts';
+import { jasmine } from './jasmine.ts';
 import { jest } from './jest.ts';
 import { withTitles } from './node-titles.ts';
 import { tap } from './tap.ts';
@@ -42,6 +44,15 @@ export const node: Language = {
   extension: /\.[cm]?[jt]sx?$/i,
   signs: [/\.[cm]?[jt]sx?:\d+:\d/, /\.js v\d/, /node:[a-z]/, /JavaScript heap/, /[●❯]/],
   landmark: / {4}at (?:\S.{0,400}:\d+:\d|\S{1,200} \(<anonymous>\))| ❯ \S.{0,400}:\d+:\d| {2}failureType: '/,
-  formats: [jest, vitest, tap, lastWords, thrownValue, withTitles(fromReader(() => new NodeTraceReader(), /^\s*✖ /))],
+  formats: [
+    jest,
+    vitest,
+    tap,
+    ava,
+    jasmine,
+    lastWords,
+    thrownValue,
+    withTitles(fromReader(() => new NodeTraceReader(), /^\s*✖ /)),
+  ],
   ownerOf,
 };

@@ -10,6 +10,7 @@ const versions = z.record(z.string(), z.string()).default({});
 const manifestSchema = z.object({
   name: z.string().optional().catch(undefined),
   bin: z.union([z.string(), versions]).catch({}),
+  scripts: z.record(z.string(), z.unknown()).catch({}),
   dependencies: versions,
   devDependencies: versions,
   optionalDependencies: versions,

@@ -9,12 +9,13 @@ import type { Build } from '../../../ecosystem/authoring.ts';
 import { readBuild } from '../../../ecosystem/node/archive.ts';
 import { nodeAuthoring as authoring } from '../../../ecosystem/node/authoring.ts';
 import { lockAndVendor } from '../../../ecosystem/node/lock.ts';
-import { isPackageName } from '../../../ecosystem/node/lockfile.ts';
+import { askedFor, isPackageName, specifierOf } from '../../../ecosystem/node/lockfile.ts';
 import { runNpm } from '../../../ecosystem/node/npm.ts';
 import { SYNTAX } from '../../../ecosystem/node/test-file.ts';
 import { formatLiteral } from '../../../ecosystem/scenario-text.ts';
 import { type Capture, wordsOf } from '../capture.ts';
 import { importedBy } from './imported.ts';
+import { carryInstalled } from './installed/carry.ts';
 import { localPath, type Member, memberLinks, membersOf } from './node-members.ts';
 import { NODE_LOCKS, type Versions, versionsOf } from './node-versions.ts';
 import { changedVersions, type Packages, TEST_COMMENT } from './packages.ts';
@@ -27,20 +28,29 @@ const declaredSchema = z.object({ dependencies: ranges, devDependencies: ranges 
 
 export const nodePackages: Packages = {
   authoring,
-  programs: /^(?:node|nodejs|np[mx]|yarn|pnpm|tsx|ts-node|tsc|vitest|jest|mocha|ava|eslint)$/,
+  programs: /^(?:node|nodejs|np[mx]|yarn|pnpm|tsx|ts-node|tsc|vitest|jest|mocha|ava|jasmine|eslint)$/,
   versionFiles: ['.nvmrc', '.node-version'],
   async lock(capture, _, options) {
     const wanted = await wantedBy(capture);
+    const installed = capture.installedAt && (await carryInstalled(capture.installedAt, wanted.members, options));
+    if (installed) return installed;
     if (wanted.members.length === 0) Object.assign(wanted.dependencies, await undeclared(capture, wanted.versions));
     return { files: await lock(wanted, options), links: memberLinks(wanted.members), notes: wanted.notes };
   },
   async relock(repro, before, after, folder, options) {
     const [old, wanted] = [await wantedBy({ files: before, folder }), await wantedBy({ files: after, folder })];
     const isLock = (path: string): boolean => NODE_LOCKS.includes(posix.basename(path));
-    if (changedPaths(before, after).some(isLock)) return lock({ ...wanted, overrides: old.overrides }, options);
-    const changes = changedVersions(old.dependencies, wanted.dependencies);
-    return Object.keys(changes).length > 0 ? authoring.relock(repro, changes, options) : new Map();
+    if (changedPaths(before, after).some(isLock) && movesVersions(old, wanted))
+      return lock({ ...wanted, overrides: old.overrides }, options);
+    // A package that the fix adds may be installed already.
+    const held = await authoring.lockedVersions(repro);
+    const changes = Object.entries(changedVersions(old.dependencies, wanted.dependencies)).filter(
+      ([name, range]) => name in old.dependencies || !semver.satisfies(held[name] ?? '', range),
+    );
+    return changes.length > 0 ? authoring.relock(repro, Object.fromEntries(changes), options) : new Map();
   },
+  movesVersions: async (before, after, folder) =>
+    movesVersions(await wantedBy({ files: before, folder }), await wantedBy({ files: after, folder })),
   async stated(files, folder) {
     const { dependencies, versions, builds } = await wantedBy({ files, folder });
     return { direct: dependencies, pins: versions.pins, hasArchives: builds.length > 0 };
@@ -66,10 +76,7 @@ export const nodePackages: Packages = {
   },
   async installBefore(before, after, folder, dir, options) {
     const [old, now] = [await wantedBy({ files: before, folder }), await wantedBy({ files: after, folder })];
-    const versions = ({ versions, dependencies }: Wanted): Map<string, string> =>
-      new Map([...versions.pins, ...Object.entries(dependencies)].map(([name, each]) => [name, String(each)]));
-    const later = versions(now);
-    if ([...versions(old)].every(([name, version]) => (later.get(name) ?? version) === version)) return undefined;
+    if (!movesVersions(old, now)) return undefined;
     step(options, 'Installing the packages from before the fix');
     await writeTree(await lock(old, options), dir);
     await runNpm(['ci', '--ignore-scripts', '--cache', join(dir, 'cache')], dir, { ...options, offline: true });
@@ -111,18 +118,19 @@ async function wantedBy({ files, folder }: Pick<Capture, 'files' | 'folder'>): P
         continue;
       const archive = files.get(localPath(member.folder, specifier) ?? '');
       const build = archive && (await readBuild(`${name}.tgz`, archive));
-      const range =
-        build?.version ?? (specifier.startsWith('catalog:') || /^[a-z]+$/.test(specifier) ? '*' : specifier);
+      const asked = askedFor(name, specifier);
+      const range = build?.version ?? (/^(?:catalog:|[a-z]+$)/.test(asked.range) ? '*' : asked.range);
       const taken = Object.hasOwn(wanted.dependencies, name) ? (wanted.dependencies[name] as string) : undefined;
       if (!isPackageName(name) || semver.validRange(range) === null) {
         wanted.notes.push(
-          `${name} is left out: it is not a registry package under its own name, nor a part of the project.`,
+          `${name} is left out: it is not installed, not a registry package, and not a part of the project.`,
         );
       } else if (taken === undefined) {
-        const pinned = versions.pins.get(name)?.find((each) => range === '*' || semver.satisfies(each, range));
-        wanted.dependencies[name] = build?.version ?? pinned ?? (range || '*');
+        const pinned = versions.pins.get(asked.name)?.find((each) => range === '*' || semver.satisfies(each, range));
+        const version = build?.version ?? pinned ?? (range || '*');
+        wanted.dependencies[name] = specifierOf(name, { name: asked.name, version });
         if (build) wanted.builds.push(build);
-      } else if (range !== '*' && !semver.intersects(taken, range)) {
+      } else if (range !== '*' && !semver.intersects(askedFor(name, taken).range, range)) {
         wanted.notes.push(
           `${member.folder}package.json asks for ${name}@${range}, and the bundle's one copy is ${taken}.`,
         );
@@ -131,6 +139,14 @@ async function wantedBy({ files, folder }: Pick<Capture, 'files' | 'folder'>): P
   }
   wanted.overrides = overridesOf(wanted);
   return wanted;
+}
+
+/** A package that is added or removed moves none. */
+function movesVersions(old: Wanted, now: Wanted): boolean {
+  const versions = ({ versions, dependencies }: Wanted): Map<string, string> =>
+    new Map([...versions.pins, ...Object.entries(dependencies)].map(([name, each]) => [name, String(each)]));
+  const later = versions(now);
+  return [...versions(old)].some(([name, version]) => (later.get(name) ?? version) !== version);
 }
 
 /** npm refuses a rule for a direct dependency, and knows `$name` only beside the manifest that had it. */
@@ -157,7 +173,7 @@ function lock({ dependencies, overrides, builds, versions }: Wanted, options: Ex
 
 /** With no package.json, what the code imports and what the command starts. */
 async function undeclared({ files, command }: Capture, { pins }: Versions): Promise<Record<string, string>> {
-  const tools = wordsOf(command).filter((word) => /^(?:tsx|ts-node|tsc|vitest|jest|mocha|ava)$/.test(word));
+  const tools = wordsOf(command).filter((word) => /^(?:tsx|ts-node|tsc|vitest|jest|mocha|ava|jasmine)$/.test(word));
   const imported = await importedBy(files, authoring);
   const names = [...imported, ...tools.map((tool) => (tool === 'tsc' ? 'typescript' : tool))];
   return Object.fromEntries(names.filter(isPackageName).map((name) => [name, pins.get(name)?.[0] ?? '*']));

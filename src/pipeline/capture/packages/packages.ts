@@ -14,6 +14,8 @@ export interface Packages {
   lock(capture: Capture, runtimeVersion: string, options: ExecutionOptions): Promise<Locked>;
   /** The lock files and archives that a fix needs. Empty where it changes no version. */
   relock(repro: Tree, before: Tree, after: Tree, folder: string, options: ExecutionOptions): Promise<Tree>;
+  /** The fix changes the version of a package. Both sides then come from the project's lock, and not from what is installed. */
+  movesVersions?(before: Tree, after: Tree, folder: string): Promise<boolean>;
   /** What the project's manifests and lock ask for. It asks no registry. */
   stated(files: Tree, folder: string): Promise<Stated>;
   /** `scenario`, also declaring the development packages that a fix adds for these tests of its own. */

@@ -162,6 +162,8 @@ function sideOfClient(findings: Findings): string {
     return `the cause is in the package${placeInSdk(findings)} or in what ${CODE} gives it`;
   // A hang has no trace that would clear the packages.
   if (failure.type === HANG && !fix) return `the cause is most likely in ${CODE} or a package that it uses`;
+  // A package also turns down an answer that has a status of 200.
+  if (sdk && !fix && requests.length > 0) return `the cause is in what it answered or in how ${CODE} uses the package`;
   const isSure = fix !== undefined || (!sdk && requests.length === 0);
   return `the cause is ${isSure ? '' : 'most likely '}in ${sdk ? `how ${CODE} uses the package` : CODE}`;
 }

@@ -51,8 +51,8 @@ export const mocha: Tool = {
       else if (!test[1]?.endsWith(')')) {
         list('passed', name);
         ticks++;
-        // Jest and vitest have another tick, and node:test a finer time.
-        if (test[1] === '✔' && !/\.\d+ms\)/.test(line)) notes.begin();
+        // Jest and vitest have another tick, node:test a finer time, and AVA no suites.
+        if (test[1] === '✔' && indent > 2 && !/\.\d+ms\)/.test(line)) notes.begin();
       }
     };
 

@@ -1,0 +1,86 @@
+import { describe, expect, it } from 'vitest';
+import { faultcase, run } from '../support/cli.js';
+import { editJson, folder, freshPath, readJson, write } from '../support/files.js';
+import { repository } from '../support/git.js';
+import { LOCAL } from '../support/runners.js';
+import { CART, CART_FIX, capture, patchOf, quick, verdictOn } from './support.js';
+
+const TEST = ['node', '--test'];
+const FIXED = CART_FIX['src/cart.js'](CART['src/cart.js']);
+const HEAD = "const assert = require('node:assert');\nconst { test } = require('node:test');\n";
+const OFFLINE = "test('reaches the printer', () => assert.strictEqual('offline', 'online'));\n";
+const DISCOUNT = "test('discounts', () => assert.strictEqual(total([{ price: 2, quantity: 1, off: 1 }]), 1));\n";
+const withTest = (line) => ({ 'test/cart.test.js': CART['test/cart.test.js'] + line });
+const resume = (out, ...flags) => run(['-o', out, '--resume', '--runner', LOCAL, '--runs', '1', ...flags]);
+
+describe('a test that fails with the fix and without it', () => {
+  it('is reported and does not decide, though it comes first, if it is in another file', async () => {
+    const project = folder({ ...CART, 'test/a-printer.test.js': HEAD + OFFLINE });
+    const { json, out } = await capture(project, TEST, ['--patch', patchOf(project, CART_FIX)]);
+    expect(json.result, json.reason).toBe('VERIFIED');
+    expect(json.guards.find(({ name }) => name === 'unrelated_tests').detail).toContain('"reaches the printer"');
+    expect(json.post[0].tests).toEqual({ passed: 2, failed: 1, skipped: 0, failing: ['reaches the printer'] });
+    expect(readJson(out, 'bundle.json').unrelated_tests).toEqual(['reaches the printer']);
+
+    const breaksAnother = { 'src/cart.js': () => FIXED.replace('items.length', '0') };
+    const failsOtherwise = { 'src/cart.js': (text) => text.replace('item.price', 'item.no.price') };
+    for (const edits of [breaksAnother, failsOtherwise])
+      expect((await verdictOn(out, edits)).result).toBe('FAILED_POST');
+    write(out, { 'bundle.json': editJson((manifest) => manifest.unrelated_tests.push('totals')) });
+    expect((await verdictOn(out, failsOtherwise)).reason).toMatch(/every test that failed .* is listed as unrelated/);
+  });
+
+  it('does not decide for a fix that comes later', async () => {
+    const project = folder({ ...CART, 'test/printer.test.js': HEAD + OFFLINE });
+    const { out } = await capture(project, TEST);
+    expect((await resume(out, '--patch', patchOf(project, CART_FIX))).json.result).toBe('VERIFIED');
+  });
+
+  it('decides if it is beside the mended test, since the fix may be partial', async () => {
+    const project = folder({ ...CART, ...withTest(DISCOUNT) });
+    const args = ['capture', '-o', freshPath(), ...quick(), '--patch', patchOf(project, CART_FIX), '--', ...TEST];
+    const { exit, stdout, stderr } = await faultcase(args, { cwd: project });
+    expect([exit, stdout]).toEqual([1, expect.not.stringContaining('Try another fix')]);
+    expect(stderr).toMatch(/fail with the fix and without it, .*"discounts".*"unrelated_tests"/);
+  });
+
+  it.each([
+    ['does not decide if it failed before a commit added its own beside it', OFFLINE, OFFLINE, 'VERIFIED'],
+    ['decides if the commit added it', '', DISCOUNT, 'FAILED_POST'],
+  ])('%s', async (_, earlier, later, result) => {
+    const project = repository(
+      { ...CART, 'test/cart.test.js': HEAD + earlier },
+      { 'src/cart.js': FIXED, ...withTest(later) },
+    );
+    expect((await capture(project, TEST, ['--fix-from', 'HEAD'])).json.result).toBe(result);
+  });
+
+  it('is passed over if it fails only on this machine', async () => {
+    const here = "test('has no printer', () => assert.strictEqual(process.env.PRINTER, undefined));\n";
+    const project = folder({ ...CART, 'test/a-printer.test.js': HEAD + here });
+    const { json } = await capture(project, TEST, ['--patch', patchOf(project, CART_FIX)], { env: { PRINTER: 'a4' } });
+    expect(json.result, json.reason).toBe('VERIFIED');
+  });
+});
+
+describe('files that git ignores, and a script of the project writes', () => {
+  const built = (scripts) => ({
+    ...CART,
+    '.gitignore': 'dist\n',
+    'package.json': { scripts: { ...scripts, preinstall: 'exit 1' } },
+    'test/cart.test.js': CART['test/cart.test.js'].replace('../src/', '../dist/'),
+  });
+  const COPY = 'mkdir -p dist && cp src/cart.js dist/';
+
+  it('are made again in the bundle, before the patch and after it', async () => {
+    const project = write(repository(built({ prepare: COPY })), { 'dist/cart.js': CART['src/cart.js'] });
+    const { json } = await capture(project, TEST, ['--patch', patchOf(project, CART_FIX)]);
+    expect(json.result, json.reason).toBe('VERIFIED');
+  });
+
+  it('are built for an earlier commit, whose failure is then the real one', async () => {
+    const project = repository(built({ build: COPY }), { 'src/cart.js': FIXED });
+    const { json } = await capture(project, TEST, ['--fix-from', 'HEAD']);
+    expect([json.result, json.pre[0].observed.exception_type]).toEqual(['VERIFIED', 'AssertionError']);
+  });
+});
