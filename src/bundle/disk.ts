@@ -4,8 +4,9 @@ import { dirname, join } from 'node:path';
 import pLimit from 'p-limit';
 import { ContentError } from '../core/errors.ts';
 import { BUNDLE_LIMIT, isPastBundleLimit } from '../core/limits.ts';
-import { readCaseRecord, SUITE, suiteAround } from './suite.ts';
-import { fileAt, type Tree, type TreeFile } from './tree.ts';
+import { findArchive, lostArchive, type SharedArchive, sharedArchivesOf } from './shared-archives.ts';
+import { SUITE, suiteAround } from './suite.ts';
+import { fileAt, mergeTrees, type Tree, type TreeFile } from './tree.ts';
 
 // What tools leave in a folder, an author's workspace, what `unpack` adds, and what `npm ci` leaves after a try by hand.
 const LITTER = /^(\.git|workspace|faultcase-pack|repro\/node_modules)$|(^|\/)(\.DS_Store|Thumbs\.db|__pycache__)$/;
@@ -20,14 +21,28 @@ interface Listed {
   from: string;
 }
 
-/** Reads a folder where it is. */
+/** Reads a folder where it is. A case of a suite reads as a whole bundle, with the archives that it shares. */
 export async function readTree(root: string): Promise<Tree> {
-  return toTree(await listFiles(root), ({ from, executable }) => fileAt(from, executable));
+  return mergeTrees(await sharedFiles(root, requireArchive), await ownFiles(root));
+}
+
+/** The same for a reader that needs only the hashes of a case's archives, which therefore need not be here. */
+export async function readTreeUnfetched(root: string): Promise<Tree> {
+  const named = async ({ sha256, stored }: SharedArchive): Promise<TreeFile> => ({
+    sha256,
+    size: 0,
+    executable: false,
+    content: stored,
+  });
+  return mergeTrees(await sharedFiles(root, named), await ownFiles(root));
 }
 
 /** Copies a folder into `scratch` and reads the copy, so that what is checked is what runs. */
 export async function snapshotTree(root: string, scratch: string): Promise<Tree> {
-  return toTree(await listFiles(root), async ({ from, executable }, index) => {
+  const shared = [...(await sharedFiles(root, requireArchive))].map(
+    ([path, { content }]): Listed => ({ path, from: content as string, executable: false }),
+  );
+  return toTree([...shared, ...(await listFiles(root))], async ({ from, executable }, index) => {
     const copy = join(scratch, String(index));
     await copyFile(from, copy, constants.COPYFILE_FICLONE);
     return fileAt(copy, executable);
@@ -75,7 +90,7 @@ async function mapSettled<T, R>(items: T[], work: (item: T, index: number) => Pr
 
 async function listFiles(root: string): Promise<Listed[]> {
   const suite = suiteAround(root);
-  const files = suite ? await sharedFiles(root, suite) : [];
+  const files: Listed[] = [];
   const folders = [''];
   let bytes = 0;
   for (const folder of folders) {
@@ -96,11 +111,18 @@ async function listFiles(root: string): Promise<Listed[]> {
   return files;
 }
 
-/** A case of a suite reads as a whole bundle, with the archives that it shares. */
-async function sharedFiles(root: string, suite: string): Promise<Listed[]> {
-  return mapSettled(Object.entries((await readCaseRecord(root)).archives), async ([path, digest]) => {
-    const from = join(suite, SUITE.archives, digest);
-    if ((await lstat(from).catch(() => undefined))?.isFile()) return { path, from, executable: false };
-    throw new ContentError(`${path}: missing from the suite, which should have it as ${SUITE.archives}/${digest}`);
-  });
+async function ownFiles(root: string): Promise<Tree> {
+  return toTree(await listFiles(root), ({ from, executable }) => fileAt(from, executable));
+}
+
+async function sharedFiles(root: string, read: (archive: SharedArchive) => Promise<TreeFile>): Promise<Tree> {
+  return new Map(
+    await mapSettled(await sharedArchivesOf(root), async (each) => [each.path, await read(each)] as const),
+  );
+}
+
+async function requireArchive(archive: SharedArchive): Promise<TreeFile> {
+  const file = await findArchive(archive);
+  if (file) return file;
+  throw await lostArchive(archive, 'It has not been fetched.', 'Fetch it with `faultcase suite archives`.');
 }

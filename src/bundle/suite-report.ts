@@ -9,6 +9,24 @@ export type FailOn = z.infer<typeof failOnSchema>;
 const stateSchema = z.enum(['open', 'fixed', 'reopened']);
 export type CaseState = z.infer<typeof stateSchema>;
 
+/** The gravest first. */
+export const effectSchema = z.enum([
+  'brought_back',
+  'other_failure',
+  'undecided',
+  'fixed',
+  'still_open',
+  'needs_patch',
+  'still_fixed',
+]);
+export type Effect = z.infer<typeof effectSchema>;
+
+const bugSchema = z.object({
+  failure: z.string(),
+  cases: z.array(z.object({ id: z.string(), effect: effectSchema })),
+});
+export type Bug = z.infer<typeof bugSchema>;
+
 const text = z.string().nullable().default(null);
 
 const caseResultSchema = z.object({
@@ -29,6 +47,9 @@ const caseResultSchema = z.object({
     .nullable()
     .default(null)
     .describe('In what --source or --with gave, where a run showed it'),
+  failure: text.describe('Its signature, as a line'),
+  group: text.describe('The id of the first case that has the same bug'),
+  effect: effectSchema.nullable().default(null).describe('What the build of --with does to its bug'),
   state: stateSchema.nullable().default(null),
   change: z
     .enum(['newly_failing', 'fixed', 'persistent', 'new', 'missing', 'unchanged', 'undecided'])
@@ -53,6 +74,7 @@ export const suiteReportSchema = z.object({
   ids: z.array(z.string()).describe('Of all the cases that were asked for, in every shard'),
   counts: z.record(caseResultSchema.shape.status, z.int()),
   cases: z.array(caseResultSchema),
+  bugs: z.array(bugSchema).default([]).describe('The cases that --with bears on, by bug'),
   error: caseResultSchema.shape.error.describe('Why it is UNDECIDED'),
 });
 export type SuiteReport = z.infer<typeof suiteReportSchema>;

@@ -25,8 +25,14 @@ const vendored = z.string().refine((path) => path.startsWith(PATHS.vendor) && is
 export const expectationSchema = z.enum(['unpatched', 'patched', 'open']);
 export type Expectation = z.infer<typeof expectationSchema>;
 
+export const archivesInSchema = z.enum(['git', 'registry']);
+export type ArchivesIn = z.infer<typeof archivesInSchema>;
+
 /** `suite.json`. */
-export const suiteSchema = z.object({ format_version: formatVersion });
+export const suiteSchema = z.object({
+  format_version: formatVersion,
+  archives: archivesInSchema.optional().describe('registry: archives/ holds only what no registry gives back'),
+});
 
 /** `case.json`. The case's id is its folder's name. */
 export const caseSchema = z.object({
@@ -38,7 +44,12 @@ export const caseSchema = z.object({
   expect: expectationSchema,
   signature: signatureSchema.optional().describe('The one that was accepted'),
   sha256: digest.describe('Of the files that decide its check'),
-  archives: z.record(vendored, digest).default({}).describe("Its files that are in the suite's archives/, by hash"),
+  archives: z.record(vendored, digest).default({}).describe('Its files that the suite shares, by hash'),
+  source: z
+    .string()
+    .refine((path) => !/^\/|(^|\/)\.\.(\/|$)/.test(path), 'outside the project')
+    .optional()
+    .describe("The project's folder that is laid out as repro/app/, from the top of the repository"),
   trials: z.int().min(2).max(1000).optional().describe('It reproduces if one of this many runs does'),
 });
 export type CaseRecord = z.infer<typeof caseSchema>;

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
+import { cachedArchivePath } from '../bundle/shared-archives.ts';
 import { fileAt, streamOf, type TreeFile } from '../bundle/tree.ts';
 import { writeAtomically } from '../core/atomic.ts';
 import { markUsed, trimCache } from '../core/cache.ts';
-import { cachePath } from '../core/paths.ts';
 
 /** A hash as a lock states it. */
 export interface Digest {
@@ -35,5 +35,5 @@ export async function cacheArchive(digest: Digest, bytes: Buffer): Promise<boole
 }
 
 function pathOf({ algorithm, hex }: Digest): string {
-  return cachePath('archives', `${algorithm}-${hex}`);
+  return cachedArchivePath(algorithm, hex);
 }

@@ -3,7 +3,7 @@ import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { isArchive, withUnpacked } from '../bundle/archive/open.ts';
-import { readTree } from '../bundle/disk.ts';
+import { readTreeUnfetched } from '../bundle/disk.ts';
 import { PATHS } from '../bundle/layout.ts';
 import { hashBundle, parseSignature, readSignature } from '../bundle/read.ts';
 import { ticketSchema } from '../bundle/ticket.ts';
@@ -96,7 +96,7 @@ async function readJsonSide(path: string): Promise<Side | undefined> {
 
 /** A bundle's observed failure is that of its last verification, if it has not changed since; else the customer's. */
 async function readBundleSide(path: string, options: ExecutionOptions): Promise<Side> {
-  const tree = await readTree(path);
+  const tree = await readTreeUnfetched(path);
   const side = { path, signature: await readSignature(tree) };
   const saved = tryParseJson(await readTextIfAny(tree, PATHS.verification), savedRunSchema);
   const run =

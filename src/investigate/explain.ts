@@ -1,6 +1,6 @@
 import { basename, resolve } from 'node:path';
 import { z } from 'zod';
-import { readTree } from '../bundle/disk.ts';
+import { readTreeUnfetched } from '../bundle/disk.ts';
 import { evidenceSchema, type Fact } from '../bundle/evidence.ts';
 import { fixtureSchema } from '../bundle/fixture.ts';
 import { FORMAT_VERSION, refuseNewer } from '../bundle/format.ts';
@@ -51,7 +51,7 @@ export interface Quote {
 /** Reads a bundle, and runs nothing. */
 export async function explainBundle(folder: string): Promise<Explanation> {
   try {
-    const tree = await readTree(folder);
+    const tree = await readTreeUnfetched(folder);
     const text = async (path: string): Promise<string | undefined> => readTextIfAny(tree, path);
     const [signature, verdict] = [await readSignature(tree), await readSaved(tree)];
     const { id, title } = tree.has(PATHS.manifest)

@@ -1,4 +1,5 @@
 import { archiveAt } from '../bundle/archive/open.ts';
+import { readCaseRecord, suiteAround } from '../bundle/suite.ts';
 import type { Verdict } from '../bundle/verdict.ts';
 import { classify, usageError } from '../core/errors.ts';
 import { withScratch } from '../core/scratch.ts';
@@ -22,8 +23,12 @@ export function withSubstitute<T>(
 ): Promise<T> {
   return withScratch(async (scratch) => {
     try {
-      const substitution = await Substitution.read(options, scratch, [archiveAt(folder)?.file ?? folder]);
-      const result = await work(substitution?.of({ withPatch }));
+      const substitution = await Substitution.read(options, scratch, [
+        archiveAt(folder)?.file ?? suiteAround(folder) ?? folder,
+      ]);
+      // The verifier says what is wrong with a record.
+      const record = suiteAround(folder) ? await readCaseRecord(folder).catch(() => undefined) : undefined;
+      const result = await work(substitution?.of({ withPatch, home: record?.source }));
       substitution?.noteUnused();
       return result;
     } catch (error) {

@@ -1,7 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { readTree } from '../bundle/disk.ts';
+import { readTreeUnfetched } from '../bundle/disk.ts';
 import { kindOf, type RunKind } from '../bundle/kind.ts';
 import { PATHS, WORKSPACE } from '../bundle/layout.ts';
 import { isOurLimit } from '../bundle/refusal.ts';
@@ -66,7 +66,7 @@ export async function findSaved(root: string, signal?: AbortSignal): Promise<Fou
 export async function describeSaved(found: Found): Promise<SavedRun> {
   const blank = { ...found, title: null, result: null, reason: null, stale: null };
   try {
-    const tree = await readTree(found.path);
+    const tree = await readTreeUnfetched(found.path);
     return { ...blank, ...(await DESCRIBE[found.kind](tree)) };
   } catch (error) {
     return { ...blank, reason: `It cannot be read: ${excerpt(messageOf(error))}` };

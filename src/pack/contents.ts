@@ -6,6 +6,7 @@ import { isSuite, SUITE } from '../bundle/suite.ts';
 import { fileAt, fileOf, type Tree, type TreeFile } from '../bundle/tree.ts';
 import { ContentError } from '../core/errors.ts';
 import type { ExecutionOptions } from '../core/options.ts';
+import { requireArchives } from '../ecosystem/restore.ts';
 import { lintSuite } from '../suite/lint.ts';
 import { type Case, Suite } from '../suite/store.ts';
 import { Findings } from '../verify/findings.ts';
@@ -23,6 +24,7 @@ export interface Contents {
 export async function readContents(folder: string, options: ExecutionOptions): Promise<Contents> {
   if (isSuite(folder)) return readSuite(folder, options);
   await requireFolder(folder);
+  await requireArchives(folder, options);
   const [files, findings] = [await readTree(folder), new Findings()];
   await inspectBundle(files, findings);
   ContentError.throwIfAny(findings.problems);

@@ -13,6 +13,7 @@ import { ContentError, classify, usageError } from '../core/errors.ts';
 import { type GivenFile, readGivenFile } from '../core/given-file.ts';
 import { notice } from '../core/options.ts';
 import { withScratch } from '../core/scratch.ts';
+import { requireArchives } from '../ecosystem/restore.ts';
 import { withAccepted } from './accept.ts';
 import { dismiss, handOver, keepFix, prepareToFix } from './assist/hand-over.ts';
 import { takingEdit } from './edited/take.ts';
@@ -36,6 +37,7 @@ export async function runPipeline(inputs: string[], options: RunOptions): Promis
       given.dryRun ? rehearse(inputs, given) : withLease(given.out, given, (leased) => write(inputs, leased));
     if (!options.resume) return await go(options);
     await refuseArchive(options.out);
+    await requireArchives(options.out, options);
     return await (archiveAt(options.out) ? go(options) : withUnpacked(options.out, options, (_, inner) => go(inner)));
   } catch (error) {
     options.signal?.throwIfAborted();

@@ -1,16 +1,19 @@
 import type { CaseResult } from '../bundle/suite-report.ts';
-import { excerpt, plural } from '../core/text.ts';
+import { formatBytes } from '../core/limits.ts';
+import { excerpt, plural, someOf } from '../core/text.ts';
 import type { Added } from '../suite/add.ts';
+import type { Archives } from '../suite/archives.ts';
 import type { Finding } from '../suite/lint.ts';
 import type { Listed, Shown } from '../suite/list.ts';
 import { renderCase } from './suite-text.ts';
 import { factRow, outcomeWord, type Paint, plain, shellWord } from './terminal.ts';
 import { renderVerdict } from './verdict-text.ts';
 
+const MOST_NAMED = 10;
 const EXPECTED = { unpatched: 'to pass with no patch', patched: 'to pass with its patch', open: 'to be open' };
 
 export function renderAdded(
-  { id, outcome, reason, expect, differences, verdict }: Added,
+  { id, outcome, reason, expect, source, differences, verdict }: Added,
   suite: string,
   paint: Paint,
 ): string {
@@ -26,7 +29,8 @@ export function renderAdded(
     ? `${outcomeWord(paint, 'green', outcome.toUpperCase())}  ${id} is in ${shellWord(suite)}, and is expected ${EXPECTED[expect]}.`
     : `${refused}${verdict ? 'Only a bundle that verifies, or reproduces and has no patch, is added.' : plain(reason)}`;
   const headline = verdict?.result === 'FAILED_NO_PATCH' ? 'REPRODUCED' : undefined;
-  return [...(verdict ? [renderVerdict(verdict, paint, headline)] : []), ...changes, last, ...hint].join('\n');
+  const home = source === undefined ? [] : [plain(`\`suite check --source\` takes its code from ${source}/.`)];
+  return [...(verdict ? [renderVerdict(verdict, paint, headline)] : []), ...changes, last, ...home, ...hint].join('\n');
 }
 
 export function renderList(cases: Listed[], paint: Paint): string {
@@ -43,7 +47,7 @@ export function renderList(cases: Listed[], paint: Paint): string {
 }
 
 export function renderShown(shown: Shown, paint: Paint): string {
-  const { id, title, state, expect, kind, added, path, failure, signature, verdict, history } = shown;
+  const { id, title, state, expect, kind, added, path, source, failure, signature, verdict, history } = shown;
   const rows: [string, string | null | undefined][] = [
     ['state', state],
     ['expected', expect ? EXPECTED[expect] : `to pass the checks that it had in ${kind}`],
@@ -52,6 +56,7 @@ export function renderShown(shown: Shown, paint: Paint): string {
     ['saved', verdict && `${verdict.result}: ${verdict.reason}`],
     ['added', added],
     ['folder', path],
+    ['source', source],
     ...history.map(({ at, bug, on }): [string, string] => [
       'history',
       `${at.slice(0, 16).replace('T', ' ')}  ${bug} in ${on}`,
@@ -60,6 +65,22 @@ export function renderShown(shown: Shown, paint: Paint): string {
   return [
     `${paint('bold', plain(id))}  ${plain(title ?? '')}`,
     ...rows.flatMap(([label, text]) => (text ? factRow(paint, label, text) : [])),
+  ].join('\n');
+}
+
+export function renderArchives({ kept_in, archives }: Archives): string {
+  const inGit = archives.filter(({ in_git }) => in_git);
+  const left = archives.filter(({ in_git }) => !in_git);
+  const tally = (some: typeof archives): string =>
+    `${plural(some.length, 'archive')}, ${formatBytes(some.reduce((sum, { bytes }) => sum + bytes, 0))}`;
+  if (kept_in === 'git') return `In git: ${tally(inGit)}.`;
+  const names = someOf(
+    inGit.map(({ name }) => name),
+    MOST_NAMED,
+  );
+  return [
+    `From your registries: ${tally(left)}.`,
+    ...(inGit.length > 0 ? [plain(`In git, since no registry gave them back: ${tally(inGit)} (${names}).`)] : []),
   ].join('\n');
 }
 

@@ -27,7 +27,9 @@ async function acceptUnproven(patterns: string[], options: CheckOptions): Promis
     const accepted = await withAccepted(await readTree(folder), unproven, { ...options, out: folder });
     const { expect, reason } = await withScratch(async (scratch) => {
       await writeTree(accepted, join(scratch, id));
-      return addCase(join(scratch, id), { ...options, id, force: true, expect: record.expect, trials: record.trials });
+      const { expect, trials } = record;
+      // The --source of a check is the whole project, and not this case's folder.
+      return addCase(join(scratch, id), { ...options, id, force: true, expect, trials, source: undefined });
     });
     notice(
       options,

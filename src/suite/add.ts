@@ -12,9 +12,12 @@ import { ContentError, infrastructureError, usageError } from '../core/errors.ts
 import { notice } from '../core/options.ts';
 import { withScratch } from '../core/scratch.ts';
 import { excerpt } from '../core/text.ts';
+import { requireArchives } from '../ecosystem/restore.ts';
 import type { Signature } from '../signature/failure.ts';
 import { requireFolder, verifyBundle } from '../verify/verify.ts';
+import { leftToRegistries } from './archives.ts';
 import { History } from './history.ts';
+import { findHome } from './home.ts';
 import { requireId, toId } from './ids.ts';
 import { reproduces } from './judge.ts';
 import type { SuiteOptions } from './options.ts';
@@ -28,6 +31,8 @@ export interface AddOptions extends SuiteOptions {
   force?: boolean;
   /** Replace it even though the signature differs. */
   accept?: boolean;
+  /** The project's folder that is laid out as `app/`. Without it, that is searched for. */
+  source?: string;
   /** One match in this many runs is enough. */
   trials?: number;
 }
@@ -37,6 +42,8 @@ export interface Added {
   outcome: 'added' | 'replaced' | 'unchanged' | 'not_verified' | 'signature_changed';
   reason: string;
   expect: Expectation | null;
+  /** Where its code lives in the project, if that is known. */
+  source?: string;
   /** Of the new signature from the accepted one. */
   differences: Difference[];
   verdict?: Verdict;
@@ -49,6 +56,7 @@ export function addCase(source: string, options: AddOptions): Promise<Added> {
 
 async function addFolder(source: string, options: AddOptions): Promise<Added> {
   await requireFolder(source);
+  await requireArchives(source, options);
   const suite = await Suite.openOrNew(options.suite);
   const named = options.id ?? (suiteAround(source) && basename(resolve(source)));
   if (named !== undefined) requireId(named);
@@ -89,6 +97,7 @@ async function admit(suite: Suite, candidate: Candidate, copy: string, options: 
   if (earlier && !isSame && !options.force && !options.accept)
     throw usageError(`The suite has a case ${earlier.id} already.`, 'Add --force to replace it, or give another --id.');
 
+  const source = await findHome(files, earlier?.record?.source, options);
   await writeTree(files, copy);
   const { trials, runner = 'auto' } = options;
   const verdict = await verifyBundle(copy, { ...options, runner, runs: trials ?? options.runs, reproOnly: false });
@@ -97,8 +106,9 @@ async function admit(suite: Suite, candidate: Candidate, copy: string, options: 
   if (!isFixed && !reproduces(verdict, trials))
     return { ...refused(id, 'not_verified', `${verdict.result}: ${verdict.reason}`), verdict };
   const expect = expectationFor(isFixed, earlier, options.expect);
-  const facts = { ...lasting(earlier), kind: 'bundle' as const, title, expect, signature, trials };
-  const { record } = await suite.put(id, await readTree(copy), facts);
+  const facts = { ...lasting(earlier), kind: 'bundle' as const, title, expect, signature, source, trials };
+  const verified = await readTree(copy);
+  const { record } = await suite.put(id, verified, facts, await leftToRegistries(suite, verified, options));
   // A bundle that is only stored again says nothing new about today's code.
   if (!earlier?.record || (earlier.record.expect === 'open' && expect !== 'open')) {
     const history = await History.read(suite.root, options.history);
@@ -106,8 +116,9 @@ async function admit(suite: Suite, candidate: Candidate, copy: string, options: 
     await history.record({ key: record.key, id, bug, expect, on: 'the bundle, when it was added' });
   }
   await noteTwins(suite, id, signature, options);
-  const outcome = !earlier ? 'added' : isSame && earlier.record?.expect === expect ? 'unchanged' : 'replaced';
-  return { id, outcome, reason: verdict.reason, expect, differences, verdict };
+  const isUnchanged = isSame && earlier.record?.expect === expect && earlier.record.source === source;
+  const outcome = !earlier ? 'added' : isUnchanged ? 'unchanged' : 'replaced';
+  return { id, outcome, reason: verdict.reason, expect, source, differences, verdict };
 }
 
 /** What a case keeps when it is replaced. */

@@ -1,12 +1,16 @@
-import { readTree } from '../bundle/disk.ts';
-import { type CaseResult, caseResult, type FailOn, type SuiteReport } from '../bundle/suite-report.ts';
-import { ContentError, classify } from '../core/errors.ts';
+import { readTreeUnfetched } from '../bundle/disk.ts';
+import { type CaseResult, caseResult, type Effect, type FailOn, type SuiteReport } from '../bundle/suite-report.ts';
+import type { Verdict } from '../bundle/verdict.ts';
+import { ContentError, classify, type FaultcaseError } from '../core/errors.ts';
 import { requireValid, step } from '../core/options.ts';
 import { withScratch } from '../core/scratch.ts';
+import { restoreArchives } from '../ecosystem/restore.ts';
 import { type InPlace, NotInvolved, Substitution } from '../pipeline/substitute/substitution.ts';
 import { HANG } from '../signature/trace.ts';
 import { defaultJobs, runTrials } from '../trials/trials.ts';
+import type { Substitute } from '../verify/substitute.ts';
 import { verifyWith } from '../verify/verify.ts';
+import { bugsOf, effectOf } from './bugs.ts';
 import { decideGate } from './gate.ts';
 import { History } from './history.ts';
 import { STORED_CHECKS } from './import/stored.ts';
@@ -28,6 +32,12 @@ export interface CheckOptions extends SuiteOptions, InPlace {
 
 type Checked = Judged & Pick<CaseResult, 'verdict'>;
 
+interface Setting {
+  substitution: Substitution | undefined;
+  /** By its folder, why a case lacks an archive. */
+  unfetched: Map<string, FaultcaseError>;
+}
+
 /** Checks the cases that the patterns name, or all of them. It changes nothing in the suite but its history. */
 export async function checkSuite(patterns: string[], options: CheckOptions): Promise<SuiteReport> {
   requireValid(options);
@@ -45,12 +55,17 @@ export async function checkSuite(patterns: string[], options: CheckOptions): Pro
       history.path,
     ]);
     const on = substitution?.description ?? null;
+    const unfetched = await restoreArchives(
+      mine.map(({ folder }) => folder),
+      options,
+    );
+    const bugs = bugsOf(all);
     let done = 0;
     const trial = (each: Case | BrokenCase) => async (stop: AbortSignal) => {
       const inner = { ...options, signal: stop, jobs: Math.max(1, Math.floor(jobs / mine.length)) };
-      const result = await checkCase(each, substitution, inner);
+      const result = await checkCase(each, { substitution, unfetched }, inner);
       step(options, `${Math.min(++done, mine.length)} of ${mine.length}: ${each.id} ${result.status}`);
-      return result;
+      return { ...result, ...bugs.get(each.id) };
     };
     const results = await runTrials({ trials: mine.map(trial), jobs, disturbed: mayBeDisturbed, signal });
     if (!shard) substitution?.noteUnused();
@@ -61,43 +76,71 @@ export async function checkSuite(patterns: string[], options: CheckOptions): Pro
   });
 }
 
-async function checkCase(
-  each: Case | BrokenCase,
-  substitution: Substitution | undefined,
-  options: CheckOptions,
-): Promise<CaseResult> {
+async function checkCase(each: Case | BrokenCase, setting: Setting, options: CheckOptions): Promise<CaseResult> {
   const start = performance.now();
   const { key, kind, title, expect } = each.record ?? {};
-  const judged = await judge(each, substitution, options).catch((thrown): Checked => {
+  const judged = await judge(each, setting, options).catch((thrown): Checked => {
     options.signal?.throwIfAborted();
     if (thrown instanceof NotInvolved) return { status: 'skipped', reason: thrown.message };
     if (thrown instanceof ContentError) return { status: 'failed', reason: thrown.problems[0] as string };
     const { kind, message, hint } = classify(thrown);
     return { status: 'error', reason: message, error: { kind, message, hint } };
   });
+  const effect = await effectOfBuild(each, judged, setting, options);
   const duration_ms = Math.round(performance.now() - start);
-  return caseResult({ id: each.id, key, kind, title, expect, ...judged, duration_ms });
+  return caseResult({ id: each.id, key, kind, title, expect, ...judged, effect, duration_ms });
 }
 
 async function judge(
   each: Case | BrokenCase,
-  substitution: Substitution | undefined,
+  { substitution, unfetched }: Setting,
   options: CheckOptions,
 ): Promise<Checked> {
   if (!each.record) throw each.refusal ?? new ContentError(each.problem);
   const { folder, record } = each;
-  const files = await readTree(folder);
+  if (unfetched.has(folder)) throw unfetched.get(folder);
+  const files = await readTreeUnfetched(folder);
   const departure = await departureOf(record, files);
   if (record.kind !== 'bundle') {
     const judged = await STORED_CHECKS[record.kind](files);
     return judged.status !== 'failed' && departure ? { status: 'failed', reason: departure } : judged;
   }
   if (departure) return { status: 'failed', reason: departure };
-  const onProgress: CheckOptions['onProgress'] = (event) => event.kind === 'notice' && options.onProgress?.(event);
-  const runs = record.trials ?? options.runs;
-  const substitute = substitution?.of({ withPatch: record.expect === 'patched' });
-  const verdict = await verifyWith(folder, { ...options, runs, onProgress, write: false }, substitute);
+  const substitute = substitution?.of({ withPatch: record.expect === 'patched', home: record.source });
+  const verdict = await verifyCase(each, substitute, options);
   return { ...(substitute ? judgeInPlace : judgeStored)(record, verdict), verdict };
+}
+
+/** Null where `--with` does not bear on the case. */
+async function effectOfBuild(
+  each: Case | BrokenCase,
+  checked: Checked,
+  { substitution }: Setting,
+  options: CheckOptions,
+): Promise<Effect | null> {
+  if (!options.with?.length || checked.status === 'skipped') return null;
+  if (!each.record?.signature) return null;
+  const effect = effectOf(each.record, checked);
+  const target = checked.verdict?.patch_target;
+  const isWorkedAround = options.source === undefined && (target === 'customer_code' || target === 'code_and_pin');
+  if (effect !== 'still_fixed' || !isWorkedAround) return effect;
+  // The customer's own patch hides the bug, so only a run without it shows whether the build has fixed it.
+  const bare = await verifyCase(each, substitution?.of({ withPatch: false }), options).catch((error) => {
+    options.signal?.throwIfAborted();
+    // Without its patch the case may not use the package at all.
+    if (classify(error).kind === 'internal') throw error;
+  });
+  if (!bare || bare.error || bare.result === 'FAILED_UNPROVEN') return 'undecided';
+  return bare.result === 'VERIFIED' ? 'fixed' : 'needs_patch';
+}
+
+function verifyCase(
+  { folder, record }: Case,
+  substitute: Substitute | undefined,
+  options: CheckOptions,
+): Promise<Verdict> {
+  const onProgress: CheckOptions['onProgress'] = (event) => event.kind === 'notice' && options.onProgress?.(event);
+  return verifyWith(folder, { ...options, runs: record.trials ?? options.runs, onProgress, write: false }, substitute);
 }
 
 /** A timeout or a hang may only mean that the other cases kept the machine busy. */

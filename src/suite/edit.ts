@@ -18,7 +18,7 @@ export function removeCases(patterns: string[], options: SuiteOptions & { force?
       const what = cases.length === 1 ? cases[0]?.id : plural(cases.length, 'case');
       throw usageError(`Removing ${what} lets a known bug come back unnoticed.`, 'Add --force to remove it.');
     }
-    for (const each of cases) await suite.remove(each);
+    await suite.remove(cases);
     return cases.map(({ id }) => id);
   });
 }

@@ -1,6 +1,7 @@
 import { FORMAT_VERSION } from '../bundle/format.ts';
 import { type CaseResult, caseResult, type FailOn, type SuiteReport } from '../bundle/suite-report.ts';
 import { plural } from '../core/text.ts';
+import { groupByBug } from './bugs.ts';
 
 /** The status of each case in an earlier report. */
 export type Baseline = Map<string, CaseResult['status']>;
@@ -28,7 +29,8 @@ export function decideGate(checked: Checked, gate: Gate, isGone: (id: string) =>
   const counts = { passed: 0, failed: 0, error: 0, skipped: 0, missing: 0 };
   for (const { status } of cases) counts[status]++;
   const { result, reason, error } = outcomeOf({ ...checked, cases }, counts, failOn);
-  return { format_version: FORMAT_VERSION, result, reason, fail_on: failOn, ...checked, counts, cases, error };
+  const bugs = groupByBug(cases);
+  return { format_version: FORMAT_VERSION, result, reason, fail_on: failOn, ...checked, counts, cases, bugs, error };
 }
 
 export function exitCodeOfSuite({ result }: Pick<SuiteReport, 'result'>): 0 | 1 | 2 {

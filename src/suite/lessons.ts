@@ -5,6 +5,7 @@ import { hashBundle } from '../bundle/read.ts';
 import { readTextIfAny, subtree } from '../bundle/tree.ts';
 import { ContentError } from '../core/errors.ts';
 import { excerpt, withoutEscapes } from '../core/text.ts';
+import { requireArchives } from '../ecosystem/restore.ts';
 import { versionChanges } from '../ecosystem/version-changes.ts';
 import { codeLines } from '../verify/source-lines.ts';
 import { savedVerdict } from './list.ts';
@@ -38,7 +39,7 @@ export async function gatherLessons(options: SuiteOptions): Promise<Lesson[]> {
   const lessons = new Map<string, Lesson>();
   for (const each of await (await Suite.open(options.suite)).cases()) {
     options.signal?.throwIfAborted();
-    const lesson = each.record && (await lessonOf(each).catch(unlessBroken));
+    const lesson = each.record && (await lessonOf(each, options).catch(unlessBroken));
     if (!lesson) continue;
     const packages = lesson.versions.map((change) => change.split(' ')[0]);
     const key = JSON.stringify([lesson.failure, packages, lesson.lines.map((line) => line.replace(/\s+/g, ''))]);
@@ -47,9 +48,10 @@ export async function gatherLessons(options: SuiteOptions): Promise<Lesson[]> {
   return [...lessons.values()].sort((a, b) => b.cases.length - a.cases.length);
 }
 
-async function lessonOf(each: Case): Promise<Lesson | undefined> {
+async function lessonOf(each: Case, options: SuiteOptions): Promise<Lesson | undefined> {
   const [{ signature }, verdict] = [each.record, await savedVerdict(each)];
   if (!signature || verdict?.result !== 'VERIFIED') return undefined;
+  await requireArchives(each.folder, options);
   const files = await readTree(each.folder);
   if (verdict.bundle_sha256 !== hashBundle(files) || verdict.patch_sha256 !== files.get(PATHS.patch)?.sha256)
     return undefined;

@@ -3,10 +3,12 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { readTree } from '../bundle/disk.ts';
 import { readSignature } from '../bundle/read.ts';
+import { wholeFile } from '../bundle/shared-archives.ts';
 import { type CaseRecord, SUITE } from '../bundle/suite.ts';
 import type { Tree } from '../bundle/tree.ts';
 import { findRepository, gitList } from '../core/git.ts';
 import { plural } from '../core/text.ts';
+import { requireArchives } from '../ecosystem/restore.ts';
 import { Findings } from '../verify/findings.ts';
 import { inspectFix } from '../verify/fix.ts';
 import { inspectBundle } from '../verify/inspect.ts';
@@ -28,6 +30,10 @@ export interface Finding {
 export async function lintSuite(options: SuiteOptions): Promise<{ cases: number; findings: Finding[] }> {
   const suite = await Suite.open(options.suite);
   const cases = await suite.cases();
+  await requireArchives(
+    cases.map(({ folder }) => folder),
+    options,
+  );
   const findings: Finding[] = [];
   for (const each of cases) {
     options.signal?.throwIfAborted();
@@ -86,6 +92,7 @@ async function warningsOf(suite: Suite, cases: (Case | BrokenCase)[], options: S
   const needed = new Set(cases.flatMap(({ record }) => Object.values(record?.archives ?? {})));
   const archives = await readdir(join(suite.root, SUITE.archives)).catch(() => []);
   const unused = archives.filter((name) => !name.startsWith('.') && !needed.has(name));
+  const lost = await lostArchives(suite, needed);
   const { unreadable, path } = await History.read(suite.root, options.history);
   const query = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard'];
   const left = (await findRepository(suite.root)) ? await gitList(suite.root, query) : [];
@@ -93,8 +100,17 @@ async function warningsOf(suite: Suite, cases: (Case | BrokenCase)[], options: S
   return [
     cases.length === 0 && 'It has no cases.',
     unused.length > 0 && `No case uses ${plural(unused.length, 'file')} in ${SUITE.archives}/, such as ${unused[0]}.`,
+    lost > 0 && `${SUITE.archives}/ has lost ${plural(lost, 'file')}. Mend it with \`faultcase suite archives\`.`,
     unreadable > 0 && `${plural(unreadable, 'line')} of ${path} cannot be read, and will be passed over.`,
     ignored && `git ignores ${join(suite.root, ignored)}, so a clone will lack it. Use \`git add --force\`.`,
     !existsSync(join(suite.root, '.gitattributes')) && 'It has no .gitattributes, so git may change its line endings.',
   ].filter((each) => typeof each === 'string' && each !== '') as string[];
+}
+
+/** Those that are damaged or gone. A copy from the cache or a registry has stood in, which a clone may not get. */
+async function lostArchives(suite: Suite, needed: Set<string>): Promise<number> {
+  const expected = suite.archivesIn === 'git' ? needed : await suite.storedArchives();
+  let lost = 0;
+  for (const digest of expected) if (!(await wholeFile(join(suite.root, SUITE.archives, digest), digest))) lost++;
+  return lost;
 }

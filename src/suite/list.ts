@@ -18,6 +18,8 @@ export interface Listed {
   title: string | null;
   added: string | null;
   expect: CaseRecord['expect'] | null;
+  /** Where its code lives in the project. */
+  source: string | null;
   /** Null for a case that only checks stored files. */
   state: CaseState | null;
   failure: string | null;
@@ -60,6 +62,7 @@ export function describeCase(each: Case | BrokenCase, history: History): Listed 
     title,
     added,
     expect: bundle?.expect ?? null,
+    source: bundle?.source ?? null,
     state: bundle ? history.stateOf(bundle) : null,
     failure: signature ? headlineOf(signature) : null,
     problem: each.record ? null : each.problem,

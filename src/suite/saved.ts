@@ -1,4 +1,4 @@
-import { readTree } from '../bundle/disk.ts';
+import { readTreeUnfetched } from '../bundle/disk.ts';
 import { type CaseResult, caseResult, type SuiteReport } from '../bundle/suite-report.ts';
 import { ContentError } from '../core/errors.ts';
 import { decideGate } from './gate.ts';
@@ -32,7 +32,7 @@ export async function explainSuite(options: SuiteOptions): Promise<SuiteReport> 
 async function judgeSaved(each: Case | BrokenCase, history: History): Promise<Judged & Pick<CaseResult, 'verdict'>> {
   if (!each.record) return { status: each.refusal ? 'error' : 'failed', reason: each.problem };
   const { record } = each;
-  const files = await readTree(each.folder);
+  const files = await readTreeUnfetched(each.folder);
   const departure = await departureOf(record, files);
   if (departure) return { status: 'failed', reason: departure };
   if (record.kind !== 'bundle') return STORED_CHECKS[record.kind](files);

@@ -6,8 +6,17 @@ import { refuseArchive } from '../bundle/archive/open.ts';
 import { writeTree } from '../bundle/disk.ts';
 import { FORMAT_VERSION, parseVersioned } from '../bundle/format.ts';
 import { PATHS } from '../bundle/layout.ts';
-import { type CaseRecord, DEFAULT_SUITE, isSuite, readCaseRecord, SUITE, suiteSchema } from '../bundle/suite.ts';
-import { fileAt, filterTree, mergeTrees, sha256, type Tree, treeOf } from '../bundle/tree.ts';
+import { wholeFile } from '../bundle/shared-archives.ts';
+import {
+  type ArchivesIn,
+  type CaseRecord,
+  DEFAULT_SUITE,
+  isSuite,
+  readCaseRecord,
+  SUITE,
+  suiteSchema,
+} from '../bundle/suite.ts';
+import { filterTree, mergeTrees, sha256, type Tree, type TreeFile, treeOf } from '../bundle/tree.ts';
 import { writeAtomically } from '../core/atomic.ts';
 import { ContentError, codeOf, FaultcaseError, usageError } from '../core/errors.ts';
 import { formatJson } from '../core/json.ts';
@@ -40,12 +49,16 @@ export interface BrokenCase {
   refusal?: FaultcaseError;
 }
 
+type Facts = Omit<CaseRecord, 'format_version' | 'sha256' | 'archives'>;
+
 /** A suite's folder. Each change appears whole or not at all. */
 export class Suite {
   readonly root: string;
+  archivesIn: ArchivesIn;
 
-  private constructor(root: string) {
+  private constructor(root: string, archivesIn: ArchivesIn = 'git') {
     this.root = root;
+    this.archivesIn = archivesIn;
   }
 
   static async open(root: string): Promise<Suite> {
@@ -58,11 +71,11 @@ export class Suite {
       throw usageError(`There is no suite in ${root}.`, hint);
     }
     try {
-      parseVersioned(SUITE.marker, await readFile(join(root, SUITE.marker)), suiteSchema);
+      const { archives } = parseVersioned(SUITE.marker, await readFile(join(root, SUITE.marker)), suiteSchema);
+      return new Suite(root, archives);
     } catch (error) {
       throw error instanceof ContentError ? usageError(`${root} cannot be read. ${error.problems[0]}`) : error;
     }
-    return new Suite(root);
   }
 
   /** One that does not exist yet is made with its first case. */
@@ -116,17 +129,16 @@ export class Suite {
     return found;
   }
 
-  /** Writes a case, or replaces it. The archives go first, so that a case never lacks one. */
-  async put(id: string, files: Tree, facts: Omit<CaseRecord, 'format_version' | 'sha256' | 'archives'>): Promise<Case> {
+  /** Writes a case, or replaces it. Its archives go first, so that it never lacks one, but for the hashes in `left`. */
+  async put(id: string, files: Tree, facts: Facts, left: string[] = []): Promise<Case> {
     const earlier = await this.find(id);
     if (!isSuite(this.root)) {
       for (const [name, text] of Object.entries(FOR_GIT))
         if (!existsSync(join(this.root, name))) await writeAtomically(join(this.root, name), text, 0o644);
       await writeAtomically(join(this.root, SUITE.marker), formatJson({ format_version: FORMAT_VERSION }), 0o644);
     }
-    const isShared = (path: string): boolean => path.startsWith(PATHS.vendor) && !path.endsWith('.md');
-    const shared = filterTree(files, (path) => facts.kind === 'bundle' && isShared(path));
-    await this.#share(shared);
+    const shared: Tree = facts.kind === 'bundle' ? archivesAmong(files) : new Map();
+    await this.storeArchives([...shared.values()].filter((file) => !left.includes(file.sha256)));
     const record: CaseRecord = {
       format_version: FORMAT_VERSION,
       ...facts,
@@ -136,7 +148,7 @@ export class Suite {
     const own = filterTree(files, (path) => !shared.has(path));
     const folder = earlier?.folder ?? this.folderOf(id);
     await publish(mergeTrees(own, treeOf({ [SUITE.record]: formatJson(record) })), folder, earlier !== undefined);
-    await this.#release(earlier?.record);
+    if (earlier) await this.removeUnusedArchives();
     return { id: earlier?.id ?? id, folder, record };
   }
 
@@ -144,16 +156,22 @@ export class Suite {
     return writeAtomically(join(folder, SUITE.record), formatJson({ ...record, ...changes }), 0o644);
   }
 
-  async remove({ folder, record }: Case | BrokenCase): Promise<void> {
-    await withScratch((scratch) => rename(folder, join(scratch, 'old')), this.root);
-    await this.#release(record);
+  async remove(cases: (Case | BrokenCase)[]): Promise<void> {
+    for (const { folder } of cases) await withScratch((scratch) => rename(folder, join(scratch, 'old')), this.root);
+    await this.removeUnusedArchives();
   }
 
-  async #share(files: Tree): Promise<void> {
+  /** The hashes of the archives in the suite's own folder. */
+  async storedArchives(): Promise<string[]> {
+    const names = await readdir(join(this.root, SUITE.archives)).catch(() => []);
+    return names.filter((name) => /^[0-9a-f]{64}$/.test(name));
+  }
+
+  async storeArchives(files: TreeFile[]): Promise<void> {
     const archives = join(this.root, SUITE.archives);
-    for (const file of files.values()) {
+    for (const file of files) {
       const path = join(archives, file.sha256);
-      if (existsSync(path) && (await fileAt(path)).sha256 === file.sha256) continue;
+      if (await wholeFile(path, file.sha256)) continue;
       await mkdir(archives, { recursive: true });
       await withScratch(async (scratch) => {
         await writeTree(new Map([['file', { ...file, executable: false }]]), join(scratch, 'new'));
@@ -162,13 +180,19 @@ export class Suite {
     }
   }
 
-  /** Removes the archives that only this record had. A case that cannot be read may need any of them. */
-  async #release(record: CaseRecord | undefined): Promise<void> {
-    const digests = Object.values(record?.archives ?? {});
-    const others = digests.length > 0 ? await this.cases() : [];
-    if (others.some((each) => !each.record)) return;
-    const needed = new Set(others.flatMap((each) => Object.values(each.record?.archives ?? {})));
-    for (const digest of digests) if (!needed.has(digest)) await remove(join(this.root, SUITE.archives, digest));
+  /** A case that cannot be read may need any of them, so they wait until it is mended or removed. */
+  async removeUnusedArchives(): Promise<void> {
+    const cases = await this.cases();
+    if (cases.some((each) => !each.record)) return;
+    const needed = new Set(cases.flatMap((each) => Object.values(each.record?.archives ?? {})));
+    for (const digest of await this.storedArchives())
+      if (!needed.has(digest)) await remove(join(this.root, SUITE.archives, digest));
+  }
+
+  async keepArchivesIn(archives: ArchivesIn): Promise<void> {
+    const marker = formatJson({ format_version: FORMAT_VERSION, archives });
+    await writeAtomically(join(this.root, SUITE.marker), marker, 0o644);
+    this.archivesIn = archives;
   }
 
   async #read(id: string): Promise<Case | BrokenCase> {
@@ -187,6 +211,10 @@ export class Suite {
       return usageError(`"${id}" is a path, and not the id of a case.`, 'To check your code, name it with --source.');
     return usageError(`${this.root} has no case ${id}.`, 'See `faultcase suite list`.');
   }
+}
+
+export function archivesAmong(bundle: Tree): Tree {
+  return filterTree(bundle, (path) => path.startsWith(PATHS.vendor) && !path.endsWith('.md'));
 }
 
 /** The nearest folder above this one that has a suite in the usual place. */

@@ -14,6 +14,7 @@ import { type GivenFile, readGivenFile } from '../core/given-file.ts';
 import { formatJson } from '../core/json.ts';
 import { notice, requireValid, step } from '../core/options.ts';
 import { withScratch } from '../core/scratch.ts';
+import { requireArchives } from '../ecosystem/restore.ts';
 import { openRunner } from '../runner/open.ts';
 import type { Runner } from '../runner/runner.ts';
 import { decide, type Facts, outcomeOf } from './decide.ts';
@@ -116,6 +117,7 @@ async function gather(
   findings: Findings,
   options: VerifyOptions,
 ): Promise<void> {
+  await requireArchives(folder, options);
   step(options, 'Checking the bundle');
   const tree = await findings.read(() => snapshotTree(folder, scratch));
   if (tree) await examine(tree, { patch, substitute }, facts, findings, options);

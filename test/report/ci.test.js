@@ -135,6 +135,16 @@ describe('init --ci', () => {
     expect(read(root, artifacts.reports.junit)).toContain('type="REOPENED"');
   });
 
+  test("gives GitLab's image pip where there is Python", async () => {
+    const scriptOf = async (files) => {
+      const root = repository(files);
+      await init(root, 'gitlab', '--from', 'git+https://git.example/faultcase.git#v1');
+      return YAML.parse(read(root, '.gitlab-ci.yml')).faultcase.script[0];
+    };
+    expect(await scriptOf({ 'pyproject.toml': '' })).toMatch(/^python3 -m pip .*python3-pip.*\nnpm install/);
+    expect(await scriptOf({})).toMatch(/^npm install/);
+  });
+
   test('replaces an edited job only with --force', async () => {
     const root = repository({});
     const path = '.github/workflows/faultcase.yml';

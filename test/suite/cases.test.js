@@ -121,7 +121,6 @@ describe.concurrent('a suite', () => {
   test.each([
     ['a changed file', { 'mended/repro/app/state': 'other\n' }, /does not apply[\s\S]*was changed or lost/],
     ['a lost patch', { 'mended/fix': null }, /with its patch, and has none/],
-    ['a lost archive', { '../archives': null }, /missing from the suite/],
     ['a lost record', { 'mended/case.json': null }, /case.json: missing/],
     [
       'an archive outside vendor/',

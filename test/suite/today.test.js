@@ -54,8 +54,8 @@ onBothRunners('--source', (runner) => {
 });
 
 describe('with a registry', () => {
-  const wire = (body) => ({ files: { 'index.js': `exports.send = (text) => { ${body} };` } });
-  const [CUT, WHOLE] = ["throw new Error('the wire is cut')", 'return text'];
+  const wire = (body) => ({ files: { 'index.js': `exports.send = (text, spare) => { ${body} };` } });
+  const [CUT, WHOLE] = ["if (spare) return text; throw new Error('the wire is cut')", 'return text'];
   const registry = useRegistry([
     ['wire', '1.0.0', '2023-01-01', {}, wire(CUT)],
     ['wire', '1.1.0', '2024-01-01', {}, wire(WHOLE)],
@@ -86,6 +86,12 @@ describe('with a registry', () => {
       'direct: passed fixed fixed',
     ]);
     expect(now.json.cases[0].next).toBe('faultcase suite expect beneath unpatched');
+    const effects = ({ json }) =>
+      json.bugs.map(({ failure, cases }) => [failure, ...cases.map(({ id, effect }) => `${id} ${effect}`)]);
+    expect([effects(old), effects(now)]).toEqual([
+      [['Error: the wire is cut', 'direct brought_back', 'beneath still_open']],
+      [['Error: the wire is cut', 'beneath fixed', 'direct still_fixed']],
+    ]);
     await suite('expect', 'beneath', 'unpatched');
 
     // A candidate may still carry the version of the release before it.
@@ -100,6 +106,27 @@ describe('with a registry', () => {
     expect([absent.exit, absent.json.error.message]).toEqual([
       2,
       expect.stringMatching(/wire@9.0.0 cannot be installed/),
+    ]);
+  });
+
+  test("says by bug whether a build ends the need for a customer's own patch", async () => {
+    const root = folder({ 'package.json': { name: 'wire' }, 'examples/app.js': codeFor('wire') });
+    const suite = suiteIn(root);
+    const around = patchOf(folder({ 'app.js': codeFor('wire') }), {
+      'app.js': (code) => code.replace("'hello'", "'hello', true"),
+    });
+    const added = await suite('add', await bundleOf(ticketFor('wire'), { patch: around }), '--id', 'acme');
+    expect([added.json.expect, added.json.source]).toEqual(['patched', undefined]);
+    const { stdout } = await suite.text('check', '--with', 'wire@1.0.0');
+    expect(stdout).toContain('By bug\n  Error: the wire is cut\n    still needs its patch: acme\n');
+    await suite('check', '--with', 'wire@2.0.0', '--markdown', 'rc.md', '-o', 'rc.json');
+    expect(read(root, 'rc.md')).toContain('- `Error: the wire is cut`\n  - fixed: `acme`\n');
+    expect((await suite('merge', 'rc.json')).json.bugs[0].cases).toEqual([{ id: 'acme', effect: 'fixed' }]);
+    await faultcase(['report', 'rc.json', '--html', 'rc.html'], { cwd: root });
+    expect(read(root, 'rc.html')).toMatch(/By bug.*the wire is cut.*fixed.*acme/);
+    // The project makes the package, and holds none of its customers' code.
+    expect((await suite('check', '--source', '.')).json.cases).toMatchObject([
+      { status: 'skipped', reason: expect.stringContaining("a customer's") },
     ]);
   });
 
@@ -151,5 +178,17 @@ needing('python', 'for Python', () => {
     expect(await on('--with', join(wheels, readdirSync(wheels)[0]))).toBe('VERIFIED');
     expect(await on('--with', 'acme_sdk==1.0')).toBe('FAILED_POST');
     expect(await on('--source', folder({ 'app.py': code, 'requirements.txt': 'acme-sdk==1.1\n' }))).toBe('VERIFIED');
+
+    // It is a part of a package now, and the versions are stated at the top.
+    const project = folder({
+      'requirements.txt': 'acme-sdk==1.1\n',
+      'src/shop/app.py': `from .texts import A\nimport shop.texts\n${code}`,
+      'src/shop/texts.py': 'A = 1\n',
+    });
+    const suite = suiteIn(project);
+    expect((await suite('add', bundle, '--expect', 'open')).json.source).toBe('src/shop');
+    expect((await suite('check', '--source', '.')).json.cases[0].bug).toBe('absent');
+    const { bugs } = (await suite('check', '--with', join(wheels, readdirSync(wheels)[0]))).json;
+    expect(bugs).toMatchObject([{ failure: 'ValueError: nothing to send', cases: [{ effect: 'fixed' }] }]);
   });
 });

@@ -5,6 +5,7 @@ const SUITE: Flag = ['--suite <folder>', 'the suite, or to read it only, its arc
 const HISTORY: Flag = ['--history <file>', "the history (default: the suite's history.jsonl)"];
 const EXPECTED = ['unpatched', 'patched', 'open'];
 const EXPECTATIONS = 'unpatched (it passes with no patch), patched (it passes with its patch) or open (it still fails)';
+const PLACES = ['git', 'registry'];
 const GATE: Flag[] = [
   ['--baseline <report>', 'class each case against this earlier report, of ours or of entropy-loop'],
   [
@@ -20,9 +21,10 @@ const GATE_EXITS = '0 green; 1 a case tripped the gate; 2 nothing decided, or a 
 const DONE = '0 done; 2 nothing decided';
 const IDS: CommandSpec['arguments'][number] = ['[id...]', 'only these cases; * is any text'];
 
-const cases = (name: 'add' | 'list' | 'show' | 'rm' | 'rename' | 'expect' | 'lint' | 'bringIn') => async () => ({
-  action: (await import('../suite/cases.ts'))[name],
-});
+const cases =
+  (name: 'add' | 'list' | 'show' | 'rm' | 'rename' | 'expect' | 'lint' | 'archives' | 'bringIn') => async () => ({
+    action: (await import('../suite/cases.ts'))[name],
+  });
 
 export const suite: CommandGroup = {
   name: 'suite',
@@ -36,6 +38,7 @@ export const suite: CommandGroup = {
       flags: [
         ['--id <id>', "its name in the suite (default: the bundle's id)"],
         ['--expect <what>', `${EXPECTATIONS} (default: patched where it has a patch, else open)`, EXPECTED],
+        ['--source <folder>', "your folder that is laid out as the bundle's repro/app/ (default: found by its code)"],
         ['--force', 'replace the case of this id'],
         ['--accept', 'replace it even though its signature has changed'],
         SUITE,
@@ -143,6 +146,15 @@ export const suite: CommandGroup = {
       examples: ['faultcase suite rm empty-cart --force'],
       exits: DONE,
       load: cases('rm'),
+    },
+    {
+      name: 'archives',
+      summary: "Fetch the cases' package archives, or choose where they are kept",
+      arguments: [['[where]', 'git (all are committed) or registry (only those that no registry gives back)', PLACES]],
+      flags: [SUITE],
+      examples: ['faultcase suite archives registry', 'faultcase suite archives'],
+      exits: '0 every archive is on this machine; 2 nothing decided',
+      load: cases('archives'),
     },
     {
       name: 'lint',

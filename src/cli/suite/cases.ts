@@ -1,7 +1,15 @@
-import { type Expectation, expectationSchema } from '../../bundle/suite.ts';
+import { archivesInSchema, type Expectation, expectationSchema } from '../../bundle/suite.ts';
 import { plural } from '../../core/text.ts';
-import { renderAdded, renderFindings, renderImported, renderList, renderShown } from '../../report/suite-cases-text.ts';
+import {
+  renderAdded,
+  renderArchives,
+  renderFindings,
+  renderImported,
+  renderList,
+  renderShown,
+} from '../../report/suite-cases-text.ts';
 import { plain } from '../../report/terminal.ts';
+import type { AddOptions } from '../../suite/add.ts';
 import { removeCases, renameCase, setExpectation } from '../../suite/edit.ts';
 import { listCases, showCase } from '../../suite/list.ts';
 import type { Action } from '../command.ts';
@@ -9,9 +17,9 @@ import { oneOf } from '../flag-values.ts';
 import { idsAndSuite, reading, suiteOptions } from './options.ts';
 
 export const add: Action = async (invocation) => {
-  const { id, force, accept } = invocation.flags as { id?: string; force?: boolean; accept?: boolean };
+  const { id, force, accept, source } = invocation.flags as Partial<AddOptions>;
   const expect = oneOf('--expect', invocation.flags.expect, expectationSchema.options);
-  const options = { ...suiteOptions(invocation), id, force, accept, expect };
+  const options = { ...suiteOptions(invocation), id, force, accept, expect, source };
   const added = await (await import('../../suite/add.ts')).addCase(invocation.args[0] ?? '', options);
   return { exit: added.expect ? 0 : 1, json: added, text: (paint) => renderAdded(added, options.suite, paint) };
 };
@@ -56,6 +64,12 @@ export const lint: Action = async (invocation) => {
   const linted = await reading(suiteOptions(invocation), (await import('../../suite/lint.ts')).lintSuite);
   const exit = Number(linted.findings.some(({ level }) => level === 'error'));
   return { exit, json: linted, text: (paint) => renderFindings(linted, paint) };
+};
+
+export const archives: Action = async (invocation) => {
+  const keptIn = oneOf('The place', invocation.args[0], archivesInSchema.options);
+  const kept = await (await import('../../suite/archives.ts')).keepArchives(keptIn, suiteOptions(invocation));
+  return { exit: 0, json: kept, text: () => renderArchives(kept) };
 };
 
 export const bringIn: Action = async (invocation) => {

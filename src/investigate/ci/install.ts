@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
-import { readFile, realpath } from 'node:fs/promises';
+import { readdir, readFile, realpath } from 'node:fs/promises';
 import { join, posix, resolve } from 'node:path';
+import { PATHS } from '../../bundle/layout.ts';
+import { SUITE } from '../../bundle/suite.ts';
 import { writeAtomically } from '../../core/atomic.ts';
 import { usageError } from '../../core/errors.ts';
 import { findRepository } from '../../core/git.ts';
@@ -8,11 +10,15 @@ import { contains, pathFrom } from '../../core/paths.ts';
 import { quoteForShell } from '../../core/shell.ts';
 import { fillTemplate } from '../../core/templates.ts';
 import { toLf } from '../../core/text.ts';
+import { LOCK } from '../../ecosystem/python/lockfile.ts';
 import { packOwnPackage } from './own-package.ts';
 
 const GITLAB = '.gitlab-ci.yml';
 const OWN_COPY = '.faultcase/faultcase.tgz';
 const ACTION = /^\w[\w.-]*\/[\w./-]+@[\w./-]+$/;
+const PYTHON_MANIFESTS = ['pyproject.toml', 'requirements.txt', 'setup.py', 'Pipfile'];
+/** GitLab's job runs in Node's image, which has Python and no pip. */
+const INSTALL_PIP = 'python3 -m pip --version || { apt-get update && apt-get install --yes python3-pip; }';
 
 export interface CiRequest {
   /** Without it, that of the files which the repository has. */
@@ -53,6 +59,7 @@ export async function installCi(request: CiRequest): Promise<CiChange> {
   const values: Record<string, string> = {
     from: isAction ? spec : quoteForShell(spec),
     check: prefix ? `cd ${quoteForShell(`./${folder}`)} && ${words}` : words,
+    pip: (await needsPip(request.suite)) ? `${INSTALL_PIP}\n      ` : '',
     folder: JSON.stringify(folder),
     suite: JSON.stringify(suite),
   };
@@ -66,4 +73,11 @@ export async function installCi(request: CiRequest): Promise<CiChange> {
   await writeAtomically(join(root, path), job, 0o644);
   const isLoose = host === 'gitlab' && !isOursAlone && !theirs.includes(path);
   return { host, files: [path, ...(from === undefined ? [OWN_COPY] : [])], to_include: isLoose ? path : null };
+}
+
+/** To fetch the wheels of a case, or those of the project's own lock. */
+async function needsPip(suite: string): Promise<boolean> {
+  const cases = join(suite, SUITE.cases);
+  const locks = (await readdir(cases).catch(() => [])).map((id) => join(cases, id, PATHS.repro, LOCK));
+  return [...PYTHON_MANIFESTS, ...locks].some((path) => existsSync(path));
 }

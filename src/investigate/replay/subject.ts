@@ -5,6 +5,7 @@ import { classify, usageError } from '../../core/errors.ts';
 import { readGivenFile } from '../../core/given-file.ts';
 import { type ExecutionOptions, notice, requireValid, step } from '../../core/options.ts';
 import { withScratch } from '../../core/scratch.ts';
+import { requireArchives } from '../../ecosystem/restore.ts';
 import { openRunner } from '../../runner/open.ts';
 import type { Runner } from '../../runner/runner.ts';
 import { Findings } from '../../verify/findings.ts';
@@ -48,6 +49,7 @@ async function inFolder<T>(
   await requireFolder(folder);
   try {
     return await withScratch(async (scratch) => {
+      await requireArchives(folder, options);
       step(options, 'Checking the bundle');
       const findings = new Findings();
       const snapshot = await findings.read(() => snapshotTree(folder, scratch));

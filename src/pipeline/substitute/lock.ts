@@ -4,10 +4,11 @@ import { type ExecutionOptions, notice, step } from '../../core/options.ts';
 import type { Release } from '../../ecosystem/authoring.ts';
 import type { Bundle } from '../../verify/inspect.ts';
 import type { Packages, Stated } from '../capture/packages/packages.ts';
-import { type Source, scenarioField } from './source.ts';
+import type { Placed } from './lay-over.ts';
+import { scenarioField } from './locate.ts';
 
 export interface Locking {
-  source: Source;
+  placed: Placed;
   bundle: Bundle;
   /** The bundle's lock files and `vendor/`. */
   stored: Tree;
@@ -17,18 +18,20 @@ export interface Locking {
 
 /** The lock files and `vendor/` that the source's own lock comes to. One that names no packages keeps the bundle's. */
 export async function lockOf(locking: Locking, options: ExecutionOptions): Promise<Tree> {
-  const { source, bundle, stored, packages, once } = locking;
+  const { placed, bundle, stored, packages, once } = locking;
   const { authoring } = packages;
-  const folder = (await scenarioField(bundle, 'folder')) ?? '';
+  const source = placed.project;
+  const ownFolder = (await scenarioField(bundle, 'folder')) ?? '';
+  const folder = ownFolder || placed.folder.slice(0, -1);
   const [stated, releases] = [await packages.stated(source.files, folder), await authoring.lockedPackages(stored)];
   // What the scenario needs and the project never named, such as a compiler or a test runner, stays.
-  const { direct: named } = await packages.stated(subtree(bundle.tree, PATHS.app), folder);
+  const { direct: named } = await packages.stated(subtree(bundle.tree, PATHS.app), ownFolder);
   const isDropped = ({ name, isDirect }: Release): boolean =>
     isDirect && Object.hasOwn(named, name) && !Object.hasOwn(stated.direct, name);
   // Then nothing has to be downloaded.
   if (agrees(stated, releases) && !releases.some(isDropped)) return stored;
 
-  const fresh = await once(['source', authoring.ecosystem.language, folder], async () => {
+  const fresh = await once(['source', source.given, authoring.ecosystem.language, folder], async () => {
     step(options, `Locking and vendoring the dependencies of ${source.description}`);
     const project = { files: source.files, folder, command: [], output: { stdout: '', stderr: '' } };
     const { files, notes } = await packages.lock(project, bundle.manifest.runtime_version ?? '', options);

@@ -8,6 +8,8 @@ import type { Substitute } from '../../verify/substitute.ts';
 import { packagesOf } from '../capture/language.ts';
 import type { Packages } from '../capture/packages/packages.ts';
 import { type GivenBuilds, readGivenBuilds, swapIn } from './builds.ts';
+import { homeOf } from './home.ts';
+import { layOver, type Placed, placeIn } from './lay-over.ts';
 import { lockOf } from './lock.ts';
 import { Source } from './source.ts';
 
@@ -55,8 +57,9 @@ export class Substitution {
     return new Substitution(source, builds, options);
   }
 
-  of({ withPatch }: { withPatch: boolean }): Substitute {
-    return { description: this.description, withPatch, apply: (bundle, tree) => this.#apply(bundle, tree) };
+  /** `home` is the folder that a case remembers. */
+  of({ withPatch, home }: { withPatch: boolean; home?: string }): Substitute {
+    return { description: this.description, withPatch, apply: (bundle, tree) => this.#apply(bundle, tree, home) };
   }
 
   /** A pass says nothing about a build that nothing loaded. */
@@ -68,14 +71,14 @@ export class Substitution {
       notice(this.#options, `Nothing that ran uses ${name}, so that --with had no effect.`);
   }
 
-  async #apply(bundle: Bundle, tree: Tree): Promise<Tree> {
+  async #apply(bundle: Bundle, tree: Tree, home: string | undefined): Promise<Tree> {
     const packages = packagesOf(bundle.manifest.language);
-    const source = this.#source;
-    const withApp = source ? await source.layOver(bundle, tree, packages) : tree;
+    const placed = await this.#place(bundle, home);
+    const withApp = placed ? await layOver(bundle, tree, placed, packages) : tree;
     const builds = (packages && this.#builds.get(packages.authoring)) ?? [];
     if (bundle.classic && builds.length > 0)
       throw usageError('A classic bundle vendors nothing, so --with cannot swap a package in it.');
-    if (!packages || bundle.classic) return source ? withApp : this.#notInvolved();
+    if (!packages || bundle.classic) return placed ? withApp : this.#notInvolved();
     const isLock = (path: string): boolean => isLockOf(packages, path);
     let lock = filterTree(subtree(tree, PATHS.repro), isLock);
     const once = (key: string[], make: () => Promise<Tree>): Promise<Tree> => {
@@ -84,10 +87,10 @@ export class Substitution {
       return this.#locks.get(id) as Promise<Tree>;
     };
     try {
-      if (source) lock = await lockOf({ source, bundle, stored: lock, packages, once }, this.#options);
+      if (placed) lock = await lockOf({ placed, bundle, stored: lock, packages, once }, this.#options);
       const used = (await packages.authoring.lockedPackages(lock)).map(({ name }) => name);
       const wanted = builds.filter(({ name }) => used.includes(name));
-      if (wanted.length === 0 && !source) this.#notInvolved();
+      if (wanted.length === 0 && !placed) this.#notInvolved();
       for (const build of wanted) this.#used.add(build.name);
       const from = lock;
       if (wanted.length > 0)
@@ -105,7 +108,17 @@ export class Substitution {
     return mergeTrees(rest, underFolder(PATHS.repro, lock));
   }
 
+  async #place(bundle: Bundle, remembered: string | undefined): Promise<Placed | undefined> {
+    if (!this.#source) return undefined;
+    const home = await homeOf(bundle, this.#source, remembered);
+    return home === undefined ? undefined : placeIn(this.#source, home, bundle);
+  }
+
   #notInvolved(): never {
+    if (this.#source)
+      throw new NotInvolved(
+        "Its code is a customer's, which uses this project's package. Give a build of that with --with.",
+      );
     throw new NotInvolved(`The bundle does not use ${this.description}.`);
   }
 }

@@ -1,4 +1,6 @@
+import type { Bug } from '../../bundle/suite-report.ts';
 import { codeBlock, codeSpan, plural } from '../../core/text.ts';
+import { rowsOf } from '../bugs-text.ts';
 import { visible } from '../terminal.ts';
 import { type Check, detailsOf, type Summary } from './summary.ts';
 
@@ -8,12 +10,13 @@ const LONGEST_TEXT = 1000;
 const MARKS: Record<Check['status'], string> = { failed: '❌', error: '⚠️', passed: '✅', skipped: '⏭️' };
 
 /** All that is not our own words is code, where it can be no link, image, mention or markup. Failures come first. */
-export function renderMarkdown({ command, result, exit, reason, checks }: Summary): string {
+export function renderMarkdown({ command, result, exit, reason, checks, bugs = [] }: Summary): string {
   const mark = [MARKS.passed, MARKS.failed][exit] ?? MARKS.error;
   const order = Object.keys(MARKS);
   const sorted = checks.toSorted((a, b) => order.indexOf(a.status) - order.indexOf(b.status));
   let text = `## ${mark} faultcase ${command}: ${result.replace(/\W/g, '')}\n`;
   if (checks.length !== 1 || !checks[0]?.reason.includes(reason)) text += `\n${span(reason)}\n`;
+  text += byBug(bugs);
   let wasBrief = false;
   for (const [at, check] of sorted.entries()) {
     const isBrief = checks.length > 1 && ['passed', 'skipped'].includes(check.status);
@@ -22,6 +25,20 @@ export function renderMarkdown({ command, result, exit, reason, checks }: Summar
     [text, wasBrief] = [text + part, isBrief];
   }
   return text;
+}
+
+/** It leaves half of the room to the cases. */
+function byBug(bugs: Bug[]): string {
+  let text = '';
+  for (const [at, bug] of bugs.entries()) {
+    const rows = rowsOf(bug).map(([effect, ids]) => `  - ${effect}: ${span(ids)}\n`);
+    if (text.length > ROOM / 2) {
+      text += `- ${plural(bugs.length - at, 'more bug')}\n`;
+      break;
+    }
+    text += `- ${span(bug.failure)}\n${rows.join('')}`;
+  }
+  return text && `\n### By bug\n\n${text}\n### Cases\n`;
 }
 
 function inBrief(check: Check): string {

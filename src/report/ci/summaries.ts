@@ -55,6 +55,7 @@ export function summariseSuite(report: SuiteReport, fileOf: (id: string) => stri
     exit: exitCodeOfSuite(report),
     reason: on ? `${reason} On ${on}.` : reason,
     checks,
+    bugs: report.bugs,
   };
 }
 

@@ -1,3 +1,5 @@
+import type { Bug } from '../../bundle/suite-report.ts';
+
 /** What a gate found, in the one form that JUnit, Markdown, SARIF and GitHub's annotations are made from. */
 export interface Summary {
   /** Such as `suite check`. */
@@ -7,6 +9,8 @@ export interface Summary {
   exit: number;
   reason: string;
   checks: Check[];
+  /** What a build does to each bug. */
+  bugs?: Bug[];
 }
 
 /** Any text in it may be a customer's. */

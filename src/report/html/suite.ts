@@ -1,5 +1,6 @@
 import type { CaseResult, SuiteReport } from '../../bundle/suite-report.ts';
 import type { Explanation } from '../../investigate/explain.ts';
+import { rowsOf } from '../bugs-text.ts';
 import { tagsOf } from '../suite-text.ts';
 import { banner, definitions, sectionsOfBundle, type Tone } from './bundle.ts';
 import { leadingCause } from './causes.ts';
@@ -23,10 +24,15 @@ export function byUrgency(cases: CaseResult[]): CaseResult[] {
 
 /** `explanations` are those of the cases that are shown in full, by id. */
 export function suitePage(name: string, report: SuiteReport, explanations: Map<string, Explanation>): string {
-  const { result, reason, on, cases } = report;
+  const { result, reason, on, cases, bugs } = report;
   const title = on ? `Known bugs, on ${on}` : 'Known bugs';
   const rows = byUrgency(cases).map((each, at) => row(each, explanations.get(each.id), at));
-  return page(`${result}: ${name}`, html`${banner({ tone: TONES[result], result, reason }, title, name)}${rows}`);
+  const byBug = bugs.map((bug) => html`<h3>${bug.failure}</h3>${definitions(rowsOf(bug))}`);
+  const summary = bugs.length > 0 && html`<section><h2>By bug</h2>${byBug}</section>`;
+  return page(
+    `${result}: ${name}`,
+    html`${banner({ tone: TONES[result], result, reason }, title, name)}${summary}${rows}`,
+  );
 }
 
 function row(each: CaseResult, explanation: Explanation | undefined, at: number): Html {

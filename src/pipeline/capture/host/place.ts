@@ -11,7 +11,15 @@ import { contains, pathFrom, slashed } from '../../../core/paths.ts';
 import { globMatcher } from '../globs.ts';
 import { pnpmWorkspaces, workspaceMatcher } from '../packages/node-members.ts';
 
-const MANIFESTS = ['package.json', 'pyproject.toml', 'setup.py', 'requirements.txt', 'Pipfile', 'go.mod', 'Gemfile'];
+export const MANIFESTS = [
+  'package.json',
+  'pyproject.toml',
+  'setup.py',
+  'requirements.txt',
+  'Pipfile',
+  'go.mod',
+  'Gemfile',
+];
 const workspacesSchema = z.object({
   workspaces: z.union([
     z.array(z.string()),

@@ -101,7 +101,11 @@ export function isEnvironment(folder: string): boolean {
   return existsSync(join(folder, 'pyvenv.cfg')) || existsSync(join(folder, 'conda-meta'));
 }
 
-async function listProject({ root, repository, project }: Place): Promise<{ tracked: string[]; others: string[] }> {
+export async function listProject({
+  root,
+  repository,
+  project,
+}: Place): Promise<{ tracked: string[]; others: string[] }> {
   if (!repository) return { tracked: [], others: await walk(root, project, await ignoredIn(root, project)) };
   const list = async (cwd: string, ...flags: string[]): Promise<string[]> => {
     const found: string[] = [];
