@@ -1,4 +1,6 @@
-import { basename } from 'node:path';
+import { mkdtemp } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { readTree, writeTree } from '../../bundle/disk.ts';
 import { PATHS } from '../../bundle/layout.ts';
 import { filterTree, hashTree, mergeTrees, subtree, type Tree, underFolder } from '../../bundle/tree.ts';
 import { ContentError, FaultcaseError, usageError } from '../../core/errors.ts';
@@ -33,15 +35,22 @@ export class Substitution {
   #source: Source | undefined;
   #builds: GivenBuilds;
   #options: ExecutionOptions;
+  #scratch: string;
   #used = new Set<string>();
   /** Bundles often share a lock, and resolving one takes seconds. */
   #locks = new Map<string, Promise<Tree>>();
 
-  private constructor(source: Source | undefined, builds: GivenBuilds, options: InPlace & ExecutionOptions) {
+  private constructor(
+    source: Source | undefined,
+    builds: GivenBuilds,
+    scratch: string,
+    options: InPlace & ExecutionOptions,
+  ) {
     const named = (options.with ?? []).map((spec) => (/\.(tgz|whl|gz)$/i.test(spec) ? basename(spec) : spec));
     this.description = [...(source ? [source.description] : []), ...named].join(' and ');
     this.#source = source;
     this.#builds = builds;
+    this.#scratch = scratch;
     this.#options = options;
   }
 
@@ -54,7 +63,7 @@ export class Substitution {
     if (options.source === undefined && !options.with?.length) return undefined;
     const builds = await readGivenBuilds(options.with ?? [], options);
     const source = options.source === undefined ? undefined : await Source.read(options.source, scratch, ours, options);
-    return new Substitution(source, builds, options);
+    return new Substitution(source, builds, scratch, options);
   }
 
   /** `home` is the folder that a case remembers. */
@@ -83,7 +92,11 @@ export class Substitution {
     let lock = filterTree(subtree(tree, PATHS.repro), isLock);
     const once = (key: string[], make: () => Promise<Tree>): Promise<Tree> => {
       const id = JSON.stringify([bundle.manifest.runtime_version, ...key]);
-      if (!this.#locks.has(id)) this.#locks.set(id, make());
+      if (!this.#locks.has(id))
+        this.#locks.set(
+          id,
+          make().then((made) => this.#keep(made)),
+        );
       return this.#locks.get(id) as Promise<Tree>;
     };
     try {
@@ -106,6 +119,13 @@ export class Substitution {
       (path) => !path.startsWith(PATHS.repro) || !isLock(path.slice(PATHS.repro.length)),
     );
     return mergeTrees(rest, underFolder(PATHS.repro, lock));
+  }
+
+  /** Some of a new lock's files are in the snapshot of the bundle that asked first, which goes when that is done. */
+  async #keep(lock: Tree): Promise<Tree> {
+    const folder = await mkdtemp(join(this.#scratch, 'lock'));
+    await writeTree(lock, folder);
+    return readTree(folder);
   }
 
   async #place(bundle: Bundle, remembered: string | undefined): Promise<Placed | undefined> {
