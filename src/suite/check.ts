@@ -121,9 +121,9 @@ async function effectOfBuild(
   if (!options.with?.length || checked.status === 'skipped') return null;
   if (!each.record?.signature) return null;
   const effect = effectOf(each.record, checked);
-  const target = checked.verdict?.patch_target;
-  const isWorkedAround = options.source === undefined && (target === 'customer_code' || target === 'code_and_pin');
-  if (effect !== 'still_fixed' || !isWorkedAround) return effect;
+  const { patch_target: target, bundle_sha256: hash = null } = checked.verdict ?? {};
+  const isWorkedAround = target === 'customer_code' || target === 'code_and_pin';
+  if (effect !== 'still_fixed' || !isWorkedAround || substitution?.replacedCodeOf(hash)) return effect;
   // The customer's own patch hides the bug, so only a run without it shows whether the build has fixed it.
   const bare = await verifyCase(each, substitution?.of({ withPatch: false }), options).catch((error) => {
     options.signal?.throwIfAborted();

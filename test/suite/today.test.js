@@ -117,7 +117,7 @@ describe('with a registry', () => {
     });
     const added = await suite('add', await bundleOf(ticketFor('wire'), { patch: around }), '--id', 'acme');
     expect([added.json.expect, added.json.source]).toEqual(['patched', undefined]);
-    const { stdout } = await suite.text('check', '--with', 'wire@1.0.0');
+    const { stdout } = await suite.text('check', '--with', 'wire@1.0.0', '--source', '.');
     expect(stdout).toContain('By bug\n  Error: the wire is cut\n    still needs its patch: acme\n');
     await suite('check', '--with', 'wire@2.0.0', '--markdown', 'rc.md', '-o', 'rc.json');
     expect(read(root, 'rc.md')).toContain('- `Error: the wire is cut`\n  - fixed: `acme`\n');

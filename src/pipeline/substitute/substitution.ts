@@ -2,6 +2,7 @@ import { mkdtemp } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { readTree, writeTree } from '../../bundle/disk.ts';
 import { PATHS } from '../../bundle/layout.ts';
+import { hashBundle } from '../../bundle/read.ts';
 import { filterTree, hashTree, mergeTrees, subtree, type Tree, underFolder } from '../../bundle/tree.ts';
 import { ContentError, FaultcaseError, usageError } from '../../core/errors.ts';
 import { type ExecutionOptions, notice } from '../../core/options.ts';
@@ -37,6 +38,7 @@ export class Substitution {
   #options: ExecutionOptions;
   #scratch: string;
   #used = new Set<string>();
+  #replaced = new Set<string>();
   /** Bundles often share a lock, and resolving one takes seconds. */
   #locks = new Map<string, Promise<Tree>>();
 
@@ -69,6 +71,11 @@ export class Substitution {
   /** `home` is the folder that a case remembers. */
   of({ withPatch, home }: { withPatch: boolean; home?: string }): Substitute {
     return { description: this.description, withPatch, apply: (bundle, tree) => this.#apply(bundle, tree, home) };
+  }
+
+  /** Whether the source took the place of this bundle's code, and so of its patch. */
+  replacedCodeOf(bundleSha256: string | null): boolean {
+    return this.#replaced.has(bundleSha256 ?? '');
   }
 
   /** A pass says nothing about a build that nothing loaded. */
@@ -131,7 +138,9 @@ export class Substitution {
   async #place(bundle: Bundle, remembered: string | undefined): Promise<Placed | undefined> {
     if (!this.#source) return undefined;
     const home = await homeOf(bundle, this.#source, remembered);
-    return home === undefined ? undefined : placeIn(this.#source, home, bundle);
+    if (home === undefined) return undefined;
+    this.#replaced.add(hashBundle(bundle.tree));
+    return placeIn(this.#source, home, bundle);
   }
 
   #notInvolved(): never {
