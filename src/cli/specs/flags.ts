@@ -42,7 +42,7 @@ export const PATCHED: Flag[] = [
   ['--patch <file>', "apply this diff, from the bundle's root, in place of the bundle's"],
 ];
 export const IN_PLACE: Flag[] = [
-  ['--source <folder>', "put this working tree, with its own lock, in place of the bundle's app/"],
+  ['--source <folder>', "put this project's code, with its own lock, in place of the bundle's app/"],
   repeatable('--with <package>', 'swap in this build, over any pin: ./sdk.tgz, ./sdk.whl or PKG@VERSION'),
 ];
 export const REPORTS: Flag[] = [
