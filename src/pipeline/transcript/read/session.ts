@@ -10,6 +10,7 @@ import { type Call, type Effect, hasEnded } from './call.ts';
 import { eventsOf } from './events.ts';
 import type { SessionFiles } from './find.ts';
 import type { About } from './formats/format.ts';
+import { otherAgentOf } from './other-agents.ts';
 import { outcomeOf, runsTests } from './outcome.ts';
 import { formatOf, LONGEST_RECORD, recordsOf } from './records.ts';
 import type { Rerun } from './shell/rerun.ts';
@@ -88,7 +89,10 @@ async function readInto(
     const times: number[] = [];
     const damaged = { count: 0, first: 0 };
     let time = 0;
+    let hasCalls = false;
+    let otherAgent: string | undefined;
     const take = async (calls: Call[]): Promise<void> => {
+      hasCalls ||= calls.length > 0;
       for (const call of calls)
         keep(call.savedAs ? await withSavedOutput(call, results) : call, times[call.startLine ?? call.line] ?? time);
     };
@@ -97,9 +101,15 @@ async function readInto(
       time = Math.max(time, (typeof record?.timestamp === 'string' && Date.parse(record.timestamp)) || 0);
       times[line] = time;
       if (time > 0) session.began ??= time;
+      if (record && !hasCalls) otherAgent ??= otherAgentOf(record);
       if (record) await take(reader.read(record, line));
     }
     await take(reader.end());
+    if (otherAgent && !hasCalls)
+      throw usageError(
+        `${name} has tool calls in the form of ${otherAgent}, which faultcase does not read.`,
+        'Run the command that failed with `faultcase capture`.',
+      );
     if (damaged.count > 0) {
       const why = `cut off, not JSON or over ${formatBytes(LONGEST_RECORD)}`;
       notice(options, `Left out ${plural(damaged.count, 'line')} of ${name}, from line ${damaged.first}: ${why}.`);

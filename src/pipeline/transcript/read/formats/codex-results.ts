@@ -4,17 +4,21 @@ import { absolute, type Call, type Effect } from '../call.ts';
 import { diffHunks } from '../patches.ts';
 import { type Fields, integerOf, parseFields, stringOf } from './format.ts';
 
-const HEADER = /^(?:Command: |Chunk ID: |Exit code: |Wall time|Script (?:failed|completed))/;
+const HEADER = /^(?:Command: |Chunk ID: |Exit code: |Wall time|Script (?:failed|completed|running|terminated))/;
 const DENIED =
   /^(?:.{0,60}\brejected\b|.{0,60}\bRejected\(|(?:Script error:\n)?approval policy is|.{0,60}blocked by policy)/;
 
 export type Result = Pick<Call, 'status' | 'exit' | 'output'> & {
   /** The process goes on under this id. */
   session?: number;
+  /** The script goes on under this id, and a later `wait` gives the rest. */
+  cell?: string;
+  /** The script ended early: at the command whose result this is, or somewhere after it. */
+  stopped?: 'here' | 'later';
 };
 
-/** Codex has no flag for an error, and has worded a result in five ways. */
-export function resultOf(text: string): Result {
+/** Codex has no flag for an error, and has worded a result in five ways. `earlier` is what a script has yielded. */
+export function resultOf(text: string, earlier = ''): Result {
   const wrapped = parseFields(text);
   if (typeof wrapped.output === 'string') {
     const exit = integerOf(recordOf(wrapped.metadata).exit_code, wrapped.exit_code);
@@ -23,8 +27,7 @@ export function resultOf(text: string): Result {
   const at = HEADER.test(text) ? text.search(/^Output:$/m) : -1;
   if (at >= 0) {
     const [header, body] = [text.slice(0, at), text.slice(at + 'Output:\n'.length)];
-    if (header.startsWith('Script completed')) return { ...resultOf(body.replace(/^\n/, '')), session: undefined };
-    if (header.startsWith('Script failed')) return refused(body.trim());
+    if (header.startsWith('Script ')) return scriptResult(header, earlier + body.replace(/^\n/, ''));
     const number = (pattern: RegExp): number | undefined => integerOf(Number(pattern.exec(header)?.[1]));
     const exit = number(/^(?:Exit code:|Process exited with code) (-?\d+)/m);
     return { ...ended(exit, body.replace(/^Total output lines: \d+\n\n/, '')), session: number(/session ID (\d+)/) };
@@ -34,6 +37,20 @@ export function resultOf(text: string): Result {
   const isRefused =
     DENIED.test(text) || /^(?:aborted|execution error|failed to parse|\w+ (?:verification )?failed)/.test(text);
   return isRefused ? refused(text) : ended(undefined, text);
+}
+
+function scriptResult(header: string, printed: string): Result {
+  const cell = /^Script running with cell ID (\S+)/.exec(header)?.[1];
+  if (cell) return { status: 'unanswered', output: printed, cell };
+  if (header.startsWith('Script terminated')) return { status: 'interrupted', output: printed };
+  if (header.startsWith('Script completed')) return { ...resultOf(printed), session: undefined };
+  // A command that fails throws its whole result.
+  const [before = '', error = ''] = printed.split(/^Script error:\n(?:Error: )?/m);
+  const thrown = resultOf(error);
+  if (thrown.exit !== undefined) return { ...thrown, stopped: 'here' };
+  if (thrown.status === 'interrupted') return thrown;
+  const shown = resultOf(before);
+  return shown.exit === undefined ? refused(printed.trim()) : { ...shown, stopped: 'later' };
 }
 
 function ended(exit: number | undefined, output: string): Result {

@@ -1,5 +1,5 @@
 import { recordOf } from '../../../../core/json.ts';
-import { absolute, type Call, hasEnded, UNKNOWN_FOLDER } from '../call.ts';
+import { absolute, type Call, type Effect, hasEnded, UNKNOWN_FOLDER } from '../call.ts';
 import { patchEffects } from '../patches.ts';
 import { changed, commandOf, executed, type Result, resultOf } from './codex-results.ts';
 import { toolsCalledBy } from './codex-script.ts';
@@ -37,6 +37,10 @@ class RolloutReader implements Reader {
   /** A script may hold several calls. */
   #asked = new Waiting<Asked[]>();
   #running = new Waiting<Call>();
+  /** What each script that yielded has printed so far. */
+  #yielded = new WeakMap<Asked[], string>();
+  /** Results that were written before their calls. */
+  #early = new Waiting<[text: string, line: number]>();
   /** Events repeat what results say. */
   #done = new Done();
 
@@ -57,15 +61,13 @@ class RolloutReader implements Reader {
     const { type, call_id: id } = item;
     if (type === 'function_call' || type === 'custom_tool_call' || type === 'local_shell_call') {
       const [name, given] = [stringOf(item.name) ?? 'shell', item.arguments ?? item.input ?? item.action];
-      const uses = name === 'exec' ? toolsCalledBy(stringOf(given) ?? '') : [[name, given] as const];
-      if (!this.#done.has(id))
-        this.#asked.set(
-          id,
-          uses.flatMap(([tool, input]) => this.#ask(tool, input, line)),
-        );
-    } else if (type === 'function_call_output' || type === 'custom_tool_call_output') {
-      return this.#answer(id, resultOf(textIn(item.output)), line);
-    } else if (type === 'exec_command_end') return this.#report(id, executed(item, line, this.#cwd));
+      if (!this.#done.has(id)) this.#asked.set(id, this.#callsOf(name, given, line));
+      const early = this.#early.take(id);
+      return early ? this.#answer(id, ...early) : [];
+    }
+    if (type === 'function_call_output' || type === 'custom_tool_call_output')
+      return this.#answer(id, textIn(item.output), line);
+    if (type === 'exec_command_end') return this.#report(id, executed(item, line, this.#cwd));
     const inner = recordOf(type === 'item_completed' && item.item);
     if (inner.type === 'CommandExecution') return this.#report(inner.id, executed(inner, line, this.#cwd));
     if (inner.type === 'FileChange') return this.#report(inner.id, changed(inner, line, this.#cwd));
@@ -74,6 +76,12 @@ class RolloutReader implements Reader {
 
   end(): Call[] {
     return [...this.#running.values(), ...[...this.#asked.values()].flat().filter(({ polls }) => polls === undefined)];
+  }
+
+  #callsOf(name: string, given: unknown, line: number): Asked[] {
+    if (name === 'wait') return this.#asked.take(`cell ${parseFields(given).cell_id}`) ?? [];
+    const uses = name === 'exec' ? toolsCalledBy(stringOf(given) ?? '') : [[name, given] as const];
+    return uses.flatMap(([tool, input]) => this.#ask(tool, input, line));
   }
 
   #ask(tool: string, given: unknown, line: number): Asked[] {
@@ -87,11 +95,21 @@ class RolloutReader implements Reader {
     return [{ ...call, path: effects[0]?.path, effects }];
   }
 
-  #answer(id: unknown, { session, ...result }: Result, line: number): Call[] {
-    const asked = this.#asked.take(id) ?? [];
+  #answer(id: unknown, text: string, line: number): Call[] {
+    const asked = this.#asked.take(id);
+    if (!asked) {
+      if (id !== undefined && !this.#done.has(id)) this.#early.set(id, [text, line]);
+      return [];
+    }
+    const { session, cell, stopped, ...result } = resultOf(text, this.#yielded.get(asked));
     if (session === undefined) this.#done.add(id);
+    if (cell !== undefined) {
+      this.#asked.set(`cell ${cell}`, asked);
+      this.#yielded.set(asked, result.output);
+      return [];
+    }
     const hasRun = hasEnded(result.status);
-    return asked.flatMap(({ polls, ...call }, i): Call[] => {
+    return reached(asked, stopped).flatMap(({ polls, ...call }, i, all): Call[] => {
       if (call.effects) {
         const isApplied = hasRun && (result.status !== 'failed' || asked.length > 1);
         const status = isApplied ? 'ok' : hasRun ? 'tool_error' : result.status;
@@ -100,7 +118,7 @@ class RolloutReader implements Reader {
         ];
       }
       // What a script printed cannot be shared out among its commands.
-      const isOwn = !hasRun || asked.every((other, j) => j === i || other.effects);
+      const isOwn = !hasRun || all.every((other, j) => j === i || other.effects);
       const started = polls === undefined ? call : this.#running.take(polls);
       if (!started) return [];
       const now: Call = { ...started, line, ...(isOwn ? result : { status: 'unrecorded' }) };
@@ -128,4 +146,13 @@ class RolloutReader implements Reader {
     const effects = call.effects && (twin?.effects ?? call.effects);
     return [...patches, { ...call, effects, startLine: started?.startLine }];
   }
+}
+
+/** The calls of a script that it may have come to. A patch that it may not have leaves its files unknown. */
+function reached(asked: Asked[], stopped: Result['stopped']): Asked[] {
+  const first = asked.findIndex(({ effects }) => !effects);
+  if (!stopped || first < 0) return asked;
+  const end = stopped === 'here' ? asked.findLastIndex(({ effects }) => !effects) + 1 : asked.length;
+  const doubted = ({ path }: Effect): Effect => ({ path, is: 'opaque', by: 'a script that failed', how: 'may' });
+  return asked.slice(0, end).map((call, i) => (i > first ? { ...call, effects: call.effects?.map(doubted) } : call));
 }

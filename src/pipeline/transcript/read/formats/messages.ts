@@ -1,5 +1,6 @@
 import { listOf, recordOf } from '../../../../core/json.ts';
 import { absolute, type Call, type NotRun, UNKNOWN_FOLDER } from '../call.ts';
+import { endingsIn } from './background.ts';
 import { type About, Done, type Fields, integerOf, type Reader, stringOf, textIn, Waiting } from './format.ts';
 import { effectsOf, subjectOf, type Use, useOf } from './tools.ts';
 
@@ -19,6 +20,8 @@ export class MessageReader implements Reader {
   #about: About;
   #cwd = UNKNOWN_FOLDER;
   #uses = new Waiting<Use>();
+  /** Results that were written before their calls. */
+  #early = new Waiting<[block: Fields, record: Fields, line: number]>();
   #background = new Waiting<Call>();
   #answered = new Done();
   #typed: Call | undefined;
@@ -38,8 +41,13 @@ export class MessageReader implements Reader {
     const calls: Call[] = [];
     for (const block of blocks) {
       if (block.type === 'tool_use' || block.type === 'tool_call' || block === record.tool_use)
-        this.#uses.set(block.id, useOf(block, line, this.#cwd));
+        calls.push(...this.#ask(block, line));
       else if (block.type === 'tool_result') calls.push(...this.#answer(block, record, line));
+    }
+    for (const { task, ...ending } of endingsIn(record)) {
+      // It still waits, since its output may be asked for next.
+      const started = this.#background.get(task);
+      if (started) Object.assign(started, { line, ...ending });
     }
     if (calls.length > 0 || record.type !== 'user') return calls;
     return this.#told(textIn(content), line);
@@ -52,9 +60,18 @@ export class MessageReader implements Reader {
     return [...this.#background.values(), ...unanswered];
   }
 
+  #ask(block: Fields, line: number): Call[] {
+    this.#uses.set(block.id, useOf(block, line, this.#cwd));
+    const early = this.#early.take(block.id);
+    return early ? this.#answer(...early) : [];
+  }
+
   #answer(block: Fields, record: Fields, line: number): Call[] {
     const use = this.#uses.take(block.tool_use_id);
-    if (!use) return [];
+    if (!use) {
+      if (block.tool_use_id !== undefined) this.#early.set(block.tool_use_id, [block, record, line]);
+      return [];
+    }
     // A resumed session writes some records again.
     const id = `${record.uuid ?? line} ${block.tool_use_id}`;
     if (this.#answered.has(id)) return [];
@@ -92,7 +109,7 @@ export class MessageReader implements Reader {
     return [{ ...started, line, exit, status: exit === 0 ? 'ok' : 'failed' }];
   }
 
-  /** What arrives as the user's text: a command that the person ran with `!`, or the end of a background one. */
+  /** What arrives as the user's text: a command that the person ran with `!`. */
   #told(text: string, line: number): Call[] {
     const tagged = (tag: string): string | undefined => new RegExp(`<${tag}>([\\s\\S]*?)</${tag}>`).exec(text)?.[1];
     if (text.startsWith('<bash-input>'))
@@ -109,10 +126,6 @@ export class MessageReader implements Reader {
       const call = { ...this.#typed, line, output };
       this.#typed = undefined;
       return [call];
-    } else if (text.startsWith('<task-notification>')) {
-      const [started, code] = [this.#background.get(tagged('task-id')), /exit code (\d+)/.exec(text)?.[1]];
-      // It still waits, since its output may be asked for next.
-      if (started && code) Object.assign(started, { line, exit: Number(code), status: code === '0' ? 'ok' : 'failed' });
     }
     return [];
   }

@@ -3,7 +3,8 @@ import { absolute, type Call, type Change, type Effect, type Hunk } from '../cal
 import { patchEffects } from '../patches.ts';
 import { type Fields, integerOf, parseFields, stringOf } from './format.ts';
 
-const SHELL = /^(?:bash|shell|run_terminal_cmd|run_terminal_command|run_command|terminal)$/i;
+const SHELL =
+  /^(?:(?:run_|exec(?:ute)?_)?(?:bash|shell|terminal)(?:_cmd|_command)?|(?:run|exec(?:ute)?)_command|execute)$/i;
 const READ = /^(?:read|read_?file)$/i;
 const WRITE = /^(?:write|write_file|create_file)$/i;
 const EDIT = /^(?:edit|multi_?edit|str_?replace|search_replace)$/i;

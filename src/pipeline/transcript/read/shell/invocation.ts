@@ -3,7 +3,7 @@ import { absolute, type Change, type Effect, type Opacity } from '../call.ts';
 import { type Command, UNKNOWN, type Word } from './parse.ts';
 
 const WRAPPER =
-  /^(?:(?:sudo|time|command|exec|nohup|npx|bunx|uvx|xargs|(?:uv|poetry|pipenv|pdm|hatch) run|(?:npm|pnpm|yarn) (?:exec|dlx))(?: -\S+)*|env(?: \w+=\S*)*|g?timeout(?: -\S+)* \S+|python[\d.]* -m) (?=\S)/;
+  /^(?:(?:sudo|time|command|exec|nohup|npx|bunx|uvx|xargs|(?:uv|poetry|pipenv|pdm|hatch|pixi|rye|pipx|devbox|volta) run|(?:npm|pnpm|yarn) (?:exec|dlx)|(?:asdf|pyenv|rbenv|nodenv) exec|(?:conda|(?:micro)?mamba) run(?: -[np] \S+)?|direnv exec \S+)(?: -\S+)*|(?:mise (?:exec|x)|dotenvx?|doppler run|op run)(?: \S+)*? --|nix (?:develop|shell)(?: \S+)*? (?:-c|--command)|env(?: \w+=\S*)*|g?timeout(?: -\S+)* \S+|python[\d.]* -m) (?=\S)/;
 
 /** A command, less what only starts another: `timeout 60 npx jest` is `jest`. */
 export interface Invocation {

@@ -4,7 +4,12 @@ import { type Command, type Pipeline, parseShell, UNKNOWN, unescaped } from './p
 import { writtenBy } from './writers.ts';
 
 const RUNS_CODE =
-  /^(?:node|nodejs|tsx|ts-node|tsc|vitest|jest|mocha|ava|tap|c8|nyc|eslint|biome|playwright|turbo|deno|python[\d.]*|py\.?test|unittest|doctest|tox|nox|mypy|pyright|ruff|flake8|pylint|coverage|nose2|make|just|go|cargo|mvnw?|gradlew?|java|dotnet|ruby|rake|rspec|bundle|php|phpunit|perl|prove|(?:ba|z)?sh)$/;
+  /^(?:node|nodejs|tsx|ts-node|tsc|vitest|jest|mocha|ava|tap|c8|nyc|eslint|biome|playwright|cypress|jasmine|karma|turbo|deno|python[\d.]*|py\.?test|unittest|doctest|tox|nox|mypy|pyright|ruff|flake8|pylint|coverage|nose2|behave|make|just|go|gotestsum|cargo|ctest|mvnw?|gradlew?|java|dotnet|ruby|rake|rspec|bundle|php|phpunit|pest|perl|prove|bats|(?:ba|z)?sh)$/;
+/** These run a project's tasks by name. Some also look after its tools and packages. */
+const RUNS_TASKS =
+  /^(?:mise|task|go-task|hatch|pixi|pdm|rye|poe|inv(?:oke)?|doit|nx|lerna|moon|rushx?|gulp|grunt|ng|composer|bazel(?:isk)?|buck2?|pants|earthly|mage|ninja|meson|sbt|ant|lein|mix|rails|swift|dart|flutter|zig|stack|cabal)$/;
+const LOOKS_AFTER_TOOLS =
+  /^(?:use|trust|activate|env|shell|self|self-update|settings|plugins?|tasks|current|which|where|doctor|help|new|create|generate|g|graph|reset|clean|shutdown|fetch|[ac]?query|sync|lock|search|upgrade|require|dump-?autoload|pub|deps\.\w+|bootstrap)$/;
 const MANAGES =
   /^(?:install|i|ci|add|remove|uninstall|update|ls|list|view|info|show|why|outdated|audit|config|init|pack|publish|version|pkg|cache|root|bin|whoami)$/;
 const SILENT = /^(?:mkdir|chmod|sleep|true|:|set|unset|source|\.|cd|pushd|popd|[()}])$/;
@@ -95,7 +100,15 @@ function runsCode({ name, program, args, isLaunched }: Invocation): boolean {
   if (args.length === 1 && hasFlag(args, asksVersion)) return false;
   if (/^(?:pip[\d.]*|venv|json\.tool|activate)$/.test(name)) return false;
   if (/^(?:npm|yarn|pnpm|bun)$/.test(name)) return !MANAGES.test(operandsOf(args)[0]?.text ?? 'install');
+  if (RUNS_TASKS.test(name) && !isLaunched) return runsTask(args);
   return isLaunched || RUNS_CODE.test(name) || /^[^/].*\//.test(program);
+}
+
+function runsTask(args: Invocation['args']): boolean {
+  const task = operandsOf(args)[0]?.text;
+  if (task === undefined) return !hasFlag(args, /^(?:-[hl]|--help|--list(?:-all)?)$/);
+  // `ci` installs under npm, and here is the name of a task.
+  return task === 'ci' || !(MANAGES.test(task) || LOOKS_AFTER_TOOLS.test(task));
 }
 
 function printedBy({ name, args, input }: Invocation): string | undefined {
