@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { formatJson, tryParseJson } from '../../../core/json.ts';
+import { ANONYMOUS } from '../../../signature/failure.ts';
 import type { Format, Part } from './format.ts';
+import { languageOf, printChain, type Thrown } from './sentry-traces.ts';
 
 const text = z.string().nullish().catch(undefined);
 const number = z.number().nullish().catch(undefined);
@@ -10,6 +12,7 @@ const frameSchema = z.object({
   filename: text,
   abs_path: text,
   absPath: text,
+  module: text,
   function: text,
   lineno: number,
   lineNo: number,
@@ -93,7 +96,9 @@ function describeEvent(json: string, name: string): Part[] | undefined {
   );
   if (chain.length === 0) return undefined;
   const runtime = event.contexts?.runtime;
-  const isPython = event.platform === 'python';
+  const thrown = chain.map(thrownOf);
+  const language = languageOf(event.platform, thrown);
+  const isPython = language === 'python';
   const versions = [
     ...(runtime?.version ? [`${isPython ? 'Python' : (runtime.name ?? '')} ${runtime.version}`] : []),
     ...Object.entries(event.modules ?? event.packages ?? {}).map(
@@ -110,36 +115,20 @@ function describeEvent(json: string, name: string): Part[] | undefined {
       : [];
   });
   return [
-    { name: `${name}.log`, content: isPython ? asTraceback(chain) : asStack(chain.toReversed()) },
+    { name: `${name}.log`, content: printChain(language, thrown) },
     ...(versions.length > 0 ? [{ name: `${name}-versions.txt`, content: `${versions.join('\n')}\n` }] : []),
     ...(entries.length > 0 ? [{ name: `${name}.har`, content: formatJson({ log: { version: '1.2', entries } }) }] : []),
   ];
 }
 
-function framesOf({ stacktrace }: Exception): { path: string; name: string; line: number; column: number }[] {
-  return (stacktrace?.frames ?? []).map((frame) => ({
-    path: frame.abs_path ?? frame.absPath ?? frame.filename ?? 'unknown',
-    name: frame.function && frame.function !== '?' ? frame.function : '<anonymous>',
+function thrownOf({ type, value, module, stacktrace }: Exception): Thrown {
+  const frames = (stacktrace?.frames ?? []).map((frame) => ({
+    path: frame.abs_path ?? frame.absPath ?? frame.filename ?? '',
+    module: frame.module ?? '',
+    // Sentry writes a question mark for a function with no name.
+    name: frame.function?.replace(/\?$/, ANONYMOUS) ?? '',
     line: frame.lineno ?? frame.lineNo ?? 0,
     column: frame.colno ?? frame.colNo ?? 0,
   }));
-}
-
-function asTraceback(chain: Exception[]): string {
-  const tracebacks = chain.map((each) => {
-    const frames = framesOf(each).map(({ path, name, line }) => `  File "${path}", line ${line}, in ${name}\n`);
-    const module = each.module && !['builtins', '__main__'].includes(each.module) ? `${each.module}.` : '';
-    return `Traceback (most recent call last):\n${frames.join('')}${module}${each.type ?? 'Exception'}${each.value ? `: ${each.value}` : ''}\n`;
-  });
-  return tracebacks.join('\nThe above exception was the direct cause of the following exception:\n\n');
-}
-
-function asStack(chain: Exception[]): string {
-  const stacks = chain.map((each) => {
-    const frames = framesOf(each)
-      .toReversed()
-      .map(({ path, name, line, column }) => `    at ${name} (${path}:${line}:${column})\n`);
-    return `${each.type ?? 'Error'}: ${each.value ?? ''}\n${frames.join('')}`;
-  });
-  return stacks.join('Caused by: ');
+  return { type: type ?? 'Error', message: value ?? '', module: module ?? '', frames };
 }

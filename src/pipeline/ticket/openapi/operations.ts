@@ -2,6 +2,7 @@ import { listOf, recordOf } from '../../../core/json.ts';
 import { follow, type Part, unescaped } from './document.ts';
 
 const PARAMETER = /\{[^{}]*\}/g;
+const MULTI_SEGMENT = ['x-multi-segment', 'x-ms-skip-url-encoding', 'allowReserved'];
 
 export interface Operation {
   /** Such as `GET /orders/{id}`. */
@@ -18,18 +19,40 @@ export function findOperation(document: Part, method: string, url: URL): Operati
     const definition = recordOf(item[method.toLowerCase()]);
     // Some descriptions tell operations of one path apart by a query or a fragment.
     const own = segmentsOf(path.replace(/[?#].*/s, ''));
-    const prefix = asked.slice(0, Math.max(0, asked.length - own.length));
-    if (!fits(own, asked.slice(prefix.length))) return [];
     const literal = own.join('').replace(PARAMETER, '').length;
-    const bases = basesOf(document, item, definition);
-    const isAtBase = bases.some((base) => fits(base, prefix));
-    // A gateway may add to the front, or the base be left out. `/orders/1/items` is still not `/items`.
-    const isMoved = literal > 0 && (prefix.length === 0 || isMount(prefix, bases));
-    if (!isAtBase && !isMoved) return [];
-    const rank = [Number(isAtBase), own.filter((segment) => !segment.includes('{')).length, literal];
-    return [{ name: `${method.toUpperCase()} ${path}`, definition, rank }];
+    const greedy = own.findLastIndex((segment) => takesSlashes(segment, document, item, definition));
+    return readingsOf(asked, own.length, greedy).flatMap((segments) => {
+      const prefix = segments.slice(0, Math.max(0, segments.length - own.length));
+      if (!fits(own, segments.slice(prefix.length))) return [];
+      const bases = basesOf(document, item, definition);
+      const isAtBase = bases.some((base) => fits(base, prefix));
+      // A gateway may add to the front, or the base be left out. `/orders/1/items` is still not `/items`.
+      const isMoved = literal > 0 && (prefix.length === 0 || isMount(prefix, bases));
+      if (!isAtBase && !isMoved) return [];
+      const rank = [Number(isAtBase), own.filter((segment) => !segment.includes('{')).length, literal, segments.length];
+      return [{ name: `${method.toUpperCase()} ${path}`, definition, rank }];
+    });
   });
   return fitting.sort((a, b) => b.rank.map((each, i) => each - (a.rank[i] as number)).find(Boolean) ?? 0)[0];
+}
+
+/** OpenAPI has no way to say so, and GitHub, AWS, Azure and Google each have their own. */
+function takesSlashes(segment: string, document: Part, item: Part, operation: Part): boolean {
+  if (!segment.includes('{')) return false;
+  if (/\{[+*]|[+*]\}/.test(segment)) return true;
+  return [...listOf(item.parameters), ...listOf(operation.parameters)]
+    .map((parameter) => follow(document, parameter))
+    .filter((parameter) => parameter.in === 'path' && segment.includes(`{${parameter.name}}`))
+    .some((parameter) => MULTI_SEGMENT.some((key) => parameter[key] === true));
+}
+
+/** The segments as they are, and with each run of them that a template's `greedy` one could take as a single one. */
+function readingsOf(asked: string[], length: number, greedy: number): string[][] {
+  const end = asked.length - (length - 1 - greedy);
+  const readings = [asked];
+  for (let start = end - 2; greedy >= 0 && start >= greedy; start--)
+    readings.push(asked.toSpliced(start, end - start, asked.slice(start, end).join('/')));
+  return readings;
 }
 
 function basesOf(document: Part, item: Part, operation: Part): string[][] {

@@ -1,4 +1,5 @@
 import { brotliDecompressSync, unzipSync } from 'node:zlib';
+import { recordOf } from '../../../core/json.ts';
 import { LIMITS } from '../../../core/limits.ts';
 import type { Exchange } from '../har.ts';
 
@@ -23,18 +24,29 @@ export function isFinalStatus(status: unknown): status is number {
   return Number.isInteger(status) && (status as number) >= 200 && (status as number) < 600;
 }
 
-/** From `[name, value, name, value]`, or from a map of names to one value or several. */
+/** From a map or a list of headers, each with one value or several. */
 export function headersOf(given: unknown): Exchange['headers'] {
   if (typeof given !== 'object' || given === null) return [];
-  const pairs: [unknown, unknown][] = Array.isArray(given)
-    ? given.flatMap((name, i): [unknown, unknown][] => (i % 2 === 0 ? [[name, given[i + 1]]] : []))
-    : Object.entries(given);
+  const pairs = Array.isArray(given) ? pairsIn(given) : Object.entries(given);
   return pairs.flatMap(([name, values]) =>
     [values]
       .flat()
       .filter((value) => typeof name === 'string' && ['string', 'number'].includes(typeof value))
       .map((value): [string, string] => [String(name).toLowerCase(), String(value)]),
   );
+}
+
+/** A list holds pairs, `{name, value}`, lines of the wire, or names and values by turns. */
+function pairsIn(list: unknown[]): unknown[][] {
+  const [first] = list;
+  if (typeof first === 'string' && !/^[\w-]+:/.test(first))
+    return list.flatMap((name, i) => (i % 2 === 0 ? [[name, list[i + 1]]] : []));
+  return list.flatMap((each): unknown[][] => {
+    if (Array.isArray(each)) return [each];
+    if (typeof each === 'string') return [each.split(/:(.*)/s, 2).map((part) => part.trim())];
+    const header = recordOf(each);
+    return 'name' in header ? [[header.name, header.value]] : Object.entries(header);
+  });
 }
 
 export function compressionOf(headers: Exchange['headers']): string | undefined {
