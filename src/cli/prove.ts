@@ -1,6 +1,8 @@
+import { existsSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { FaultcaseError } from '../core/errors.ts';
 import { answerStop } from '../investigate/claude-hook/stop.ts';
+import { folderToProve } from '../investigate/claude-hook/worktree.ts';
 import { type ProofRequest, prove } from '../investigate/prove/prove.ts';
 import { renderProof, renderTail } from '../report/proof-text.ts';
 import { commandLine } from '../report/terminal.ts';
@@ -16,7 +18,7 @@ export const action: Action = async (invocation) => {
   if (flags.claudeHook) {
     const request = proofRequest(invocation);
     const event = process.stdin.isTTY ? '' : await text(process.stdin);
-    const json = await answerStop(event, request, await objection(request, invocation));
+    const json = await answerStop(event, request, await objection(event, request, invocation));
     return { exit: 0, json, text: () => JSON.stringify(json) };
   }
   const show = { stdout: flags.json ? process.stderr : process.stdout, stderr: process.stderr };
@@ -32,10 +34,13 @@ export const action: Action = async (invocation) => {
 };
 
 /** Why the work is not done, for an agent to read. A command that cannot start is something for it to mend, too. */
-async function objection(request: ProofRequest, { options }: Invocation): Promise<string | undefined> {
-  const heading = `faultcase ran: ${commandLine(request.command)}`;
+async function objection(event: string, request: ProofRequest, { options }: Invocation): Promise<string | undefined> {
+  let heading = `faultcase ran: ${commandLine(request.command)}`;
   try {
-    const { proof, tail } = await prove(request, options);
+    const cwd = await folderToProve(event, request.cwd);
+    if (cwd !== request.cwd) heading += ` (in ${cwd})`;
+    if (!existsSync(cwd)) return `NOT PROVEN  ${cwd} does not exist, and the hook runs its command there.`;
+    const { proof, tail } = await prove({ ...request, cwd }, options);
     if (proof.proven) return undefined;
     return [renderProof(proof, (_, words) => words), heading, ...renderTail(tail)].join('\n');
   } catch (error) {

@@ -1,4 +1,13 @@
-import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import fc from 'fast-check';
@@ -9,7 +18,7 @@ import { answerStop } from '../../src/investigate/claude-hook/stop.ts';
 import { faultcase } from '../support/cli.js';
 import { folder, PROJECT, read, readJson, write } from '../support/files.js';
 import { holds } from '../support/property.js';
-import { NODE_TEST, repository, script, tests } from './support.js';
+import { git, NODE_TEST, repository, script, tests } from './support.js';
 
 const FILE = '.claude/settings.json';
 const init = (cwd, ...args) => faultcase(['init', '--json', '--claude-hook', ...args], { cwd });
@@ -18,10 +27,10 @@ const outcome = async (...given) => (await init(...given)).json.claude_hook.outc
 /** Runs the project's hook as Claude Code does: through a shell, from any folder, with the event on stdin. */
 function stopper(root) {
   const env = { CLAUDE_PROJECT_DIR: root, FAULTCASE_CACHE_DIR: folder() };
-  return (repeated) =>
+  return (repeated, cwd) =>
     execa('sh', ['-c', readJson(root, FILE).hooks.Stop.at(-1).hooks[0].command], {
       ...{ cwd: folder(), env, reject: false },
-      input: JSON.stringify({ session_id: 's1', hook_event_name: 'Stop', stop_hook_active: repeated }),
+      input: JSON.stringify({ session_id: 's1', hook_event_name: 'Stop', stop_hook_active: repeated, cwd }),
     }).then(({ exitCode, stdout }) => (exitCode === 0 ? JSON.parse(stdout) : exitCode));
 }
 
@@ -37,6 +46,19 @@ test('holds back "done" three times in a turn at most, and lets proven work thro
   expect(await stop(true)).toEqual({});
   write(root, { 'faultcase.yaml': 'wrong: 1' });
   expect(await stop(false)).toBe(1);
+});
+
+test('proves the worktree that the agent is in', async () => {
+  const root = repository({ 'api/a.test.js': tests({ adds: '' }), 'docs/a.md': '' });
+  await init(join(root, 'api'), '--', ...NODE_TEST);
+  const [inner, outer] = [join(root, '.claude/worktrees/fix'), join(folder(), 'fix two')];
+  for (const tree of [inner, outer]) git(root, 'worktree', 'add', '-q', '--detach', tree);
+  write(inner, { 'api/a.test.js': tests({ adds: 'assert.fail()' }) });
+  rmSync(join(outer, 'api'), { recursive: true });
+  const stop = stopper(root);
+  expect((await stop(false, join(inner, 'docs'))).reason).toMatch(/^NOT PROVEN .*\(in .*worktrees.fix.api\)/s);
+  expect((await stop(false, outer)).reason).toMatch(/fix two.api does not exist/);
+  for (const elsewhere of [join(root, 'docs'), repository({ a: '' })]) expect(await stop(false, elsewhere)).toEqual({});
 });
 
 test('lets go where a proof passes and fails by turns', async () => {
