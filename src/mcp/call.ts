@@ -35,18 +35,23 @@ export async function callTool(
   };
   const onProgress = ({ kind, message }: ProgressEvent): void => {
     if (kind === 'step') doing = message;
-    else notices.add(`! ${plain(conceal(message))}`);
+    else notices.add(plain(conceal(message)));
     report(message);
   };
   const heartbeat = setInterval(() => report(doing), HEARTBEAT_MS);
   const { exit, json, text } = await checkAndCall(tool, input, { ...settings, signal, onProgress }).catch(failure);
   clearInterval(heartbeat);
-  const told = [clip([...notices].join('\n'), MOST_TEXT / 4), conceal(text((_, words) => words))]
+  // A client may show only the text, or only the structured result.
+  const structured = { exit, ...json, ...(notices.size > 0 && { notices: [...notices] }) };
+  const told = [
+    clip([...notices].map((each) => `! ${each}`).join('\n'), MOST_TEXT / 4),
+    conceal(text((_, words) => words)),
+  ]
     .filter(Boolean)
     .join('\n');
   return {
     content: [{ type: 'text', text: clip(told, MOST_TEXT) }],
-    structuredContent: bounded(mapTexts({ exit, ...json }, conceal)),
+    structuredContent: bounded(mapTexts(structured, conceal)),
     isError: exit === 2,
   };
 }

@@ -3,7 +3,7 @@ import type { Proof, Tally } from '../investigate/prove/prove.ts';
 import { type Paint, plain } from './terminal.ts';
 
 const MOST_NAMES = 10;
-const LONGEST_TAIL = 4000;
+export const LONGEST_TAIL = 4000;
 
 export function renderProof(proof: Proof, paint: Paint): string {
   const { red } = proof;

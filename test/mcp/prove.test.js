@@ -39,6 +39,7 @@ it('proves a change, with a report from the folder of the server', async () => {
 it('says why not, with the end of the output', async () => {
   expect(await server.call('prove', { command: NODE_TEST, folder: 'idle' })).toMatchObject({
     exit: 1,
+    output: expect.stringContaining('merges'),
     told: expect.stringMatching(/^NOT PROVEN .*1 skipped.*merges/s),
   });
 });

@@ -36,6 +36,9 @@ it.each(['legacy', 'auto'])('lists its tools to a client that negotiates as %s',
     properties: { runner: { enum: ['docker', 'sandbox', 'auto'] } },
   });
   expect(await call('signature', { log: 'ticket' })).toMatchObject({ exit: 0 });
+  expect(await call('signature', { log: 'ticket', out: 'noticed.json' })).toMatchObject({
+    notices: [expect.stringMatching(/^Wrote the signature to /)],
+  });
   await close();
 });
 

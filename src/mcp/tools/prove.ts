@@ -4,7 +4,7 @@ import { usageError } from '../../core/errors.ts';
 import { findRepository } from '../../core/git.ts';
 import { step } from '../../core/options.ts';
 import { DEFAULT_TIMEOUT_MS, prove as runProof } from '../../investigate/prove/prove.ts';
-import { renderProof, renderTail } from '../../report/proof-text.ts';
+import { LONGEST_TAIL, renderProof, renderTail } from '../../report/proof-text.ts';
 import { KINDS } from '../../signature/counts/tool.ts';
 import { confine, confineFolder, confineLinksIn, isFolder } from '../confine.ts';
 import { COMMAND, FOLDER, path, seconds, WORD, withChosen } from '../parameters.ts';
@@ -16,7 +16,8 @@ export const prove = defineTool({
   description:
     'Runs tests, a linter or a type checker on this machine, with no isolation and no shell, and counts the work in ' +
     'its output. Use it before you say that tests pass. exit 0: the command succeeded and did the work. 1: not ' +
-    'proven, as when it failed, every test was skipped, or there is nothing to count; `hint` says what to do.',
+    'proven, as when it failed, every test was skipped, or there is nothing to count; `hint` says what to do, ' +
+    'and `output` is the end of what it printed.',
   annotations: { readOnlyHint: false, destructiveHint: true, openWorldHint: true },
   input: z.strictObject({
     command: COMMAND,
@@ -43,7 +44,7 @@ export const prove = defineTool({
     const { proof, tail } = await runProof({ command, cwd, kind, min, red, results: reports, timeoutMs }, options);
     return {
       exit: proof.proven ? 0 : 1,
-      json: proof,
+      json: proof.proven ? proof : { ...proof, output: tail.slice(-LONGEST_TAIL) },
       text: (paint) => [renderProof(proof, paint), ...(proof.proven ? [] : renderTail(tail))].join('\n'),
     };
   },
