@@ -10,7 +10,7 @@ import { type Manifest, manifestSchema, type PatchTarget, patchTargetSchema } fr
 import { filterTree, hashTree, readText, type Tree } from './tree.ts';
 import { type Verdict, verdictSchema } from './verdict.ts';
 
-const NEWEST_COMPARATOR = 3;
+const NEWEST_COMPARATOR = 4;
 
 export function readManifest(tree: Tree): Promise<Manifest> {
   return readVersioned(tree, PATHS.manifest, manifestSchema);

@@ -11,7 +11,17 @@ const traceSchema = z.object({
   ...place,
   type: z.string(),
   message: z.string(),
-  frames: z.array(z.object({ path: z.string(), name: z.string(), line: z.number(), minified: z.boolean().optional() })),
+  frames: z.array(
+    z.object({
+      path: z.string(),
+      name: z.string(),
+      line: z.number(),
+      column: z.number().optional(),
+      expression: z.string().optional(),
+      statement: z.string().optional(),
+      minified: z.boolean().optional(),
+    }),
+  ),
   code: z.string().optional(),
   status: z.number().optional(),
   causes: z.array(causeSchema),

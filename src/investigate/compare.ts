@@ -15,9 +15,10 @@ import { MB } from '../core/limits.ts';
 import type { ExecutionOptions } from '../core/options.ts';
 import { decodeText } from '../core/text.ts';
 import { readLogFailure } from '../pipeline/log-failure.ts';
-import { type Comparison, compareLogged, compareSignatures, signatureProblem } from '../signature/compare.ts';
+import { compareLogged, type LoggedFailure, signatureProblem } from '../signature/compare.ts';
 import { deriveSignature } from '../signature/derive.ts';
-import { type Failure, failureSchema, type Signature } from '../signature/failure.ts';
+import { failureSchema, type Signature, signatureSchema, siteIn } from '../signature/failure.ts';
+import { type Likeness, sameBug, sameSignature } from '../signature/same-bug.ts';
 import { requireFolder } from '../verify/verify.ts';
 
 const LARGEST_SIGNATURE = MB;
@@ -26,13 +27,18 @@ const savedRunSchema = z.object({
   pre: z.array(z.object({ observed: failureSchema.optional(), signature_match: z.boolean().optional() })),
 });
 
+const printedSchema = failureSchema.extend({
+  error_name: z.string().optional().catch(undefined),
+  signature: signatureSchema.optional().catch(undefined),
+});
+
 interface Side {
   path: string;
   signature: Signature;
-  observed?: { failure: Failure; where: string };
+  observed?: { failure: LoggedFailure; where: string };
 }
 
-export interface SameBug extends Comparison {
+export interface SameBug extends Likeness {
   /** `failure`: a signature was applied to an observed failure. `signatures`: neither side has one. */
   method: 'failure' | 'signatures';
   /** What was held against what, in words. */
@@ -47,14 +53,16 @@ export async function compareBugs(first: string, second: string, options: Execut
   if (!subject.observed) {
     const explanation =
       'Neither holds an observed failure, so two bare signatures were compared, by type, frames and literal text.';
-    return { ...compareSignatures(a.signature, b.signature), method: 'signatures', explanation };
+    return { ...sameSignature(a.signature, b.signature), method: 'signatures', explanation };
   }
   const problem = signatureProblem(pattern.signature);
   if (problem)
     throw usageError(`The failure in ${pattern.path} is too vague to compare: it has no message and no frames.`);
   const { failure, where } = subject.observed;
+  // A bundle's run may have failed in another way than its signature says.
+  const site = compareLogged(subject.signature, failure).matches ? siteIn(subject.signature) : undefined;
   return {
-    ...compareLogged(pattern.signature, failure),
+    ...sameBug(pattern.signature, failure, site),
     method: 'failure',
     explanation: `The signature of ${pattern.path} was applied to the failure in ${where}.`,
   };
@@ -84,13 +92,13 @@ async function readSide(path: string, options: ExecutionOptions): Promise<Side> 
 async function readJsonSide(path: string): Promise<Side | undefined> {
   const { name, bytes } = await readGivenFile('the file', path, { maxInputBytes: LARGEST_SIGNATURE });
   const text = decodeText(bytes);
-  const failure = tryParseJson(text, failureSchema);
+  const failure = tryParseJson(text, printedSchema);
   if (!failure)
     return /^\s*\{[\s\S]*"(message_regex|comparator_version)"/.test(text)
       ? { path, signature: parseSignature(name, text) }
       : undefined;
   const { exception_type: type, causes = [], ...rest } = failure;
-  const signature = deriveSignature('', { ...rest, type, causes }, failure.frames);
+  const signature = failure.signature ?? deriveSignature('', { ...rest, type, causes }, failure.frames);
   return { path, signature, observed: { failure, where: path } };
 }
 

@@ -4,11 +4,13 @@ import { usageError } from '../core/errors.ts';
 import { LIMITS, MB } from '../core/limits.ts';
 import { excerpt } from '../core/text.ts';
 import { Scrubber } from '../scrub/scrubber.ts';
+import type { LoggedFailure } from '../signature/compare.ts';
 import { deriveSignature } from '../signature/derive.ts';
-import type { Failure, Frame, Signature } from '../signature/failure.ts';
+import type { Frame, Signature } from '../signature/failure.ts';
 import { identifyingFrames, moduleName } from '../signature/identity.ts';
+import { siteOf, withSite } from '../signature/site.ts';
 import type { Candidate } from '../signature/tally.ts';
-import type { TraceFrame } from '../signature/trace.ts';
+import type { Trace, TraceFrame } from '../signature/trace.ts';
 import { projectRoot } from './ticket/draft/project-root.ts';
 import { authoringOf } from './ticket/languages.ts';
 import { filesToScan } from './ticket/roles.ts';
@@ -21,7 +23,7 @@ export interface LogFailure {
   language: string;
   /** The language's name, where no bundle can be made for it yet. */
   unsupported?: string;
-  failure: Failure;
+  failure: LoggedFailure;
   /** The same for the same bug on any machine. */
   fingerprint: string;
   signature: Signature;
@@ -51,12 +53,12 @@ export async function readLogFailure(path: string, options: ScanOptions): Promis
   if (!chosen) return undefined;
   const shown = scrubbed(chosen, scrubber);
   const { language, trace, fingerprint, file, count } = shown;
-  const { type, message, code, status, test, causes, line } = trace;
+  const { message, code, status, test, causes, line } = trace;
   const name = frameNamer(chosen);
   return {
     language: language.id,
     unsupported: authoringOf(language) ? undefined : language.name,
-    failure: { exception_type: type, message, frames: trace.frames.flatMap(name), code, status, test, causes },
+    failure: { ...typeOf(trace), message, frames: trace.frames.flatMap(name), code, status, test, causes },
     fingerprint,
     signature: signatureOf(shown),
     file,
@@ -68,7 +70,12 @@ export async function readLogFailure(path: string, options: ScanOptions): Promis
 
 export function signatureOf(candidate: Candidate): Signature {
   const { language, trace, fingerprint } = candidate;
-  return deriveSignature(fingerprint, trace, identifyingFrames(language, trace).flatMap(frameNamer(candidate)));
+  const frames = identifyingFrames(language, trace).flatMap(frameNamer(candidate));
+  return withSite({ ...deriveSignature(fingerprint, trace, frames), ...typeOf(trace) }, siteOf(language, trace));
+}
+
+function typeOf({ type, className }: Trace): Pick<LoggedFailure, 'exception_type' | 'error_name'> {
+  return className ? { exception_type: className, error_name: type } : { exception_type: type };
 }
 
 async function textsIn(path: string, scrubber: Scrubber, options: ScanOptions): Promise<Scanned[]> {
@@ -97,6 +104,8 @@ function scrubbed(candidate: Candidate, scrubber: Scrubber): Candidate {
       ...trace,
       message: scrubber.conceal(trace.message),
       test: trace.test && scrubber.conceal(trace.test),
+      url: trace.url && scrubber.conceal(trace.url),
+      member: trace.member && { ...trace.member, message: scrubber.conceal(trace.member.message) },
       causes,
     },
   };
@@ -125,11 +134,11 @@ function frameNamer({ language: { ownerOf }, trace }: Candidate): (frame: TraceF
 }
 
 function summarise({ language, trace, fingerprint, file, count }: Candidate, pick: number): OtherFailure {
-  const { type, message, line } = trace;
+  const { type, className = type, message, line } = trace;
   return {
     pick,
     language: language.id,
-    exception_type: type,
+    exception_type: className,
     message: excerpt(message),
     fingerprint,
     file,

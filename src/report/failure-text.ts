@@ -14,10 +14,11 @@ export function renderFailure({ failure, language, fingerprint }: LogFailure, pa
   ].join('\n');
 }
 
-export function renderComparison({ matches, fields, explanation }: SameBug, paint: Paint): string {
+export function renderComparison({ matches, fields, explanation, confidence, basis }: SameBug, paint: Paint): string {
   return [
     `${paint('bold', matches ? paint('green', 'SAME BUG') : paint('red', 'DIFFERENT BUGS'))}  ${plain(explanation)}`,
     ...renderFields(fields, paint),
+    `Confidence: ${confidence}. ${basis}`,
   ].join('\n');
 }
 

@@ -18,7 +18,7 @@ export function renderMatches({ found, searched, matches }: Matches, paint: Pain
   return lines.join('\n') + renderOthers(found.others, paint);
 }
 
-function renderMatch({ id, state, title, same_bug, score, fields }: Match, paint: Paint): string[] {
+function renderMatch({ id, state, title, same_bug, score, fields, confidence, basis }: Match, paint: Paint): string[] {
   const agreed = fields.filter(({ matches }) => matches).map(({ field }) => field);
   const rank = same_bug ? paint('green', 'same') : `${Math.round(score * 100)}%`.padStart(4);
   return [
@@ -30,5 +30,6 @@ function renderMatch({ id, state, title, same_bug, score, fields }: Match, paint
         ({ field, expected, observed }) =>
           `      ${paint('dim', 'differs')} ${plain(`${field}: it has ${excerpt(expected)}, and yours is ${excerpt(observed)}`)}`,
       ),
+    ...(same_bug || confidence === 'low' ? [`      ${paint('dim', `${confidence} confidence.`)} ${basis}`] : []),
   ];
 }

@@ -5,7 +5,18 @@ import type { Failure, Frame, Signature } from './failure.ts';
 import { findsMessage, literalText } from './message.ts';
 
 export interface FieldComparison {
-  field: 'exception_type' | 'message' | 'frames' | 'code' | 'status' | 'test' | 'causes';
+  field:
+    | 'exception_type'
+    | 'message'
+    | 'frames'
+    | 'code'
+    | 'status'
+    | 'test'
+    | 'causes'
+    | 'cause_messages'
+    | 'expression'
+    | 'position'
+    | 'url';
   matches: boolean;
   expected: string;
   observed: string;
@@ -16,15 +27,21 @@ export interface Comparison {
   fields: FieldComparison[];
 }
 
+/** Where Node printed `Class [Name]`, the type is the class. A run reports only the name. */
+export type LoggedFailure = Failure & { error_name?: string };
+
 // Messages that no real signature is about. One that finds itself in either says nothing about the message.
 const UNRELATED = ['zq', `Qx wvk: jj_ (kq) ${'z'.repeat(80)}`];
 
 /** Applies a signature to an observed failure, field by field, by the comparator that the signature names. */
-export function compareFailure(signature: Signature, failure: Failure): Comparison {
+export function compareFailure(signature: Signature, failure: LoggedFailure): Comparison {
   const found = findsMessage(signature, failure.message);
   const causes = (failure.causes ?? []).map((cause) => asStatedBy(signature, cause.exception_type));
   return summarise([
-    equality('exception_type', signature.exception_type, asStatedBy(signature, failure.exception_type)),
+    {
+      ...equality('exception_type', signature.exception_type, asStatedBy(signature, failure.exception_type)),
+      matches: isSameType(signature, failure),
+    },
     {
       field: 'message',
       matches: found === true,
@@ -36,14 +53,29 @@ export function compareFailure(signature: Signature, failure: Failure): Comparis
   ]);
 }
 
+/** Classes are compared where both sides know one, and otherwise names. */
+export function isSameType(
+  signature: Signature,
+  failure: Pick<LoggedFailure, 'exception_type' | 'error_name'>,
+): boolean {
+  const [type, name] = [asStatedBy(signature, failure.exception_type), failure.error_name];
+  const statedName = errorNameIn(signature);
+  if (name === undefined) return (statedName ?? signature.exception_type) === type;
+  return signature.exception_type === type || (statedName === undefined && signature.exception_type === name);
+}
+
+function errorNameIn(signature: Signature): string | undefined {
+  return signature.comparator_version === 4 ? signature.error_name : undefined;
+}
+
 /** A type's name, as the log that the signature came from would print it. */
 function asStatedBy(signature: Signature, type: string): string {
-  const isShort = signature.comparator_version === 3 && signature.short_types === true;
+  const isShort = signature.comparator_version >= 3 && signature.short_types === true;
   return isShort && !type.startsWith('faultcase.') ? type.slice(type.lastIndexOf('.') + 1) : type;
 }
 
 /** The same for a failure from someone's log, whose project's root was guessed and whose message mail may have wrapped. */
-export function compareLogged(signature: Signature, failure: Failure): Comparison {
+export function compareLogged(signature: Signature, failure: LoggedFailure): Comparison {
   const aligned = { ...failure, frames: alignFrames(signature, failure.frames) };
   const asLogged = compareFailure(signature, aligned);
   const message = failure.message.replace(/\s+/g, ' ');
@@ -60,9 +92,15 @@ export function compareSignatures(a: Signature, b: Signature): Comparison {
   const isPartOf = (part: string, whole: string, { message_regex }: Signature): boolean =>
     part === whole || (!message_regex.startsWith('^') && whole.includes(part));
   const either = isSubsequence(a, alignFrames(a, b.top_frames)) || isSubsequence(b, alignFrames(b, a.top_frames));
-  const stated = b.comparator_version === 3 ? details(a, b).filter(({ observed }) => observed !== 'none') : [];
+  const isOneType =
+    a.exception_type === b.exception_type ||
+    isSameType(a, { exception_type: b.exception_type, error_name: errorNameIn(b) });
+  const stated =
+    b.comparator_version === 3 || b.comparator_version === 4
+      ? details(a, b).filter(({ observed }) => observed !== 'none')
+      : [];
   return summarise([
-    equality('exception_type', a.exception_type, b.exception_type),
+    { ...equality('exception_type', a.exception_type, b.exception_type), matches: isOneType },
     { field: 'message', matches: isPartOf(x, y, a) || isPartOf(y, x, b), expected: left, observed: right },
     frames(a.top_frames, b.top_frames, either),
     ...stated,
@@ -100,12 +138,12 @@ export function signatureProblem(signature: Signature): string | undefined {
   return 'message_regex: has no literal text and top_frames names no frame, so it would match unrelated failures';
 }
 
-/** Comparator 3's own fields. A classic signature may hold the same keys, and they mean nothing there. */
+/** The fields that came with comparator 3. A classic signature may hold the same keys, and they mean nothing there. */
 function details(
   signature: Signature,
   other: { code?: string; status?: number; test?: string; cause_types?: string[] },
 ): FieldComparison[] {
-  if (signature.comparator_version !== 3) return [];
+  if (signature.comparator_version !== 3 && signature.comparator_version !== 4) return [];
   const { code, status, test, cause_types: causes } = signature;
   return [
     ...(code === undefined ? [] : [equality('code', code, other.code)]),
@@ -147,7 +185,7 @@ export function isSubsequence(
   observed: Frame[],
 ): boolean {
   // Classic signatures write a module as Python does, with dots.
-  const spelling = (module: string): string => (version === 3 ? module : module.replaceAll('/', '.'));
+  const spelling = (module: string): string => (version >= 3 ? module : module.replaceAll('/', '.'));
   let found = 0;
   for (const [module, name] of observed) {
     const [wantedModule = '', wantedName] = wanted[found] ?? [];

@@ -6,7 +6,7 @@ import type { Trace } from './trace.ts';
 import { splitVolatile } from './volatile.ts';
 
 const LONGEST_MESSAGE = 1000;
-const MOST_FRAMES = 10;
+export const MOST_FRAMES = 10;
 
 /** The signature of a customer's trace. `frames` are those of its frames that the bundle can show. */
 export function deriveSignature(

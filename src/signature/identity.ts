@@ -11,9 +11,9 @@ const OVERFLOW = /^(?:RecursionError|SystemStackError|java\.lang\.StackOverflowE
 const BUILD_HASH = /[.-](?=[a-z]*[\dA-Z])(?:[\da-f]{6,32}|(?=\w*[A-Z])(?=\w*\d)\w{8})(?=(?:\.chunk|\.min)?$)/;
 
 /** The frames that tell this bug from another: the app's last file, and what it called. Callers differ between uses. */
-export function identifyingFrames({ ownerOf }: Language, { type, message, frames: all }: Trace): TraceFrame[] {
-  const frames = all.filter((frame) => ownerOf(frame).kind !== 'runtime' && !frame.minified);
-  if (OVERFLOW.test(type) || OVERFLOW.test(message)) {
+export function identifyingFrames({ ownerOf }: Language, trace: Trace): TraceFrame[] {
+  const frames = trace.frames.filter((frame) => ownerOf(frame).kind !== 'runtime' && !frame.minified);
+  if (isOverflow(trace)) {
     // Where in its cycle a recursion runs out of stack is chance.
     const names = frames.map(({ name }) => name);
     const [first] = names.filter((name, at) => names.indexOf(name) < at).sort();
@@ -30,6 +30,10 @@ export function identifyingFrames({ ownerOf }: Language, { type, message, frames
     .filter((frame, at, kept) => frame.name !== kept[at - 1]?.name || frame.path !== kept[at - 1]?.path);
 }
 
+export function isOverflow({ type, message }: Trace): boolean {
+  return OVERFLOW.test(type) || OVERFLOW.test(message);
+}
+
 /** A file's path without its extension, or what a build added to its name. */
 export function moduleName(path: string): string {
   return /\.[cm]?js$/.test(path) ? stem(path).replace(BUILD_HASH, '') : stem(path);
@@ -43,6 +47,13 @@ export function fingerprintOf(language: Language, trace: Trace): string {
   const inner = [...trace.causes, ...(trace.member ? [trace.member] : [])];
   const causes = inner.map(({ exception_type, message }) => [exception_type, stableText(message)]);
   const text = stableText(trace.message, isAssertion(trace.type, trace.message));
-  const facts = [trace.type, text, trace.status, frames, causes, ...(trace.test ? [stableText(trace.test)] : [])];
+  const facts = [
+    trace.className ?? trace.type,
+    text,
+    trace.status,
+    frames,
+    causes,
+    ...(trace.test ? [stableText(trace.test)] : []),
+  ];
   return createHash('sha256').update(JSON.stringify(facts)).digest('hex').slice(0, 16);
 }

@@ -17,7 +17,7 @@ let latest: RE2JS | undefined;
 /** Whether the pattern is found in the message; undefined where that took too long. Throws for an invalid pattern. */
 export function findsMessage(pattern: Pattern, message: string): boolean | undefined {
   const text = message.slice(0, LONGEST_MESSAGE);
-  if (pattern.comparator_version === 3) {
+  if (pattern.comparator_version >= 3) {
     if (latest?.pattern() !== pattern.message_regex) latest = RE2JS.compile(pattern.message_regex);
     const compiled = latest;
     return [...new Set([text, plainMessage(text)])].some((each) => compiled.matcher(each).find());

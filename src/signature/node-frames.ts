@@ -5,7 +5,7 @@ import type { FrameOwner, TraceFrame } from './trace.ts';
 
 const LONGEST_FRAME = 2000;
 /** No person writes a line this long. */
-const MINIFIED_COLUMN = 500;
+export const MINIFIED_COLUMN = 500;
 // Before Node 16, its own files had bare names.
 const OWN_FILES = new Set(builtinModules.map((name) => `${name}.js`));
 
@@ -31,16 +31,22 @@ export function parseFrame(line: string): TraceFrame | undefined {
   // Rust and C# also start a line of a stack with "at".
   if (!/[/.[]|^node:/.test(path) || /\.(?:rs|c|h|cs)$|\d:\d\d$|^\d{4}[/.-]\d/.test(path)) return undefined;
   const minified = name.length <= 3 && (Number(position[2]) > MINIFIED_COLUMN || path.endsWith('.min.js'));
-  return { path, name, line: Number(position[1]), ...(minified && { minified }) };
+  return {
+    path,
+    name,
+    line: Number(position[1]),
+    ...(position[2] && { column: Number(position[2]) }),
+    ...(minified && { minified }),
+  };
 }
 
 /** Node 12 and 14 print a frame's place in the source on a line of its own, below the frame. */
-export function parseMappedPlace(line: string): Pick<TraceFrame, 'path' | 'line'> | undefined {
-  const [, place, number] = /^\s+-> (\S.*):(\d+):\d+(?: \{)?$/.exec(line) ?? [];
-  return place ? { path: normalisePath(place), line: Number(number) } : undefined;
+export function parseMappedPlace(line: string): Pick<TraceFrame, 'path' | 'line' | 'column'> | undefined {
+  const [, place, number, column] = /^\s+-> (\S.*):(\d+):(\d+)(?: \{)?$/.exec(line) ?? [];
+  return place ? { path: normalisePath(place), line: Number(number), column: Number(column) } : undefined;
 }
 
-function normalisePath(place: string): string {
+export function normalisePath(place: string): string {
   let path = slashes(place);
   if (path.startsWith('file://')) {
     path = path.slice(7).replace(/\?.*/, '');

@@ -2,7 +2,8 @@ import { indentOf } from './lines.ts';
 import { BOUNDARY, type Trace } from './trace.ts';
 
 // `Type: message`, `Type [CODE]: message` or `Class [Name]: message`, perhaps after a logger's own words.
-const HEADER = /(?:^|[\s[(])((?:[A-Z][\w$]{0,80})?(?:Error|Exception))(?: \[([\w$]{1,80})\])?(?::(?: |$)|$)/;
+const HEADER =
+  /(?:^|[\s[(])((?:[A-Z][\w$]{0,80})?(?:Error|Exception)|[A-Z_][\w$]{0,80}(?= \[\w{0,80}Error\]))(?: \[([\w$]{1,80})\])?(?::(?: |$)|$)/;
 const ANY_TYPE_HEADER = /^\s*([A-Za-z_$][\w$]{0,80})(?: \[([\w$]{1,80})\])?: /;
 // A class with a name of its own, such as `CardDeclined`, after a logger's words.
 const OWN_NAME = /(?:^|\s)([A-Z][a-z\d]{1,40}[A-Z][\w$]{1,60})(?: \[([\w$]{1,80})\])?: /;
@@ -11,7 +12,7 @@ const NO_ERROR = /\(node:\d+\) |Emitted 'error' event|^\s*(?:Trace|\w*Warning)(?
 const ANNOUNCED = /(?:^|[:\]]| -|\b(?:failed|failure|error|exception|rejection|uncaught|caught|fatal))\s*\[?$/i;
 const TEST_TITLE = /^\s*(?:[✓✔√○↓#]|ok \d|PASS)|\b(?:PASSED|SKIPPED|XFAIL)\b|^\s*(?:\/\/|\* |- )/;
 
-export type Headline = Pick<Trace, 'type' | 'message' | 'code'>;
+export type Headline = Pick<Trace, 'type' | 'className' | 'message' | 'code'>;
 /** `index` is that of its first line. */
 type Found = Headline & { index: number; crashed: boolean };
 
@@ -103,7 +104,7 @@ function readHeadline([first = '', ...rest]: string[], pattern: RegExp, isExact:
   const own = rest.includes(BOUNDARY) ? rest.slice(0, rest.indexOf(BOUNDARY)) : rest;
   const more = own.map((line) => line.slice(Math.min(margin, indentOf(line))));
   return {
-    type: bracket && !isCode && !isCloned ? bracket : printed,
+    ...(bracket && !isCode && !isCloned ? { type: bracket, className: printed } : { type: printed }),
     message: [text, ...more].join('\n').trim(),
     ...(isCode && { code: bracket }),
   };

@@ -1,4 +1,5 @@
 import { indentOf, LONGEST_MESSAGE_LINES } from './lines.ts';
+import { type Banner, bannerIn, withExpression } from './node-banner.ts';
 import { parseFrame, parseMappedPlace } from './node-frames.ts';
 import { findHeadline, isAside, readStackless, splitHeadline } from './node-headline.ts';
 import { PYTHON_ONLY } from './python-frames.ts';
@@ -12,6 +13,7 @@ const ELIDED = /^\s*(?:\.\.\. \d+ lines? matching cause stack trace \.\.\.|-{4,}
 /** A trace whose frames or properties are still arriving. */
 interface Open {
   trace: Trace;
+  banner?: Banner;
   indent: number;
   inProperties: boolean;
   /** The indent of the innermost cause that was seen. */
@@ -69,23 +71,25 @@ export class NodeTraceReader implements TraceReader {
       return;
     }
     const { index = 0, ...headline } = found ?? {};
-    const trace = traceAt(this.#index - lines.length + index, '', '', { ...headline, frames: [frame] });
-    this.#begin(trace, indentOf(line), line);
+    const banner = bannerIn(lines.slice(0, index));
+    const frames = [withExpression(frame, banner, found?.message ?? '')];
+    const trace = traceAt(this.#index - lines.length + index, '', '', { ...headline, frames });
+    this.#begin(trace, indentOf(line), line, banner);
     if (!found) return;
     // Its own lines were taken for errors with no stack.
     while ((this.#traces.at(-1)?.line ?? 0) >= trace.line) this.#traces.pop();
     this.#traces.push(trace);
   }
 
-  #begin(trace: Trace, indent: number, line: string): void {
+  #begin(trace: Trace, indent: number, line: string, banner?: Banner): void {
     const inProperties = line.endsWith(' {');
-    this.#open = { trace, indent, inProperties, causeIndent: 0, inCause: false, awaitsMember: false };
+    this.#open = { trace, banner, indent, inProperties, causeIndent: 0, inCause: false, awaitsMember: false };
     this.#recent = [];
   }
 
   #continue(open: Open, line: string): boolean {
     if (open.inProperties) return this.#property(open, line);
-    const { frames, causes } = open.trace;
+    const { frames, causes, message } = open.trace;
     // As pino, VError and others append a cause to a stack.
     const cause = splitHeadline(/^\s*caused by: (.*)$/i.exec(line)?.[1] ?? '', true);
     if (cause) {
@@ -97,7 +101,8 @@ export class NodeTraceReader implements TraceReader {
     if (mapped && frames[0] && !open.inCause) Object.assign(frames[0], mapped);
     const frame = parseFrame(line);
     if (!frame && !mapped && !ELIDED.test(line)) return false;
-    if (frame && !open.inCause && frames.length < MOST_FRAMES) frames.unshift(frame);
+    if (frame && !open.inCause && frames.length < MOST_FRAMES)
+      frames.unshift(withExpression(frame, open.banner, message));
     open.inProperties = line.endsWith(' {');
     return true;
   }
@@ -117,6 +122,9 @@ export class NodeTraceReader implements TraceReader {
       const status = /^(?:status|statusCode): ([1-5]\d\d),?$/.exec(body)?.[1];
       if (status) trace.status = Number(status);
     }
+    // As axios and others show it, in the error itself or in its `config`. The host and the query vary.
+    const url = depth <= 4 ? /^url: '(?:\w+:\/\/[^/']*)?([^'?#]*)/.exec(body)?.[1] : undefined;
+    if (url) trace.url ??= url;
     const member = open.awaitsMember ? splitHeadline(body, true) : undefined;
     if (member) trace.member = asCause(member);
     open.awaitsMember = depth === 2 && body === '[errors]: [';

@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
-import { parseFrame } from './python-frames.ts';
+import { pythonCode } from './expression.ts';
+import { ownerOf, parseFrame } from './python-frames.ts';
 import { PythonMessage } from './python-message.ts';
 import type { Trace, TraceFrame, TraceReader } from './trace.ts';
 
@@ -35,6 +36,8 @@ interface Open {
   isLogged: boolean;
   strayLines: number;
   hasShortTypes?: boolean;
+  /** The app's innermost frame, and the lines below it. */
+  own?: { frame: TraceFrame; lines: string[] };
 }
 
 export class PythonTraceReader implements TraceReader {
@@ -87,11 +90,13 @@ export class PythonTraceReader implements TraceReader {
       // The head of a log may be cut off, and a SyntaxError in the main file has none.
       const open = this.#open ?? this.#start(Math.max(0, indent - 2));
       if (frame.name !== '' && open.frames.push(frame) > 2 * MOST_FRAMES) open.frames.splice(0, MOST_FRAMES);
+      if (frame.name !== '' && ownerOf(frame).kind === 'app') open.own = { frame, lines: [] };
       Object.assign(open, { margin: Math.min(open.margin, indent), strayLines: 0 });
     } else if (CHAINED.test(body)) {
       this.#chain();
     } else if (this.#open) {
       if (body !== '' && indent <= this.#open.margin) this.#finish(this.#open, body);
+      else if (body !== '') this.#noteSource(this.#open, text);
     } else if (this.#last?.message.push(text.slice(Math.min(indent, this.#last.margin)))) {
       this.#last.trace.message = this.#last.message.text;
     } else {
@@ -106,12 +111,18 @@ export class PythonTraceReader implements TraceReader {
     return this.#open;
   }
 
+  #noteSource({ own, frames }: Open, text: string): void {
+    if (own && own.frame === frames.at(-1) && own.lines.length < 2) own.lines.push(text);
+  }
+
   #finish(open: Open, body: string): void {
     const [, type = '', first = ''] = HEADER.exec(body) ?? [];
     if (type === '' || LOG_LEVEL.test(type)) {
       if (++open.strayLines > MOST_STRAY_LINES) this.#open = undefined;
       return;
     }
+    const [source, marks] = open.own?.lines ?? [];
+    if (open.own && source) Object.assign(open.own.frame, pythonCode(source, marks));
     const cause = this.#cause;
     const message = new PythonMessage(first);
     const trace: Trace = {

@@ -5,6 +5,11 @@ export interface TraceFrame {
   /** The bare name, with no class or `async`. */
   name: string;
   line: number;
+  column?: number;
+  /** The code that failed in it, where the log marks that. */
+  expression?: string;
+  /** Its whole line of code, where the log marks no part. */
+  statement?: string;
   /** Its package or class, with slashes, in a language that names one. Unlike a path, it is the same on any machine. */
   scope?: string;
   /** A minifier chose its name, and will choose another in the next build. */
@@ -22,12 +27,17 @@ export type FrameOwner = { kind: 'runtime' } | { kind: 'app' } | { kind: 'librar
 
 /** A failure as a log printed it. */
 export interface Trace {
+  /** As a run reports it. In Node that is the error's `name`. */
   type: string;
+  /** Node prints `Class [Name]` where the two differ. */
+  className?: string;
   message: string;
   /** Outermost first. */
   frames: TraceFrame[];
   code?: string;
   status?: number;
+  /** The path of the request that failed, where the error's properties show it. */
+  url?: string;
   causes: { exception_type: string; message: string }[];
   /** The first error of a group whose own message does not tell it from another group. */
   member?: { exception_type: string; message: string };

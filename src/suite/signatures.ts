@@ -1,5 +1,5 @@
 import { alignFrames, compareFailure } from '../signature/compare.ts';
-import type { Failure, Signature } from '../signature/failure.ts';
+import { type Failure, forRuns, type Signature } from '../signature/failure.ts';
 import { literalText } from '../signature/message.ts';
 
 export interface Difference {
@@ -10,12 +10,12 @@ export interface Difference {
 
 const FIELDS = ['comparator_version', 'exception_type', 'message_regex', 'top_frames', 'code', 'status', 'cause_types'];
 
-/** In all that decides a match. */
+/** In all that decides whether a run matches. */
 export function signatureDifferences(accepted: Signature, now: Signature): Difference[] {
   const shown = (value: unknown): string => (typeof value === 'string' ? value : (JSON.stringify(value) ?? 'none'));
   // As in a match, a test's name counts only where both have one.
   return [...FIELDS, ...(accepted.test && now.test ? ['test'] : [])]
-    .map((field) => ({ field, accepted: shown(accepted[field]), now: shown(now[field]) }))
+    .map((field) => ({ field, accepted: shown(forRuns(accepted)[field]), now: shown(forRuns(now)[field]) }))
     .filter((each) => each.accepted !== each.now);
 }
 

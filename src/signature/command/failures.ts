@@ -1,10 +1,11 @@
 import { stripVTControlCharacters } from 'node:util';
 import { BlockCutter } from '../blocks.ts';
 import { rankFailures } from '../choose.ts';
-import type { Failure, Frame } from '../failure.ts';
+import type { Failure, Frame, Site } from '../failure.ts';
 import { identifyingFrames, moduleName } from '../identity.ts';
 import type { Language } from '../language.ts';
 import { LogReader } from '../log-reader.ts';
+import { siteOf } from '../site.ts';
 import { type Candidate, Tally } from '../tally.ts';
 import { EXIT, type TraceFrame } from '../trace.ts';
 import type { CommandOutput } from './criteria.ts';
@@ -26,6 +27,7 @@ export interface Shown {
   failure: Failure;
   /** Those of its frames that tell it from another. */
   identifying: Frame[];
+  site?: Site;
   /** It ended a program or failed a test, and was not merely logged. */
   crashed?: boolean;
   isTest?: boolean;
@@ -58,6 +60,8 @@ export function tracesIn(output: CommandOutput): Shown[] {
           ...(causes.length > 0 && { causes }),
         },
         identifying: identifyingFrames(language, trace).flatMap(name),
+        // It goes into a bundle, and a request's path may hold the customer's values.
+        site: siteOf(language, { ...trace, url: undefined }),
         crashed,
         isTest,
       };

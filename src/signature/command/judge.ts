@@ -3,6 +3,7 @@ import { type Counts, readCounts } from '../counts/counts.ts';
 import { deriveSignature } from '../derive.ts';
 import type { Failure, Signature } from '../failure.ts';
 import { literalText } from '../message.ts';
+import { withSite } from '../site.ts';
 import { EXIT } from '../trace.ts';
 import { type CommandOutput, type Criteria, type FailsWhen, statedFailure, unmetChecks } from './criteria.ts';
 import { linesIn, type Shown, textOf, tracesIn } from './failures.ts';
@@ -18,9 +19,9 @@ export interface Judgement {
 /** The failures of a user's own run, each with its signature, the likeliest first. None where it did not fail. */
 export function signaturesOf(output: CommandOutput, criteria: Criteria): { failure: Failure; signature: Signature }[] {
   return failuresShown(output, criteria)
-    .map(({ failure, identifying }) => {
+    .map(({ failure, identifying, site }) => {
       const { exception_type: type, causes = [] } = failure;
-      return { failure, signature: deriveSignature('', { ...failure, type, causes }, identifying) };
+      return { failure, signature: withSite(deriveSignature('', { ...failure, type, causes }, identifying), site) };
     })
     .filter(({ signature }) => !signatureProblem(signature));
 }

@@ -1,5 +1,7 @@
+import { pythonCode } from '../expression.ts';
 import { eachStart } from '../language.ts';
 import { indentOf, paragraph, seek, slashes } from '../lines.ts';
+import { ownerOf } from '../python-frames.ts';
 import { asCause, BOUNDARY, type Trace, type TraceFrame, traceAt } from '../trace.ts';
 
 const TITLE = /^\s*_+ (?!_ )\S.* _+$/;
@@ -42,13 +44,22 @@ function readError(start: number, lines: string[]): Trace | undefined {
   const frames: TraceFrame[] = [];
   let defined: string | undefined;
   let named: string | undefined;
-  for (const line of lines) {
+  let pointed: number | undefined;
+  let inApp: { frame: TraceFrame; source: number | undefined } | undefined;
+  for (const [at, line] of lines.entries()) {
+    if (line.startsWith('> ')) pointed = at;
     defined ??= /^\s+(?:async )?def (\w+)\(/.exec(line)?.[1];
     const [, path, number, name = defined ?? '<module>', type] = PLACE.exec(line) ?? [];
     if (!path) continue;
-    frames.push({ path: slashes(path), name, line: Number(number) });
-    [defined, named] = [undefined, type];
+    const frame = { path: slashes(path), name, line: Number(number) };
+    frames.push(frame);
+    // The short style has the source below the place.
+    const isShort = line.endsWith(`: in ${name}`) && lines[at + 1]?.startsWith('    ');
+    if (ownerOf(frame).kind === 'app') inApp = { frame, source: isShort ? at + 1 : pointed };
+    [defined, named, pointed] = [undefined, type, undefined];
   }
+  if (inApp?.source !== undefined)
+    Object.assign(inApp.frame, pythonCode(` ${lines[inApp.source]?.slice(1)}`, lines[inApp.source + 1]));
   const marked = lines.filter((line) => /^E(?:\s|$)/.test(line)).map((line) => line.slice(1));
   // A SyntaxError shows its place first, indented.
   const margin = Math.min(...marked.filter(Boolean).map(indentOf));

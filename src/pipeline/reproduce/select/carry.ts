@@ -66,7 +66,7 @@ function ticketOf({ lab, clues }: Experiment, app: Draft['app'], selection: Sele
   const { evidence, ledger } = lab.draft;
   const { exchanges, shown, disguise, kept, triedFix, hasStatedResult } = selection;
   const words = disguise.madeUp;
-  const { hasShortTypes, ...failure } = evidence.failure;
+  const { hasShortTypes, className: _class, url: _url, ...failure } = evidence.failure;
   const isStarter = ({ source }: AppFile): boolean => source.supplied !== undefined && source.named;
   const packages = [...packagesIn(evidence), ...app.files.flatMap(({ program }) => program.packages)];
   const called = lab.requests.flatMap(({ url }) => (URL.canParse(url) ? new URL(url).hostname : []));

@@ -5,14 +5,14 @@ import { MB } from '../../../core/limits.ts';
 import type { ExecutionOptions } from '../../../core/options.ts';
 import type { Ecosystem } from '../../../ecosystem/ecosystem.ts';
 import { renderDockerfile } from '../../../ecosystem/templates.ts';
-import type { Signature } from '../../../signature/failure.ts';
+import { forRuns, type Signature } from '../../../signature/failure.ts';
 
 export const PLATFORMS = ['linux/amd64', 'linux/arm64'];
 
 /** `signature` with an id made of `words` and its own hash. */
 export function withCaseId(signature: Signature, words: string): Signature {
   const name = (words.toLowerCase().match(/[a-z\d]+/g) ?? []).join('-').slice(0, 50).replace(/-$/, '');
-  return { ...signature, case_id: `${name}-${sha256(JSON.stringify(signature)).slice(0, 6)}` };
+  return { ...signature, case_id: `${name}-${sha256(JSON.stringify(forRuns(signature))).slice(0, 6)}` };
 }
 
 /** A bundle that needed other limits while it was made needs them later too. */

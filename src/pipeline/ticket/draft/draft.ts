@@ -11,6 +11,7 @@ import { readHarness } from '../../../ecosystem/templates.ts';
 import { signatureProblem } from '../../../signature/compare.ts';
 import { deriveSignature } from '../../../signature/derive.ts';
 import type { Signature } from '../../../signature/failure.ts';
+import { siteOf, withSite } from '../../../signature/site.ts';
 import { HANG } from '../../../signature/trace.ts';
 import type { Sufficient } from '../gate/gate.ts';
 import { hangPattern } from '../gate/hang.ts';
@@ -150,7 +151,8 @@ function signatureOf(evidence: Sufficient, app: App): Signature {
     ...(failure.type === HANG && { message_regex: hangPattern(evidence) }),
   };
   const signature = withCaseId(content, `${name}-${failure.type.split('.').at(-1)}`);
-  if (!signatureProblem(signature)) return signature;
+  // A request's path may hold the customer's values.
+  if (!signatureProblem(signature)) return withSite(signature, siteOf(authoring, { ...failure, url: undefined }));
   throw new Refused({
     kind: 'error_traceback',
     why: `The ${failure.type} in ${failure.file} has no message to go by and no frame in the code that was sent.`,
