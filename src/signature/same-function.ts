@@ -2,7 +2,7 @@ import { stem } from '../core/text.ts';
 import { alignFrames, isSubsequence } from './compare.ts';
 import { MOST_FRAMES } from './derive.ts';
 import type { Frame, Signature, Site } from './failure.ts';
-import { type Finding, functionOf, isBuilt, isNamed, isSameFile, isSameName, MISSING_VALUE } from './sites.ts';
+import { type Finding, functionOf, isNamed, isSameFile, isSameName, MISSING_VALUE } from './sites.ts';
 
 /** What a bundler's output is called, where it is not named after a source file. */
 const ENTRY = /^(?:index|main|app|server|handler|lambda|worker|cli|chunk|\d+)\b|bundle/;
@@ -86,8 +86,8 @@ function isSameModule({ top_frames }: Signature, aligned: Frame[], known: Site, 
 function isBundleOf(bundle: Site, other: Site): boolean {
   if (bundle.build !== 'bundled') return false;
   if (ENTRY.test(bundle.file ?? '') && other.build !== 'compiled') return true;
-  const callers = other.frames.slice(0, -1).filter(({ elsewhere }) => elsewhere || !isBuilt(other));
-  return callers.some(({ name }) => name !== 'main' && namesIn(bundle).slice(0, -1).includes(name));
+  const callers = other.frames.slice(0, -1).filter(({ elsewhere }) => elsewhere);
+  return callers.some(({ name }) => namesIn(bundle).slice(0, -1).includes(name));
 }
 
 function namesIn({ frames }: Site): string[] {

@@ -34,9 +34,10 @@ export function functionOf({ frames }: Site): string | undefined {
 /** Whether two names are one, where a bundler may have made either of them unique: `row2`, `row$1`, `file_row`. */
 export function isSameName(a: string, b: string, known: Site, seen: Site): boolean {
   if (a === b) return true;
-  if (isBuilt(known) === isBuilt(seen)) return false;
-  const [built, written] = isBuilt(known) ? [a, b] : [b, a];
-  return built.replace(/\$?\d{1,2}$/, '') === written || built.endsWith(`_${written}`);
+  if (isSameFile(known, seen)) return false;
+  const isMadeFrom = (built: string, written: string): boolean =>
+    built.replace(/\$?\d{1,2}$/, '') === written || built.endsWith(`_${written}`);
+  return (isBuilt(known) && isMadeFrom(a, b)) || (isBuilt(seen) && isMadeFrom(b, a));
 }
 
 /** Whether a line and a column mean the same in both, but for edits. */

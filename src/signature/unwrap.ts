@@ -5,6 +5,7 @@ import { ipython } from './repairs/ipython.ts';
 import { learnedPrefix } from './repairs/learned-prefix.ts';
 import { mochaDiff } from './repairs/mocha.ts';
 import { powershell } from './repairs/powershell.ts';
+import { pytestPointer } from './repairs/pytest-pointer.ts';
 import { records } from './repairs/records.ts';
 import { rewrapped } from './repairs/rewrapped.ts';
 import { rich } from './repairs/rich.ts';
@@ -42,6 +43,7 @@ const WRAPPERS: Wrapper[] = [
 ];
 const REPAIRS: Repair[] = [
   powershell,
+  pytestPointer,
   indentedError,
   inspected,
   csv,

@@ -10,6 +10,7 @@ const FRAMES = [
   // Before IPython 8, and in Colab.
   new RegExp(String.raw`^(?<path><[\w-]{1,80}>|(?:[/~]|[A-Za-z]:\\).{1,1000}?\.py[cx]?) in ${CALL}$`),
 ];
+const POINTED = /^\s*-+> ?\d+ /;
 /** Numbered source, the mark for what an editor left out, and blank lines. */
 const SOURCE = /^(?:\s|-*> ?\d|\d+(?: |$)|\(?\.\.\.\)?$|$)/;
 
@@ -29,6 +30,7 @@ export const ipython: Repair = (lines) => {
     }
     if (indent === undefined) result.push(line);
     else if (frame) result.push({ ...line, text: frame });
+    else if (POINTED.test(line.text)) result.push({ ...line, text: line.text.replace(POINTED, '    ') });
     else if (!isHead && !SOURCE.test(line.text.replace(/^ +/, (spaces) => spaces.slice(indent)))) {
       result.push({ ...line, text: body });
       indent = undefined;
@@ -47,5 +49,5 @@ function frameIn(text: string): string | undefined {
 }
 
 function pointsAtSource(lines: LogLine[], at: number): boolean {
-  return lines.slice(at + 1, at + 40).some(({ text }) => /^\s*-+> ?\d+ /.test(text));
+  return lines.slice(at + 1, at + 40).some(({ text }) => POINTED.test(text));
 }

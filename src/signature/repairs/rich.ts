@@ -7,6 +7,8 @@ const ROW = /^\s*[│|] (.*) [│|]$/;
 const BOTTOM = /^\s*[╰└+][─-]+[╯┘+]$/;
 const FRAME = /^(\S.*):(\d+) in (\S+)$/;
 const SOURCE = /^(?:\s|[❱>] |[╭│╰┌└|+]|$)/;
+const POINTED = /^[❱>] +\d+ [│ ]*(.+)$/;
+const WIDEST_CODE = 88;
 const LONGEST_PLACE = 1000;
 
 /** Rich, and so Typer and structlog, draw a Python traceback in a box, and wrap its paths and message to fit. */
@@ -24,6 +26,9 @@ export const rich: Repair = (lines) => {
     for (; ROW.test(lines[at + 1]?.text ?? ''); at++) {
       const line = lines[at + 1] as LogLine;
       const row = ROW.exec(line.text)?.[1] ?? '';
+      const source = POINTED.exec(row)?.[1]?.trimEnd();
+      const mayBeCut = row.trimEnd().length >= Math.min(row.length, WIDEST_CODE) - 1;
+      if (source && !mayBeCut) result.push({ ...line, text: `    ${source}` });
       place = SOURCE.test(row) || place.length > LONGEST_PLACE ? '' : joined(place, row);
       const [, path, number, name] = FRAME.exec(place.trim()) ?? [];
       if (!path) continue;

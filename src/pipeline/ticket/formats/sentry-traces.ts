@@ -10,12 +10,12 @@ export interface Thrown {
   message: string;
   module: string;
   /** Outermost first. */
-  frames: { path: string; module: string; name: string; line: number; column: number }[];
+  frames: { path: string; module: string; name: string; line: number; column: number; source: string }[];
 }
 
 /** Each is given the root cause first. */
 const PRINTERS = new Map<string, (chain: Thrown[]) => string>([
-  ['node', (chain) => chain.map(asNode).reverse().join('\nCaused by: ')],
+  ['node', (chain) => banner(chain.at(-1)) + chain.map(asNode).reverse().join('\nCaused by: ')],
   [
     'python',
     (chain) => chain.map(asPython).join('\n\nThe above exception was the direct cause of the following exception:\n\n'),
@@ -42,6 +42,12 @@ export function printChain(language: string, chain: Thrown[]): string {
   return `${print ? print(chain) : chain.map((each) => asUnknown(language, each)).join('\n')}\n`;
 }
 
+/** The line that failed, as Node shows it above an error. */
+function banner(thrown: Thrown | undefined): string {
+  const frame = thrown?.frames.findLast(({ line }) => line > 0);
+  return frame?.source ? `${frame.path}:${frame.line}\n${frame.source}\n\n` : '';
+}
+
 function asNode({ type, message, frames }: Thrown): string {
   const lines = frames.map(({ path, name, line, column }) => {
     const placed = `    at ${name || ANONYMOUS} (${path}:${line}:${column})`;
@@ -52,9 +58,10 @@ function asNode({ type, message, frames }: Thrown): string {
 }
 
 function asPython({ type, message, module, frames }: Thrown): string {
-  const lines = frames.map(
-    ({ path, name, line }) => `  File "${path || '<unknown>'}", line ${line}, in ${name || ANONYMOUS}`,
-  );
+  const lines = frames.flatMap(({ path, name, line, source }) => [
+    `  File "${path || '<unknown>'}", line ${line}, in ${name || ANONYMOUS}`,
+    ...(source ? [`    ${source.trim()}`] : []),
+  ]);
   const name = ['builtins', '__main__'].includes(module) ? type : dotted(module, type);
   return ['Traceback (most recent call last):', ...lines, headline(name, message)].join('\n');
 }

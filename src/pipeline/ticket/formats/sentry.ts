@@ -18,6 +18,8 @@ const frameSchema = z.object({
   lineNo: number,
   colno: number,
   colNo: number,
+  context_line: text,
+  context: z.array(z.tuple([z.number(), text])).catch([]),
 });
 const exceptionSchema = z.object({
   type: text,
@@ -129,6 +131,7 @@ function thrownOf({ type, value, module, stacktrace }: Exception): Thrown {
     name: frame.function?.replace(/\?$/, ANONYMOUS) ?? '',
     line: frame.lineno ?? frame.lineNo ?? 0,
     column: frame.colno ?? frame.colNo ?? 0,
+    source: frame.context_line ?? frame.context.find(([line]) => line === frame.lineNo)?.[1] ?? '',
   }));
   return { type: type ?? 'Error', message: value ?? '', module: module ?? '', frames };
 }
