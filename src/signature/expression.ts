@@ -27,10 +27,15 @@ export function expressionAt(line: string, column: number, message: string): str
   // A failed assignment points at its sign.
   const last = word?.text === '=' ? at - 1 : word?.text === '[' ? partnerOf(words, at, 1) : at;
   if (!words[last]?.isName && words[last]?.text !== ']') return undefined;
+  const field = /(?:reading|setting|(?:read|set) property) '([^']*)'/.exec(message)?.[1];
+  // A paste that lost its indent has another word at that column.
+  if (field !== undefined && words[last]?.isName && words[last]?.text !== field) return undefined;
   // Where reading the field failed, its arguments were never reached.
-  const isCalled = words[last + 1]?.text === '(' && !message.includes(`'${words[last]?.text}'`);
+  const isCalled = words[last + 1]?.text === '(' && field === undefined;
   const end = isCalled ? Math.max(last, partnerOf(words, last + 1, 1)) : last;
-  const text = words.slice(startOfChain(words, last), end + 1).map((each) => each.text);
+  const start = startOfChain(words, last);
+  if (start < 0) return undefined;
+  const text = words.slice(start, end + 1).map((each) => each.text);
   // A compiler writes the call of an import as `(0, module.name)(...)`.
   return text
     .join('')
@@ -87,13 +92,14 @@ function endsValue({ isName, text }: Word): boolean {
   return (isName && !['await', 'yield', 'of'].includes(text)) || CLOSING.includes(text);
 }
 
+/** -1 where it starts on an earlier line. */
 function startOfChain(words: Word[], last: number): number {
   for (let at = last; ; ) {
     const isBracket = CLOSING.includes(words[at]?.text ?? '');
     const first = isBracket ? partnerOf(words, at, -1) : at;
-    if (first < 0) return at + 1;
+    if (first < 0) return -1;
     const before = words[first - 1];
-    if (before?.text === '.' && first > 1) at = first - 2;
+    if (before?.text === '.') at = first - 2;
     else if (isBracket && before && endsValue(before) && !endsCondition(words, first - 1)) at = first - 1;
     else return first;
   }

@@ -54,7 +54,7 @@ function bySites(strict: Comparison, signature: Signature, frames: Frame[], seen
   if (!known || !seen) return { ...strict, ...certaintyOf(strict.fields, [byFramesAlone(strict, signature)]) };
   const place = compareFunctions(signature, frames, known, seen);
   const spots = place.matches && !place.isInlined ? compareSpots(known, seen, signature.message_regex) : [];
-  const findings = [place, ...spots, ...compareDetails(known, seen)];
+  const findings = [...spots, place, ...compareDetails(known, seen)];
   const fields = strict.fields
     .filter(({ field, observed }) => !OPTIONAL.includes(field) || observed !== 'none')
     .map((each) => (each.field === 'frames' ? { ...each, matches: place.matches } : each));

@@ -68,11 +68,11 @@ function isSameFunction(known: Site, seen: Site): boolean {
   return a === undefined || b === undefined || (isSameFile(known, seen) && x.line === y.line);
 }
 
-/** Two bundles whose stacks share several functions and then part may be two uses of one package. */
+/** Two bundles whose stacks end alike and differ further out may show two uses of one package. */
 function mayEndInPackage(known: Site, seen: Site): boolean {
   if (known.build !== 'bundled' || seen.build !== 'bundled' || known.library) return false;
   const [a = [], b = []] = [known, seen].map((site) => namesIn(site).reverse());
-  return a.findIndex((name, i) => i < b.length && name !== b[i]) > 1;
+  return a.findIndex((name, i) => i < b.length && name !== b[i]) > 0;
 }
 
 function isSameModule({ top_frames }: Signature, aligned: Frame[], known: Site, seen: Site): boolean {

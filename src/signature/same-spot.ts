@@ -1,15 +1,27 @@
 import type { Site } from './failure.ts';
-import { type Finding, functionOf, isSameFile, isSameName, MISSING_VALUE } from './sites.ts';
+import { type Certainty, type Finding, functionOf, isSameFile, isSameName, MISSING_VALUE } from './sites.ts';
 
 /** A name that is no field and no part of a literal. It splits an expression as `expression.ts` spells one. */
 const VARIABLE = /(?<![.\w$"#-])([A-Za-z_$][\w$]*)/;
+const OTHER_CALLER: Certainty = {
+  confidence: 'medium',
+  basis: 'They fail at the same spot, for other callers, which may each have a fault of their own.',
+};
 
 /** Whether two failures in one function are at one spot of it. */
 export function compareSpots(known: Site, seen: Site, message: string): Finding[] {
   const code = compareCode(known, seen);
   if (code && !code.matches) return [code];
-  const position = comparePositions(known, seen, code !== undefined, MISSING_VALUE.test(message));
-  return [code ?? [], position ?? []].flat();
+  const isVague = MISSING_VALUE.test(message);
+  const findings = [code ?? [], comparePositions(known, seen, code !== undefined, isVague) ?? []].flat();
+  if (!mayBlameCaller(known, seen, isVague)) return findings;
+  return findings.map((finding) => (finding.confidence === 'high' ? { ...finding, ...OTHER_CALLER } : finding));
+}
+
+/** What a function throws, or lacks in a bare variable, may be the fault of each caller in a way of its own. */
+function mayBlameCaller(known: Site, seen: Site, isVague: boolean): boolean {
+  const isOfField = /[.[].*[.[]/.test(known.expression ?? seen.expression ?? '');
+  return known.frames.at(-2)?.name !== seen.frames.at(-2)?.name && !(isVague && isOfField);
 }
 
 function compareCode(known: Site, seen: Site): Finding | undefined {

@@ -62,7 +62,7 @@ describe('a Sentry event', () => {
 
   it("keeps Node's own frames, among any that have no place", () =>
     holds(fc.array(fc.constantFrom('', '<anonymous>', 'native', '[native code]', 'index 0', 'unknown')), (paths) => {
-      const frame = (path, name = 'builtIn', line = 0) => ({ path, name, line, column: line, module: '' });
+      const frame = (path, name = 'builtIn', line = 0) => ({ path, name, line, column: line, module: '', source: '' });
       const frames = [frame('/a/b.js', 'outer', 1), ...paths.map((path) => frame(path)), frame('/a/b.js', 'inner', 2)];
       const stdout = printChain('node', [{ type: 'Error', message: 'no', module: '', frames }]);
       expect(tracesIn({ stdout, stderr: '' })[0].failure.frames.map(([, name]) => name)).toEqual(['outer', 'inner']);

@@ -94,6 +94,6 @@ test('a line of another writer between two frames loses no frame', () => {
 
 test("Node 14's source-mapped place replaces the built one", () => {
   expect(traceIn('Error: no\n    at load (/a/dist/x.js:9:1)\n        -> /a/src/x.ts:2:1\n').frames).toEqual([
-    { path: '/a/src/x.ts', name: 'load', line: 2 },
+    { path: '/a/src/x.ts', name: 'load', line: 2, column: 1 },
   ]);
 });

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { beforeAll, expect, test } from 'vitest';
 import { readLogFailure } from '../../src/pipeline/log-failure.ts';
-import { compareLogged } from '../../src/signature/compare.ts';
+import { sameBug } from '../../src/signature/same-bug.ts';
 import { matchSuite } from '../../src/suite/match.ts';
 import { file, fixture, folder } from '../support/files.js';
 import { trace } from '../support/tickets.js';
@@ -44,6 +44,16 @@ test('ranks the same bug first, and says how the near ones differ', async () => 
   expect(stdout).not.toContain('\u001b');
 });
 
+test('knows a bug in a bundled file, and tells it from another field of its function', async () => {
+  const pair = (name) => fixture('pairs', `row-${name}.log`);
+  const known = async (name) => (await readLogFailure(pair(name), {})).signature;
+  const root = projectOf({ customer: await known('customer-report'), plan: await known('plan') });
+  expect((await matchSuite(pair('customer-esbuild'), { suite: `${root}/.faultcase/suite` })).matches).toMatchObject([
+    { id: 'customer', same_bug: true, confidence: 'high' },
+    { id: 'plan', same_bug: false, confidence: 'high' },
+  ]);
+});
+
 test('is exit 1 for a new failure, and 3 for none', async () => {
   expect(await suite('match', log('RangeError: too far', 'go src/x.js:1'))).toMatchObject({
     exit: 1,
@@ -77,9 +87,9 @@ test('finds every case that `compare` would, whatever its pattern', async () => 
   ];
   const root = projectOf(Object.fromEntries(signatures.map((each, i) => [`c${i}`, each])));
   expect(found.length).toBeGreaterThan(10);
-  for (const { path, failure } of found) {
+  for (const { path, failure, signature } of found) {
     const { matches } = await matchSuite(path, { suite: `${root}/.faultcase/suite` });
-    const wanted = signatures.flatMap((each, i) => (compareLogged(each, failure).matches ? `c${i}` : []));
+    const wanted = signatures.flatMap((each, i) => (sameBug(each, failure, signature.site).matches ? `c${i}` : []));
     expect(matches.flatMap(({ id, same_bug }) => (same_bug ? id : [])).sort()).toEqual(wanted.sort());
   }
 });
