@@ -7,6 +7,8 @@ const HEADER =
 const ANY_TYPE_HEADER = /^\s*([A-Za-z_$][\w$]{0,80})(?: \[([\w$]{1,80})\])?: /;
 // A class with a name of its own, such as `CardDeclined`, after a logger's words.
 const OWN_NAME = /(?:^|\s)([A-Z][a-z\d]{1,40}[A-Z][\w$]{1,60})(?: \[([\w$]{1,80})\])?: /;
+// The runtime's own classes say less than an error's name, and so do a minifier's.
+const IDLE_CLASS = /^(?:(?:Type|Range|Syntax|Reference|URI|Eval|Aggregate|System|Node)?Error|DOMException|.{1,2})$/;
 const NO_ERROR = /\(node:\d+\) |Emitted 'error' event|^\s*(?:Trace|\w*Warning)(?::|$)/;
 // What may stand before an error that has no stack: nothing, a tag, a label, or a word that announces one.
 const ANNOUNCED = /(?:^|[:\]]| -|\b(?:failed|failure|error|exception|rejection|uncaught|caught|fatal))\s*\[?$/i;
@@ -100,11 +102,13 @@ function readHeadline([first = '', ...rest]: string[], pattern: RegExp, isExact:
   const isCode = bracket !== undefined && /^[A-Z][A-Z0-9_]+$/.test(bracket);
   // A built-in error from a worker thread is tagged so.
   const isCloned = bracket === 'Error' && /^(?:Type|Range|Syntax|Reference|URI|Eval)Error$/.test(printed);
+  const hasOwnName = bracket !== undefined && !isCode && !isCloned;
   const margin = indentOf(first);
   const own = rest.includes(BOUNDARY) ? rest.slice(0, rest.indexOf(BOUNDARY)) : rest;
   const more = own.map((line) => line.slice(Math.min(margin, indentOf(line))));
   return {
-    ...(bracket && !isCode && !isCloned ? { type: bracket, className: printed } : { type: printed }),
+    type: hasOwnName ? bracket : printed,
+    ...(hasOwnName && !IDLE_CLASS.test(printed) && { className: printed }),
     message: [text, ...more].join('\n').trim(),
     ...(isCode && { code: bracket }),
   };
