@@ -61,7 +61,8 @@ export function isSameType(
   const [type, name] = [asStatedBy(signature, failure.exception_type), failure.error_name];
   const statedName = errorNameIn(signature);
   if (name === undefined) return (statedName ?? signature.exception_type) === type;
-  return signature.exception_type === type || (statedName === undefined && signature.exception_type === name);
+  if (statedName === undefined) return [type, name].includes(signature.exception_type);
+  return signature.exception_type === type && statedName === name;
 }
 
 function errorNameIn(signature: Signature): string | undefined {
@@ -92,9 +93,7 @@ export function compareSignatures(a: Signature, b: Signature): Comparison {
   const isPartOf = (part: string, whole: string, { message_regex }: Signature): boolean =>
     part === whole || (!message_regex.startsWith('^') && whole.includes(part));
   const either = isSubsequence(a, alignFrames(a, b.top_frames)) || isSubsequence(b, alignFrames(b, a.top_frames));
-  const isOneType =
-    a.exception_type === b.exception_type ||
-    isSameType(a, { exception_type: b.exception_type, error_name: errorNameIn(b) });
+  const isOneType = isSameType(a, { exception_type: b.exception_type, error_name: errorNameIn(b) });
   const stated =
     b.comparator_version === 3 || b.comparator_version === 4
       ? details(a, b).filter(({ observed }) => observed !== 'none')

@@ -47,13 +47,7 @@ export function fingerprintOf(language: Language, trace: Trace): string {
   const inner = [...trace.causes, ...(trace.member ? [trace.member] : [])];
   const causes = inner.map(({ exception_type, message }) => [exception_type, stableText(message)]);
   const text = stableText(trace.message, isAssertion(trace.type, trace.message));
-  const facts = [
-    trace.className ?? trace.type,
-    text,
-    trace.status,
-    frames,
-    causes,
-    ...(trace.test ? [stableText(trace.test)] : []),
-  ];
+  const type = trace.className ? `${trace.className} [${trace.type}]` : trace.type;
+  const facts = [type, text, trace.status, frames, causes, ...(trace.test ? [stableText(trace.test)] : [])];
   return createHash('sha256').update(JSON.stringify(facts)).digest('hex').slice(0, 16);
 }

@@ -36,7 +36,7 @@ it.each(['legacy', 'auto'])('lists its tools to a client that negotiates as %s',
     properties: { runner: { enum: ['docker', 'sandbox', 'auto'] } },
   });
   expect(await call('signature', { log: 'ticket' })).toMatchObject({ exit: 0 });
-  expect(await call('signature', { log: 'ticket', out: 'noticed.json' })).toMatchObject({
+  expect(await call('signature', { log: 'ticket', out: `${mode}.json` })).toMatchObject({
     notices: [expect.stringMatching(/^Wrote the signature to /)],
   });
   await close();

@@ -108,6 +108,21 @@ describe('an error that Node prints as `Class [Name]`', () => {
     expect(fingerprintIn(text('Declined'))).not.toBe(fingerprintIn(text('Expired')));
   });
 
+  it.each([
+    ['MyError [Error]', 'MyError'],
+    ['Declined [ApiError]', 'Declined'],
+    ['Error [ValidationError]', 'ValidationError'],
+    ['DOMException [TimeoutError]', 'TimeoutError'],
+    ['t [ApiError]', 'ApiError'],
+  ])('has, as %s, the type %s', async (printed, type) =>
+    expect((await readLogFailure(stack(`${printed}: no`, 'f (/srv/a.js:1:1)'), {})).failure.exception_type).toBe(type),
+  );
+
+  it('differs from one of its class with another name', async () => {
+    const named = (name) => stack(`Refusal [${name}]: no`, 'f (/srv/a.js:1:1)');
+    expect(await answer(named('AuthError'), named('QuotaError'))).toBe('different high');
+  });
+
   it('matches a run and an older signature, which know only its name', async () => {
     const { signature, failure } = await found('card-declined');
     expect([failure.exception_type, signature.exception_type]).toEqual(['CardDeclined', 'CardDeclined']);
