@@ -59,7 +59,7 @@ export function pythonCode(line: string, below = ''): Pick<TraceFrame, 'expressi
 
 /** A signature is passed around, and a literal may be a secret. Only a field's name is kept in the clear. */
 function literal(content: string, before: string | undefined): string {
-  if (before === '[' && /^[\w-]{1,24}$/.test(content)) return `"${content}"`;
+  if (before === '[' && /^[a-z_-]{1,24}\d?$/i.test(content)) return `"${content}"`;
   return `"#${createHash('sha256').update(content).digest('hex').slice(0, 4)}"`;
 }
 
