@@ -2,6 +2,7 @@
 import type { CaseRecord } from '../bundle/suite.ts';
 import { type Bug, type CaseResult, type Effect, effectSchema } from '../bundle/suite-report.ts';
 import type { Signature } from '../signature/failure.ts';
+import { sameSignature } from '../signature/same-bug.ts';
 import { headlineOf, signatureDifferences } from './signatures.ts';
 import type { BrokenCase, Case } from './store.ts';
 
@@ -47,5 +48,8 @@ function withoutCallers(signature: Signature): Signature {
 }
 
 function isOneBug(a: Signature, b: Signature): boolean {
-  return signatureDifferences(a, b).every(({ field }) => field === 'comparator_version');
+  const isAlike = signatureDifferences(a, b).every(({ field }) => field === 'comparator_version');
+  // One function of the app may fail in the same words on two fields.
+  const isInApp = a.top_frames.some(([module]) => module.startsWith('app/'));
+  return isAlike && (!isInApp || sameSignature(a, b).matches);
 }

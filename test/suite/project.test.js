@@ -120,3 +120,17 @@ test('cases are one bug where the same frame threw the same error, whoever calle
   ]);
   expect([...bugs.values()].map(({ group }) => group)).toEqual(['a', 'a', 'c', 'd']);
 });
+
+test('cases are two bugs where one function of the app fails on two fields', () => {
+  const failing = (id, expression) => {
+    const site = { file: 'label.js', frames: [{ name: 'label', line: 2 }], expression };
+    const common = { exception_type: 'TypeError', message_regex: 'of null', top_frames: [['app/label', 'label']] };
+    return { id, record: { signature: { comparator_version: 4, ...common, site } } };
+  };
+  const bugs = bugsOf([
+    failing('a', 'order.buyer.name'),
+    failing('b', 'order.seller.name'),
+    failing('c', 'order.buyer.name'),
+  ]);
+  expect([...bugs.values()].map(({ group }) => group)).toEqual(['a', 'b', 'a']);
+});
