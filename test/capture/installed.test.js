@@ -3,8 +3,10 @@ import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { treeOf } from '../../src/bundle/tree.ts';
 import { emptyPackage, readGraph } from '../../src/pipeline/capture/packages/installed/graph.ts';
 import { layOut, seenFrom } from '../../src/pipeline/capture/packages/installed/layout.ts';
+import { versionsOf } from '../../src/pipeline/capture/packages/node-versions.ts';
 import { run } from '../support/cli.js';
 import { folder, freshPath, readJson, write } from '../support/files.js';
 import { commit, repository } from '../support/git.js';
@@ -128,4 +130,16 @@ it('takes an alias from the manifest where nothing is installed', async () => {
   });
   const { exit, out } = await capture(project, ['node', 'main.js']);
   expect([exit, readJson(out, 'repro/package.json').dependencies]).toEqual([5, { duration: 'npm:ms@2.1.3' }]);
+});
+
+it("overrides a peer's range only for a package that has no copy of its own", async () => {
+  const wantsNew = { version: '1.0.0', peerDependencies: { view: '^2' } };
+  const packages = {
+    'node_modules/view': { version: '1.0.0' },
+    'node_modules/forced': wantsNew,
+    'node_modules/served': wantsNew,
+    'node_modules/served/node_modules/view': { version: '2.0.0' },
+  };
+  const files = treeOf({ 'package-lock.json': JSON.stringify({ lockfileVersion: 3, packages }) });
+  expect((await versionsOf(files, '')).peers).toEqual({ forced: { view: '1.0.0' } });
 });

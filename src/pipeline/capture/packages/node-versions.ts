@@ -69,7 +69,8 @@ function brokenPeers({ packages }: Lock): Versions['peers'] {
     for (const [peer, range] of location === '' ? [] : Object.entries(Object(peerDependencies))) {
       const version = packages[`node_modules/${peer}`]?.version;
       const isTop = location === `node_modules/${name}`;
-      if (isTop && version && !semver.satisfies(version, String(range)))
+      const hasOwnCopy = Object.hasOwn(packages, `${location}/node_modules/${peer}`);
+      if (isTop && !hasOwnCopy && version && !semver.satisfies(version, String(range)))
         rules[name] = { ...rules[name], [peer]: version };
     }
   }
