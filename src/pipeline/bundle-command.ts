@@ -16,6 +16,7 @@ import { addChange, type Change, isLock, withTestsOf } from './capture/fix.ts';
 import { applyGiven } from './capture/given-patch.ts';
 import { packagesFor } from './capture/language.ts';
 import type { Packages } from './capture/packages/packages.ts';
+import { withMoreMemory } from './capture/retry/memory.ts';
 import type { Remedy } from './capture/retry/retry.ts';
 import { withProjectScripts } from './capture/retry/scripts.ts';
 import { withoutUnrelatedTests, withSteadyFailure } from './capture/retry/unrelated.ts';
@@ -27,7 +28,7 @@ import { composeRefusal } from './refuse.ts';
 import type { RunResult } from './run-options.ts';
 import { Refused } from './ticket/gate/refusal.ts';
 
-const REMEDIES = [withSteadyFailure, withProjectScripts, withoutUnrelatedTests];
+const REMEDIES = [withMoreMemory, withSteadyFailure, withProjectScripts, withoutUnrelatedTests];
 
 export interface BundleOptions extends ExecutionOptions {
   /** The folder to write. */

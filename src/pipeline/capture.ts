@@ -7,6 +7,7 @@ import { inputsIn } from '../bundle/overwrite.ts';
 import { changedPaths } from '../bundle/tree.ts';
 import { usageError } from '../core/errors.ts';
 import { readGivenFile } from '../core/given-file.ts';
+import { DEFAULT_RUN_LIMITS } from '../core/limits.ts';
 import { notice, requireValid, step } from '../core/options.ts';
 import { remove } from '../core/paths.ts';
 import { withScratch } from '../core/scratch.ts';
@@ -33,6 +34,8 @@ import { replacingRun } from './replace.ts';
 import type { RunResult } from './run-options.ts';
 
 const FLAKY_TRIES = 100;
+/** Runs share the machine there, and start with no cache. */
+const SLOWER_IN_BUNDLE = 10;
 
 export interface CaptureOptions extends BundleOptions {
   /** Where the command runs. `out` and `patch` stay paths from the current folder. */
@@ -111,7 +114,9 @@ async function observe(command: string[], scratch: string, options: CaptureOptio
   step(options, `Running ${commandLine(command.slice(0, 1))} on this machine, in a copy of the project`);
   const words = command.map((word) => inCopy(word, root, copy));
   const runOnce = (): Promise<CommandOutput> => runOnHost(words, join(copy, folder), variables, options);
+  const started = Date.now();
   let output = await runOnce();
+  const minutes = Math.ceil((SLOWER_IN_BUNDLE * (Date.now() - started)) / 60_000);
   const hasFailed = (): boolean => failuresShown(output, { fails_when: failsWhen, expect }).length > 0;
   for (let tries = 1; flaky && tries < FLAKY_TRIES && !hasFailed(); tries++) {
     // Only the traffic of the run that fails is wanted.
@@ -139,6 +144,7 @@ async function observe(command: string[], scratch: string, options: CaptureOptio
     failsWhen,
     expect,
     flaky,
+    limits: minutes * 60_000 > DEFAULT_RUN_LIMITS.timeoutMs ? { timeout_seconds: minutes * 60 } : undefined,
     setup,
     python,
     installedAt: root,

@@ -83,6 +83,7 @@ fs.writeFileSync(${JSON.stringify(ran)}, '');`,
         duration: 'npm:ms@2.1.2',
         'is-number': `git+file://${fork}`,
         isarray: '2.0.5',
+        self: 'file:.',
         'made-by-a-script': 'file:made-by-a-script-1.0.0.tgz',
       },
     },
@@ -94,7 +95,7 @@ fs.writeFileSync(${JSON.stringify(ran)}, '');`,
 exports.list = () => [require('duration/package.json').version, ...names.map((name) => require(name).is)].join();
 `,
     'list.test.js': `require('node:test').test('lists', () => {
-  require('node:assert').strictEqual(require('./list.js').list(), '2.1.2 fork patched built 2.1.3 2.0.0');
+  require('node:assert').strictEqual(require('self/list.js').list(), '2.1.2 fork patched built 2.1.3 2.0.0');
 });
 `,
   });

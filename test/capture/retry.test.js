@@ -1,9 +1,11 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { faultcase, run } from '../support/cli.js';
 import { editJson, folder, freshPath, readJson, write } from '../support/files.js';
 import { repository } from '../support/git.js';
-import { LOCAL } from '../support/runners.js';
-import { CART, CART_FIX, capture, patchOf, quick, verdictOn } from './support.js';
+import { LOCAL, needing } from '../support/runners.js';
+import { CART, CART_FIX, capture, PYTHON_CART, patchOf, quick, verdictOn } from './support.js';
 
 const TEST = ['node', '--test'];
 const FIXED = CART_FIX['src/cart.js'](CART['src/cart.js']);
@@ -82,5 +84,46 @@ describe('files that git ignores, and a script of the project writes', () => {
     const project = repository(built({ build: COPY }), { 'src/cart.js': FIXED });
     const { json } = await capture(project, TEST, ['--fix-from', 'HEAD']);
     expect([json.result, json.pre[0].observed.exception_type]).toEqual(['VERIFIED', 'AssertionError']);
+  });
+});
+
+it('takes the version module that installing a Python package writes, and no other ignored one', async () => {
+  const project = repository({
+    ...PYTHON_CART,
+    '.gitignore': '_version.py\nlocal.py\n',
+    'shop/__init__.py': 'from ._version import VERSION\n',
+    'cart.py': `import shop\n${PYTHON_CART['cart.py']}`,
+  });
+  write(project, { 'shop/_version.py': 'VERSION = "1.2"\n', 'shop/local.py': 'NOTE = "mine"\n' });
+  const { exit, out } = await capture(project, ['python3', '-m', 'unittest']);
+  expect([exit, readdirSync(join(out, 'repro/app/shop'))]).toEqual([5, ['__init__.py', '_version.py']]);
+});
+
+it("runs a script in pnpm's workspaces as pnpm does: those that are chosen, each after what it needs", async () => {
+  const member = (name, dependencies) => ({ name, dependencies, scripts: { build: `echo ${name} >> ../../order` } });
+  const project = folder({
+    'package.json': { private: true },
+    'pnpm-workspace.yaml': 'packages: [packages/*]\n',
+    'packages/app/package.json': member('app', { core: 'workspace:*' }),
+    'packages/core/package.json': member('core'),
+    'packages/docs/package.json': member('docs'),
+    order: 'core\napp\ndocs\ncore\napp\ndocs\n',
+    'check.js': "throw new Error('built ' + require('fs').readFileSync('order', 'utf8').split('\\n').join());\n",
+  });
+  const setup = ['rm order && pnpm -r build', 'pnpm --filter app... run build', 'pnpm -F=./packages/d* build'];
+  const { json } = await capture(
+    project,
+    ['node', 'check.js'],
+    setup.flatMap((line) => ['--setup', line]),
+  );
+  expect(json.reproduced, json.reason).toBe(true);
+});
+
+needing('docker', 'a command that needs more memory than a run has', () => {
+  it('gets it', async () => {
+    const code = 'function fill() {\n  return Buffer.alloc(1100 * 2 ** 20, 1).no.length;\n}\nfill();\n';
+    const on = ['--runner', 'docker', '--runs', '1'];
+    const { exit, out } = await capture(folder({ 'fill.js': code }), ['node', 'fill.js'], [], { on });
+    expect([exit, readJson(out, 'bundle.json').limits]).toEqual([5, { memory_mb: 4096 }]);
   });
 });

@@ -1,3 +1,4 @@
+import type { Manifest } from '../../bundle/manifest.ts';
 import type { Tree } from '../../bundle/tree.ts';
 import type { GivenFile } from '../../core/given-file.ts';
 import { quoteForShell } from '../../core/shell.ts';
@@ -34,6 +35,8 @@ export interface Capture {
   earlierTests?: Tree;
   /** `files` are an earlier commit's, so the user's run had none of what is built from them. */
   isPast?: boolean;
+  /** What the command needs beyond the defaults. */
+  limits?: Manifest['limits'];
   /** It fails in only some runs. */
   flaky?: boolean;
   /** A diff against the project's paths, or the whole project after the fix. */

@@ -125,7 +125,7 @@ export async function composeCaptured(
     ...(capture.unrelatedTests && { unrelated_tests: capture.unrelatedTests }),
     control: false,
     ...(capture.flaky && { flaky: true }),
-    limits: limitsToKeep(options),
+    limits: { ...capture.limits, ...limitsToKeep(options) },
   };
   const ledger = new Ledger();
   ledger.observe('failure', headline, { file: OUTPUT_FILE, line });

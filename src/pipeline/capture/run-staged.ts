@@ -19,7 +19,7 @@ export async function runStaged(capture: Capture, stage: Stage, options: Executi
     protected: [],
     observe: 'output',
     control: false,
-    limits: {},
+    limits: capture.limits ?? {},
   };
   const { runner: given = 'auto', signal } = options;
   const runner = await openRunner(

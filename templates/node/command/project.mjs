@@ -11,7 +11,7 @@ export function copyProject(source, links) {
   linkPackages(join(source, 'node_modules'), join(app, 'node_modules'));
   fs.mkdirSync(home);
   fs.mkdirSync(bin);
-  writeLaunchers(bin, join(source, 'harness', 'manager.mjs'));
+  writeLaunchers(bin, [join(source, 'harness', 'manager.mjs'), JSON.stringify(workspacesOf(app, links))]);
   return {
     app,
     home,
@@ -48,12 +48,19 @@ function link(target, path) {
   fs.symlinkSync(target, path);
 }
 
+/** Each has a link from the root's node_modules. */
+function workspacesOf(app, links) {
+  const own = Object.entries(links).filter(([path]) => /^node_modules\/(?!\.bin)/.test(path));
+  const folders = own.map(([path, target]) => join(app, dirname(path), target, '.'));
+  return [...new Set(folders)].filter((folder) => folder !== app && !folder.startsWith(join(app, 'node_modules')));
+}
+
 function writeLaunchers(bin, manager) {
   const npm = join(dirname(process.execPath), '../lib/node_modules/npm/bin');
-  const scripts = { npm: join(npm, 'npm-cli.js'), npx: join(npm, 'npx-cli.js'), yarn: manager, pnpm: manager };
+  const scripts = { npm: [join(npm, 'npm-cli.js')], npx: [join(npm, 'npx-cli.js')], yarn: manager, pnpm: manager };
   const quote = (word) => `'${word.replaceAll("'", `'\\''`)}'`;
-  for (const [name, script] of Object.entries(scripts)) {
-    const text = `#!/bin/sh\nexec ${quote(process.execPath)} ${quote(script)} "$@"\n`;
-    if (fs.existsSync(script)) fs.writeFileSync(join(bin, name), text, { mode: 0o755 });
+  for (const [name, words] of Object.entries(scripts)) {
+    const text = `#!/bin/sh\nexec ${[process.execPath, ...words].map(quote).join(' ')} "$@"\n`;
+    if (fs.existsSync(words[0])) fs.writeFileSync(join(bin, name), text, { mode: 0o755 });
   }
 }

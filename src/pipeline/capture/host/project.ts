@@ -18,6 +18,9 @@ import { isEarlierRun, type Place } from './place.ts';
 export const LITTER =
   /(?:^|\/)(?:\.git|\.hg|\.svn|\.DS_Store|Thumbs\.db|__pycache__|\.(?:pytest|mypy|ruff)_cache|\.[tn]ox|\.faultcase(?:-[^/]*)?)(?:\/|$)/;
 
+/** Installing a Python project writes one of these from git's tags. Git ignores it, and the package imports it. */
+const VERSION_MODULES = ['_version.py', '__version__.py', 'version.py'];
+
 export interface Project {
   files: Tree;
   links: Record<string, string>;
@@ -118,7 +121,11 @@ export async function listProject({
     }
     return found;
   };
-  return { tracked: await list(root, '--cached'), others: await list(root, '--others', '--exclude-standard') };
+  const tracked = await list(root, '--cached');
+  const packages = tracked.filter((path) => path.endsWith('/__init__.py')).map(posix.dirname);
+  const versions = packages.flatMap((folder) => VERSION_MODULES.map((name) => `${folder}/${name}`));
+  const written = versions.filter((path) => existsSync(join(root, path)));
+  return { tracked, others: [...(await list(root, '--others', '--exclude-standard')), ...written] };
 }
 
 /** With no git, the project's own .gitignore still says what is not a part of it. */

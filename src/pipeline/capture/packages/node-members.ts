@@ -90,11 +90,16 @@ export function workspaceMatcher(patterns: string[]): (folder: string) => boolea
   return (folder) => taken(`${folder}/package.json`) && !left(`${folder}/package.json`);
 }
 
+/** The target of a link at `path`. Both are given from the root. */
+export function linkTo(path: string, target: string): string {
+  return posix.relative(posix.dirname(`/${path}`), `/${target}`);
+}
+
 /** The links by which the project's packages, and their programs, find each other. */
 export function memberLinks(members: Member[]): Record<string, string> {
   const links: Record<string, string> = {};
   const link = (path: string, target: string): void => {
-    links[path] ??= posix.relative(posix.dirname(`/${path}`), `/${target}`);
+    links[path] ??= linkTo(path, target);
   };
   for (const { folder, manifest, wants } of members) {
     const { name, bin } = manifest;

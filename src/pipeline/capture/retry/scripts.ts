@@ -14,7 +14,8 @@ export const withProjectScripts: Remedy = async (tried, options) => {
   const isSame = (failure: Failure | undefined): boolean => !!failure && compareFailure(signature, failure).matches;
   const isMissed = verdict.result === 'FAILED_PRE';
   // The user's own run of an earlier commit had no ignored files either, and may have failed for that alone.
-  const isSuspect = capture.isPast && verdict.result === 'FAILED_POST' && isSame(verdict.post[0]?.observed);
+  const isUnmended = verdict.result === 'FAILED_POST' && isSame(verdict.post[0]?.observed);
+  const isSuspect = capture.isPast && (isMissed || isUnmended);
   if (stage.manifest.language !== 'node' || capture.setup?.length || !(isMissed || isSuspect)) return undefined;
 
   for (const setup of setupsOf(await membersOf(capture.files, capture.folder))) {
@@ -22,7 +23,8 @@ export const withProjectScripts: Remedy = async (tried, options) => {
     const output = await outputWith(tried, { setup }, options);
     const failures = output ? failuresShown(output, { fails_when: capture.failsWhen, expect: capture.expect }) : [];
     const isThere = failures.some(({ failure }) => isSame(failure));
-    if (failures.length === 0 || !(isThere ? isMissed : isSuspect)) continue;
+    const isNew = failures.length > 0 && failures[0]?.failure.message !== verdict.pre[0]?.observed?.message;
+    if (!(isThere ? isMissed : isSuspect && isNew)) continue;
     notice(options, `The command needs what these write, so the bundle runs them first: ${setup.join('; ')}`);
     return isThere ? { setup } : { setup, output };
   }

@@ -15,7 +15,7 @@ import {
   specifierOf,
   VENDORED,
 } from '../../../../ecosystem/node/lockfile.ts';
-import { type Member, memberLinks } from '../node-members.ts';
+import { linkTo, type Member, memberLinks } from '../node-members.ts';
 import type { Locked } from '../packages.ts';
 import { addArchives, specOf } from './archives.ts';
 import { emptyPackage, type Graph, type Installed, rangesOf, readGraph } from './graph.ts';
@@ -49,6 +49,10 @@ export async function carryInstalled(
     [LOCK]: formatJson({ name: 'repro', lockfileVersion: 3, packages }),
   });
   const links = [...holders].flatMap(([folder, holder]) => linksOf(folder, placed[0]?.children.get(holder) as Placed));
+  for (const [path, folder] of graph.ownLinks) {
+    const atRoot = path.slice(path.lastIndexOf('node_modules/'));
+    if (ownLinks[atRoot] !== linkTo(atRoot, folder)) links.push([path, linkTo(path, folder)]);
+  }
   const note = `No registry has ${someOf([...new Set(packed.map(specOf))], 10)} as installed, so those files were packed, unscrubbed.`;
   return {
     files: mergeTrees(files, vendor),
@@ -93,7 +97,7 @@ function linksOf(folder: string, holder: Placed): [path: string, target: string]
     ]);
     return [[name, location], ...programs].map(([inside, target]): [string, string] => {
       const path = `${folder}node_modules/${inside}`;
-      return [path, posix.relative(posix.dirname(`/${path}`), `/${target}`)];
+      return [path, linkTo(path, target as string)];
     });
   });
 }

@@ -43,6 +43,8 @@ export interface Graph {
   /** By folder, with the project's root first. */
   members: Map<string, Installed>;
   packages: Installed[];
+  /** Where a name leads to a folder of the project: that folder, by the link's path. Both are from the root. */
+  ownLinks: Map<string, string>;
 }
 
 export function readGraph(root: string, members: Member[]): Graph {
@@ -61,9 +63,14 @@ export function readGraph(root: string, members: Member[]): Graph {
 
   const folders = new Set(['', ...members.map(({ folder }) => folder)]);
   const own = new Map([...folders].map((folder) => [folder, emptyPackage(join(root, folder, '.'))]));
-  for (const { folder, wants } of members)
-    for (const [name, specifier] of Object.entries(wants))
-      if (!folders.has(`${localPath(folder, specifier)}/`)) need(own.get(folder) as Installed, name);
+  const ownLinks = new Map<string, string>();
+  for (const { folder, wants } of members) {
+    for (const [name, specifier] of Object.entries(wants)) {
+      const dir = locate(join(root, folder), name);
+      if (dir && isOwn(dir)) ownLinks.set(`${folder}node_modules/${name}`, pathFrom(root, dir));
+      else if (!folders.has(`${localPath(folder, specifier)}/`)) need(own.get(folder) as Installed, name);
+    }
+  }
   const follow = (): void => {
     for (const each of byDir.values()) for (const name of wantedBy(each)) if (!each.needs.has(name)) need(each, name);
   };
@@ -75,7 +82,7 @@ export function readGraph(root: string, members: Member[]): Graph {
       need(own.get('') as Installed, name);
   }
   follow();
-  return { members: own, packages: [...byDir.values()] };
+  return { members: own, packages: [...byDir.values()], ownLinks };
 }
 
 export function emptyPackage(dir?: string): Installed {
