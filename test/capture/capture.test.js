@@ -34,7 +34,7 @@ describe.concurrent('a Node project', () => {
     expect(json).toMatchObject({ result: 'VERIFIED', oracle: 'asserted', patch_target: 'customer_code' });
     expect(exit).toBe(0);
     expect([json.pre[0].tests, json.post[0].tests]).toEqual([
-      { passed: 1, failed: 1, skipped: 0 },
+      { passed: 1, failed: 1, skipped: 0, failing: ['totals'] },
       { passed: 2, failed: 0, skipped: 0 },
     ]);
     expect(contentsOf(root)).toEqual(before);
