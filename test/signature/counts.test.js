@@ -43,6 +43,8 @@ const EXPECTED = {
   'jasmine 1 2 1': 'jasmine/fail',
   'jasmine 1 0 3': 'jasmine/filtered',
   'jasmine 1 0 1': 'jasmine/hook-error',
+  'uvu 1 1 1': 'uvu/fail',
+  'uvu 1 0 1': 'uvu/pass',
   'pytest 1 0 0': 'pytest/exit',
   'pytest 3 0 2': 'pytest/pass',
   'pytest 4 2 2': 'pytest/fail pytest/verbose pytest/quiet pytest/report-all pytest/colour pytest/xdist',
@@ -265,4 +267,13 @@ test('any mixture of real lines gives whole numbers', () => {
     const { passed = 0, failed = 0, skipped = 0 } = readCounts(text) ?? {};
     expect([passed, failed, skipped].every((count) => Number.isInteger(count) && count >= 0)).toBe(true);
   });
+});
+
+test('an older jest, which puts no space in a time, names the same tests', () => {
+  const timed = (time) => output('jest/verbose').replace(/([✓✕] .*?)(?: \(\d+ ms\))?$/gm, `$1 (${time})`);
+  expect(readCounts(timed('3ms')).names).toEqual(readCounts(output('jest/verbose')).names);
+});
+
+test('uvu names a failed test with its suite', () => {
+  expect(readCounts(output('uvu/fail')).names.failed).toEqual(['cart > rounds']);
 });

@@ -18,6 +18,7 @@ import { ruff } from './tools/ruff.ts';
 import { tap } from './tools/tap.ts';
 import { tsc } from './tools/tsc.ts';
 import { unittest } from './tools/unittest.ts';
+import { uvu } from './tools/uvu.ts';
 import { vitest } from './tools/vitest.ts';
 
 export const TOOLS: Tool[] = [
@@ -29,6 +30,7 @@ export const TOOLS: Tool[] = [
   nodeTest,
   ava,
   jasmine,
+  uvu,
   pytest,
   unittest,
   go,

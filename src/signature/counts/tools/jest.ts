@@ -19,7 +19,7 @@ export const jest: Tool = {
         notes.summary(totals);
         totals = undefined;
       }
-      const heading = /^(?:PASS|FAIL| PASS | FAIL ) (\S.*?\.\w+)(?: \([\d.]+ m?s.*\))?$/.exec(line);
+      const heading = /^(?:PASS|FAIL| PASS | FAIL ) (\S.*?\.\w+)(?: \([\d.]+ ?m?s.*\))?$/.exec(line);
       if (heading && !line.includes(' > ')) {
         file = heading[1] as string;
         listing = true;
@@ -36,7 +36,7 @@ export const jest: Tool = {
       if (failure && failure !== 'Console')
         return notes.name('failed', `${file} > ${failure.replaceAll(' › ', ' > ')}`);
       if (listing && line.startsWith('  ')) {
-        const test = /^ +([✓√✕×]|○ skipped|✎ todo) (.+?)(?: \([\d.]+ m?s\))?$/.exec(line);
+        const test = /^ +([✓√✕×]|○ skipped|✎ todo) (.+?)(?: \([\d.]+ ?m?s\))?$/.exec(line);
         if (!test) return outline.open(indentOf(line), line.trim());
         const name = outline.nameOf(indentOf(line), test[2] as string);
         return notes.name(MARKS[test[1] as string] ?? 'skipped', `${file} > ${name}`);
