@@ -1,8 +1,9 @@
+import { execFileSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { faultcase, run } from '../support/cli.js';
-import { editJson, folder, freshPath, readJson, write } from '../support/files.js';
+import { editJson, folder, freshPath, PROJECT, readJson, write } from '../support/files.js';
 import { repository } from '../support/git.js';
 import { LOCAL, needing } from '../support/runners.js';
 import { CART, CART_FIX, capture, PYTHON_CART, patchOf, quick, verdictOn } from './support.js';
@@ -126,4 +127,13 @@ needing('docker', 'a command that needs more memory than a run has', () => {
     const { exit, out } = await capture(folder({ 'fill.js': code }), ['node', 'fill.js'], [], { on });
     expect([exit, readJson(out, 'bundle.json').limits]).toEqual([5, { memory_mb: 4096 }]);
   });
+});
+
+it('starts its stand-in for uv, though an installed package has a program of that name', () => {
+  const libraries = folder({ 'bin/uv': '#!/bin/sh\nexit 9\n' });
+  const venv = freshPath();
+  const code = `import sys, pathlib, environment
+environment.make_environment(*map(pathlib.Path, sys.argv[1:]), [])`;
+  execFileSync('python3', ['-B', '-c', code, venv, libraries, '.'], { cwd: join(PROJECT, 'templates/python/command') });
+  expect(execFileSync(join(venv, 'bin/uv'), ['run', 'echo', 'ran'], { encoding: 'utf8' })).toBe('ran\n');
 });

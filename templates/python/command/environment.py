@@ -34,6 +34,9 @@ def make_environment(folder: Path, libraries: Path, app: Path, installed: Sequen
         (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {each['name']}\nVersion: {each['version']}\n")
         (info / "entry_points.txt").write_text(each.get("entry_points", ""), encoding="utf-8")
 
+    # First, since a locked package may bring the real one, which would go to the network.
+    for name in MANAGERS:
+        write_program(folder / "bin" / name, f"#!/bin/sh\n{MANAGER}")
     python = folder / "bin" / "python"
     for distribution in distributions(path=[str(libraries), str(packages)]):
         for point in distribution.entry_points:
@@ -43,8 +46,6 @@ def make_environment(folder: Path, libraries: Path, app: Path, installed: Sequen
     # Some wheels bring a compiled program.
     for program in libraries.glob("bin/*"):
         write_program(folder / "bin" / program.name, f'#!/bin/sh\nexec {shlex.quote(str(program))} "$@"\n')
-    for name in MANAGERS:
-        write_program(folder / "bin" / name, f"#!/bin/sh\n{MANAGER}")
     write_program(folder / "bin" / "python{}.{}".format(*sys.version_info), f'#!/bin/sh\nexec "{python}" "$@"\n')
     return packages
 
