@@ -144,3 +144,21 @@ it("overrides a peer's range only for a package that has no copy of its own", as
   const files = treeOf({ 'package-lock.json': JSON.stringify({ lockfileVersion: 3, packages }) });
   expect((await versionsOf(files, '')).peers).toEqual({ forced: { view: '1.0.0' } });
 });
+
+it('keeps two copies of one release apart where their files differ', async () => {
+  const copy = (at, name, code, dependencies) => ({
+    [`${at}/package.json`]: { name, version: '1.0.0', dependencies },
+    [`${at}/index.js`]: code,
+  });
+  const project = folder({
+    'package.json': { dependencies: { 'made-up-inner': '1.0.0', 'made-up-outer': '1.0.0' } },
+    ...copy('node_modules/made-up-inner', 'made-up-inner', 'exports.is = "patched";'),
+    ...copy('node_modules/made-up-outer', 'made-up-outer', 'exports.is = require("made-up-inner").is;', {
+      'made-up-inner': '1.0.0',
+    }),
+    ...copy('node_modules/made-up-outer/node_modules/made-up-inner', 'made-up-inner', 'exports.is = "plain";'),
+    'main.js': "throw new Error(require('made-up-inner').is + ' and ' + require('made-up-outer').is);\n",
+  });
+  const { json } = await capture(project, ['node', 'main.js']);
+  expect([json.reproduced, json.pre[0].observed.message]).toEqual([true, 'patched and plain']);
+});

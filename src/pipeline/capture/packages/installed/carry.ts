@@ -39,9 +39,12 @@ export async function carryInstalled(
   const vendor = new Map<string, TreeFile>();
   for (const each of placed.slice(1).sort((a, b) => (a.location < b.location ? -1 : 1))) {
     const { manifest, archive } = each.installed as Required<Installed>;
-    const filename = archiveName({ name: manifest.name, entry: { version: manifest.version } });
-    if (!vendor.has(`vendor/${filename}`)) vendor.set(`vendor/${filename}`, archive);
-    const integrity = await integrityOf(vendor.get(`vendor/${filename}`) as TreeFile);
+    const usual = archiveName({ name: manifest.name, entry: { version: manifest.version } });
+    // Of two copies of one release, only one may be patched.
+    const isTaken = (vendor.get(`vendor/${usual}`) ?? archive).sha256 !== archive.sha256;
+    const filename = isTaken ? usual.replace(/\.tgz$/, `-${archive.sha256.slice(0, 12)}.tgz`) : usual;
+    vendor.set(`vendor/${filename}`, archive);
+    const integrity = await integrityOf(archive);
     packages[each.location] = { ...entryOf(each), resolved: VENDORED + filename, integrity };
   }
   const files = treeOf({
