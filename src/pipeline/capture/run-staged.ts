@@ -4,6 +4,8 @@ import { mergeTrees, underFolder } from '../../bundle/tree.ts';
 import type { ExecutionOptions } from '../../core/options.ts';
 import { openRunner } from '../../runner/open.ts';
 import type { RunRecord } from '../../runner/runner.ts';
+import type { CommandOutput } from '../../signature/command/criteria.ts';
+import { inApp } from '../../trials/command-runs.ts';
 import { limitsFor } from '../../trials/scenario-runs.ts';
 import type { Capture } from './capture.ts';
 import type { Stage } from './compose.ts';
@@ -33,4 +35,14 @@ export async function runStaged(capture: Capture, stage: Stage, options: Executi
   } finally {
     await runner.close();
   }
+}
+
+/** What such a run printed. Undefined where a limit stopped it. */
+export async function stagedOutput(
+  capture: Capture,
+  stage: Stage,
+  options: ExecutionOptions,
+): Promise<CommandOutput | undefined> {
+  const { exit, stdout, stderr } = await runStaged(capture, stage, options);
+  return exit === null ? undefined : { exit, stdout: inApp(stdout), stderr: inApp(stderr) };
 }

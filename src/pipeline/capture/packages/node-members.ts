@@ -90,6 +90,17 @@ export function workspaceMatcher(patterns: string[]): (folder: string) => boolea
   return (folder) => taken(`${folder}/package.json`) && !left(`${folder}/package.json`);
 }
 
+/** The files of a package's programs, by their names. */
+export function programsOf({
+  name,
+  bin,
+}: {
+  name: string;
+  bin: string | Record<string, string>;
+}): Record<string, string> {
+  return typeof bin === 'string' ? { [posix.basename(name)]: bin } : bin;
+}
+
 /** The target of a link at `path`. Both are given from the root. */
 export function linkTo(path: string, target: string): string {
   return posix.relative(posix.dirname(`/${path}`), `/${target}`);
@@ -109,7 +120,7 @@ export function memberLinks(members: Member[]): Record<string, string> {
     }
     if (!name || folder === '') continue;
     link(`node_modules/${name}`, folder);
-    for (const [program, path] of Object.entries(typeof bin === 'string' ? { [posix.basename(name)]: bin } : bin))
+    for (const [program, path] of Object.entries(programsOf({ name, bin })))
       link(`node_modules/.bin/${program}`, folder + path);
   }
   return links;

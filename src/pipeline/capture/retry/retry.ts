@@ -5,10 +5,9 @@ import { ContentError } from '../../../core/errors.ts';
 import type { ExecutionOptions } from '../../../core/options.ts';
 import type { CommandOutput } from '../../../signature/command/criteria.ts';
 import type { Signature } from '../../../signature/failure.ts';
-import { inApp } from '../../../trials/command-runs.ts';
 import type { Capture } from '../capture.ts';
 import type { Stage } from '../compose.ts';
-import { runStaged } from '../run-staged.ts';
+import { stagedOutput } from '../run-staged.ts';
 
 /** One try, with the capture and the project after its fix as they are in the bundle. */
 export interface Tried {
@@ -28,10 +27,7 @@ export async function outputWith(
   changes: Partial<Capture>,
   options: ExecutionOptions,
 ): Promise<CommandOutput | undefined> {
-  const run = await runStaged({ ...capture, ...changes }, stage, options).catch((error) => {
+  return stagedOutput({ ...capture, ...changes }, stage, options).catch((error): undefined => {
     if (!(error instanceof ContentError)) throw error;
   });
-  return run && run.exit !== null
-    ? { exit: run.exit, stdout: inApp(run.stdout), stderr: inApp(run.stderr) }
-    : undefined;
 }

@@ -1,12 +1,11 @@
 import { type ExecutionOptions, step } from '../../../core/options.ts';
 import type { CommandOutput } from '../../../signature/command/criteria.ts';
 import { linesIn } from '../../../signature/command/failures.ts';
-import { inApp } from '../../../trials/command-runs.ts';
 import type { Capture } from '../../capture/capture.ts';
 import { stageOf } from '../../capture/compose.ts';
 import { conceal } from '../../capture/conceal.ts';
 import { packagesFor } from '../../capture/language.ts';
-import { runStaged } from '../../capture/run-staged.ts';
+import { stagedOutput } from '../../capture/run-staged.ts';
 import { CUT } from '../read/shell/views.ts';
 
 /** Runs a command whose output the transcript does not hold whole, through a runner. Undefined where a limit stopped it. */
@@ -15,8 +14,7 @@ export async function observe(given: Capture, options: ExecutionOptions): Promis
   const { capture } = await conceal(given, undefined, packages, options.scrub);
   const stage = await stageOf(capture, given.files, packages, options);
   step(options, 'Running the command, whose whole output is not in the transcript');
-  const { exit, stdout, stderr } = await runStaged(capture, stage, options);
-  return exit === null ? undefined : { exit, stdout: inApp(stdout), stderr: inApp(stderr) };
+  return stagedOutput(capture, stage, options);
 }
 
 /** Whether our own run printed what a part of the agent's output shows. Times and the runtime's own frames differ. */

@@ -1,5 +1,4 @@
 // The installed packages as a lock, whose every edge leads to the copy that the user's run had.
-import { posix } from 'node:path';
 import semver from 'semver';
 import { mergeTrees, type TreeFile, treeOf } from '../../../../bundle/tree.ts';
 import { formatJson } from '../../../../core/json.ts';
@@ -15,7 +14,7 @@ import {
   specifierOf,
   VENDORED,
 } from '../../../../ecosystem/node/lockfile.ts';
-import { linkTo, type Member, memberLinks } from '../node-members.ts';
+import { linkTo, type Member, memberLinks, programsOf } from '../node-members.ts';
 import type { Locked } from '../packages.ts';
 import { addArchives, specOf } from './archives.ts';
 import { emptyPackage, type Graph, type Installed, rangesOf, readGraph } from './graph.ts';
@@ -94,7 +93,7 @@ function linksOf(folder: string, holder: Placed): [path: string, target: string]
   return [...holder.installed.needs.keys()].flatMap((name) => {
     const { location, installed } = seenFrom(holder, name) as Placed;
     if (location === `node_modules/${name}`) return [];
-    const programs = Object.entries(programsOf(installed)).map(([each, path]) => [
+    const programs = Object.entries(programsOf(installed.manifest)).map(([each, path]) => [
       `.bin/${each}`,
       `${location}/${path}`,
     ]);
@@ -107,7 +106,7 @@ function linksOf(folder: string, holder: Placed): [path: string, target: string]
 
 function entryOf({ installed, location }: Placed): LockEntry {
   const { name, version, os, cpu } = installed.manifest;
-  const bin = programsOf(installed);
+  const bin = programsOf(installed.manifest);
   return {
     ...(!location.endsWith(`node_modules/${name}`) && { name }),
     version,
@@ -129,8 +128,4 @@ function edgesOf(from: Installed): Pick<LockEntry, 'dependencies' | 'optionalDep
     edges[kind][name] = holds ? range : specifierOf(name, manifest);
   }
   return edges;
-}
-
-function programsOf({ manifest: { name, bin } }: Installed): Record<string, string> {
-  return typeof bin === 'string' ? { [posix.basename(name)]: bin } : bin;
 }
