@@ -1,6 +1,6 @@
 // Top to bottom. A layer may import only those below it.
 const layers =
-  'cli|mcp report pack suite investigate pipeline scrub verify trials runner ecosystem bundle signature core'.split(
+  'cli|mcp doctor report pack suite investigate pipeline scrub verify trials runner ecosystem bundle signature core'.split(
     ' ',
   );
 // First to last. A stage knows only those before it.

@@ -1,6 +1,7 @@
 // Keeps one comment on a pull request up to date. The gate's result does not depend on it.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { fetchThroughProxy } from '../dist/core/fetch.js';
 
 const { REPORTS, PULL_REQUEST, COMMENT_KEY, TOKEN, GITHUB_API_URL, GITHUB_REPOSITORY } = process.env;
 const LONGEST = 60_000;
@@ -47,7 +48,7 @@ async function findOwn() {
 }
 
 async function api(method, path, body) {
-  const response = await fetch(GITHUB_API_URL + path, {
+  const response = await fetchThroughProxy(GITHUB_API_URL + path, {
     method,
     headers: {
       authorization: `Bearer ${TOKEN}`,

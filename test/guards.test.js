@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
+import { allTricks, checkTrick } from '../src/doctor/guards/check.ts';
+import { makeSubjects } from '../src/doctor/guards/subjects.ts';
 import { node } from '../src/ecosystem/node/node.ts';
-import { allTricks, checkTrick } from '../src/investigate/guards/check.ts';
-import { makeSubjects } from '../src/investigate/guards/subjects.ts';
 import { chooseBaseImage } from '../src/pipeline/ticket/draft/base-image.ts';
 import { LOCAL, needing, nodeVersionFor } from './support/runners.js';
 

@@ -1,11 +1,12 @@
 import { mkdtemp, readFile, rmdir } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { step } from '../core/options.ts';
+import { isInfrastructure } from '../core/errors.ts';
+import { type ExecutionOptions, type RunnerName, step } from '../core/options.ts';
 import { packagePath } from '../core/paths.ts';
 import { excerpt } from '../core/text.ts';
 import { runPipeline } from '../pipeline/run.ts';
-import { diagnoseRunners } from '../runner/diagnose.ts';
+import { openRunner } from '../runner/open.ts';
 import type { Action } from './command.ts';
 import { respondToRun } from './run.ts';
 
@@ -15,9 +16,7 @@ export const action: Action = async ({ flags, options }) => {
     options,
     `A customer writes: ${excerpt(await readFile(join(input, 'customer_ticket.md'), 'utf8')).replace(/^Subject: /, '')}`,
   );
-  // The demo's code is ours, so it alone may run without isolation.
-  const isolated = (await diagnoseRunners(options.signal)).some(({ name, works }) => works && name !== 'host');
-  const runner = options.runner ?? (isolated ? 'auto' : 'host');
+  const runner = options.runner ?? (await anyRunner(options));
   const out = typeof flags.out === 'string' ? flags.out : await mkdtemp(join(tmpdir(), 'faultcase-demo-'));
   try {
     return respondToRun(
@@ -29,3 +28,14 @@ export const action: Action = async ({ flags, options }) => {
     throw error;
   }
 };
+
+/** The demo's code is ours, so it alone may run without isolation. */
+async function anyRunner({ signal }: ExecutionOptions): Promise<RunnerName> {
+  try {
+    await (await openRunner('auto', { signal })).close();
+    return 'auto';
+  } catch (error) {
+    if (!isInfrastructure(error)) throw error;
+    return 'host';
+  }
+}

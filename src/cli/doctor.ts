@@ -1,12 +1,12 @@
 import type { ExecutionOptions } from '../core/options.ts';
-import { renderGuards, scoreGuards } from '../report/guards-text.ts';
+import { renderGuards, scoreGuards } from '../doctor/guards/text.ts';
+import { diagnoseRunners } from '../doctor/runners.ts';
 import { plain } from '../report/terminal.ts';
-import { diagnoseRunners } from '../runner/diagnose.ts';
 import type { Action, Response } from './command.ts';
 
 export const action: Action = async ({ flags, options }) => {
   if (flags.guards) return scoreTheGuards(options);
-  const runners = await diagnoseRunners(options.signal);
+  const runners = await diagnoseRunners(options);
   const usable = runners.some(({ name, works }) => works && name !== 'host');
   const error = { kind: 'infrastructure', message: 'Neither Docker nor the sandbox works here.' };
   return {
@@ -23,7 +23,7 @@ export const action: Action = async ({ flags, options }) => {
 };
 
 async function scoreTheGuards(options: ExecutionOptions): Promise<Response> {
-  const { runner, cases } = await (await import('../investigate/guards/check.ts')).checkGuards(options);
+  const { runner, cases } = await (await import('../doctor/guards/check.ts')).checkGuards(options);
   return {
     exit: cases.every(({ ok }) => ok) ? 0 : 1,
     json: { runner, score: scoreGuards(cases), cases },

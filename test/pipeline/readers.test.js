@@ -221,10 +221,7 @@ it('masks what differs between runs, or would tomorrow, and keeps the rest', () 
 
 describe('the base image', () => {
   const DIGEST = `sha256:${'f'.repeat(64)}`;
-  const knowing =
-    (...tags) =>
-    async (tag) =>
-      tags.includes(tag) ? DIGEST : undefined;
+  const knowing = (...tags) => ({ find: async (tag) => (tags.includes(tag) ? DIGEST : undefined) });
 
   it.each([
     ['20.11.1', undefined, ['node:20.11.1-slim', 'node:20-slim'], `node:20.11.1-slim@${DIGEST}`, '20.11.1'],

@@ -3,10 +3,10 @@ import { chmodSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { findInterpreter } from '../../src/ecosystem/python/interpreters.ts';
-import { diagnoseRunners } from '../../src/runner/diagnose.ts';
 import { bubblewrap } from '../../src/runner/local/bubblewrap.ts';
 import { findIsolation } from '../../src/runner/local/sandbox.ts';
 import { unshare } from '../../src/runner/local/unshare.ts';
+import { openRunner } from '../../src/runner/open.ts';
 
 export default async function setup({ provide }) {
   const root = mkdtempSync(join(tmpdir(), 'faultcase-test-'));
@@ -16,7 +16,12 @@ export default async function setup({ provide }) {
     if (/^(FAULTCASE|ANTHROPIC|CLAUDE|GITHUB|CI)_/.test(name)) delete process.env[name];
   process.env.FAULTCASE_CACHE_DIR = join(root, 'cache');
 
-  const works = Object.fromEntries((await diagnoseRunners()).map((runner) => [runner.name, runner.works]));
+  const works = {};
+  for (const name of ['docker', 'sandbox', 'host']) {
+    const runner = await openRunner(name, {}).catch(() => undefined);
+    works[name] = runner !== undefined;
+    await runner?.close();
+  }
   for (const isolation of [bubblewrap, unshare]) {
     works[isolation.name] = await findIsolation(undefined, [isolation]).then(Boolean, () => false);
   }

@@ -20,12 +20,13 @@ export async function loadImage(docker, tag, architecture, files) {
     architecture,
     os: 'linux',
     config: {},
+    history: [{ created: '2026-01-01T00:00:00Z' }],
     rootfs: { type: 'layers', diff_ids: [`sha256:${sha256(layer)}`] },
   };
   const archive = await layerOf({
     'layer.tar': layer,
     'config.json': JSON.stringify(config),
-    'manifest.json': JSON.stringify([{ Config: 'config.json', RepoTags: [tag], Layers: ['layer.tar'] }]),
+    'manifest.json': JSON.stringify([{ Config: 'config.json', RepoTags: tag && [tag], Layers: ['layer.tar'] }]),
   });
   await buffer(await docker.loadImage(archive));
 }

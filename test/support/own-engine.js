@@ -12,13 +12,13 @@ export const canStartEngine =
 
 /**
  * An engine that a test may fill or kill. Its disk is 96 MB of memory, and it is process 1 of namespaces of
- * its own, so that whatever it started goes with it. It has no network. An `empty` one has no image either.
+ * its own, so that whatever it started goes with it. It has only a loopback. An `empty` one has no image either.
  */
 export async function startOwnEngine({ empty = false, megabytes = 96 } = {}) {
   const state = folder({ 'daemon.json': '{}' });
   const socketPath = join(state, 'docker.sock');
   const group = `faultcase-test-${process.pid}-${basename(state)}`;
-  const script = `mount -t tmpfs tmpfs /run; mkdir /run/disk; mount -t tmpfs -o size=${megabytes}m tmpfs /run/disk
+  const script = `ip link set lo up; mount -t tmpfs tmpfs /run; mkdir /run/disk; mount -t tmpfs -o size=${megabytes}m tmpfs /run/disk
     exec dockerd --config-file=daemon.json --host=unix://${socketPath} --data-root=/run/disk/data \
       --storage-driver=vfs --bridge=none --iptables=false --exec-opt native.cgroupdriver=cgroupfs --cgroup-parent=/${group}`;
   const namespaces = ['--net', '--mount', '--pid', '--mount-proc', '--kill-child'];

@@ -5,7 +5,7 @@ export default class SkipReporter {
     const having = (state) => tests.filter((test) => test.result().state === state);
     const skipped = having('skipped');
     const containers = skipped.filter((test) => test.fullName.includes('[docker]')).length;
-    const others = skipped.filter((test) => /\[(?!docker)\w+\]/.test(test.fullName)).length;
+    const others = skipped.filter((test) => /\[(?!docker)[\w ]+\]/.test(test.fullName)).length;
     if (containers > 0) console.log(`Skipped ${containers} container tests, which need a Docker engine.`);
     if (others > 0)
       console.log(`Skipped ${others} tests that need what their [label] names. See \`faultcase doctor\`.`);

@@ -18,7 +18,7 @@ let pinned;
 export function baseFor(runner) {
   if (runner !== 'docker') return ABSENT_BASE;
   const tag = `node:${nodeVersionFor(runner)}-slim`;
-  pinned ??= withDigestLookUp({}, async (lookUp) => `${tag}@${await lookUp(tag)}`);
+  pinned ??= withDigestLookUp({}, async (digests) => `${tag}@${await digests.find(tag)}`);
   return pinned;
 }
 

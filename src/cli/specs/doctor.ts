@@ -3,12 +3,12 @@ import { OFFLINE, runner } from './flags.ts';
 
 export const doctor: CommandSpec = {
   name: 'doctor',
-  summary: 'Say which runners work, and how to mend the others',
+  summary: 'Run a small bundle on each runner, and say how to mend those that fail',
   arguments: [],
   flags: [
     ['--guards', 'run every known cheat against the verifier, and print the score'],
     runner('auto; for --guards'),
-    ['--base-image <image>', 'for --guards, build on this image (default: the official one of Node)'],
+    ['--base-image <image>', 'build on this image (default: the official one of Node)'],
     ['--jobs <n>', 'for --guards, cheats at once (default: one more than the cores, at most 4)'],
     OFFLINE,
   ],

@@ -3,7 +3,7 @@ import { isPinned } from '../../bundle/dockerfile.ts';
 import { type Tree, treeOf } from '../../bundle/tree.ts';
 import type { ExecutionOptions } from '../../core/options.ts';
 import { quoteForShell } from '../../core/shell.ts';
-import { withDigestLookUp } from '../../runner/digests.ts';
+import { type Digests, withDigestLookUp } from '../../runner/digests.ts';
 import { APP_ROOT } from '../../signature/command/failures.ts';
 import { noDigest } from '../ticket/draft/base-image.ts';
 import { type Capture, commandLine } from './capture.ts';
@@ -11,8 +11,7 @@ import { type Capture, commandLine } from './capture.ts';
 /** `repro/` less `app/`, for a language of which we know nothing but the user's image. It needs only a shell. */
 export async function otherImage(capture: Capture, image: string, options: ExecutionOptions): Promise<Tree> {
   const { command, folder = '', env = {}, links = {}, setup = [] } = capture;
-  const digest = isPinned(image) ? undefined : await withDigestLookUp(options, (lookUp) => lookUp(image));
-  if (!digest && !isPinned(image)) throw noDigest(image);
+  const pinned = isPinned(image) ? image : await withDigestLookUp(options, (digests) => pin(image, digests));
   const enter = [
     `cd ${quoteForShell(posix.join(APP_ROOT, folder))} || exit 125`,
     ...Object.entries(env).map(([name, value]) => `export ${name}=${quoteForShell(value)}`),
@@ -24,7 +23,7 @@ export async function otherImage(capture: Capture, image: string, options: Execu
   return treeOf({
     Dockerfile: lines(
       '# Builds with `docker build --network none`.',
-      `FROM ${digest ? `${image}@${digest}` : image}`,
+      `FROM ${pinned}`,
       'USER 0',
       'COPY . /repro/',
       `RUN sh -e /repro/setup.sh && chown -R 1000:1000 ${APP_ROOT}`,
@@ -45,6 +44,12 @@ export async function otherImage(capture: Capture, image: string, options: Execu
       commandLine(command),
     ),
   });
+}
+
+async function pin(image: string, digests: Digests): Promise<string> {
+  const digest = await digests.find(image);
+  if (!digest) throw noDigest(image, digests);
+  return `${image}@${digest}`;
 }
 
 function lines(...all: string[]): string {

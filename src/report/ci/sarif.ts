@@ -4,6 +4,8 @@ import { packageVersion } from '../../core/paths.ts';
 import { visible } from '../terminal.ts';
 import { type Check, linesOf, type Summary } from './summary.ts';
 
+const NO_FILE = 'no file in this repository';
+
 /** SARIF 2.1.0. A failure is a result. What decided nothing is a notification of a run that did not succeed. */
 export function renderSarif({ command, exit, checks }: Summary): string {
   const [failed, errors] = ['failed', 'error'].map((wanted) => checks.filter(({ status }) => status === wanted)) as [
@@ -31,7 +33,8 @@ export function renderSarif({ command, exit, checks }: Summary): string {
       ruleIndex: rules.indexOf(check.rule),
       level: check.isTolerated ? 'warning' : 'error',
       message: messageOf(check),
-      locations: check.file ? [locationOf(check.file)] : [],
+      // GitHub rejects a whole file for one result that has no location.
+      locations: [locationOf(check.file || NO_FILE)],
       partialFingerprints: { 'faultcase/v1': sha256(`${command}\n${check.name}`) },
     })),
   };

@@ -10,6 +10,7 @@ import { obtainImage } from './carried.ts';
 import { runContainer } from './container.ts';
 import type { Engine } from './engine.ts';
 import { platformOf } from './images.ts';
+import { holdImage } from './kept-images.ts';
 
 export interface Base {
   reference: string;
@@ -27,7 +28,7 @@ export async function ensureBases(engine: Engine, dockerfile: string, options: E
   const bases: Base[] = [];
   for (const reference of externalImages(dockerfile)) {
     const platform = platformNamed(dockerfile, reference) ?? options.platform;
-    const { image, carried } = await obtainImage(engine, reference, { ...options, platform });
+    const { image, name, carried } = await obtainImage(engine, reference, { ...options, platform });
     // With no emulator, a foreign container starts and exits 1, just as a failing scenario does.
     if (!samePlatform(platformOf(image), engine.platform) && (await shellProblem(engine, image.Id, options.signal))) {
       throw infrastructureError(
@@ -35,9 +36,10 @@ export async function ensureBases(engine: Engine, dockerfile: string, options: E
         `Use --platform ${engine.platform}, name another image with --base-image, or give the engine an emulator.`,
       );
     }
+    await holdImage(engine, image);
     const standIn = carried && !carried.proven ? localTag(carried.entry) : undefined;
     const joinsIn = Object.keys({ ...image.Config?.OnBuild, ...image.Config?.Volumes }).length > 0;
-    bases.push({ reference, id: image.Id, from: carried ? image.Id : reference, standIn, joinsIn });
+    bases.push({ reference, id: image.Id, from: name, standIn, joinsIn });
   }
   return bases;
 }

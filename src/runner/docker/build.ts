@@ -13,7 +13,8 @@ import { removeImage, temporaryTag } from './sweep.ts';
 const BUILD_MS = 15 * 60_000;
 const MOST_STAGES = 20;
 const BUILD_MEMORY = 2048 * MB;
-const LOST_LAYER = /sha256:[0-9a-f]{64}|no such image|layer does not exist/i;
+const NO_SPACE = /no space left|quota exceeded/i;
+const LOST_LAYER = /sha256:[0-9a-f]{64}|no such image|layer does not exist|(image|layer) not known/i;
 
 export interface BuildRequest {
   context: Tree;
@@ -36,8 +37,13 @@ export async function buildImage(engine: Engine, request: BuildRequest, options:
   if (second.imageId && !second.error) return second.imageId;
   const broken = second.broken ?? first.broken;
   if (broken) throw broken;
-  const log = lastLines(second.log.replace(/^( ---> |Removing intermediate).*\n/gm, ''), 8);
-  throw new ContentError(`repro/Dockerfile: does not build: ${second.error}${log && `\n${log}`}`);
+  throw new ContentError(`repro/Dockerfile: does not build: ${accountOf(second)}`);
+}
+
+/** Podman's error names only the step, and the reason is in the log. */
+function accountOf({ error = '', log }: Outcome): string {
+  const printed = log.replace(/^( ---> |--> |Removing intermediate).*\n/gm, '');
+  return `${error.trim()}\n${lastLines(printed, 8)}`.trim();
 }
 
 interface Attempt extends Outcome {
@@ -53,6 +59,7 @@ async function attempt(
 ): Promise<Attempt> {
   let begun = false;
   const stages: string[] = [];
+  const memory = (await engine.limitsMemory(signal)) ? BUILD_MEMORY : undefined;
   const build = async (abortSignal: AbortSignal): Promise<Outcome> => {
     const networkmode = request.network ? undefined : 'none';
     const settings = {
@@ -61,7 +68,7 @@ async function attempt(
       platform,
       nocache,
       forcerm: true,
-      memory: BUILD_MEMORY,
+      memory,
       abortSignal,
     };
     const given = Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
@@ -89,8 +96,8 @@ async function attempt(
 
 /** Keeps the newest layer of each stage in `stages`. */
 function followStages(stages: string[], text: string): void {
-  if (/^Step \d+\/\d+ : FROM /i.test(text)) stages.push('');
-  const layer = /^ ---> ([0-9a-f]{12})$/m.exec(text)?.[1];
+  if (/^(\[\d+\/\d+\] )?Step \d+\/\d+ ?: FROM /i.test(text)) stages.push('');
+  const layer = /^(?: -)?--> ([0-9a-f]{12})$/m.exec(text)?.[1];
   if (layer) stages.splice(-1, 1, layer);
 }
 
@@ -108,22 +115,21 @@ async function proveEngineBuilds(
   );
   for (let i = 0; i < megabytes; i++) trial.set(`filler-${i}`, filler);
   const tag = temporaryTag();
-  const { error, broken } = await attempt(engine, { context: trial, tag, base }, options, true);
+  const outcome = await attempt(engine, { context: trial, tag, base }, options, true);
   await removeImage(engine, tag);
+  if (outcome.broken) throw outcome.broken;
+  const account = accountOf(outcome);
   // A base with no shell cannot run the last step, and has shown enough by reaching it.
-  if (error === undefined || (!broken && isAbsentCommand(error))) return;
-  throw (
-    broken ??
-    infrastructureError(
-      `Docker cannot build even a trivial image: ${error}`,
-      'Check its free space with `docker system df`.',
-    )
-  );
+  if (outcome.error === undefined || isAbsentCommand(account)) return;
+  const hint = NO_SPACE.test(account)
+    ? 'Free some of its disk. `docker system df` says what fills it.'
+    : 'Check the engine with a `docker build` of your own. The bundle was not judged.';
+  throw infrastructureError(`Docker cannot build even a trivial image: ${account}`, hint);
 }
 
 /** The engine's own words for an image whose command or user does not exist. */
 export function isBadCommand(message: string): boolean {
-  return /exec: \\?".*(not found|no such file|permission denied|is a directory)|unable to find (user|group)|no command specified/i.test(
+  return /exec: \\?".*(not found|no such file|permission denied|is a directory)|unable to find (user|group)|unknown user error|no command specified/i.test(
     message,
   );
 }

@@ -7,11 +7,11 @@ import { infrastructureError, isInfrastructure } from '../../core/errors.ts';
 import { type ExecutionOptions, step } from '../../core/options.ts';
 import { samePlatform } from '../platform.ts';
 import type { Engine } from './engine.ts';
-import { ensureImage, inspectImage, platformOf, TRANSFER_MS } from './images.ts';
+import { inspectImage, TRANSFER_MS } from './images.ts';
+import { ensureImage, type Present } from './platforms.ts';
 import { readProgress } from './progress.ts';
 
-export interface Obtained {
-  image: Docker.ImageInspectInfo;
+export interface Obtained extends Present {
   /** Where it came out of an archive. The engine then does not know it by its pinned name. */
   carried?: CarriedImage;
 }
@@ -21,19 +21,24 @@ const loaded = new Map<string, Promise<string>>();
 
 /** The engine's own copy of a pinned image; else the one that came with the bundle; else a pull. */
 export async function obtainImage(engine: Engine, reference: string, options: ExecutionOptions): Promise<Obtained> {
-  const { platform, signal, unpacked } = options;
-  const own = unpacked && (await inspectImage(engine, reference, signal));
-  if (own && (!platform || samePlatform(platform, platformOf(own)))) return { image: own };
+  const { platform, unpacked } = options;
+  const own = unpacked && (await ensureImage(engine, reference, { ...options, offline: true }).catch(unlessLacking));
+  if (own) return own;
   const carried = await carriedImage(unpacked?.root, reference);
   if (!carried || !samePlatform(carried.platform, platform ?? engine.platform)) {
     try {
-      return { image: await ensureImage(engine, reference, options) };
+      return await ensureImage(engine, reference, options);
     } catch (error) {
       // With no registry, an emulator may still run an image for another processor.
       if (!carried || platform || !isInfrastructure(error)) throw error;
     }
   }
-  return { image: await loadOnce(engine, carried, options), carried };
+  const image = await loadOnce(engine, carried, options);
+  return { image, name: image.Id, carried };
+}
+
+function unlessLacking(error: unknown): undefined {
+  if (!isInfrastructure(error)) throw error;
 }
 
 async function loadOnce(

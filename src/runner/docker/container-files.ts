@@ -8,7 +8,7 @@ import { extract, pack } from 'tar-stream';
 import { infrastructureError, messageOf } from '../../core/errors.ts';
 import { readUpTo } from '../output.ts';
 import { RESULT_BYTES, SPARE_BYTES } from '../runner.ts';
-import type { Engine } from './engine.ts';
+import { type Engine, hasEnded } from './engine.ts';
 
 // The scenario chooses what is at a path, so a link that leads nowhere is its own doing. A bare 404 is not
 // enough: it also means "no such container", and a proxy may send one.
@@ -47,9 +47,11 @@ export async function readFiles(
       const { name, type, size = 0 } = entry.header;
       const path = posix.join(folder, '..', name).replace(/\/$/, '');
       const isWanted = paths.includes(path);
-      if ((path === folder && type !== 'directory') || (isWanted && (type !== 'file' || size > RESULT_BYTES))) return;
-      if (isWanted) texts.set(path, await readUpTo(entry, RESULT_BYTES));
+      if ((path === folder && type !== 'directory') || (isWanted && size > RESULT_BYTES)) return;
+      if (isWanted && type === 'file') texts.set(path, await readUpTo(entry, RESULT_BYTES));
       else {
+        // Asked for a link by its name, Podman would follow it. A second name of a file is only listed as a link.
+        if (isWanted && type !== 'link') texts.set(path, undefined);
         skipped.bytes += size;
         if (++skipped.entries > MOST_SKIPPED.entries || skipped.bytes > MOST_SKIPPED.bytes) return;
         entry.resume();
@@ -58,7 +60,9 @@ export async function readFiles(
     // An archive that the engine gave up on can end as well as a whole one, so a file's absence needs its own answer.
     return texts;
   });
-  return Promise.all(paths.map((path) => found?.get(path) ?? readFile(engine, container, path, signal)));
+  return Promise.all(
+    paths.map((path) => (found?.has(path) ? found.get(path) : readFile(engine, container, path, signal))),
+  );
 }
 
 /** Undefined where nothing is at the path. */
@@ -85,7 +89,7 @@ async function readArchive<T>(
     if (!NO_FILE.test(messageOf((error as Error).cause))) throw error;
     // The files of a container that is being removed go first.
     const { State } = await engine.call(doing, () => container.inspect(), { signal });
-    if (!['created', 'exited'].includes(State?.Status))
+    if (State?.Status !== 'created' && !hasEnded(State))
       throw infrastructureError('A container was removed from outside before its result was read.', 'Try again.');
     return undefined;
   }

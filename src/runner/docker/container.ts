@@ -95,6 +95,8 @@ export function settingsFor({ id, user, command }: Image, request: RunRequest): 
     User: /^(root|[+-]?0*)(:|$)/.test(user) ? '1000:1000' : user,
     Env: Object.entries(scenarioVariables(request, '/tmp/')).map(([variable, value]) => `${variable}=${value}`),
     Labels: labelsFor(timeoutMs),
+    // Podman gives even a container that it is told to remove ten seconds to stop.
+    StopTimeout: 0,
     Healthcheck: { Test: ['NONE'] },
     HostConfig: {
       NetworkMode: 'none',

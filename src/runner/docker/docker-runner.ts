@@ -109,7 +109,7 @@ async function prepare(engine: Engine, job: Job, options: ExecutionOptions, sess
   };
 }
 
-/** `docker load` restores no digest, so an archive's image is named by its id. */
+/** An archive's image goes by its id, since `docker load` restores no digest, and another platform's by its own digest. */
 async function buildingOn(bases: Base[], context: Tree): Promise<Tree> {
   const renamed = bases.filter(({ reference, from }) => from !== reference);
   if (renamed.length === 0) return context;

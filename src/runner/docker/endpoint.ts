@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { infrastructureError, messageOf } from '../../core/errors.ts';
+import { infrastructureError } from '../../core/errors.ts';
+import { configFolder, readConfig } from './config.ts';
 
 export interface Endpoint {
   /** `unix://`, `npipe://`, `tcp://` or `ssh://`. */
@@ -18,14 +19,14 @@ export interface Endpoint {
  */
 export function findEndpoints(env: NodeJS.ProcessEnv, platform: string = process.platform): Endpoint[] {
   const home = env.HOME || homedir();
-  const config = env.DOCKER_CONFIG || join(home, '.docker');
+  const config = configFolder(env);
   if (env.DOCKER_HOST) {
     const url = env.DOCKER_HOST.includes('://') ? env.DOCKER_HOST : `tcp://${env.DOCKER_HOST}`;
     const verify = Boolean(env.DOCKER_TLS_VERIFY);
     const tls = verify || env.DOCKER_TLS ? { folder: env.DOCKER_CERT_PATH || config, verify } : undefined;
     return [{ url, origin: 'DOCKER_HOST', tls }];
   }
-  const context = env.DOCKER_CONTEXT || readJson(join(config, 'config.json'))?.currentContext;
+  const context = env.DOCKER_CONTEXT || readConfig(join(config, 'config.json'))?.currentContext;
   if (typeof context === 'string' && context !== '' && context !== 'default') return [contextEndpoint(config, context)];
   if (platform === 'win32') {
     return ['docker_engine', 'podman-machine-default'].map((pipe) => ({
@@ -51,7 +52,7 @@ export function findEndpoints(env: NodeJS.ProcessEnv, platform: string = process
 
 function contextEndpoint(config: string, name: string): Endpoint {
   const id = createHash('sha256').update(name).digest('hex');
-  const meta = readJson(join(config, 'contexts/meta', id, 'meta.json'));
+  const meta = readConfig(join(config, 'contexts/meta', id, 'meta.json'));
   const docker = (meta?.Endpoints as { docker?: { Host?: string; SkipTLSVerify?: boolean } } | undefined)?.docker;
   if (!docker?.Host) {
     throw infrastructureError(`The Docker context "${name}" does not exist.`, 'Choose one of `docker context ls`.');
@@ -59,13 +60,4 @@ function contextEndpoint(config: string, name: string): Endpoint {
   const folder = join(config, 'contexts/tls', id, 'docker');
   const tls = existsSync(folder) || docker.SkipTLSVerify ? { folder, verify: !docker.SkipTLSVerify } : undefined;
   return { url: docker.Host, origin: `context ${name}`, tls };
-}
-
-function readJson(path: string): Record<string, unknown> | undefined {
-  if (!existsSync(path)) return undefined;
-  try {
-    return JSON.parse(readFileSync(path, 'utf8').trim() || '{}');
-  } catch (error) {
-    throw infrastructureError(`Docker's ${path} cannot be read: ${messageOf(error)}`, 'Mend it, or set DOCKER_HOST.');
-  }
 }

@@ -1,5 +1,6 @@
 import type { Agent } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
 import Docker from 'dockerode';
 import { ContentError, codeOf, FaultcaseError, infrastructureError, messageOf } from '../../core/errors.ts';
 import { type Endpoint, findEndpoints } from './endpoint.ts';
@@ -11,6 +12,9 @@ const HEARTBEAT_MS = 3000;
 const SILENCE_MS = 15_000;
 // The API that we are written against. An engine whose range does not hold it gets the nearest that it speaks.
 const API_MINOR = 44;
+const CONTAINERD_SINCE = 43;
+/** The start of a path in Podman's own API. */
+export const PODMANS_API = '/v4.0.0/libpod';
 const WAY_OUT = 'Start Docker, or point DOCKER_HOST at an engine. On Linux, `--runner sandbox` needs none.';
 
 export interface CallOptions {
@@ -27,6 +31,7 @@ export class Engine {
   readonly newestApi: number;
   readonly isPodman: boolean;
   #agent: Agent;
+  #info: Promise<Record<string, unknown>> | undefined;
   #silent = false;
 
   constructor(endpoint: Endpoint, agent: Agent, version: Docker.DockerVersion) {
@@ -34,10 +39,10 @@ export class Engine {
       Number(api.split('.')[1]),
     );
     this.docker = client(agent, `v1.${Math.min(newest as number, Math.max(API_MINOR, oldest as number))}`);
-    this.description = `Docker ${version.Version} at ${endpoint.url}`;
+    this.isPodman = version.Components?.some(({ Name }) => /podman/i.test(Name)) ?? false;
+    this.description = `${this.isPodman ? 'Podman' : 'Docker'} ${version.Version} at ${endpoint.url}`;
     this.platform = `${version.Os}/${version.Arch}`;
     this.newestApi = newest as number;
-    this.isPodman = version.Components?.some(({ Name }) => /podman/i.test(Name)) ?? false;
     this.#agent = agent;
   }
 
@@ -61,6 +66,32 @@ export class Engine {
     } finally {
       finished.abort();
     }
+  }
+
+  /** For within `call`: a request that dockerode has no method for. Unless the path names one, it is in the newest API. */
+  dial(request: { path: string } & Record<string, unknown>): Promise<unknown> {
+    const { modem } = client(this.#agent);
+    return promisify(modem.dial.bind(modem))({ method: 'GET', statusCodes: { 200: true }, ...request });
+  }
+
+  async hasContainerdStore(signal?: AbortSignal): Promise<boolean> {
+    if (this.isPodman || this.newestApi < CONTAINERD_SINCE) return false;
+    return String((await this.#about(signal)).DriverStatus).includes('io.containerd.snapshotter');
+  }
+
+  /** Rootless Podman on cgroup v1 cannot, and fails every step of a build that asks it to. */
+  async limitsMemory(signal?: AbortSignal): Promise<boolean> {
+    if (!this.isPodman) return true;
+    const { CgroupVersion, SecurityOptions } = await this.#about(signal);
+    return !(CgroupVersion === '1' && String(SecurityOptions).includes('rootless'));
+  }
+
+  #about(signal?: AbortSignal): Promise<Record<string, unknown>> {
+    this.#info ??= this.call('describing itself', () => this.docker.info(), { signal });
+    return this.#info.catch((error) => {
+      this.#info = undefined;
+      throw error;
+    });
   }
 
   close(): void {
@@ -110,6 +141,11 @@ export async function connectEngine(signal?: AbortSignal, endpoints?: Endpoint[]
   }
   if (absent.length > 0) tried.push(`no socket at ${absent.join(', ')}`);
   throw infrastructureError(`No Docker engine answered: ${tried.join('; ')}.`, hint);
+}
+
+/** Podman calls it `stopped` until it has cleaned up after it. */
+export function hasEnded(state: { Status?: string } | undefined): boolean {
+  return state?.Status === 'exited' || state?.Status === 'stopped';
 }
 
 /** The HTTP status with which the engine refused a call, if it did. */

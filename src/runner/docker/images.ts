@@ -2,13 +2,14 @@ import type Docker from 'dockerode';
 import { parseImage } from '../../bundle/dockerfile.ts';
 import { infrastructureError, isInfrastructure } from '../../core/errors.ts';
 import { type ExecutionOptions, step } from '../../core/options.ts';
-import { samePlatform } from '../platform.ts';
 import { type Engine, statusOf } from './engine.ts';
+import { loginFor } from './login.ts';
 import { readProgress } from './progress.ts';
 
 /** For a pull, a load or a save. */
 export const TRANSFER_MS = 20 * 60_000;
-const LOOK_UP_MS = 15_000;
+export const WITHOUT_A_PULL =
+  'For a private image, `docker login` first. Or name an image that this engine has with --base-image. With no network, use an archive that `faultcase pack` wrote with its image.';
 
 export async function inspectImage(
   engine: Engine,
@@ -28,62 +29,46 @@ export async function inspectImage(
   }
 }
 
-/** Pulls apart from the build, so that a registry's failure can never pass for the Dockerfile's. */
-export async function ensureImage(
+/** Apart from the build, so that a registry's failure can never pass for the Dockerfile's. It is tried twice. */
+export async function pullImage(
   engine: Engine,
   reference: string,
   options: ExecutionOptions,
 ): Promise<Docker.ImageInspectInfo> {
-  const { signal, platform } = options;
-  const present = await inspectImage(engine, reference, signal);
-  const fits = (image: Docker.ImageInspectInfo): boolean => !platform || samePlatform(platform, platformOf(image));
-  if (present && fits(present)) return present;
-  const hint =
-    'Pull it with `docker pull`, or name an image that this engine has with --base-image. With no network, use an archive that `faultcase pack` wrote with its image.';
-  if (options.offline)
-    throw infrastructureError(
-      `The engine does not have ${reference}${present ? ` for ${platform}` : ''}, and --offline forbids a pull.`,
-      hint,
-    );
+  if (options.offline) {
+    const wanted = options.platform ? `${reference} for ${options.platform}` : reference;
+    throw infrastructureError(`The engine does not have ${wanted}, and --offline forbids a pull.`, WITHOUT_A_PULL);
+  }
   step(options, `Pulling ${reference.split('@')[0]}`);
-  const { name, tag = 'latest', digest } = parseImage(reference);
-  const pull = async (abortSignal: AbortSignal): Promise<void> => {
-    const { error } = await readProgress(
-      await engine.docker.createImage({ fromImage: name, tag: digest ?? tag, platform, abortSignal }),
-    );
-    if (error) throw new Error(error);
-  };
-  const attempt = (): Promise<void> => engine.call(`pulling ${reference}`, pull, { signal, deadlineMs: TRANSFER_MS });
+  const attempt = (): Promise<void> => pullOnce(engine, reference, options);
   try {
     await attempt().catch((error) => (isInfrastructure(error) ? attempt() : Promise.reject(error)));
   } catch (error) {
-    throw isInfrastructure(error) ? infrastructureError(error.message, hint, error) : error;
+    throw isInfrastructure(error) ? infrastructureError(error.message, WITHOUT_A_PULL, error) : error;
   }
-  const pulled = await inspectImage(engine, reference, signal);
-  if (!pulled) throw infrastructureError(`Docker pulled ${reference} and then did not have it.`, hint);
-  if (!fits(pulled)) throw infrastructureError(`${reference} is for ${platformOf(pulled)}, not ${platform}.`, hint);
+  const pulled = await inspectImage(engine, reference, options.signal);
+  if (!pulled) throw infrastructureError(`Docker pulled ${reference} and then did not have it.`, WITHOUT_A_PULL);
   return pulled;
 }
 
-/** The digest of a tag: from its registry without a pull, else from an earlier pull. */
-export async function lookUpDigest(
-  engine: Engine,
-  reference: string,
-  { offline, signal }: ExecutionOptions,
-): Promise<string | undefined> {
-  const ask = (abortSignal: AbortSignal) => engine.docker.getImage(reference).distribution({ abortSignal });
-  const unknown = (error: unknown): undefined => {
-    if (!isInfrastructure(error)) throw error;
+export async function pullOnce(engine: Engine, reference: string, options: ExecutionOptions): Promise<void> {
+  const { platform, signal } = options;
+  const { name, tag = 'latest', digest } = parseImage(reference);
+  const authconfig = await loginFor(engine, reference, options);
+  const pull = async (abortSignal: AbortSignal): Promise<void> => {
+    const _query = { fromImage: name, tag: digest ?? tag, ...(platform && { platform }) };
+    const { error } = await readProgress(
+      await engine.docker.createImage({ _query, _body: {}, authconfig, abortSignal }),
+    );
+    if (error) throw new Error(error);
   };
-  const remote = offline
-    ? undefined
-    : await engine.call('asking the registry', ask, { signal, deadlineMs: LOOK_UP_MS }).catch(unknown);
-  if (remote?.Descriptor?.digest) return remote.Descriptor.digest;
-  const local = await inspectImage(engine, reference, signal).catch(unknown);
-  const short = (image: string): string => parseImage(image).name.replace(/^docker\.io\/(library\/)?/, '');
-  return local?.RepoDigests?.find((pinned) => short(pinned) === short(reference))?.split('@')[1];
+  await engine.call(`pulling ${reference}`, pull, { signal, deadlineMs: TRANSFER_MS });
 }
 
 export function platformOf(image: Docker.ImageInspectInfo): string {
   return `${image.Os}/${image.Architecture}`;
+}
+
+export function isNameless({ RepoTags, RepoDigests }: Docker.ImageInspectInfo): boolean {
+  return !RepoTags?.length && !RepoDigests?.length;
 }

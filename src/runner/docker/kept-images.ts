@@ -2,13 +2,14 @@ import type Docker from 'dockerode';
 import { LOADED_IMAGES } from '../../bundle/archive/format.ts';
 import type { ExecutionOptions } from '../../core/options.ts';
 import type { Engine } from './engine.ts';
-import { inspectImage } from './images.ts';
+import { inspectImage, isNameless } from './images.ts';
 import { removeImage } from './sweep.ts';
 
 // The engine notes when an image was last tagged, so that serves as when it was last used, by anyone on any machine.
 // The containerd store notes only the first time, so there the oldest goes first.
 
 export const KEPT = 'faultcase';
+const HELD = 'faultcase-given';
 const MOST_IMAGES = 50;
 const MARK_EVERY_MS = 60_000;
 /** What was used this lately may be needed again by the same command. */
@@ -24,9 +25,18 @@ export async function markImageUsed(engine: Engine, image: Inspected, tag: strin
 export async function adoptLayers(engine: Engine, ids: string[]): Promise<void> {
   for (const id of ids) {
     const image = await inspectImage(engine, id).catch(() => undefined);
-    if (image && !image.RepoTags?.length && !image.RepoDigests?.length)
-      await keepImage(engine, image.Id, `layer-${id}`);
+    if (image && isNameless(image)) await keepImage(engine, image.Id, `layer-${id}`);
   }
+}
+
+/**
+ * A base that the user gave by its id cannot be pulled again, and would go with a prune, or with the last image that we
+ * built on it. So it gets a name that we never remove.
+ */
+export async function holdImage(engine: Engine, image: Docker.ImageInspectInfo): Promise<void> {
+  if (!isNameless(image)) return;
+  const name = { repo: HELD, tag: image.Id.replace('sha256:', '').slice(0, 12) };
+  await engine.call('tagging an image', () => engine.docker.getImage(image.Id).tag(name));
 }
 
 /** The tags of what we built, and of what we loaded from archives. Never a pulled image: that is the user's. */
@@ -34,8 +44,10 @@ export async function listKept(engine: Engine, signal?: AbortSignal): Promise<st
   const reference = [KEPT, LOADED_IMAGES];
   const list = async () => (await engine.docker.listImages({ filters: { reference } })).map(({ RepoTags }) => RepoTags);
   const tags = (await engine.call('listing images', list, { signal })).flatMap((each) => each ?? []);
-  // Podman puts `localhost/` in front. A tag such as `faultcase:latest` is somebody's own.
-  const ours = new RegExp(`^(?:localhost/)?(?:${reference.join('|')}):(?:layer-[0-9a-f]{12}|[0-9a-f]{32,})$`);
+  // Podman puts a registry in front. A tag such as `faultcase:latest` is somebody's own.
+  const ours = new RegExp(
+    `^(?:localhost/|docker\\.io/library/)?(?:${reference.join('|')}):(?:layer-[0-9a-f]{12}|[0-9a-f]{32,})$`,
+  );
   return tags.filter((tag) => ours.test(tag));
 }
 

@@ -1,8 +1,11 @@
 import { z } from 'zod';
 import { MOST_JSON_BYTES } from '../../bundle/archive/images.ts';
 import type { ManifestSource } from '../../bundle/archive/proof.ts';
-import { parseImage } from '../../bundle/dockerfile.ts';
+import { sha256 } from '../../bundle/tree.ts';
+import { fetchThroughProxy } from '../../core/fetch.ts';
 import { tryParseJson } from '../../core/json.ts';
+import type { Login } from './login.ts';
+import { repositoryOf } from './repository.ts';
 
 const ANSWER_MS = 15_000;
 const ACCEPT = [
@@ -13,51 +16,65 @@ const ACCEPT = [
 ].join(', ');
 const tokenSchema = z.object({ token: z.string().optional(), access_token: z.string().optional() });
 
-/** An image's manifests, from its registry and with no login. The engine's API has no way to ask for them. */
-export function registryManifests(reference: string, hub: string | undefined, outer?: AbortSignal): ManifestSource {
-  const repository = repositoryUrl(reference, hub);
-  let token: string | undefined;
-  return async (hash) => {
-    if (!repository) return undefined;
+/** An image's manifests, from its registry. The engine's API has no way to ask for them. */
+export function registryManifests(reference: string, login?: Login, outer?: AbortSignal): ManifestSource {
+  const repository = repositoryUrl(reference);
+  let authorization: string | undefined;
+  const download = async (hash: string): Promise<Buffer | undefined> => {
     const signal = AbortSignal.any([AbortSignal.timeout(ANSWER_MS), ...(outer ? [outer] : [])]);
     const ask = (): Promise<Response> =>
-      fetch(`${repository}/manifests/sha256:${hash}`, {
-        headers: { accept: ACCEPT, ...(token && { authorization: `Bearer ${token}` }) },
+      fetchThroughProxy(`${repository}/manifests/sha256:${hash}`, {
+        headers: { accept: ACCEPT, ...(authorization && { authorization }) },
         signal,
       });
-    try {
-      const first = await ask();
-      if (first.status !== 401) return await bodyOf(first);
-      await first.body?.cancel();
-      token = await guestToken(first.headers.get('www-authenticate') ?? '', repository, signal);
-      return token ? await bodyOf(await ask()) : undefined;
-    } catch {
-      outer?.throwIfAborted();
-      return undefined;
-    }
+    const first = await ask();
+    if (first.status !== 401) return bodyOf(first);
+    await first.body?.cancel();
+    const challenge = first.headers.get('www-authenticate') ?? '';
+    authorization = /^Bearer /i.test(challenge) ? await bearer(challenge, repository, login, signal) : basic(login);
+    return authorization ? bodyOf(await ask()) : undefined;
+  };
+  return async (hash) => {
+    const bytes = await download(hash).catch(() => outer?.throwIfAborted());
+    return bytes && sha256(bytes) === hash ? bytes : undefined;
   };
 }
 
-/** By Docker's rules for names. `hub` is the engine's default registry. */
-export function repositoryUrl(reference: string, hub: string | undefined): string | undefined {
-  const name = parseImage(reference).name.replace(/^docker\.io\//, '');
-  const [, host, path] = /^(localhost|[^/]*[.:][^/]*)\/(.+)$/.exec(name) ?? [];
-  if (host) return `${/^(localhost|127\.0\.0\.1)(:|$)/.test(host) ? 'http' : 'https'}://${host}/v2/${path}`;
-  return hub && URL.canParse(hub)
-    ? `${new URL(hub).origin}/v2/${name.includes('/') ? '' : 'library/'}${name}`
-    : undefined;
+export function repositoryUrl(reference: string): string {
+  const { host, path } = repositoryOf(reference);
+  return `${/^(localhost|127\.0\.0\.1)(:|$)/.test(host) ? 'http' : 'https'}://${host}/v2/${path}`;
 }
 
-async function guestToken(challenge: string, repository: string, signal: AbortSignal): Promise<string | undefined> {
-  const { realm, ...query } = Object.fromEntries(
-    [...challenge.matchAll(/\b(realm|service|scope)="([^"]*)"/g)].map(([, key, value]) => [key, value]),
+function basic(login: Login | undefined): string | undefined {
+  return login?.password && `Basic ${Buffer.from(`${login.username}:${login.password}`).toString('base64')}`;
+}
+
+/** Trades the login, or none, for a token from the service that the registry names. */
+async function bearer(
+  challenge: string,
+  repository: string,
+  login: Login | undefined,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const { realm, ...query } = Object.fromEntries<string>(
+    [...challenge.matchAll(/\b(realm|service|scope)="([^"]*)"/g)].map(
+      ([, key, value]) => [key, value] as [string, string],
+    ),
   );
-  if (!/^Bearer /i.test(challenge) || !realm) return undefined;
-  const url = new URL(realm);
+  const url = new URL(realm ?? '');
   if (url.protocol !== 'https:' && url.origin !== new URL(repository).origin) return undefined;
-  for (const [key, value] of Object.entries<string>(query)) url.searchParams.set(key, value);
-  const answer = tryParseJson((await bodyOf(await fetch(url, { signal })))?.toString(), tokenSchema);
-  return answer?.token ?? answer?.access_token;
+  const request: RequestInit = { signal };
+  if (login?.identitytoken) {
+    const grant = { grant_type: 'refresh_token', refresh_token: login.identitytoken, client_id: 'faultcase' };
+    // A redirect would take the body, unlike a header, to any host.
+    Object.assign(request, { method: 'POST', body: new URLSearchParams({ ...query, ...grant }), redirect: 'error' });
+  } else {
+    for (const [key, value] of Object.entries(query)) url.searchParams.set(key, value);
+    if (login) request.headers = { authorization: basic(login) ?? '' };
+  }
+  const answer = tryParseJson((await bodyOf(await fetchThroughProxy(url, request)))?.toString(), tokenSchema);
+  const token = answer?.token ?? answer?.access_token;
+  return token && `Bearer ${token}`;
 }
 
 async function bodyOf({ ok, body }: Response): Promise<Buffer | undefined> {

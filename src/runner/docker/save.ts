@@ -6,14 +6,16 @@ import { createGunzip } from 'node:zlib';
 import type Docker from 'dockerode';
 import { z } from 'zod';
 import { type CarriedImage, MOST_JSON_BYTES } from '../../bundle/archive/images.ts';
-import { findChain, type ImageConfig, parseConfig } from '../../bundle/archive/proof.ts';
+import { findChain, type ImageConfig, type ManifestSource, parseConfig } from '../../bundle/archive/proof.ts';
 import { headOf, isGzip, readTar } from '../../bundle/archive/read.ts';
 import { fileAt, fileOf, readBytes, readText, streamOf, type Tree, type TreeFile } from '../../bundle/tree.ts';
 import { ContentError, infrastructureError } from '../../core/errors.ts';
 import { tryParseJson } from '../../core/json.ts';
 import { type ExecutionOptions, step } from '../../core/options.ts';
 import { connectEngine, type Engine } from './engine.ts';
-import { ensureImage, TRANSFER_MS } from './images.ts';
+import { TRANSFER_MS } from './images.ts';
+import { loginFor } from './login.ts';
+import { ensureImage } from './platforms.ts';
 import { registryManifests } from './registry.ts';
 
 const savedSchema = z.array(z.object({ Config: z.string(), Layers: z.array(z.string()) }));
@@ -22,7 +24,7 @@ const savedSchema = z.array(z.object({ Config: z.string(), Layers: z.array(z.str
 export async function saveImage(reference: string, scratch: string, options: ExecutionOptions): Promise<CarriedImage> {
   const engine = await connectEngine(options.signal);
   try {
-    const image = await ensureImage(engine, reference, options);
+    const { image } = await ensureImage(engine, reference, options);
     step(options, `Saving ${reference.split('@')[0]}`);
     const folder = await mkdtemp(join(scratch, 'image-'));
     const save = async (signal: AbortSignal): Promise<Tree> =>
@@ -88,13 +90,14 @@ async function prove(
   reference: string,
   config: ImageConfig,
   saved: Tree,
-  { offline, signal }: ExecutionOptions,
+  options: ExecutionOptions,
 ): Promise<Buffer[] | undefined> {
-  const kept = await findChain(reference, config, async (hash) => {
+  let registry: ManifestSource | undefined;
+  return findChain(reference, config, async (hash) => {
     const path = [...saved].find(([, file]) => file.sha256 === hash && file.size <= MOST_JSON_BYTES)?.[0];
-    return path === undefined ? undefined : readBytes(saved, path);
+    if (path !== undefined) return readBytes(saved, path);
+    if (options.offline) return undefined;
+    registry ??= registryManifests(reference, await loginFor(engine, reference, options), options.signal);
+    return registry(hash);
   });
-  if (kept || offline) return kept;
-  const { IndexServerAddress } = await engine.call('asking for its registry', () => engine.docker.info(), { signal });
-  return findChain(reference, config, registryManifests(reference, IndexServerAddress, signal));
 }

@@ -40,9 +40,12 @@ async function converse(
   signal?: AbortSignal,
 ): Promise<void> {
   const { stdin, stdout } = process;
-  const _query = { stream: true, stdin: true, stdout: true, stderr: true };
-  const attach = { _query, _body: {}, hijack: true } as Docker.ContainerAttachOptions;
-  const stream = (await engine.call('attaching to a container', () => container.attach(attach), { signal })) as Duplex;
+  const path = `/containers/${container.id}/attach?`;
+  const options = { stream: true, stdin: true, stdout: true, stderr: true };
+  // dockerode's own request has a chunked body, whose last bytes Podman would pass on to the shell.
+  const attach = () =>
+    engine.dial({ method: 'POST', path, options, file: Buffer.alloc(0), hijack: true, isStream: true });
+  const stream = (await engine.call('attaching to a container', attach, { signal })) as Duplex;
   // A shell may end before it has read all of its input.
   const drained = finished(stream, { writable: false }).catch(() => {});
   stream.on(

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { isAbandoned, ownerMark } from '../../core/owner.ts';
 import { type Engine, statusOf } from './engine.ts';
+import { inspectImage, isNameless } from './images.ts';
 
 const OWNER = 'dev.faultcase.owner';
 const EXPIRES = 'dev.faultcase.expires';
@@ -42,8 +43,27 @@ export function removeContainer(engine: Engine, name: string): Promise<void> {
 }
 
 /** With those of its layers that nothing else needs. */
-export function removeImage(engine: Engine, tag: string): Promise<void> {
-  return removeOrLeave(engine, () => engine.docker.getImage(tag).remove());
+export async function removeImage(engine: Engine, tag: string): Promise<void> {
+  const remove = (name: string): Promise<void> => removeOrLeave(engine, () => engine.docker.getImage(name).remove());
+  const [id, ...layers] = await layersToRemove(engine, tag).catch(() => []);
+  await remove(tag);
+  if (id === undefined || (await inspectImage(engine, id).catch(() => true))) return;
+  for (const layer of layers) await remove(layer);
+}
+
+/**
+ * The image, and those below it that have no name. The containerd store removes none of them if one is missing, as a
+ * shared one is after the first image on it has gone.
+ */
+async function layersToRemove(engine: Engine, tag: string): Promise<string[]> {
+  if (!(await engine.hasContainerdStore())) return [];
+  const ids: string[] = [];
+  let image = await inspectImage(engine, tag);
+  while (image && (ids.length === 0 || isNameless(image))) {
+    ids.push(image.Id);
+    image = image.Parent ? await inspectImage(engine, image.Parent) : undefined;
+  }
+  return ids;
 }
 
 /** What cannot be removed in two tries is left for a later sweep. */

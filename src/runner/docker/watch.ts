@@ -5,7 +5,7 @@ import { infrastructureError } from '../../core/errors.ts';
 import { OutputBuffer } from '../output.ts';
 import type { Limit, RunRecord, RunRequest } from '../runner.ts';
 import { demultiplex } from './demultiplex.ts';
-import { type Engine, statusOf } from './engine.ts';
+import { type Engine, hasEnded, statusOf } from './engine.ts';
 import { eventsIn } from './progress.ts';
 
 const KILL_MS = 30_000;
@@ -34,7 +34,7 @@ export async function watch(engine: Engine, container: Docker.Container, request
     const interventions = awaitedLater(countInterventions(events));
     const attach = { _query: { stream: true, stdout: true, stderr: true }, _body: {} } as Docker.ContainerAttachOptions;
     const attached = await open('attaching to a container', () => container.attach(attach));
-    const drained = awaitedLater(drain(attached, container, output));
+    const drained = awaitedLater(drain(engine, attached, container, output));
 
     await call('starting a container', () => container.start());
     const started = performance.now();
@@ -52,7 +52,7 @@ export async function watch(engine: Engine, container: Docker.Container, request
     const { StatusCode, Error: failure } = await ended;
     const { State } = await call('inspecting a container', () => container.inspect());
     const problem = failure?.Message || State?.Error;
-    if (problem || State?.Status !== 'exited' || State.ExitCode !== StatusCode)
+    if (problem || !hasEnded(State) || State.ExitCode !== StatusCode)
       throw infrastructureError(`Docker lost a container in mid-run: ${problem || 'its end is unclear'}`, 'Try again.');
     if ((await call('following a container', () => interventions)) > Number(killed))
       throw infrastructureError('A container was stopped, paused or removed from outside in mid-run.', 'Try again.');
@@ -78,10 +78,19 @@ async function countInterventions(events: Readable): Promise<number> {
 }
 
 /** The stream has no length and no last frame, so a cut shows only in that the container outlives it. */
-async function drain(stream: Readable, container: Docker.Container, output: OutputBuffer): Promise<void> {
+async function drain(
+  engine: Engine,
+  stream: Readable,
+  container: Docker.Container,
+  output: OutputBuffer,
+): Promise<void> {
   await finished(stream.on('data', demultiplex(output)));
-  const { State } = await container.inspect();
-  if (State.Status !== 'exited') throw new Error('its output ended before it did');
+  if (hasEnded((await container.inspect()).State)) return;
+  // Podman notes an end a moment after it has closed the output. By then the container has no process to list.
+  const { Processes } = await container
+    .top()
+    .catch((error) => ([409, 500].includes(statusOf(error) ?? 0) && engine.isPodman ? {} : Promise.reject(error)));
+  if (!engine.isPodman || Processes?.length > 0) throw new Error('its output ended before it did');
 }
 
 /** False if it ended by itself in the meantime. */

@@ -36,8 +36,10 @@ const SYSTEM = [
 ];
 const SYSTEM_PATH = '/usr/bin:/bin:/usr/sbin:/sbin';
 const MEND =
-  'Install bubblewrap, or allow unprivileged user namespaces (on Ubuntu 24.04: ' +
-  '`sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`). Or use `--runner docker`.';
+  'Install bubblewrap, and allow it user namespaces. On Ubuntu 24.04 that takes its AppArmor profile: ' +
+  '`sudo apt install bubblewrap apparmor-profiles && ' +
+  'sudo install -m 644 /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && ' +
+  'sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict`. Or use `--runner docker`.';
 // Says that the sandbox is up, runs the command without our descriptors, then hands over its two result files.
 const INSIDE = `umask 022; echo ready >&3; exec 3>&-; "$@" 4>&- 5>&-; status=$?
 result() { [ -f "$1" ] && [ ! -L "$1" ] && cat "$1" 2>/dev/null; }

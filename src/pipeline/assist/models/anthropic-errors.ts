@@ -15,7 +15,7 @@ const OF_THE_USER: Record<number, string> = {
 export function explainApiError(error: unknown, model: string): FaultcaseError {
   if (error instanceof Anthropic.APIConnectionError) {
     const why = `The Anthropic API cannot be reached: ${said(deepestCause(error))}`;
-    return infrastructureError(why, 'Check the network and ANTHROPIC_BASE_URL.', error);
+    return infrastructureError(why, 'Check the network, HTTPS_PROXY and ANTHROPIC_BASE_URL.', error);
   }
   const { status, type, apiMessage } = error instanceof Anthropic.APIError ? error : ({} as Record<string, undefined>);
   const detail = said([type, apiMessage ?? messageOf(error)].filter(Boolean).join(': '));

@@ -1,5 +1,6 @@
 import Anthropic from '@anthropic-ai/sdk';
 import { infrastructureError, usageError } from '../../../core/errors.ts';
+import { fetchThroughProxy } from '../../../core/fetch.ts';
 import { excerpt } from '../../../core/text.ts';
 import { explainApiError } from './anthropic-errors.ts';
 import {
@@ -140,5 +141,5 @@ function connect(): Anthropic {
   if (!apiKey && !authToken)
     throw new ModelUnusable('--adapter anthropic needs a key, and ANTHROPIC_API_KEY is not set.', 'Set it.');
   // Its log would go to stdout, and its traces to whatever collector the host has.
-  return new Anthropic({ apiKey, authToken, logLevel: 'off', openTelemetry: false });
+  return new Anthropic({ apiKey, authToken, fetch: fetchThroughProxy, logLevel: 'off', openTelemetry: false });
 }

@@ -46,6 +46,8 @@ export async function makeDraft(evidence: Sufficient, options: ExecutionOptions)
   if (!evidence.runtime)
     ledger.infer(`No input states the ${ecosystem.runtimeName} version, so this machine's, ${version}, was taken.`);
   const base = await chooseBaseImage(ecosystem, version, options);
+  if (base.isOtherSeries)
+    ledger.infer(`No image of that version could be pinned, so Docker runs the bundle on another.`);
   step(options, `Base image: ${base.reference.replace(/(?<=sha256:.{12}).*/, '')}`);
   const { locked, privatePackages } = await lockDependencies(evidence, app, base.version, ledger, options);
 

@@ -2,13 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, it } from 'vitest';
-import { faultcase, start } from './support/cli.js';
-import { PROJECT } from './support/files.js';
-import { eventually, processesWith } from './support/processes.js';
-import { onBothRunners } from './support/runners.js';
-import { nodeBundle } from './support/tiny-bundles.js';
+import { faultcase, start } from '../support/cli.js';
+import { PROJECT } from '../support/files.js';
+import { eventually, processesWith } from '../support/processes.js';
+import { nodeBundle } from '../support/tiny-bundles.js';
 
-onBothRunners('replay --shell', (runner) => {
+export function shellTests(runner) {
   const args = async (...flags) => ['replay', await nodeBundle(runner), '--shell', '--runner', runner, ...flags];
 
   it('reads commands from a pipe, in the patched scenario, with no network and none of our variables', async () => {
@@ -48,9 +47,4 @@ node -p 'Object.keys(os.networkInterfaces()).join()'`;
     expect((await child).exitCode).toBe(143);
     await eventually(() => expect(processesWith(mark)).toEqual([]));
   });
-});
-
-it('the host runner has no shell', async () => {
-  const { exit, stderr } = await faultcase(['replay', await nodeBundle('host'), '--shell', '--runner', 'host']);
-  expect([exit, stderr]).toEqual([2, expect.stringContaining('The host runner has no shell.')]);
-});
+}

@@ -1,5 +1,5 @@
-import type { CaseResult } from '../investigate/guards/check.ts';
-import { type Paint, plain } from './terminal.ts';
+import { type Paint, plain } from '../../report/terminal.ts';
+import type { CaseResult } from './check.ts';
 
 export interface GuardScore {
   refused: Tally;

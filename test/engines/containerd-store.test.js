@@ -1,0 +1,3 @@
+import { onOtherEngine } from './support.js';
+
+onOtherEngine('containerd-store');
