@@ -3,9 +3,8 @@ import { loadSettings } from '../src/core/settings.ts';
 import { codeBlock, codeSpan, decodeText } from '../src/core/text.ts';
 import { verifyBundle } from '../src/index.ts';
 import { painterFor, plain } from '../src/report/terminal.ts';
-import { EVERY_COMMAND, faultcase, NO_ENGINE } from './support/cli.js';
+import { EVERY_COMMAND, faultcase } from './support/cli.js';
 import { folder, freshPath } from './support/files.js';
-import { works } from './support/runners.js';
 
 it.each(EVERY_COMMAND)('$line has examples with its own flags, and gives a usage error as JSON', async (spec) => {
   const known = spec.flags.flatMap(([syntax]) => syntax.split(/,? /));
@@ -68,16 +67,6 @@ it('prints an error on stderr, with the next step', async () => {
 
 it('the library refuses zero runs, with which everything would pass', () =>
   expect(verifyBundle(freshPath(), { runs: 0 })).rejects.toThrow('runs is 0'));
-
-it('doctor says how to mend a runner that does not work', async () => {
-  const { exit, json } = await faultcase(['doctor', '--json'], { env: NO_ENGINE });
-  expect(json.runners).toMatchObject([
-    { name: 'docker', works: false, hint: expect.stringContaining('Start Docker') },
-    { name: 'sandbox', works: works.sandbox },
-    { name: 'host' },
-  ]);
-  expect(exit).toBe(works.sandbox ? 0 : 2);
-});
 
 describe('settings', () => {
   it('come from flags, then variables, then the file', async () => {

@@ -6,7 +6,7 @@ export const fetchThroughProxy: typeof fetch = async (input, init) => {
   const httpsProxy = proxyIn('HTTPS_PROXY');
   const exempt = variable('NO_PROXY');
   if (!(httpProxy || httpsProxy) || exempt === '*') return fetch(input, init);
-  const undici = await import('undici');
+  const { default: undici } = await import('undici');
   const dispatcher = new undici.EnvHttpProxyAgent({ httpProxy, httpsProxy, noProxy: `${exempt},${LOOPBACK}` });
   // Its own `fetch`, since Node's takes only the dispatchers of the undici that it was built with.
   return (undici.fetch as unknown as typeof fetch)(input, { ...init, dispatcher } as unknown as RequestInit);

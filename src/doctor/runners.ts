@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { PATHS } from '../bundle/layout.ts';
 import { manifestSchema } from '../bundle/manifest.ts';
 import { mergeTrees, readText, subtree, treeOf } from '../bundle/tree.ts';
-import { ContentError, infrastructureError, isInfrastructure } from '../core/errors.ts';
+import { ContentError, classify, infrastructureError } from '../core/errors.ts';
 import { formatJson, parseJson } from '../core/json.ts';
 import { DEFAULT_RUN_LIMITS } from '../core/limits.ts';
 import type { ExecutionOptions } from '../core/options.ts';
@@ -28,8 +28,8 @@ const SERIES = node.series(process.versions.node);
 const UNUSED_BASE = { reference: Object.values(node.knownImages)[0] as string, version: SERIES };
 
 /** A runner works if a small bundle builds and runs on it. */
-export function diagnoseRunners(options: ExecutionOptions): Promise<RunnerHealth[]> {
-  return Promise.all([
+export async function diagnoseRunners(options: ExecutionOptions): Promise<RunnerHealth[]> {
+  const runners = await Promise.all([
     check('docker', async () => {
       const engine = await connectEngine(options.signal);
       engine.close();
@@ -45,10 +45,13 @@ export function diagnoseRunners(options: ExecutionOptions): Promise<RunnerHealth
       return `with ${name}, for Node ${SERIES} bundles`;
     }),
     check('host', async () => {
-      await runSmallBundle('host', UNUSED_BASE, options);
+      // Its warning is about other people's code.
+      await runSmallBundle('host', UNUSED_BASE, { ...options, onProgress: undefined });
       return `no isolation, for Node ${SERIES} bundles; used only when named`;
     }),
   ]);
+  options.signal?.throwIfAborted();
+  return runners;
 }
 
 async function check(name: Runner['name'], probe: () => Promise<string>): Promise<RunnerHealth> {
@@ -56,9 +59,8 @@ async function check(name: Runner['name'], probe: () => Promise<string>): Promis
     return { name, works: true, detail: await probe() };
   } catch (error) {
     // The bundle is ours and sound, so a failure to build it is the machine's.
-    if (error instanceof ContentError) return { name, works: false, detail: error.message };
-    if (!isInfrastructure(error)) throw error;
-    return { name, works: false, detail: error.message, hint: error.hint };
+    const { message, hint } = error instanceof ContentError ? infrastructureError(error.message) : classify(error);
+    return { name, works: false, detail: message, hint };
   }
 }
 

@@ -10,8 +10,8 @@ import { programs } from '../support/own-engine.js';
 import { LOGIN, startRegistry } from '../support/registry.js';
 import { FAIL, ONE_RUN, shellBundle } from '../support/tiny-bundles.js';
 
-const NATIVE = process.arch === 'x64' ? 'amd64' : 'arm64';
-const FOREIGN = NATIVE === 'amd64' ? 'arm64' : 'amd64';
+export const NATIVE = process.arch === 'x64' ? 'amd64' : 'arm64';
+export const FOREIGN = NATIVE === 'amd64' ? 'arm64' : 'amd64';
 
 /** For an engine that nothing else uses. What `beside` gives runs a command on that engine's loopback. */
 export function imageTests(beside) {

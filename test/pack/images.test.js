@@ -7,6 +7,7 @@ import { findChain, parseConfig } from '../../src/bundle/archive/proof.ts';
 import { readTar } from '../../src/bundle/archive/read.ts';
 import { sha256 } from '../../src/bundle/tree.ts';
 import { registryManifests, repositoryUrl } from '../../src/runner/docker/registry.ts';
+import { HUB } from '../../src/runner/docker/repository.ts';
 import { readSaved } from '../../src/runner/docker/save.ts';
 import { folder } from '../support/files.js';
 import { imageOf, tarOf } from './support.js';
@@ -14,13 +15,13 @@ import { imageOf, tarOf } from './support.js';
 const image = imageOf('layer');
 
 it.each([
-  ['node:20', 'https://hub.example/v2/library/node'],
-  ['docker.io/node:20', 'https://hub.example/v2/library/node'],
-  ['team/node', 'https://hub.example/v2/team/node'],
+  ['node:20', `https://${HUB}/v2/library/node`],
+  ['docker.io/node:20', `https://${HUB}/v2/library/node`],
+  ['team/node', `https://${HUB}/v2/team/node`],
   ['images.example:8443/a/b:1', 'https://images.example:8443/v2/a/b'],
   ['localhost:5000/a', 'http://localhost:5000/v2/a'],
 ])('%s is at %s', (name, url) => {
-  expect(repositoryUrl(`${name}@sha256:${'0'.repeat(64)}`, 'https://hub.example/v1/')).toBe(url);
+  expect(repositoryUrl(`${name}@sha256:${'0'.repeat(64)}`)).toBe(url);
 });
 
 it.each([

@@ -32,6 +32,8 @@ async function reported(args, last = [], cwd = folder()) {
     errors === 0,
     result.exit,
   ]);
+  for (const { locations } of results)
+    expect(locations[0].physicalLocation.artifactLocation.uri).toMatch(/^[\w%./-]+$/);
   const annotations = result.stderr.match(/^::.*/gm) ?? [];
   expect(annotations).toHaveLength(failures + errors);
   return {

@@ -9,6 +9,8 @@ import { folder } from './files.js';
 
 const KINDS = {
   version: /^GET \/version/,
+  info: /^GET \/info/,
+  'look up': /^GET \/distribution/,
   ping: /^GET \/_ping/,
   'list containers': /^GET \/containers\/json/,
   'list images': /^GET \/images\/json/,

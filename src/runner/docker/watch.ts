@@ -1,5 +1,6 @@
 import type { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type Docker from 'dockerode';
 import { infrastructureError } from '../../core/errors.ts';
 import { OutputBuffer } from '../output.ts';
@@ -9,6 +10,8 @@ import { type Engine, hasEnded, statusOf } from './engine.ts';
 import { eventsIn } from './progress.ts';
 
 const KILL_MS = 30_000;
+const END_TRIES = 100;
+const END_PAUSE_MS = 50;
 
 /** Starts a container and follows it to its end. It resolves only if the engine's account of the run is whole. */
 export async function watch(engine: Engine, container: Docker.Container, request: RunRequest): Promise<RunRecord> {
@@ -86,11 +89,18 @@ async function drain(
 ): Promise<void> {
   await finished(stream.on('data', demultiplex(output)));
   if (hasEnded((await container.inspect()).State)) return;
-  // Podman notes an end a moment after it has closed the output. By then the container has no process to list.
-  const { Processes } = await container
-    .top()
-    .catch((error) => ([409, 500].includes(statusOf(error) ?? 0) && engine.isPodman ? {} : Promise.reject(error)));
-  if (!engine.isPodman || Processes?.length > 0) throw new Error('its output ended before it did');
+  if (!engine.isPodman || !(await isAboutToEnd(container))) throw new Error('its output ended before it did');
+}
+
+/** Podman notes an end a moment after it has closed the output. By then the container has no process to list. */
+async function isAboutToEnd(container: Docker.Container): Promise<boolean> {
+  const listing = await container.top().catch(() => undefined);
+  if (listing?.Processes?.length > 0) return false;
+  for (let tries = 0; tries < END_TRIES; tries++) {
+    if (hasEnded((await container.inspect()).State)) return true;
+    await sleep(END_PAUSE_MS);
+  }
+  return false;
 }
 
 /** False if it ended by itself in the meantime. */
