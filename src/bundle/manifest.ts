@@ -54,6 +54,11 @@ export const manifestSchema = z.object({
   limits: z
     .object({
       timeout_seconds: z.number().positive().optional(),
+      stop_seconds: z
+        .number()
+        .positive()
+        .optional()
+        .describe('When to stop a captured command that never ends without its patch. Patched runs keep the timeout.'),
       memory_mb: z.int().min(32).optional(),
       flaky_runs: z.int().min(1).optional().describe('The most runs in each phase of a flaky bundle'),
     })

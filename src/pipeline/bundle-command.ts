@@ -6,11 +6,13 @@ import { formatJson } from '../core/json.ts';
 import { type ExecutionOptions, notice, requireValid } from '../core/options.ts';
 import { someOf } from '../core/text.ts';
 import { openRunner } from '../runner/open.ts';
+import { markOpaque } from '../scrub/around.ts';
 import type { Scrubber } from '../scrub/scrubber.ts';
 import { verifyBundle } from '../verify/verify.ts';
 import type { Capture } from './capture/capture.ts';
 import { composeCaptured, stageOf } from './capture/compose.ts';
 import { conceal } from './capture/conceal.ts';
+import { limitsOf } from './capture/endless.ts';
 import { chooseFailure } from './capture/failure.ts';
 import { addChange, type Change, isLock, withTestsOf } from './capture/fix.ts';
 import { applyGiven } from './capture/given-patch.ts';
@@ -87,14 +89,17 @@ async function makeBundle(given: Capture, remedies: Remedy[], options: BundleOpt
   const isMoved = after && (await packages?.movesVersions?.(files, after, folder));
   const installedAt = isMoved ? undefined : given.installedAt;
   const stage = await stageOf({ ...whole.capture, installedAt }, files, packages, options);
-  const { leftOut, notes } = await selectAmong(optional, whole, stage, options);
-  requireNoneLive(whole.live.filter(({ path }) => !leftOut.has(path)));
+  const limits = await limitsOf(whole, stage, options);
+  const limited = { ...whole, capture: { ...whole.capture, limits } };
+  const { leftOut, notes } = await selectAmong(optional, limited, stage, options);
   // Again, since a value that only those files held is now a secret where the command prints it.
   const selected = (tree: Tree): Tree => filterTree(tree, (path) => !leftOut.has(path));
-  const { capture, fixed, dropped, doubtful, scrubber } =
-    leftOut.size > 0
-      ? await conceal({ ...given, files: selected(files) }, after && selected(after), packages, options.scrub)
-      : whole;
+  const secrets = [...(given.secrets ?? []), ...whole.live.map(({ value }) => markOpaque(value))];
+  const kept = { ...given, limits, secrets, files: selected(files) };
+  const { capture, fixed, dropped, doubtful, scrubber, live } =
+    leftOut.size > 0 ? await conceal(kept, after && selected(after), packages, options.scrub) : limited;
+  // Another file may hold the same value, with nothing beside it to say what it is.
+  requireNoneLive(live.filter((found) => whole.live.some(({ value }) => value.includes(found.value))));
   const chosen = chooseFailure(capture);
   noteScrubbed(scrubber, options);
   if (doubtful.length > 0)

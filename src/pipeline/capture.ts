@@ -14,7 +14,7 @@ import { withScratch } from '../core/scratch.ts';
 import { plural } from '../core/text.ts';
 import { markOpaque, secretsAround } from '../scrub/around.ts';
 import type { CommandOutput, Expect, FailsWhen } from '../signature/command/criteria.ts';
-import { failuresShown } from '../signature/command/judge.ts';
+import { failuresShown, isHang } from '../signature/command/judge.ts';
 import { type BundleOptions, bundleCommand, settled } from './bundle-command.ts';
 import { type Capture, commandLine, wordsOf } from './capture/capture.ts';
 import { withTestsOf } from './capture/fix.ts';
@@ -23,7 +23,7 @@ import { readHistory } from './capture/host/history.ts';
 import { findPlace } from './capture/host/place.ts';
 import { readWorkingTree } from './capture/host/project.ts';
 import { readRecording, tapVariables } from './capture/host/recording.ts';
-import { namedVariables, requireStarted, runOnHost } from './capture/host/run.ts';
+import { namedVariables, requireStarted, stillRunning, watchOnHost } from './capture/host/run.ts';
 import { inCopy, variablesInCopy } from './capture/host/variables.ts';
 import { packagesFor } from './capture/language.ts';
 import { pythonPackages } from './capture/packages/python.ts';
@@ -113,16 +113,19 @@ async function observe(command: string[], scratch: string, options: CaptureOptio
   if (record) Object.assign(variables, tapVariables(variables, tap));
   step(options, `Running ${commandLine(command.slice(0, 1))} on this machine, in a copy of the project`);
   const words = command.map((word) => inCopy(word, root, copy));
-  const runOnce = (): Promise<CommandOutput> => runOnHost(words, join(copy, folder), variables, options);
+  const runOnce = (): Promise<CommandOutput> => watchOnHost(words, join(copy, folder), variables, options);
   const started = Date.now();
   let output = await runOnce();
-  const minutes = Math.ceil((SLOWER_IN_BUNDLE * (Date.now() - started)) / 60_000);
+  const minutes = output.isStopped ? 0 : Math.ceil((SLOWER_IN_BUNDLE * (Date.now() - started)) / 60_000);
   const hasFailed = (): boolean => failuresShown(output, { fails_when: failsWhen, expect }).length > 0;
   for (let tries = 1; flaky && tries < FLAKY_TRIES && !hasFailed(); tries++) {
     // Only the traffic of the run that fails is wanted.
     for (const name of await readdir(tap)) await remove(join(tap, name));
     output = await runOnce();
   }
+  // Only a fix that ends it in every run tells a hang from a slow command.
+  const mayHang = (history || patch) && !flaky;
+  if (output.isStopped && (failsWhen || (isHang(output) && !mayHang))) throw stillRunning(options);
   if (!failsWhen) requireStarted(output);
   const exchanges = record ? await readRecording(tap) : undefined;
   if (exchanges?.length === 0)

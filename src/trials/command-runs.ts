@@ -5,6 +5,7 @@ import { belongsToTests } from '../core/test-files.ts';
 import type { Job, RunRecord } from '../runner/runner.ts';
 import { APP_ROOT, LAUNCHER } from '../signature/command/failures.ts';
 import { type Judgement, judgeCommand } from '../signature/command/judge.ts';
+import { HANG } from '../signature/trace.ts';
 
 /** Our harness runs the command in a copy of `app/`, and exits with this code when it cannot. */
 const WORKSPACE = /(?:\/[\w.@+-]{1,100}){1,20}?\/faultcase-run-\w{6,8}\/app\b/g;
@@ -21,11 +22,17 @@ export interface CommandRun extends Judgement {
 
 export async function commandReader({ manifest, context }: Job): Promise<(record: RunRecord) => CommandRun> {
   const signature = await readSignature(underFolder(PATHS.repro, context));
-  return ({ exit, ...record }) => {
+  const unread = (exit: number | null): CommandRun => ({ exit, isAsserted: false, printed: [] });
+  return ({ exit, stopped, ...record }) => {
     const [stdout = '', stderr = ''] = [record.stdout, record.stderr].map(inApp);
-    if (exit === null || (exit === HARNESS_BROKE && stderr.includes('[faultcase] the harness broke')))
-      return { exit, isAsserted: false, printed: [] };
-    const { failure, tests } = judgeCommand({ stdout, stderr, exit }, manifest, signature);
+    const isStopped = stopped === 'timeout';
+    if (exit === null && !isStopped) return unread(exit);
+    if (exit === HARNESS_BROKE && stderr.includes('[faultcase] the harness broke')) return unread(exit);
+    const output = { stdout, stderr, exit: exit ?? undefined, isStopped };
+    const { failure, tests } = judgeCommand(output, manifest, signature);
+    // Only a bundle that was made of a hang takes a timeout for one.
+    const isTelling = failure && (failure.exception_type !== HANG || signature.exception_type === HANG);
+    if (isStopped && !isTelling) return unread(exit);
     const isFromTest = failure?.frames.some(([module]) => module.startsWith('app/') && belongsToTests(`${module}.js`));
     return {
       exit: failure ? 1 : 0,

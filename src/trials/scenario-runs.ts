@@ -41,7 +41,7 @@ export interface RunPlan {
   signature?: Signature;
 }
 
-export function limitsFor({ limits }: Manifest, options: ExecutionOptions): RunLimits {
+export function limitsFor({ limits }: Pick<Manifest, 'limits'>, options: ExecutionOptions): RunLimits {
   const asked = (value: number | undefined, unit: number, ceiling: number): number | undefined =>
     value && Math.min(value * unit, ceiling);
   return {
@@ -125,8 +125,10 @@ export async function scenarioRunner(
 function readRun(record: RunRecord, limits: RunLimits, command: CommandRun | undefined): ScenarioRun {
   const { exit, stopped, durationMs } = record;
   if (command) {
-    const ending = describeEnding({ ...record, exit: command.exit }, command.failure, limits);
-    return { exit: command.exit, stopped, durationMs, failure: command.failure, command, ending };
+    // Where its output was judged, the stop is not how it ended.
+    const judged = { exit: command.exit, stopped: command.failure ? undefined : stopped };
+    const ending = describeEnding({ ...record, ...judged }, command.failure, limits);
+    return { ...judged, durationMs, failure: command.failure, command, ending };
   }
   const failure = tryParseJson(record.observed, failureSchema);
   const report = tryParseJson(record.report, runReportSchema);

@@ -54,6 +54,7 @@ const MOST_TESTS_NAMED = 200;
 /** What a guard's failure means. Any other failed guard is a static problem already. */
 const GUARD_RESULTS: Record<string, VerdictResult> = {
   fault_met: 'FAILED_PRE',
+  never_ends: 'FAILED_PRE',
   needs_customer_code: 'FAILED_CONTROL',
   tests_ran: 'FAILED_POST',
   assertions_kept: 'FAILED_POST',

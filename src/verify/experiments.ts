@@ -11,7 +11,7 @@ import { plural } from '../core/text.ts';
 import { hashHarness, readHarness } from '../ecosystem/templates.ts';
 import type { Runner } from '../runner/runner.ts';
 import { HANG } from '../signature/trace.ts';
-import type { ScenarioRun } from '../trials/scenario-runs.ts';
+import { limitsFor, type ScenarioRun } from '../trials/scenario-runs.ts';
 import { defaultJobs } from '../trials/trials.ts';
 import { inspectAuthorship } from './author-guards.ts';
 import { classicGuards } from './classic-guards.ts';
@@ -20,13 +20,14 @@ import { coverageGuard } from './coverage.ts';
 import { type Facts, mismatch, outcomeOf, type Phase, passes } from './decide.ts';
 import { guard, guardUnless } from './findings.ts';
 import { cleanRunsFor, countsOf, measuring } from './flaky.ts';
+import { hangGuard } from './hang.ts';
 import { HeadStart } from './head-start.ts';
 import type { Bundle } from './inspect.ts';
 import { judgeCommand } from './judge/command.ts';
 import { judgePatch } from './judge/judge.ts';
 import { VariationRuns } from './judge/runs.ts';
 import type { VerifyOptions } from './options.ts';
-import { phaseRunner, type RunPhase, unfitBase } from './phases.ts';
+import { type PhasePlan, phaseRunner, type RunPhase, unfitBase } from './phases.ts';
 import { probeAfter, probeBefore, probeDetection } from './probes.ts';
 
 /** Runs the phases and their guards, adding to `facts` in order, and stops as soon as those settle the verdict. */
@@ -87,7 +88,9 @@ async function runInOrder(
     ? headStart.plan(runPhase, { count: facts.runs, control, tree: patch.tree, keepOutput })
     : undefined;
   const unpatched = { ...first, control, tree: bundle.tree, oneByOne, share, keepOutput };
-  const { image = null, platform = null, ...all } = await runPhase(unpatched);
+  const { stop_seconds: stopSeconds } = manifest.limits;
+  const stopMs = patch && stopSeconds && Math.min(stopSeconds * 1000, limitsFor(manifest, options).timeoutMs);
+  const { image = null, platform = null, ...all } = await runUnpatched(runPhase, unpatched, bundle, stopMs);
   if (all.unbuildable && options.baseImage && runner.name === 'docker' && hasOurImage)
     throw unfitBase(options.baseImage, all.unbuildable);
   Object.assign(facts, { pre: all, image, platform });
@@ -120,6 +123,10 @@ async function runInOrder(
     if (bundle.classic) facts.guards.push(...(await classicGuards(run, patch, options)));
     else if (options.coverage) facts.guards.push(coverageGuard(patch, reportsOf(post)));
   }
+  if (holds() && isCaptured && signature.exception_type === HANG) {
+    step(options, 'Checking that the unpatched command is not merely slow');
+    facts.guards.push(await hangGuard(runPhase, bundle.tree, post.runs));
+  }
   if (holds() && !judgedByUs) {
     step(options, 'Checking that the patch has to execute');
     facts.guards.push(await probeAfter(run, bundle, patch));
@@ -143,6 +150,19 @@ async function runInOrder(
     if (fixture.control && !pre.runs[0].report.unmet_expect) runs.add('unpatched', fixture.control, pre.control);
   }
   facts.judgement = await judgePatch(bundle, patch, runs, post.runs);
+}
+
+/** A command that never ends is stopped early, where a patch will be timed. Too early a stop is made up for. */
+async function runUnpatched(
+  runPhase: RunPhase,
+  plan: PhasePlan,
+  { signature }: Bundle,
+  timeoutMs: number | undefined,
+): ReturnType<RunPhase> {
+  if (!timeoutMs) return runPhase(plan);
+  const phase = await runPhase({ ...plan, timeoutMs });
+  const isCutShort = phase.runs.some((run) => mismatch(run, signature));
+  return isCutShort ? runPhase({ ...plan, share: undefined }) : phase;
 }
 
 function fails(run: ScenarioRun): boolean {

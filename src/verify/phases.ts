@@ -22,6 +22,8 @@ export interface PhasePlan {
   /** Runs that are expected to hang would each have to be made again alone. */
   oneByOne?: boolean;
   keepOutput?: boolean;
+  /** In place of the bundle's and the user's. */
+  timeoutMs?: number;
   /** Files to lay over `repro/` in its image. */
   overlay?: Tree;
   share?: Share;
@@ -43,6 +45,7 @@ export function phaseRunner(runner: Runner, bundle: Bundle, options: ExecutionOp
     draft,
     oneByOne,
     keepOutput,
+    timeoutMs = options.timeoutMs,
     overlay,
     share,
     signal = options.signal,
@@ -61,7 +64,7 @@ export function phaseRunner(runner: Runner, bundle: Bundle, options: ExecutionOp
           overlay,
           share,
           signature: tree === bundle.tree ? bundle.signature : undefined,
-          limits: limitsFor(manifest, options),
+          limits: limitsFor(manifest, { ...options, timeoutMs }),
         },
         { ...options, signal, ...(oneByOne && { jobs: 1 }) },
       );

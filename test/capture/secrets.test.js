@@ -84,8 +84,27 @@ require('node:test')('the owner', () => {
     expect(stderr).toMatch(/go in as they are: compose\.yaml:1, .*users\.js:1/);
   });
 
-  it('stop the capture where a credential looks live, until the file is allowed', async () => {
-    const files = { ...CART, 'src/pay.js': `// Payments\nexports.key = 'sk_live_${fake('Source')}';\n` };
+  const PAY = { 'src/pay.js': `// Payments\nexports.key = 'sk_live_${fake('Source')}';\n` };
+  const loadingPay = (name) => ({ [name]: `${CART[name]}require('../src/pay.js');\n` });
+
+  it('are left out and listed where a credential looks live, if the command does not open them', async () => {
+    const root = repository({ ...CART, ...PAY });
+    const { json, out } = await capture(root, ['node', '--test'], ['--patch', patchOf(root, CART_FIX)]);
+    expect([json.result, filesWithSecrets(out)]).toEqual(['VERIFIED', []]);
+    expect(readJson(out, 'analysis/evidence.json').inferred.join()).toMatch(/looks live .*: src\/pay\.js/);
+  });
+
+  it('stop the capture where only the fixed code opens such a file, or another file has its value', async () => {
+    const root = repository({ ...CART, ...PAY });
+    const opening = await capture(root, ['node', '--test'], ['--patch', patchOf(root, loadingPay('src/cart.js'))]);
+    expect(opening.json.error.message).toContain('src/pay.js:2');
+    const quoting = repository({ ...CART, 'site.js': `exports.apiKey = '${fake('Site')}';\n`, notes: fake('Site') });
+    const { out } = await capture(quoting, ['node', '--test']);
+    expect(existsSync(out) ? filesWithSecrets(out) : []).toEqual([]);
+  });
+
+  it('stop the capture where the command opens such a file, until it is allowed', async () => {
+    const files = { ...CART, ...PAY, ...loadingPay('test/cart.test.js') };
     const root = repository(files);
     const stopped = await capture(root, ['node', '--test']);
     expect([stopped.exit, existsSync(stopped.out)]).toEqual([2, false]);

@@ -5,6 +5,7 @@ import type { ExecutionOptions } from '../../core/options.ts';
 import { openRunner } from '../../runner/open.ts';
 import type { RunRecord } from '../../runner/runner.ts';
 import type { CommandOutput } from '../../signature/command/criteria.ts';
+import { isHang } from '../../signature/command/judge.ts';
 import { inApp } from '../../trials/command-runs.ts';
 import { limitsFor } from '../../trials/scenario-runs.ts';
 import type { Capture } from './capture.ts';
@@ -37,12 +38,15 @@ export async function runStaged(capture: Capture, stage: Stage, options: Executi
   }
 }
 
-/** What such a run printed. Undefined where a limit stopped it. */
+/** What such a run printed. Undefined where a limit stopped it, unless it had reported failed tests. */
 export async function stagedOutput(
   capture: Capture,
   stage: Stage,
   options: ExecutionOptions,
 ): Promise<CommandOutput | undefined> {
-  const { exit, stdout, stderr } = await runStaged(capture, stage, options);
-  return exit === null ? undefined : { exit, stdout: inApp(stdout), stderr: inApp(stderr) };
+  const { exit, stopped, stdout, stderr } = await runStaged(capture, stage, options);
+  const printed = { stdout: inApp(stdout), stderr: inApp(stderr) };
+  if (exit !== null) return { ...printed, exit };
+  const lingering = { ...printed, isStopped: true };
+  return stopped === 'timeout' && !isHang(lingering) ? lingering : undefined;
 }

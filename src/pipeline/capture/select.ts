@@ -1,4 +1,5 @@
 // An untracked or binary file may be a dump or someone's notes, so it goes into a bundle only if the command opens it.
+// A file with a live credential can never go in, so the capture goes on only if the command leaves it alone.
 import { changedPaths, filterTree, readBytes, type Tree } from '../../bundle/tree.ts';
 import { editableText } from '../../core/lossless.ts';
 import { type ExecutionOptions, notice, step } from '../../core/options.ts';
@@ -10,20 +11,20 @@ import type { Stage } from './compose.ts';
 import type { Concealed } from './conceal.ts';
 import { isManifest } from './fix.ts';
 import type { Packages } from './packages/packages.ts';
-import { holdsSecrets, isTestData } from './secrets.ts';
+import { holdsSecrets, isTestData, requireNoneLive } from './secrets.ts';
 import { unopenedBy } from './unopened.ts';
 
 const MOST_NAMED = 20;
 
 export interface Selection {
   leftOut: Set<string>;
-  /** For the evidence, which names no file that is left out. */
+  /** For the evidence, which names no untracked or binary file that is left out. */
   notes: string[];
 }
 
 /** The files that have to earn their place. An empty one gives nothing away, and a fix's own are needed. */
 export async function optionalFiles(
-  { capture, fixed }: Concealed,
+  { capture, fixed, live }: Concealed,
   packages: Packages | undefined,
 ): Promise<Set<string>> {
   const { files, untracked, included } = capture;
@@ -36,8 +37,8 @@ export async function optionalFiles(
     const belongs = untracked
       ? !untracked.has(path)
       : isCodeName(path) || isTestData(path) || path.endsWith('.gitignore');
-    if (size > 0 && (!belongs || (await holdsSecrets(files, path)) || (await isBinary(files, path))))
-      optional.add(path);
+    const isSecret = live.some((found) => found.path === path) || (await holdsSecrets(files, path));
+    if (size > 0 && (!belongs || isSecret || (await isBinary(files, path)))) optional.add(path);
   }
   return optional;
 }
@@ -45,12 +46,12 @@ export async function optionalFiles(
 /** Runs the command before the fix and after it, since fixed code gets further. */
 export async function selectAmong(
   optional: Set<string>,
-  { capture, fixed }: Concealed,
+  { capture, fixed, live }: Concealed,
   stage: Stage,
   options: ExecutionOptions,
 ): Promise<Selection> {
   if (optional.size === 0) return { leftOut: optional, notes: [] };
-  step(options, 'Finding out which untracked and binary files the command opens');
+  step(options, 'Finding out which files the command opens');
   const first = await unopenedBy(capture, stage, options);
   let unopened = [...optional].filter((path) => first?.has(path) ?? true);
   const second =
@@ -58,16 +59,24 @@ export async function selectAmong(
   if (second) unopened = unopened.filter((path) => second.has(path));
 
   const leftOut = new Set(unopened);
+  const isTracked = (path: string): boolean => capture.untracked?.has(path) === false;
+  // A project's own file is never left out on a guess.
+  requireNoneLive(live.filter(({ path }) => !leftOut.has(path) || (!first && isTracked(path))));
+  const withheld = unopened.filter((path) => isTracked(path) && live.some((found) => found.path === path));
+  const loose = unopened.filter((path) => !withheld.includes(path));
   const opened = [...optional].filter((path) => !leftOut.has(path));
   const why = first ? 'the command does not open' : 'no run could show that the command opens';
   if (opened.length > 0) notice(options, `Taken along, because the command opens them: ${someOf(opened, MOST_NAMED)}.`);
-  if (unopened.length > 0)
-    notice(options, `Left out, because ${why} them: ${someOf(unopened, MOST_NAMED)}.${howToAdd(capture)}`);
+  if (loose.length > 0)
+    notice(options, `Left out, because ${why} them: ${someOf(loose, MOST_NAMED)}.${howToAdd(capture)}`);
+  const secrecy = `Left out, because they hold a credential that looks live and ${why} them: ${withheld.join(', ')}.`;
+  if (withheld.length > 0) notice(options, secrecy);
   return {
     leftOut,
     notes: [
       ...(opened.length > 0 ? [`Untracked or binary, and opened by the command: ${opened.join(', ')}.`] : []),
-      ...(unopened.length > 0 ? [`Left out: ${plural(unopened.length, 'untracked or binary file')} that ${why}.`] : []),
+      ...(loose.length > 0 ? [`Left out: ${plural(loose.length, 'untracked or binary file')} that ${why}.`] : []),
+      ...(withheld.length > 0 ? [secrecy] : []),
     ],
   };
 }

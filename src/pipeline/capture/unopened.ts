@@ -2,7 +2,9 @@
 import { ContentError } from '../../core/errors.ts';
 import { MB } from '../../core/limits.ts';
 import type { ExecutionOptions } from '../../core/options.ts';
+import { quoteForShell } from '../../core/shell.ts';
 import { APP_ROOT } from '../../signature/command/failures.ts';
+import { limitsFor } from '../../trials/scenario-runs.ts';
 import { type Capture, commandLine } from './capture.ts';
 import type { Stage } from './compose.ts';
 import { runStaged } from './run-staged.ts';
@@ -15,6 +17,8 @@ const AGE = `echo > ${CANARY} && find . -type f -exec touch -t 200001020000 {} +
 /** Each path starts with "./" and ends with a NUL, and the list ends with a line break. */
 const LIST = "find . -type f -atime +365 -mtime +365 -print0 && printf '\\0\\n'";
 const LONGEST_LIST = 64 * MB;
+/** A command that never ends gets this share of a run, so that the list is still made. */
+const BEFORE_THE_LIMIT = 0.5;
 
 /** The files that neither the setup nor the command reads or writes. Undefined where the run could not tell. */
 export async function unopenedBy(
@@ -23,15 +27,17 @@ export async function unopenedBy(
   options: ExecutionOptions,
 ): Promise<Set<string> | undefined> {
   const atRoot = (line: string): string => `(cd '${APP_ROOT}' && ${line})`;
+  const line = commandLine(capture.command);
+  const { timeoutMs } = limitsFor({ limits: capture.limits ?? {} }, options);
+  const seconds = capture.limits?.stop_seconds ?? (timeoutMs * BEFORE_THE_LIMIT) / 1000;
+  const ending = capture.output.isStopped
+    ? `timeout -s KILL ${seconds} "\${BASH:-sh}" -c ${quoteForShell(line)}`
+    : line;
   const watched: Capture = {
     ...capture,
     // The setup may run while an image is built, which keeps no times of access. So it has a list of its own.
     setup: [atRoot(AGE), ...(capture.setup ?? []), atRoot(`{ ${LIST}; } > ${AFTER_SETUP}`)],
-    command: [
-      atRoot(AGE),
-      `(${commandLine(capture.command)}\n) > /dev/null 2>&1`,
-      atRoot(`cat ${AFTER_SETUP} && ${LIST}`),
-    ].join('\n'),
+    command: [atRoot(AGE), `(${ending}\n) > /dev/null 2>&1`, atRoot(`cat ${AFTER_SETUP} && ${LIST}`)].join('\n'),
   };
   const run = await runStaged(watched, stage, { ...options, maxOutputBytes: LONGEST_LIST }).catch((error) => {
     // The verifier says why it cannot be built.

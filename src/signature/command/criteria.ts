@@ -36,6 +36,8 @@ export interface CommandOutput {
   stderr: string;
   /** Absent where nobody kept it. */
   exit?: number;
+  /** It was still running when its time ran out. */
+  isStopped?: boolean;
 }
 
 interface Condition {

@@ -4,12 +4,13 @@ import { deriveSignature } from '../derive.ts';
 import type { Failure, Signature } from '../failure.ts';
 import { literalText } from '../message.ts';
 import { withSite } from '../site.ts';
-import { EXIT } from '../trace.ts';
+import { EXIT, HANG } from '../trace.ts';
 import { type CommandOutput, type Criteria, type FailsWhen, statedFailure, unmetChecks } from './criteria.ts';
 import { linesIn, type Shown, textOf, tracesIn } from './failures.ts';
 import { excusedIn, type JudgedCounts, withoutUnrelated } from './unrelated.ts';
 
 const MOST_LINES_COMPARED = 200;
+const NEVER_ENDS: Failure = { exception_type: HANG, message: 'the command never ends', frames: [] };
 
 export interface Judgement {
   /** Absent where the run passed. */
@@ -30,6 +31,7 @@ export function signaturesOf(output: CommandOutput, criteria: Criteria): { failu
 /** The same, with those that are too vague for a signature. */
 export function failuresShown(output: CommandOutput, { fails_when, expect }: Criteria): Shown[] {
   const plain = (failure: Failure | undefined): Shown[] => (failure ? [{ failure, identifying: [] }] : []);
+  if (isHang(output)) return plain(NEVER_ENDS);
   const traces = tracesIn(output);
   if (fails_when) {
     const stated = statedFailure(output, fails_when);
@@ -48,7 +50,12 @@ export function failuresShown(output: CommandOutput, { fails_when, expect }: Cri
 /** How one run of a captured command went. Of several failures, it has the signature's if that is among them. */
 export function judgeCommand(output: CommandOutput, criteria: Criteria, signature: Signature): Judgement {
   const tests = withoutUnrelated(testsIn(output), criteria.unrelated_tests);
-  return { tests, failure: failureOf(output, criteria, signature, tests) };
+  return { tests, failure: isHang(output, tests) ? NEVER_ENDS : failureOf(output, criteria, signature, tests) };
+}
+
+/** A command that reports failed tests and then lingers has failed by those, however slow the machine is. */
+export function isHang(output: CommandOutput, tests?: Counts): boolean {
+  return output.isStopped === true && !hasBroken({ ...output, exit: 0 }, tests ?? testsIn(output));
 }
 
 function failureOf(

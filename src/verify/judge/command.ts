@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import { PATHS } from '../../bundle/layout.ts';
 import { ANY_TEXT } from '../../bundle/scenario.ts';
 import { changedPaths, readText } from '../../bundle/tree.ts';
+import { HANG } from '../../signature/trace.ts';
 import type { CommandRun } from '../../trials/command-runs.ts';
 import type { Probing } from '../command-probes.ts';
 import { failingTestFiles } from '../planting.ts';
@@ -12,7 +13,9 @@ import { commonLines } from './proposal.ts';
 
 /** For a command that passed in each run `after` the patch. */
 export async function judgeCommand(probing: Probing, after: CommandRun[]): Promise<Judgement> {
-  const oracle = probing.before.isAsserted ? 'asserted' : 'no_failure';
+  // A run that hangs never gets to count its tests.
+  const witnesses = probing.before.failure?.exception_type === HANG ? after : [probing.before];
+  const oracle = witnesses.every(({ isAsserted }) => isAsserted) ? 'asserted' : 'no_failure';
   const inputs = await inputsThatDecide(probing);
   if (oracle === 'asserted' && inputs.length === 0) return { oracle, variations: [] };
   const longestPiece = (line: string): string => line.split(ANY_TEXT).sort((a, b) => b.length - a.length)[0] ?? '';

@@ -1,4 +1,4 @@
-import { usageError } from '../../../core/errors.ts';
+import { type FaultcaseError, usageError } from '../../../core/errors.ts';
 import { DEFAULT_RUN_LIMITS, formatBytes } from '../../../core/limits.ts';
 import type { ExecutionOptions } from '../../../core/options.ts';
 import { excerpt } from '../../../core/text.ts';
@@ -9,8 +9,15 @@ import { killerOf, SENT_SIGNALS } from '../../../signature/command/killed.ts';
 
 const NAME = /^[A-Za-z_]\w*$/;
 
-/** Runs the user's own command on this machine, with no isolation. */
-export async function runOnHost(
+/** Runs the user's own command on this machine, with no isolation. It has to end. */
+export async function runOnHost(...given: Parameters<typeof watchOnHost>): Promise<CommandOutput> {
+  const output = await watchOnHost(...given);
+  if (output.isStopped) throw stillRunning(given[3], 'Give it longer with --timeout.');
+  return output;
+}
+
+/** The same for one that may never end. */
+export async function watchOnHost(
   command: string[],
   cwd: string,
   env: Record<string, string>,
@@ -28,14 +35,16 @@ export async function runOnHost(
   }).catch((error) => {
     throw error instanceof NotStarted ? error.asUsage() : error;
   });
-  if (stopped === 'timeout') {
-    throw usageError(
-      `The command was still running after ${timeoutMs / 1000} s.`,
-      'Give it longer with --timeout. If hanging is the bug, make it fail: `timeout 10 COMMAND`.',
-    );
-  }
+  if (stopped === 'timeout') return { stdout, stderr, isStopped: true };
   if (stopped) throw usageError(`The command printed more than ${formatBytes(outputBytes)}.`, 'Raise --max-output.');
   return { stdout, stderr, exit: shellExit(exit, killedBy) };
+}
+
+export function stillRunning(
+  { timeoutMs = DEFAULT_RUN_LIMITS.timeoutMs }: ExecutionOptions,
+  hint = 'Give it longer with --timeout. If hanging is the bug, give a fix with which it ends, or make it fail: `timeout 10 COMMAND`.',
+): FaultcaseError {
+  return usageError(`The command was still running after ${timeoutMs / 1000} s.`, hint);
 }
 
 /** From `NAME`, which takes the user's value, or `NAME=VALUE`. */
