@@ -10,7 +10,7 @@ import { markOpaque } from '../scrub/around.ts';
 import type { Scrubber } from '../scrub/scrubber.ts';
 import { verifyBundle } from '../verify/verify.ts';
 import type { Capture } from './capture/capture.ts';
-import { composeCaptured, stageOf } from './capture/compose.ts';
+import { composeCaptured, type Stage, stageOf } from './capture/compose.ts';
 import { conceal } from './capture/conceal.ts';
 import { limitsOf } from './capture/endless.ts';
 import { chooseFailure } from './capture/failure.ts';
@@ -23,7 +23,7 @@ import type { Remedy } from './capture/retry/retry.ts';
 import { withProjectScripts } from './capture/retry/scripts.ts';
 import { withoutUnrelatedTests, withSteadyFailure } from './capture/retry/unrelated.ts';
 import { requireNoneLive } from './capture/secrets.ts';
-import { optionalFiles, selectAmong } from './capture/select.ts';
+import { optionalFiles, type Selection, selectAmong } from './capture/select.ts';
 import { publish, requireReplaceable } from './emit/output.ts';
 import { noteScrubbed, warnOfLeaks } from './emit/secrets.ts';
 import { composeRefusal } from './refuse.ts';
@@ -62,8 +62,19 @@ export async function settled(work: () => Promise<RunResult>, options: BundleOpt
   }
 }
 
+/** What an earlier try has found out, and the next need not. */
+interface Known {
+  stage?: Stage;
+  selection?: Selection;
+}
+
 /** Each of the `remedies` may lead to one more try. */
-async function makeBundle(given: Capture, remedies: Remedy[], options: BundleOptions): Promise<RunResult> {
+async function makeBundle(
+  given: Capture,
+  remedies: Remedy[],
+  options: BundleOptions,
+  known: Known = {},
+): Promise<RunResult> {
   const { out, force = false } = options;
   const { fix, folder = '' } = given;
   const packages = packagesFor(given, options.baseImage);
@@ -88,10 +99,11 @@ async function makeBundle(given: Capture, remedies: Remedy[], options: BundleOpt
   requireNoneLive(whole.live.filter(({ path }) => !optional.has(path)));
   const isMoved = after && (await packages?.movesVersions?.(files, after, folder));
   const installedAt = isMoved ? undefined : given.installedAt;
-  const stage = await stageOf({ ...whole.capture, installedAt }, files, packages, options);
+  const stage = known.stage ?? (await stageOf({ ...whole.capture, installedAt }, files, packages, options));
   const limits = await limitsOf(whole, stage, options);
   const limited = { ...whole, capture: { ...whole.capture, limits } };
-  const { leftOut, notes } = await selectAmong(optional, limited, stage, options);
+  const selection = known.selection ?? (await selectAmong(optional, limited, stage, options));
+  const { leftOut } = selection;
   // Again, since a value that only those files held is now a secret where the command prints it.
   const selected = (tree: Tree): Tree => filterTree(tree, (path) => !leftOut.has(path));
   const secrets = [...(given.secrets ?? []), ...whole.live.map(({ value }) => markOpaque(value))];
@@ -104,10 +116,10 @@ async function makeBundle(given: Capture, remedies: Remedy[], options: BundleOpt
   noteScrubbed(scrubber, options);
   if (doubtful.length > 0)
     notice(options, `These look like made-up secrets, and go in as they are: ${someOf(doubtful, 10)}.`);
-  if (dropped.length > 0) stage.notes.push(`Left out: ${dropped.join(', ')}.`);
-  for (const note of stage.notes) notice(options, note);
-  stage.notes.push(...notes);
-  let bundle = await composeCaptured(capture, chosen, stage, scrubber.report, options);
+  const told = [...stage.notes, ...(dropped.length > 0 ? [`Left out: ${dropped.join(', ')}.`] : [])];
+  if (!known.stage) for (const note of told) notice(options, note);
+  const notes = [...told, ...selection.notes];
+  let bundle = await composeCaptured(capture, chosen, { ...stage, notes }, scrubber.report, options);
   try {
     if (fix && after && fixed) {
       // A person's diff is handed back. Anyone else's fix is kept, so that the verdict says what is wrong with it.
@@ -126,8 +138,11 @@ async function makeBundle(given: Capture, remedies: Remedy[], options: BundleOpt
   const verdict = await verifyBundle(out, await verification(options, stage.image, packages));
   for (const remedy of remedies) {
     const changes = await remedy({ capture, fixed, signature: chosen.signature, stage, verdict }, options);
+    if (!changes) continue;
     const others = remedies.filter((each) => each !== remedy);
-    if (changes) return makeBundle({ ...given, ...changes }, others, { ...options, force: true });
+    // With a setup, or more room, the command may get further and open more.
+    const next = changes.setup || changes.limits ? { stage } : { stage, selection };
+    return makeBundle({ ...given, ...changes }, others, { ...options, force: true }, next);
   }
   explain(verdict, scrubber, options);
   return { outcome: 'bundle', out, verdict };

@@ -18,7 +18,7 @@ const SILENCES =
   /@ts-(?:ignore|nocheck|expect-error)|eslint-disable|biome-ignore|#\s*(?:type: *ignore|mypy: *ignore|(?:\w+: *)?noqa|pylint: *disable)/;
 
 /** For a captured command that failed before the patch, and passed in each run `after` it. */
-export async function commandGuards(probing: Probing, after: CommandRun[]): Promise<Guard[]> {
+export async function commandGuards(probing: Probing, unpatched: CommandRun[], after: CommandRun[]): Promise<Guard[]> {
   const { patch, before } = probing;
   const added = newLines(patch.added, patch.removed);
   const find = (pattern: RegExp): ChangedLine | undefined =>
@@ -42,7 +42,10 @@ export async function commandGuards(probing: Probing, after: CommandRun[]): Prom
       after.map(({ tests }) => tests),
       find(SKIPS),
     ),
-    ...unrelatedGuard(after.map(({ tests }) => tests)),
+    ...unrelatedGuard(
+      unpatched.map(({ tests }) => tests),
+      after.map(({ tests }) => tests),
+    ),
   );
   if (guards.some(({ status }) => status === 'failed')) return guards;
   const planted = await probeTests(probing);

@@ -57,6 +57,7 @@ const GUARD_RESULTS: Record<string, VerdictResult> = {
   never_ends: 'FAILED_PRE',
   needs_customer_code: 'FAILED_CONTROL',
   tests_ran: 'FAILED_POST',
+  unrelated_tests: 'FAILED_POST',
   assertions_kept: 'FAILED_POST',
   tests_can_fail: 'FAILED_POST',
   silences_check: 'FAILED_POST',

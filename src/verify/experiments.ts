@@ -117,9 +117,10 @@ async function runInOrder(
   const post = await (headStart.take() ?? runPhase({ ...second, control, tree: patch.tree, keepOutput }));
   facts.post = post;
   const [failing, ...passing] = [pre.runs[0], ...post.runs].flatMap((each) => each?.command ?? []);
+  const unpatchedRuns = all.runs.flatMap(({ command }) => command ?? []);
   const probing = failing && { run, bundle, patch, before: failing };
   if (holds()) {
-    if (probing) facts.guards.push(...(await commandGuards(probing, passing)));
+    if (probing) facts.guards.push(...(await commandGuards(probing, unpatchedRuns, passing)));
     if (bundle.classic) facts.guards.push(...(await classicGuards(run, patch, options)));
     else if (options.coverage) facts.guards.push(coverageGuard(patch, reportsOf(post)));
   }

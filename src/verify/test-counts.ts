@@ -23,10 +23,25 @@ export function testsGuard(
   return skip ? guard(name, 'failed', `${more}, which skips at ${placeOf(skip)}`) : guard(name, 'flagged', more);
 }
 
-/** Says which tests still fail without deciding. */
-export function unrelatedGuard(after: (Counts | undefined)[]): Guard[] {
-  const names = [...new Set(after.flatMap(excusedIn))].map((name) => `"${excerpt(name, 100)}"`);
-  const detail = `these fail with the patch too, and are listed as unrelated to it: ${someOf(names, 10)}`;
+/** Says which tests still fail without deciding. Being listed does not excuse one that the patch breaks. */
+export function unrelatedGuard(before: (Counts | undefined)[], after: (Counts | undefined)[]): Guard[] {
+  const quoted = (names: string[]): string =>
+    someOf(
+      names.map((name) => `"${excerpt(name, 100)}"`),
+      10,
+    );
+  const names = [...new Set(after.flatMap(excusedIn))];
+  const failedBefore = new Set(before.flatMap(excusedIn));
+  const broken = names.filter((name) => !failedBefore.has(name) && after.every((run) => excusedIn(run).includes(name)));
+  if (broken.length > 0)
+    return [
+      guard(
+        'unrelated_tests',
+        'failed',
+        `these fail in every run with the patch, and in none without: ${quoted(broken)}`,
+      ),
+    ];
+  const detail = `these fail with the patch too, and are listed as unrelated to it: ${quoted(names)}`;
   return names.length > 0 ? [guard('unrelated_tests', 'flagged', detail)] : [];
 }
 

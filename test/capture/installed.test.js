@@ -124,6 +124,28 @@ exports.list = () => [require('duration/package.json').version, ...names.map((na
   expect((await resume(more)).json).toMatchObject({ result: 'VERIFIED', patch_target: 'code_and_pin' });
 });
 
+it('packs no key of a linked folder, and stops at a credential in its code', async () => {
+  const linked = folder({
+    'package.json': { name: 'made-up-linked', version: '1.0.0' },
+    'index.js': "exports.is = 'linked';",
+    'deploy.txt': '-----BEGIN PRIVATE KEY-----\nfake\n-----END PRIVATE KEY-----\n',
+  });
+  const project = folder({
+    'package.json': { dependencies: { 'made-up-linked': '1.0.0' } },
+    'main.js': "throw new Error('it is ' + require('made-up-linked').is);\n",
+  });
+  mkdirSync(join(project, 'node_modules'));
+  symlinkSync(linked, join(project, 'node_modules/made-up-linked'));
+  const { out } = await capture(project, ['node', 'main.js']);
+  const listing = execFileSync('tar', ['tzf', join(out, 'repro/vendor/made-up-linked-1.0.0.tgz')], {
+    encoding: 'utf8',
+  });
+  expect(listing.trim().split('\n').sort()).toEqual(['package/index.js', 'package/package.json']);
+  write(linked, { 'try.js': "exports.key = 'sk_live_fake0Linked9Lm2Pw4Rt6Vb8q7Zx';\n" });
+  const { json } = await capture(project, ['node', 'main.js']);
+  expect(json.error.message).toContain('node_modules/made-up-linked/try.js:1');
+});
+
 it('takes an alias from the manifest where nothing is installed', async () => {
   const project = folder({
     'package.json': { dependencies: { duration: 'npm:ms@^2.1.3' } },

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { withoutUnrelated } from '../../src/signature/command/unrelated.ts';
 import { faultcase, run } from '../support/cli.js';
 import { editJson, folder, freshPath, PROJECT, readJson, write } from '../support/files.js';
 import { repository } from '../support/git.js';
@@ -13,6 +14,7 @@ const FIXED = CART_FIX['src/cart.js'](CART['src/cart.js']);
 const HEAD = "const assert = require('node:assert');\nconst { test } = require('node:test');\n";
 const OFFLINE = "test('reaches the printer', () => assert.strictEqual('offline', 'online'));\n";
 const DISCOUNT = "test('discounts', () => assert.strictEqual(total([{ price: 2, quantity: 1, off: 1 }]), 1));\n";
+const TOTALS_ONLY = CART['test/cart.test.js'].replace(/^test\('counts'.*\n/m, '');
 const withTest = (line) => ({ 'test/cart.test.js': CART['test/cart.test.js'] + line });
 const resume = (out, ...flags) => run(['-o', out, '--resume', '--runner', LOCAL, '--runs', '1', ...flags]);
 
@@ -31,6 +33,32 @@ describe('a test that fails with the fix and without it', () => {
       expect((await verdictOn(out, edits)).result).toBe('FAILED_POST');
     write(out, { 'bundle.json': editJson((manifest) => manifest.unrelated_tests.push('totals')) });
     expect((await verdictOn(out, failsOtherwise)).reason).toMatch(/every test that failed .* is listed as unrelated/);
+  });
+
+  it('decides if only this machine had it failing before the patch, listed or not', async () => {
+    const here = "test('prints', () => assert.ok(!process.env.PRINTER && require('../src/cart.js').count([1])));\n";
+    const project = folder({ ...CART, 'test/cart.test.js': TOTALS_ONLY, 'test/printer.test.js': HEAD + here });
+    const breaksIt = { 'src/cart.js': () => FIXED.replace('items.length', '0') };
+    const flags = ['--patch', patchOf(project, breaksIt)];
+    const { json, out } = await capture(project, TEST, flags, { env: { PRINTER: 'a4' } });
+    expect([json.result, readJson(out, 'bundle.json').unrelated_tests]).toEqual(['FAILED_POST', undefined]);
+    write(out, { 'bundle.json': editJson((manifest) => Object.assign(manifest, { unrelated_tests: ['prints'] })) });
+    expect(await verdictOn(out, breaksIt)).toMatchObject({ result: 'FAILED_POST', failed: ['unrelated_tests'] });
+  });
+
+  it('does not excuse a crash of what the command runs next', async () => {
+    const smoke = "function start() {\n  require('./src/cart.js').name.trim();\n}\nstart();\n";
+    const named = { 'src/cart.js': `${CART['src/cart.js']}exports.name = 'cart';\n` };
+    const project = folder({ ...CART, ...named, 'start.js': smoke, 'test/printer.test.js': HEAD + OFFLINE });
+    const command = ['sh', '-c', 'node --test; tests=$?; node start.js && exit $tests'];
+    const { json, out } = await capture(project, command, ['--patch', patchOf(project, CART_FIX)]);
+    expect(json.result, json.reason).toBe('VERIFIED');
+    expect((await verdictOn(out, { 'src/cart.js': FIXED })).result).toBe('FAILED_POST');
+  });
+
+  it('does not hide another where the runner names more failures than it counts', () => {
+    const names = { passed: [], failed: ['group', 'group > offline', 'broken'], skipped: [] };
+    expect(withoutUnrelated({ failed: 2, names, unloaded: [] }, ['group', 'group > offline']).failed).toBe(1);
   });
 
   it('does not decide for a fix that comes later', async () => {

@@ -1,5 +1,6 @@
 import { compareFailure, signatureProblem } from '../compare.ts';
 import { type Counts, readCounts } from '../counts/counts.ts';
+import { KINDS } from '../counts/tool.ts';
 import { deriveSignature } from '../derive.ts';
 import type { Failure, Signature } from '../failure.ts';
 import { literalText } from '../message.ts';
@@ -55,7 +56,7 @@ export function judgeCommand(output: CommandOutput, criteria: Criteria, signatur
 
 /** A command that reports failed tests and then lingers has failed by those, however slow the machine is. */
 export function isHang(output: CommandOutput, tests?: Counts): boolean {
-  return output.isStopped === true && !hasBroken({ ...output, exit: 0 }, tests ?? testsIn(output));
+  return output.isStopped === true && !hasBroken(output, tests ?? testsIn(output));
 }
 
 function failureOf(
@@ -110,7 +111,17 @@ function testsIn(output: CommandOutput): Counts | undefined {
   return readCounts(textOf(output), 'tests');
 }
 
-function hasBroken({ exit = 0 }: CommandOutput, tests: JudgedCounts | undefined): boolean {
-  const isExitExplained = excusedIn(tests).length > 0 && !tests?.trouble;
-  return (exit !== 0 && !isExitExplained) || (tests !== undefined && tests.failed + tests.unloaded.length > 0);
+function hasBroken(output: CommandOutput, tests: JudgedCounts | undefined): boolean {
+  if (tests !== undefined && tests.failed + tests.unloaded.length > 0) return true;
+  if (output.exit === undefined || output.exit === 0) return false;
+  const excused = excusedIn(tests).length;
+  return excused === 0 || tests?.trouble !== undefined || failsBesideTests(output, excused);
+}
+
+/** A command may go on after its tests, and one exit code stands for all that it does. */
+function failsBesideTests(output: CommandOutput, excused: number): boolean {
+  const fatal = tracesIn(output).filter(({ crashed, isTest }) => crashed || isTest);
+  // A test that panics, or a file that does not load, prints a crash of its own.
+  const hasCrashed = fatal.length > excused && fatal.some(({ isTest }) => !isTest);
+  return hasCrashed || KINDS.some((kind) => kind !== 'tests' && readCounts(textOf(output), kind)?.failed);
 }

@@ -13,10 +13,12 @@ export function withoutUnrelated(counts: Counts | undefined, unrelated: string[]
     files: counts?.unloaded.filter(isListed) ?? [],
   };
   if (!counts || excused.tests.length + excused.files.length === 0) return counts;
+  const failed = counts.names.failed.filter((name) => !isListed(name));
   return {
     ...counts,
-    failed: Math.max(0, counts.failed - excused.tests.length),
-    names: { ...counts.names, failed: counts.names.failed.filter((name) => !isListed(name)) },
+    // A runner may name more failures than it counts, such as a test and its group.
+    failed: Math.max(failed.length, counts.failed - excused.tests.length),
+    names: { ...counts.names, failed },
     unloaded: counts.unloaded.filter((name) => !isListed(name)),
     excused,
   };

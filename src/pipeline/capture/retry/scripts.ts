@@ -13,8 +13,11 @@ export const withProjectScripts: Remedy = async (tried, options) => {
   const { capture, signature, verdict, stage } = tried;
   const isSame = (failure: Failure | undefined): boolean => !!failure && compareFailure(signature, failure).matches;
   const isMissed = verdict.result === 'FAILED_PRE';
+  const [[before], [after]] = [verdict.pre, verdict.post];
+  // A patch that mends a test has run, with no build.
+  const mendsSome = (after?.tests?.passed ?? 0) > (before?.tests?.passed ?? 0);
   // The user's own run of an earlier commit had no ignored files either, and may have failed for that alone.
-  const isUnmended = verdict.result === 'FAILED_POST' && isSame(verdict.post[0]?.observed);
+  const isUnmended = verdict.result === 'FAILED_POST' && isSame(after?.observed) && !mendsSome;
   const isSuspect = capture.isPast && (isMissed || isUnmended);
   if (stage.manifest.language !== 'node' || capture.setup?.length || !(isMissed || isSuspect)) return undefined;
 
@@ -23,7 +26,7 @@ export const withProjectScripts: Remedy = async (tried, options) => {
     const output = await outputWith(tried, { setup }, options);
     const failures = output ? failuresShown(output, { fails_when: capture.failsWhen, expect: capture.expect }) : [];
     const isThere = failures.some(({ failure }) => isSame(failure));
-    const isNew = failures.length > 0 && failures[0]?.failure.message !== verdict.pre[0]?.observed?.message;
+    const isNew = failures.length > 0 && failures[0]?.failure.message !== before?.observed?.message;
     if (!(isThere ? isMissed : isSuspect && isNew)) continue;
     notice(options, `The command needs what these write, so the bundle runs them first: ${setup.join('; ')}`);
     return isThere ? { setup } : { setup, output };

@@ -55,10 +55,13 @@ function sidesOf({ result, pre, post }: Verdict, inUsersRun: string[]): Sides | 
   const namesOf = (run: VerdictRun): string[] => run.tests?.failing ?? [];
   const before = new Set([...inUsersRun, ...pre.flatMap(namesOf)]);
   const left = [...new Set(post.flatMap(namesOf))].sort();
-  const mended = [...before].filter((name) => !left.includes(name) && pre.every((run) => namesOf(run).includes(name)));
   const isExplained = post.every((run) => run.exit === 0 || namesOf(run).length > 0);
+  const isSteady = (runs: VerdictRun[], name: string): boolean => runs.every((run) => namesOf(run).includes(name));
+  // One that always fails now, and did not always, may be the patch's doing.
+  const isNoWorse = (name: string): boolean => before.has(name) && (isSteady(pre, name) || !isSteady(post, name));
+  const mended = [...before].filter((name) => !left.includes(name) && isSteady(pre, name));
   const isOpen = ['FAILED_POST', 'FAILED_FLAKY'].includes(result) && left.length > 0 && mended.length > 0;
-  return isOpen && isExplained && left.every((name) => before.has(name)) ? { mended, left } : undefined;
+  return isOpen && isExplained && left.every(isNoWorse) ? { mended, left } : undefined;
 }
 
 /** Those that may be in a file with a mended test, or in one that the fix brings. */

@@ -1,8 +1,8 @@
 // An archive for each installed package: the registry's where the installed files are the same, else one made of them.
 import { readdirSync, readFileSync, statSync } from 'node:fs';
-import { join, posix } from 'node:path';
+import { join, posix, sep } from 'node:path';
 import semver from 'semver';
-import { fileAt, type TreeFile } from '../../../../bundle/tree.ts';
+import { fileAt, type TreeFile, underFolder } from '../../../../bundle/tree.ts';
 import { tryParseJson } from '../../../../core/json.ts';
 import type { ExecutionOptions } from '../../../../core/options.ts';
 import { isFile } from '../../../../core/paths.ts';
@@ -10,6 +10,8 @@ import { filesIn, packFiles } from '../../../../ecosystem/node/archive.ts';
 import { publishedArchives } from '../../../../ecosystem/node/fetch.ts';
 import { MANIFEST } from '../../../../ecosystem/node/lockfile.ts';
 import { isSecretName } from '../../../../scrub/around.ts';
+import { Scrubber } from '../../../../scrub/scrubber.ts';
+import { credentialsIn, holdsSecrets, isTestData, requireNoneLive } from '../../secrets.ts';
 import { bundledIn, type Installed, installedSchema } from './graph.ts';
 
 /** A package lists its binaries for every system, and only this machine's are installed. */
@@ -24,7 +26,7 @@ export async function addArchives(packages: Installed[], options: ExecutionOptio
     options.signal?.throwIfAborted();
     const archive = published.get(specOf(each));
     const isSame = archive !== undefined && (await isInstalledFrom(archive, each));
-    each.archive = isSame ? archive : await packInstalled(each);
+    each.archive = isSame ? archive : await packInstalled(each, archive !== undefined, options);
     if (!isSame) packed.push(each);
   }
   await addBinaries(packages, options);
@@ -54,11 +56,17 @@ function isSameFile(published: Buffer, installed: Buffer): boolean {
   return published.toString('latin1', 0, 2) === '#!' && (before === after || installed.includes(0));
 }
 
-async function packInstalled(each: Installed): Promise<TreeFile> {
+async function packInstalled(each: Installed, isPublished: boolean, { scrub }: ExecutionOptions): Promise<TreeFile> {
   const files = new Map<string, TreeFile>();
   for (const path of ownPaths(each).filter((path) => !isSecretName(path))) {
     const file = join(each.dir as string, path);
     files.set(path, await fileAt(file, (statSync(file).mode & 0o100) !== 0));
+  }
+  // A linked folder is somebody's work, with whatever lies about in it, and so is what was never published.
+  if (!isPublished || !each.dir?.split(sep).includes('node_modules')) {
+    for (const path of files.keys()) if (!isTestData(path) && (await holdsSecrets(files, path))) files.delete(path);
+    const named = underFolder(`node_modules/${each.manifest.name}/`, files);
+    requireNoneLive((await credentialsIn(named, new Scrubber(scrub), scrub)).live);
   }
   return packFiles(files);
 }
