@@ -10,7 +10,7 @@ const numbers = (counts) => counts && [counts.tool, counts.passed, counts.failed
 
 // Tool, passed, failed and skipped, counted by hand from the tests that were run.
 const EXPECTED = {
-  'vitest 2 0 2': 'vitest/pass vitest/load-error',
+  'vitest 2 0 2': 'vitest/pass vitest/load-error printed/vitest-late-tap',
   'vitest 4 1 2': 'vitest/fail vitest/verbose vitest/dot vitest/colour vitest/v1-verbose vitest/agent vitest/actions',
   'vitest 1 0 0': 'vitest/unhandled vitest/hook-error',
   'vitest 0 0 2': 'vitest/all-skipped',

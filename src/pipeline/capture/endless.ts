@@ -9,6 +9,9 @@ import type { Concealed } from './conceal.ts';
 import { stillRunning } from './host/run.ts';
 import { runStaged } from './run-staged.ts';
 
+/** Enough for the tests to be reported. Where it is not, the verifier gives them the whole timeout. */
+const LINGER_MARGIN = 3;
+
 /** The bundle's limits. Throws where nothing tells a hang from a slow command. */
 export async function limitsOf(
   { capture, fixed }: Concealed,
@@ -20,7 +23,8 @@ export async function limitsOf(
   const { timeoutMs: waitedMs = DEFAULT_RUN_LIMITS.timeoutMs } = options;
   if (fixed) step(options, 'The command did not end, so it is timed with the fix');
   const run = fixed && (await runStaged({ ...capture, files: fixed }, stage, options));
-  const stopMs = run && run.stopped !== 'timeout' ? run.durationMs * HANG_MARGIN : Infinity;
+  const margin = isHang(output) ? HANG_MARGIN : LINGER_MARGIN;
+  const stopMs = run && run.stopped !== 'timeout' ? run.durationMs * margin : Infinity;
   if (stopMs <= waitedMs) return { ...limits, stop_seconds: Math.ceil(stopMs / 1000) };
   if (isHang(output)) throw stillRunning(options);
   return limits;

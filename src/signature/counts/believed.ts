@@ -44,9 +44,11 @@ function outermost(runs: Run[]): Run[] {
   const starts = new Map<string, number>();
   return runs
     .toReversed()
-    .filter(({ book, from, to }) => {
+    .filter(({ book, from, to, hasBanner }) => {
       const { label } = book.stream;
-      if ([label, ''].some((each) => (starts.get(each) ?? Number.POSITIVE_INFINITY) <= to)) return false;
+      // What a test started may end after the runner's own summary, and cannot have printed its banner.
+      const line = hasBanner ? from : to;
+      if ([label, ''].some((each) => (starts.get(each) ?? Number.POSITIVE_INFINITY) <= line)) return false;
       if (book.tool.kind === 'tests') starts.set(label, from);
       return true;
     })

@@ -71,11 +71,14 @@ export class CountReader {
         books.flatMap(({ names, stream: { label } }) =>
           [...names[list]].map((name) => (label ? `${label} ${name}` : name)),
         );
+      // A second runner that a test merely loads may or may not get to print its empty summary.
+      const working = runs.filter((run) => run.passed || run.failed || run.skipped || run.book.names.unloaded.size);
+      const tools = (working.length > 0 ? working : runs).map(({ book }) => book.tool.name);
       const advice = runs.find((run) => run.advice)?.advice;
       const cut = cutShort(this.books, runs);
       const trouble = runs.find((run) => run.trouble)?.trouble ?? (cut && `a run of ${cut} ended with no summary`);
       return {
-        tool: [...new Set(books.map((book) => book.tool.name))].sort().join(', '),
+        tool: [...new Set(tools)].sort().join(', '),
         kind,
         passed: sum('passed'),
         failed: sum('failed'),

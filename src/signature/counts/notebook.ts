@@ -7,6 +7,8 @@ export interface Run extends Summary {
   to: number;
   /** Nothing before the summary backs it up. */
   bare: boolean;
+  /** It starts at its tool's banner, so `from` is no guess. */
+  hasBanner: boolean;
   replaying: boolean;
 }
 
@@ -78,6 +80,7 @@ export class Notebook implements Notes {
 
   summary(summary: Summary, doubtful = false): void {
     const { line, runs } = this.progress;
+    const hasBanner = !doubtful && this.banners > 0;
     let from = doubtful ? undefined : this.starts.pop();
     if (!doubtful) {
       // One start, two summaries: a test printed the first. Unless that would hide a failure.
@@ -88,7 +91,15 @@ export class Notebook implements Notes {
       this.banners = Math.max(0, this.banners - 1);
     }
     const { replaying } = this.stream;
-    this.last = { ...summary, book: this, from: from ?? line, to: line, bare: from === undefined, replaying };
+    this.last = {
+      ...summary,
+      book: this,
+      from: from ?? line,
+      to: line,
+      bare: from === undefined,
+      hasBanner,
+      replaying,
+    };
     if (runs.length < MOST_RUNS) runs.push(this.last);
   }
 
