@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { isAbandoned, ownerMark } from './owner.ts';
 import { remove } from './paths.ts';
 
-const NAME = /^\.faultcase-([0-9a-f]{8}-\d+)-/;
+const NAME = /^\.?faultcase-([0-9a-f]{8}-\d+)-/;
 const swept = new Set<string>();
 
 /** A private folder in `parent`. The first one there also clears away those of processes that were killed. */
@@ -18,7 +18,9 @@ export async function makeScratch(given = tmpdir()): Promise<string> {
     const abandoned = names.filter((name) => isAbandoned(NAME.exec(name)?.[1] ?? ''));
     await Promise.allSettled(abandoned.map((name) => discard(join(parent, name))));
   }
-  return mkdtemp(join(parent, `.faultcase-${ownerMark()}-`));
+  // Hidden among a user's files only. Projects run in the others, and many tools skip any path with a hidden folder in it.
+  const dot = given === tmpdir() ? '' : '.';
+  return mkdtemp(join(parent, `${dot}faultcase-${ownerMark()}-`));
 }
 
 export async function withScratch<T>(work: (dir: string) => Promise<T>, parent?: string): Promise<T> {

@@ -90,7 +90,7 @@ async function runInOrder(
   const unpatched = { ...first, control, tree: bundle.tree, oneByOne, share, keepOutput };
   const { stop_seconds: stopSeconds } = manifest.limits;
   const stopMs = patch && stopSeconds && Math.min(stopSeconds * 1000, limitsFor(manifest, options).timeoutMs);
-  const { image = null, platform = null, ...all } = await runUnpatched(runPhase, unpatched, bundle, stopMs);
+  const { image = null, platform = null, ...all } = await runUnpatched(runPhase, unpatched, stopMs);
   if (all.unbuildable && options.baseImage && runner.name === 'docker' && hasOurImage)
     throw unfitBase(options.baseImage, all.unbuildable);
   Object.assign(facts, { pre: all, image, platform });
@@ -154,15 +154,10 @@ async function runInOrder(
 }
 
 /** A command that never ends is stopped early, where a patch will be timed. Too early a stop is made up for. */
-async function runUnpatched(
-  runPhase: RunPhase,
-  plan: PhasePlan,
-  { signature }: Bundle,
-  timeoutMs: number | undefined,
-): ReturnType<RunPhase> {
+async function runUnpatched(runPhase: RunPhase, plan: PhasePlan, timeoutMs: number | undefined): ReturnType<RunPhase> {
   if (!timeoutMs) return runPhase(plan);
   const phase = await runPhase({ ...plan, timeoutMs });
-  const isCutShort = phase.runs.some((run) => mismatch(run, signature));
+  const isCutShort = phase.runs.some(({ stopped }) => stopped === 'timeout');
   return isCutShort ? runPhase({ ...plan, share: undefined }) : phase;
 }
 

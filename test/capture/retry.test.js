@@ -116,6 +116,12 @@ describe('files that git ignores, and a script of the project writes', () => {
   });
 });
 
+it('runs the command under no hidden folder, which globs and file servers would skip', async () => {
+  const project = folder({ 'where.js': "throw new Error('hidden: ' + /\\/\\./.test(__dirname));\n" });
+  const { json } = await capture(project, ['node', 'where.js']);
+  expect([json.reproduced, json.pre[0].observed.message]).toEqual([true, 'hidden: false']);
+});
+
 it('takes the version module that installing a Python package writes, and no other ignored one', async () => {
   const project = repository({
     ...PYTHON_CART,
