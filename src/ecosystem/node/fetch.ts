@@ -1,16 +1,14 @@
 // Archives from the user's registry, through their npm.
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import pLimit from 'p-limit';
 import { z } from 'zod';
 import { fileOf, type TreeFile } from '../../bundle/tree.ts';
 import { withScratch } from '../../core/scratch.ts';
 import { cacheArchive, cachedArchive } from '../archive-cache.ts';
 import type { FetchOptions } from '../authoring.ts';
+import { inBatches } from '../batches.ts';
 import { cachedNpmAnswer, inheritProjectSettings, NpmError, runNpm } from './npm.ts';
 
-const PACK_BATCH = 20;
-const PACKS_AT_ONCE = 4;
 export const NOT_IN_REGISTRY = [
   'E404',
   'ETARGET',
@@ -25,7 +23,7 @@ type Take = (spec: string, bytes: Buffer) => Promise<unknown>;
 
 /** Hands `take` the archive of each `name@version`. `dir` holds the project's settings. */
 export function fetchArchives(specs: string[], dir: string, options: FetchOptions, take: Take): Promise<void> {
-  return inBatches(specs, (batch) => pack(batch, dir, options, take));
+  return inBatches([specs], (batch) => pack(batch, dir, options, take).then(() => true));
 }
 
 /** By `name@version`, those that the registry gives. A release never changes, so its hash is asked for once. */
@@ -47,31 +45,21 @@ export function publishedArchives(specs: string[], options: FetchOptions): Promi
       if (!(await load(spec))) archives.set(spec, archive);
     };
     let isReachable = true;
-    const packSome = async (batch: string[]): Promise<void> => {
+    const packSome = async (batch: string[]): Promise<boolean> => {
       try {
         if (isReachable) await pack(batch, dir, options, take);
+        return true;
       } catch (error) {
         if (!(error instanceof NpmError)) throw error;
-        // npm gives up on a whole batch for one release that it lacks.
         isReachable &&= [...NOT_IN_REGISTRY, 'E401', 'E403'].includes(error.code);
-        const half = Math.floor(batch.length / 2);
-        if (half > 0) for (const part of [batch.slice(0, half), batch.slice(half)]) await packSome(part);
+        return !isReachable;
       }
     };
     const absent: string[] = [];
     for (const spec of new Set(specs)) if (!(await load(spec))) absent.push(spec);
-    await inBatches(absent, packSome);
+    await inBatches([absent], packSome);
     return archives;
   });
-}
-
-async function inBatches(specs: string[], work: (batch: string[]) => Promise<void>): Promise<void> {
-  const limit = pLimit(PACKS_AT_ONCE);
-  const pending = Array.from({ length: Math.ceil(specs.length / PACK_BATCH) }, (_, i) =>
-    limit(work, specs.slice(i * PACK_BATCH, (i + 1) * PACK_BATCH)),
-  );
-  await Promise.allSettled(pending);
-  await Promise.all(pending);
 }
 
 function pack(batch: string[], dir: string, options: FetchOptions, take: Take): Promise<void> {
