@@ -20,7 +20,7 @@ import { coverageGuard } from './coverage.ts';
 import { type Facts, mismatch, outcomeOf, type Phase, passes } from './decide.ts';
 import { guard, guardUnless } from './findings.ts';
 import { cleanRunsFor, countsOf, measuring } from './flaky.ts';
-import { hangGuard } from './hang.ts';
+import { hangGuard, patienceAfter } from './hang.ts';
 import { HeadStart } from './head-start.ts';
 import type { Bundle } from './inspect.ts';
 import { judgeCommand } from './judge/command.ts';
@@ -130,7 +130,9 @@ async function runInOrder(
   }
   if (holds() && !judgedByUs) {
     step(options, 'Checking that the patch has to execute');
-    facts.guards.push(await probeAfter(run, bundle, patch));
+    // With the patch as comments, a command that never ended does not end now.
+    const timeoutMs = stopMs && patienceAfter(post.runs);
+    facts.guards.push(await probeAfter((plan) => run({ ...plan, timeoutMs }), bundle, patch));
   }
   const detection = holds() && (await probeDetection(run, patch));
   if (detection) facts.guards.push(detection);

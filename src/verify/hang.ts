@@ -11,10 +11,14 @@ export const HANG_MARGIN = 5;
 /** A pause of the machine must not outlast the margin of a quick command. */
 const SHORTEST_WAIT_MS = 5000;
 
+/** How long to wait for a run that is not expected to end. */
+export function patienceAfter(patched: ScenarioRun[]): number {
+  return Math.max(SHORTEST_WAIT_MS, ...patched.map(({ durationMs }) => durationMs * HANG_MARGIN));
+}
+
 /** The unpatched command runs once more, after the patched runs, so that a load that has passed explains nothing. */
 export async function hangGuard(run: RunPhase, tree: Tree, after: ScenarioRun[]): Promise<Guard> {
-  const slowestMs = Math.max(...after.map(({ durationMs }) => durationMs));
-  const { runs } = await run({ tree, count: 1, timeoutMs: Math.max(slowestMs * HANG_MARGIN, SHORTEST_WAIT_MS) });
+  const { runs } = await run({ tree, count: 1, timeoutMs: patienceAfter(after) });
   const hangs = runs[0]?.failure?.exception_type === HANG;
   const complaint =
     !hangs && `given longer, the unpatched command ${runs[0]?.ending ?? 'never ran'}, so it does not hang`;

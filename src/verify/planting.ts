@@ -66,7 +66,11 @@ function plantInScript(text: string, { tests }: CommandRun): string | undefined 
   const declare = /(?<![\w.$])(test|it)(?:\.\w+)?\(\s*['"`[]/.exec(text)?.[1];
   const title = (tests?.names.failed[0] ?? 'planted').replace(/^\S+\.\w+ > /, '').replaceAll(' > ', ' ');
   const name = Buffer.from(JSON.stringify(title)).toString('latin1');
-  return declare && `${text}\n;${declare}(${name}, ${failingFunction(text)});\n`;
+  if (!declare) return undefined;
+  // uvu runs only the tests that are declared before it is started.
+  const start = text.indexOf(`\n${declare}.run()`);
+  const at = start < 0 ? text.length : start;
+  return `${text.slice(0, at)}\n;${declare}(${name}, ${failingFunction(text)});\n${text.slice(at)}`;
 }
 
 /** For a script of assertions, with no runner. One that exits by itself may never get there. */

@@ -11,6 +11,7 @@ import { declaredBy } from '../../src/pipeline/capture/packages/python-declared.
 import { isSecretName } from '../../src/scrub/around.ts';
 import { judgeCommand, signaturesOf } from '../../src/signature/command/judge.ts';
 import { compareFailure } from '../../src/signature/compare.ts';
+import { plant } from '../../src/verify/planting.ts';
 import { testsGuard } from '../../src/verify/test-counts.ts';
 import { fixture, read } from '../support/files.js';
 import { holds } from '../support/property.js';
@@ -187,4 +188,14 @@ it('takes a test file that crashed under node:test by its own error, and not for
   expect(failure).toMatchObject({ code: 'MODULE_NOT_FOUND', message: expect.stringContaining("module './gone'") });
   const other = judgeCommand({ stdout: stdout.replace('./gone', './lost'), stderr: '', exit: 1 }, {}, signature);
   expect([failure, other.failure].map((each) => compareFailure(signature, each).matches)).toEqual([true, false]);
+});
+
+it('plants a failing test before the line that starts uvu', async () => {
+  const path = 'repro/app/cart.test.js';
+  const bundle = {
+    tree: treeOf({ [path]: "test('totals', () => {});\ntest.run();\n" }),
+    manifest: { protected: [path] },
+  };
+  const [, text] = await plant(bundle, { tests: { failed: 1, names: { failed: ['totals'] }, unloaded: [] } });
+  expect(text).toMatch(/planted.*\s+test\.run\(\);\n$/);
 });
