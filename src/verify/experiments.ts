@@ -119,8 +119,14 @@ async function runInOrder(
   const [failing, ...passing] = [pre.runs[0], ...post.runs].flatMap((each) => each?.command ?? []);
   const unpatchedRuns = all.runs.flatMap(({ command }) => command ?? []);
   const probing = failing && { run, bundle, patch, before: failing };
+  // With the patch as comments, a command that never ended does not end now.
+  const timeoutMs = stopMs && patienceAfter(post.runs);
+  const probe = (): Promise<Guard> => probeAfter((plan) => run({ ...plan, timeoutMs }), bundle, patch);
+  // Each probe runs a project's whole command. The patched runs have just passed side by side, so these can too.
+  const early = probing && share && !judgedByUs && holds() ? probe() : undefined;
+  const ended = early?.catch(() => {});
   if (holds()) {
-    if (probing) facts.guards.push(...(await commandGuards(probing, unpatchedRuns, passing)));
+    if (probing) facts.guards.push(...(await commandGuards(probing, unpatchedRuns, passing).finally(() => ended)));
     if (bundle.classic) facts.guards.push(...(await classicGuards(run, patch, options)));
     else if (options.coverage) facts.guards.push(coverageGuard(patch, reportsOf(post)));
   }
@@ -130,9 +136,7 @@ async function runInOrder(
   }
   if (holds() && !judgedByUs) {
     step(options, 'Checking that the patch has to execute');
-    // With the patch as comments, a command that never ended does not end now.
-    const timeoutMs = stopMs && patienceAfter(post.runs);
-    facts.guards.push(await probeAfter((plan) => run({ ...plan, timeoutMs }), bundle, patch));
+    facts.guards.push(await (early ?? probe()));
   }
   const detection = holds() && (await probeDetection(run, patch));
   if (detection) facts.guards.push(detection);

@@ -47,6 +47,8 @@ export function unrelatedGuard(before: (Counts | undefined)[], after: (Counts | 
 
 function shortfallOf(before: Counts | undefined, after: Counts | undefined): string | undefined {
   if (!after) return 'after the patch the command exits 0, and its output shows no tests';
+  // After a hang, there is no count to fall short of.
+  if (!before && after.trouble) return `after the patch, ${after.trouble}`;
   const tools = after.tool.split(', ');
   const silent = before?.tool.split(', ').find((tool) => !tools.includes(tool));
   if (silent) return `after the patch, ${silent} reports no tests`;

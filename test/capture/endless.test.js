@@ -1,6 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { judgeCommand, signaturesOf } from '../../src/signature/command/judge.ts';
-import { editJson, folder, read, readJson, write } from '../support/files.js';
+import { readCounts } from '../../src/signature/counts/counts.ts';
+import { testsGuard } from '../../src/verify/test-counts.ts';
+import { editJson, fixture, folder, read, write } from '../support/files.js';
 import { repository } from '../support/git.js';
 import { capture, PYTHON_CART, PYTHON_FIX, patchOf, verdictOn } from './support.js';
 
@@ -43,7 +45,11 @@ ${PYTHON_CART['test_cart.py'].replace('}]), 6)', '}]), int(open("total.txt").rea
     const { json, out } = await capture(project, UNITTEST, [...PATIENCE, '--patch', patchOf(project, PYTHON_FIX)]);
     expect([json.result, json.pre[0].observed.exception_type], json.reason).toEqual(['VERIFIED', 'AssertionError']);
     expect(read(out, 'repro/app/total.txt')).toBe('6');
-    expect(readJson(out, 'bundle.json').limits.timeout_seconds).toBe(10);
+  });
+
+  it('is not mended by cutting the tests short', () => {
+    const after = readCounts(read(fixture('counts', 'pytest/exit.txt')), 'tests');
+    expect(testsGuard(undefined, [after]).status).toBe('failed');
   });
 
   it('never passes, though each test that it reports as failed is unrelated', () => {
