@@ -61,6 +61,13 @@ describe('a test that fails with the fix and without it', () => {
     expect(withoutUnrelated({ failed: 2, names, unloaded: [] }, ['group', 'group > offline']).failed).toBe(1);
   });
 
+  it('gives way to a mended test whose failure has no frames', async () => {
+    const bare = CART['test/cart.test.js'].replace('  assert.strictEqual(total', '  Error.stackTraceLimit = 0;\n$&');
+    const project = folder({ ...CART, 'test/cart.test.js': bare, 'test/a-printer.test.js': HEAD + OFFLINE });
+    const { json } = await capture(project, TEST, ['--patch', patchOf(project, CART_FIX)]);
+    expect([json.result, json.pre[0].observed.frames], json.reason).toEqual(['VERIFIED', []]);
+  });
+
   it('does not decide for a fix that comes later', async () => {
     const project = folder({ ...CART, 'test/printer.test.js': HEAD + OFFLINE });
     const { out } = await capture(project, TEST);

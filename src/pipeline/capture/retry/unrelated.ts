@@ -111,7 +111,9 @@ async function pickMended(tried: Tried, fixed: Tree, options: ExecutionOptions):
   if (!after) return undefined;
   const left = [...seen, ...failuresShown(after, {}).map(({ failure }) => failure)];
   const offered = signaturesOf(capture.output, { fails_when: capture.failsWhen, expect: capture.expect });
-  return offered.findIndex((each) => each.failure.frames.length > 0 && !isAmong(left, each.signature)) + 1 || undefined;
+  // A bare line of the output may be any test's.
+  const isOfOneTest = ({ frames, test }: Failure): boolean => frames.length > 0 || test !== undefined;
+  return offered.findIndex((each) => isOfOneTest(each.failure) && !isAmong(left, each.signature)) + 1 || undefined;
 }
 
 /** The first failure of the user's run may be one that flakes, or that only their machine has. */
