@@ -1,5 +1,5 @@
 // faultcase beside the plain procedure, on the engine of DOCKER_HOST. Exit 1 if a row misses its target.
-//   npm run bench -- [ROW...] [--rounds N] [--baseline SCRIPT]
+//   npm run bench -- [ROW...] [--rounds N] [--baseline SCRIPT] [--project FOLDER --command LINE]
 import { spawnSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -11,7 +11,7 @@ import { Subjects } from './speed/subjects.mjs';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { rounds: { type: 'string' }, baseline: { type: 'string' } },
+  options: Object.fromEntries(['rounds', 'baseline', 'project', 'command'].map((name) => [name, { type: 'string' }])),
 });
 const names = positionals.length > 0 ? positionals : Object.keys(ROWS);
 if (!names.every((name) => Object.hasOwn(ROWS, name)) || !/^[1-9]\d*$/.test(values.rounds ?? '1')) {
@@ -26,6 +26,8 @@ writeFileSync(process.env.BUILT_IMAGES, '');
 const setting = {
   subjects: new Subjects(root),
   baseline: resolve(values.baseline ?? fileURLToPath(new URL('speed/plain.sh', import.meta.url))),
+  project: values.project && resolve(values.project),
+  command: values.command,
   rounds: values.rounds && Number(values.rounds),
 };
 try {

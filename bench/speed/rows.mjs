@@ -1,8 +1,10 @@
 // Each row yields its lines: what was measured, against what, and the most that it may be.
 import { randomBytes } from 'node:crypto';
 import { appendFileSync, rmSync } from 'node:fs';
+import { loadavg } from 'node:os';
 import { join } from 'node:path';
 import { packagePath } from '../../dist/core/paths.js';
+import { commitFix, makeProject } from './project.mjs';
 import { APP, edit, faultcase, newMark } from './subjects.mjs';
 import { median, run, seconds, sideBySide } from './timing.mjs';
 
@@ -49,6 +51,24 @@ export const ROWS = {
     yield { work: 'No verifier: six runs at once, each in a fresh container', ours: apart, against };
     yield { work: 'No verifier: six runs at once, in one container', ours: together, against };
     yield { work: 'Warm verify, sandbox', ours: sandbox, against, most: 0.3 };
+  },
+
+  /** A given project stands at a commit that fixes a bug. */
+  *capture({ subjects, project, command = 'npm test', rounds = 3 }) {
+    const folder = project ?? makeProject(join(subjects.root, 'project'));
+    const inProject = (...words) => ['sh', '-c', 'cd "$0" && exec "$@"', folder, ...words];
+    const capture = () => {
+      if (!project) commitFix(folder);
+      const flags = ['-o', join(subjects.root, newMark()), '--runner', 'docker', '--fix-from', 'HEAD'];
+      return inProject(...faultcase('capture', ...flags, '--', ...command.split(' ')));
+    };
+    run(capture());
+    const sides = {
+      ours: capture,
+      against: () => inProject('sh', '-ec', `for run in 1 2 3 4 5 6; do ${command}; done`),
+    };
+    const times = sideBySide(sides, { rounds });
+    yield { work: `A second capture, against six runs, at a load of ${loadavg()[1].toFixed(1)}`, ...times, most: 1.5 };
   },
 
   *patch({ subjects, baseline, rounds = 7 }) {
