@@ -1,15 +1,17 @@
 import { compareFailure, signatureProblem } from '../compare.ts';
 import { type Counts, readCounts } from '../counts/counts.ts';
+import { KINDS } from '../counts/tool.ts';
 import { deriveSignature } from '../derive.ts';
 import type { Failure, Signature } from '../failure.ts';
 import { literalText } from '../message.ts';
 import { withSite } from '../site.ts';
-import { EXIT } from '../trace.ts';
+import { EXIT, HANG } from '../trace.ts';
 import { type CommandOutput, type Criteria, type FailsWhen, statedFailure, unmetChecks } from './criteria.ts';
 import { linesIn, type Shown, textOf, tracesIn } from './failures.ts';
 import { excusedIn, type JudgedCounts, withoutUnrelated } from './unrelated.ts';
 
 const MOST_LINES_COMPARED = 200;
+const NEVER_ENDS: Failure = { exception_type: HANG, message: 'the command never ends', frames: [] };
 
 export interface Judgement {
   /** Absent where the run passed. */
@@ -30,6 +32,7 @@ export function signaturesOf(output: CommandOutput, criteria: Criteria): { failu
 /** The same, with those that are too vague for a signature. */
 export function failuresShown(output: CommandOutput, { fails_when, expect }: Criteria): Shown[] {
   const plain = (failure: Failure | undefined): Shown[] => (failure ? [{ failure, identifying: [] }] : []);
+  if (isHang(output)) return plain(NEVER_ENDS);
   const traces = tracesIn(output);
   if (fails_when) {
     const stated = statedFailure(output, fails_when);
@@ -48,7 +51,12 @@ export function failuresShown(output: CommandOutput, { fails_when, expect }: Cri
 /** How one run of a captured command went. Of several failures, it has the signature's if that is among them. */
 export function judgeCommand(output: CommandOutput, criteria: Criteria, signature: Signature): Judgement {
   const tests = withoutUnrelated(testsIn(output), criteria.unrelated_tests);
-  return { tests, failure: failureOf(output, criteria, signature, tests) };
+  return { tests, failure: isHang(output, tests) ? NEVER_ENDS : failureOf(output, criteria, signature, tests) };
+}
+
+/** A command that reports failed tests and then lingers has failed by those, however slow the machine is. */
+export function isHang(output: CommandOutput, tests?: Counts): boolean {
+  return output.isStopped === true && !hasBroken(output, tests ?? testsIn(output));
 }
 
 function failureOf(
@@ -103,7 +111,17 @@ function testsIn(output: CommandOutput): Counts | undefined {
   return readCounts(textOf(output), 'tests');
 }
 
-function hasBroken({ exit = 0 }: CommandOutput, tests: JudgedCounts | undefined): boolean {
-  const isExitExplained = excusedIn(tests).length > 0 && !tests?.trouble;
-  return (exit !== 0 && !isExitExplained) || (tests !== undefined && tests.failed + tests.unloaded.length > 0);
+function hasBroken(output: CommandOutput, tests: JudgedCounts | undefined): boolean {
+  if (tests !== undefined && tests.failed + tests.unloaded.length > 0) return true;
+  if (output.exit === undefined || output.exit === 0) return false;
+  const excused = excusedIn(tests).length;
+  return excused === 0 || tests?.trouble !== undefined || failsBesideTests(output, excused);
+}
+
+/** A command may go on after its tests, and one exit code stands for all that it does. */
+function failsBesideTests(output: CommandOutput, excused: number): boolean {
+  const fatal = tracesIn(output).filter(({ crashed, isTest }) => crashed || isTest);
+  // A test that panics, or a file that does not load, prints a crash of its own.
+  const hasCrashed = fatal.length > excused && fatal.some(({ isTest }) => !isTest);
+  return hasCrashed || KINDS.some((kind) => kind !== 'tests' && readCounts(textOf(output), kind)?.failed);
 }
