@@ -39,6 +39,8 @@ export const recordedRunSchema = z.object({
   argv: z.array(z.string()),
   env: z.record(z.string(), z.string()).describe('Those that the code names, and those of the packages that it uses'),
   data: z.record(path, z.string()).describe("The project's other files that it read"),
+  sizes: z.record(path, z.int().min(0)).default({}).describe('Of those files that are larger than their blanks'),
+  loaded: z.array(z.string()).default([]).describe('The packages that it is known to have loaded'),
   ports: z.array(z.int()).describe('Those that it listened on'),
   exchanges: z.array(exchangeSchema),
   received: z

@@ -136,6 +136,15 @@ describe.concurrent.each(Object.keys(LANGUAGES))('the recorder for %s', (languag
     expect(data['settings.ini']).toContain('retries = 3');
   });
 
+  it("keeps a cookie's name, and a value that is no credential", async () => {
+    const sent = "{'cookie': 'shop_sessid=FAKE-one-session; sid=FAKE1; lang=en'}";
+    const files = program(get("'/cookies'", sent), says('Cookie: sid=FAKE1'), throws("'the end'"));
+    const { recorded: result, paths } = await recorded(files, server);
+    expect(read(paths[0])).not.toContain('FAKE');
+    const cookies = result.exchanges[0].headers.flatMap(([name, value]) => (name === 'set-cookie' ? value : []));
+    expect(cookies).toEqual([expect.stringMatching(/^shop_sessid=a[\d-]+; Path=\/$/), 'sid=a0000000', 'lang=en']);
+  });
+
   it('takes a setting that names a file it read, and gives only the size of a file that it lists', async () => {
     const lists = { node: "(await import('node:fs')).readdirSync('media');", python: "os.listdir('media')" };
     const files = {

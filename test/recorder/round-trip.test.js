@@ -170,6 +170,45 @@ require('node:https').get(process.env.SHOP_URL + '/empty', { ca }, async functio
   expect(json.reproduced, JSON.stringify(json)).toBe(true);
 });
 
+it('gives a large file its size', async () => {
+  const code = `const { length } = require('node:fs').readFileSync('film.bin');
+if (length > 3e6) throw new RangeError('too large to send');\n`;
+  const { paths } = await recorded({ 'job.js': code, 'film.bin': Buffer.alloc(3e6 + 1) });
+  const { json, out } = await made(paths[0], '--repro-only');
+  expect(json.reproduced, JSON.stringify(json)).toBe(true);
+  expect([read(paths[0]).length < 1e5, read(out, 'repro/app/film.bin').length]).toEqual([true, 3e6 + 1]);
+});
+
+it('gives a response that the program left unread the body of one like it', async () => {
+  const code = `async function total(path) {
+  const response = await fetch(process.env.SHOP_URL + path);
+  const { total } = await response.json();
+  if (total === null) throw new RangeError('no total');
+}
+Promise.all(['/ok', '/gzip'].map(total)).then(() => total('/empty'));\n`;
+  const { recorded: run } = await recorded({ 'job.js': code }, server);
+  const unread = run.exchanges.find(({ url }) => url.endsWith('/ok'));
+  Object.assign(unread, { text: '', ending: 'abandoned', silent_ms: 1 });
+  const { json, out } = await made(file('faultcase-recording-1.json', run), '--repro-only');
+  expect(json.reproduced, JSON.stringify(json)).toBe(true);
+  expect(caseOf(out).server.every(({ source }) => source === 'observed')).toBe(true);
+});
+
+it('installs a package that another loaded without declaring it', async () => {
+  const manifest = (name, version) => ({ [`node_modules/${name}/package.json`]: { name, version } });
+  const files = {
+    'job.js':
+      "require('ms');\nconst name = ['is', 'number'].join('-');\nif (require(name)(1)) throw new RangeError('a number');\n",
+    ...manifest('ms', '2.1.3'),
+    ...manifest('is-number', '7.0.0'),
+    'node_modules/ms/index.js': '',
+    'node_modules/is-number/index.js': 'module.exports = () => true;',
+  };
+  const { json, out } = await made((await recorded(files)).paths[0], '--repro-only');
+  expect(json.reproduced, JSON.stringify(json)).toBe(true);
+  expect(readJson(out, 'repro/package.json').dependencies).toEqual({ ms: '2.1.3', 'is-number': '7.0.0' });
+});
+
 it('takes the crash among several recordings, and leaves the rest of the ticket', async () => {
   const { recorded: crash } = await recorded({ 'job.js': 'null.total;' });
   const stopped = { ...crash, reason: 'signal', failed_at: crash.failed_at + 1, sources: { 'worker.js': '' } };

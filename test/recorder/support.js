@@ -24,6 +24,8 @@ const ANSWERS = {
       'content-encoding': 'gzip',
       'set-cookie': 'sid=FAKE-session-cookie; Path=/',
     }),
+  cookies: (response) =>
+    json(response, '{}', 200, { 'set-cookie': ['shop_sessid=FAKE-one-session; Path=/', 'sid=FAKE1', 'lang=en'] }),
   stream: (response) => response.write('one\n', () => setTimeout(() => response.end('two\n'), 20)),
   cut: (response) => response.write('{"tot', () => setTimeout(() => response.socket.end(), 20)),
   reset: (response) => response.socket._parent.resetAndDestroy(),

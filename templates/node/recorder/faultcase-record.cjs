@@ -13,6 +13,7 @@ const zlib = require('node:zlib');
 
 const MB = 1024 * 1024;
 const KEPT = { first: 20, exchanges: 220, bytes: 8 * MB, body: 2 * MB, request: 16_384, output: 200, files: 500 };
+const BLANKS = MB / 16;
 const MOST_RECORDINGS = 20;
 const REQUEST = /^(?!CONNECT )([A-Z]+) (\S+) HTTP\/1\.[01]\r\n/;
 const FRAME = /(?:\n|\\n) {2,}at .*:\d+/;
@@ -224,7 +225,9 @@ function write({ reason, error, exitCode, at, file = recordings.get(''), output:
     env: Object.fromEntries(settings([...files.values()].join('\n'), requests).map(([k, v]) => [k, relative(v)])),
     sources: Object.fromEntries([...files].map(([name, text]) => [inside(name), text])),
     data: Object.fromEntries(data.map(([name, text]) => [inside(name), text])),
+    sizes: Object.fromEntries(data.flatMap(([name, , size]) => (size ? [[inside(name), size]] : []))),
     packages: packagesOf(files),
+    loaded: [...loadedPackages().keys()],
     ports: [...ports],
     exchanges: sent.map(describeExchange),
     received: exchanges.filter(({ received }) => received).map(describeReceived),
@@ -333,7 +336,8 @@ function dataFiles(isWanted, root) {
     .slice(0, KEPT.files)
     .map((name) => {
       const text = opened.has(name) ? textOf(name) : undefined;
-      return [name, text ?? ' '.repeat(Math.min(fs.statSync(name).size, MB / 16))];
+      const { size } = fs.statSync(name);
+      return text === undefined ? [name, ' '.repeat(Math.min(size, BLANKS)), size > BLANKS && size] : [name, text];
     });
 }
 
@@ -370,10 +374,17 @@ function rootOf(names) {
   return root;
 }
 
-/** Those that the files import, and then those that they need in turn. */
+/** Each with one of its files. Node lists only what was loaded by `require`. */
+function loadedPackages() {
+  const nameIn = (file) => /.*node_modules\/((?:@[^/]+\/)?[^/.][^/]*)\//.exec(file.replaceAll(path.sep, '/'))?.[1];
+  return new Map(Object.keys(require.cache).flatMap((file) => (nameIn(file) ? [[nameIn(file), file]] : [])));
+}
+
+/** Those that the files import, those that were loaded, and then those that they need in turn. */
 function packagesOf(files) {
   const nameIn = (specifier) => /^(@[^/]+\/)?[^/]*/.exec(specifier)[0];
   const wanted = [...files].flatMap(([from, text]) => importsIn(text).map((each) => [nameIn(each), from, true]));
+  wanted.push(...[...loadedPackages()].map(([name, file]) => [name, file, false]));
   const found = new Map();
   for (const [name, from, direct] of wanted) {
     if (!/^[@\w][\w./-]*$/.test(name)) continue;
@@ -453,6 +464,15 @@ function withoutCredentials(recording, requests) {
     const plain = Buffer.from(secret, 'base64').toString();
     if (/^[ -~]*:[ -~]*$/.test(plain)) plain.split(':').forEach(learn);
   };
+  // The program goes by a cookie's name, so that stays.
+  const learnCookies = (text) => {
+    const pairs = [...text.matchAll(/([\w.-]+)=(?!=|$)([^;, ]+)/g)];
+    if (pairs.length === 0) learn(text);
+    for (const [pair, name, value] of pairs) {
+      if (!PLAIN.test(value)) learn(value);
+      else if (/sess/i.test(name) || SECRET_NAME.test(name)) standIns.set(pair, `${name}=a0000000`);
+    }
+  };
   const paths = [...Object.keys({ ...recording.sources, ...recording.data }), ...recording.packages.map((p) => p.name)];
   const learnTokens = (text, isSuspect) => {
     for (const token of text.replace(/^\s+at .*/gm, '').match(TOKEN) ?? [])
@@ -462,7 +482,7 @@ function withoutCredentials(recording, requests) {
   const isOdd = (parts) => !parts.every((part) => WORD.test(part)) || /^(?=.*[A-Z]{3})(?=.*[a-z])/.test(parts.join());
   const learnIn = (text, isCode) => {
     for (const pattern of [QUOTED, ...(isCode ? [] : [BARE, TOLD]), ...ELSEWHERE])
-      for (const found of text.matchAll(pattern)) learn(found.at(-1));
+      for (const found of text.matchAll(pattern)) (/^cookie/i.test(found[0]) ? learnCookies : learn)(found.at(-1));
     learnTokens(text, isRandom);
   };
 
@@ -472,7 +492,7 @@ function withoutCredentials(recording, requests) {
     [...text.matchAll(/\r\n([\w-]+): (.*)/g)].map((each) => each.slice(1)),
   );
   for (const [name, value] of [...Object.entries(process.env), ...headers, ...sentHeaders]) {
-    if (/cookie$/i.test(name)) for (const [each] of value.matchAll(/(?<==)[^;, ]+(?=;|$)/g)) learn(each);
+    if (/cookie$/i.test(name)) learnCookies(value.replace(/; *(path|domain|expires)=[^;]*/gi, ''));
     else if (SECRET_NAME.test(name) && !OF_MACHINE.test(name) && !/^(t|v\d|sha\d+)=/.test(value)) learn(value);
   }
   const addresses = [...answers.map(({ url }) => url), ...received.map((each) => each.path)];

@@ -33,6 +33,7 @@ from weakref import WeakKeyDictionary
 
 MB = 1024 * 1024
 FIRST, EXCHANGES, BYTES, BODY, HEAD, FILES, RECORDINGS = 20, 220, 8 * MB, 2 * MB, 16384, 500, 20
+BLANKS = " " * (MB // 16)
 REQUEST = re.compile(rb"(?!CONNECT )([A-Z]+) (\S+) HTTP/1\.[01]\r\n")
 LIBRARY = re.compile(r"[\\/](site|dist)-packages[\\/]|[\\/]lib[\\/]python[\d.]*[\\/]|^<")
 ME = os.path.abspath(__file__)
@@ -310,6 +311,9 @@ def describe_run(kept: list[Exchange], requests: list[str]) -> dict[str, Any]:
     in_folders = [os.path.join(name, each) for name in folders if name.startswith(root) for each in os.listdir(name)]
     sources = texts(own)
     env = settings("\n".join(sources.values()), requests)
+    data = texts(sorted(name for name in {*opened, *in_folders} if not name.endswith(".py")))
+    sizes = {name: os.path.getsize(os.path.join(root, name)) for name, text in data.items() if text == BLANKS}
+    used = packages()
     return {
         "recorded_by": "faultcase",
         "format_version": 1,
@@ -323,8 +327,10 @@ def describe_run(kept: list[Exchange], requests: list[str]) -> dict[str, Any]:
         "argv": [relative(each) for each in ARGUMENTS],
         "env": {name: relative(value) for name, value in env.items()},
         "sources": sources,
-        "data": texts(sorted(name for name in {*opened, *in_folders} if not name.endswith(".py"))),
-        "packages": packages(),
+        "data": data,
+        "sizes": sizes,
+        "packages": used,
+        "loaded": [re.sub(r"[-_.]+", "-", each["name"]).lower() for each in used],
         "ports": sorted(ports),
         "exchanges": [describe_exchange(each) for each in kept if not each.is_received],
         "received": [describe_received(each) for each in kept if each.is_received],
@@ -421,14 +427,16 @@ def text_of(name: str, sources: list[str]) -> str:
         with suppress(OSError, UnicodeError), open(name, encoding="utf-8", newline="") as file:
             if "\0" not in (text := file.read()):
                 return text
-    return " " * min(size, MB // 16)
+    return BLANKS[:size]
 
 
 def packages() -> list[dict[str, Any]]:
     from importlib.metadata import distributions
 
     def is_loaded(listing: str) -> bool:
-        return any(name in sys.modules for name in set(re.findall(r"(?m)^\w+", listing)) - {"__pycache__"})
+        # Python itself loads a part of setuptools at every start.
+        names = set(re.findall(r"(?m)^\w+", listing)) - {"__pycache__", "_distutils_hack"}
+        return any(name in sys.modules for name in names)
 
     used = (
         each for each in distributions() if is_loaded(each.read_text("RECORD") or each.read_text("top_level.txt") or "")
@@ -514,6 +522,17 @@ def credentials_in(recording: dict[str, Any], requests: list[str]) -> dict[str, 
                 learn(part[0])
                 learn(part[1])
 
+    def learn_cookies(text: str) -> None:
+        """The program goes by a cookie's name, so that stays."""
+        pairs = re.findall(r"([\w.-]+)=(?!=|$)([^;, ]+)", text)
+        if not pairs:
+            learn(text)
+        for name, value in pairs:
+            if not PLAIN.match(value):
+                learn(value)
+            elif "sess" in name.lower() or SECRET_NAME.search(name):
+                stand_ins[f"{name}={value}"] = f"{name}=a0000000"
+
     def learn_tokens(text: str, is_suspect: Callable[[list[str]], bool]) -> None:
         for token in TOKEN.findall(re.sub('(?m)^ +File ".*', "", text)):
             if is_suspect(re.split("[-_]", token)) and token not in paths:
@@ -524,8 +543,7 @@ def credentials_in(recording: dict[str, Any], requests: list[str]) -> dict[str, 
     headers += [header for text in requests for header in re.findall(r"\r\n([\w-]+): ([^\r]*)", text)]
     for name, value in [*os.environ.items(), *headers]:
         if name.lower().endswith("cookie"):
-            for each in re.findall("(?<==)[^;, ]+(?=;|$)", value):
-                learn(each)
+            learn_cookies(re.sub("(?i); *(path|domain|expires)=[^;]*", "", value))
         elif SECRET_NAME.search(name) and not OF_MACHINE.match(name) and not re.match(r"(t|v\d|sha\d+)=", value):
             learn(value)
     for value in [*recording["env"].values(), *(re.sub(r"^--[\w-]+=?", "", each) for each in recording["argv"])]:
@@ -544,7 +562,7 @@ def credentials_in(recording: dict[str, Any], requests: list[str]) -> dict[str, 
         prose = "" if text in code else re.sub('(?m)^ +File ".*\n.*', "", text)
         bare = [*BARE.finditer(prose), *TOLD.finditer(prose)]
         for found in [*bare, *(each for pattern in [QUOTED, *ELSEWHERE] for each in pattern.finditer(text))]:
-            learn(found.groups()[-1])
+            (learn_cookies if found[0].lower().startswith("cookie") else learn)(found.groups()[-1])
         learn_tokens(text, is_random)
     return stand_ins
 

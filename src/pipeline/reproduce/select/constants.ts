@@ -12,7 +12,7 @@ const CHOICE = /^([a-z]+([_.-][a-z]+){0,5}|[A-Z]+(_[A-Z]+){0,5})$/;
 const MOST_CHOICES = 8;
 /** Ten or thirteen digits from 1 or 2 on are a time. */
 const NUMBER = /^(\d{1,9}|[12]\d{9}(\d{3})?)(\.\d+)?$/;
-const SETTING = /(?<=^[ \t]*(?:export |- )?)[A-Za-z_][\w.-]*(?=[ \t]*(?:=|:\s))|(?<=^\[)[\w.-]+(?=\])/gm;
+const SETTING = /\b(?<=^[ \t]*(?:export |- )?)[A-Za-z_][\w.-]*(?=[ \t]*(?:=|:\s))|(?<=^\[)[\w.-]+(?=\])/gm;
 const COLUMNS = /^\ufeff?(?:"?[A-Za-z_][\w .-]*"?[,;\t])+"?[A-Za-z_][\w .-]*"?(?=\r?\n)/;
 
 /** The words of the few choices that a field such as `status` has in these texts. A fix may test for one. */

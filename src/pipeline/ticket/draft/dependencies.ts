@@ -46,7 +46,7 @@ export async function lockDependencies(
     absent: wanted.absent,
     runIsolated: (repro) => runIsolated(repro, authoring.ecosystem, runtimeVersion, options),
   };
-  const names = new Set([...wanted.needed, ...wanted.named, ...wanted.traced]);
+  const names = new Set([...wanted.needed, ...wanted.named, ...(evidence.recording ? [] : wanted.traced)]);
   if (names.size > 0) step(options, `Locking and vendoring ${[...names].join(', ')}`);
   const { locked, requirements, leftOut } = await lockWanted(authoring, request, wanted, options).catch((error) => {
     throw error instanceof ContentError ? explainUnavailable(evidence, wanted.needed, error, options) : error;

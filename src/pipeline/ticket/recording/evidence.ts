@@ -16,6 +16,7 @@ const SILENCE_MS = 90;
 const HANG_MS = 1000;
 /** A longer timeout is played as a server that never answers. */
 const LONGEST_DELAY_MS = 15_000;
+const LARGEST_FILE = 64 * MB;
 
 type Answer = Omit<RecordedExchange, 'url'>;
 
@@ -44,7 +45,17 @@ export function withRecording(evidence: Evidence, text: string): Evidence {
     const mishap = mishapIn(each, fault, isHang);
     if (mishap) recording.mishaps.push({ ...place, ...mishap });
     else if (fault || status > 0)
-      exchanges.push({ method, url, status, reason, headers, body: bodyOf(each), fault, file: RECORDED.run, line });
+      exchanges.push({
+        method,
+        url,
+        status,
+        reason,
+        headers,
+        body: bodyOf(fault ? each : whole(each, sent)),
+        fault,
+        file: RECORDED.run,
+        line,
+      });
     const compression = usableCompression(each);
     if (compression && each.at <= run.failed_at) recording.compressed = { ...place, fault: compression };
   }
@@ -56,9 +67,22 @@ export function withRecording(evidence: Evidence, text: string): Evidence {
     exchanges,
     unaddressed: [],
     commands: [],
-    data: Object.entries(run.data).map(([file, content]) => ({ file, text: content })),
+    data: Object.entries(run.data).map(([file, content]) => ({ file, text: padded(content, run.sizes[file]) })),
     output: [...evidence.output, { file: RECORDED.run, text }],
   };
+}
+
+function padded(blanks: string, size = 0): string {
+  return blanks.padEnd(Math.min(size, LARGEST_FILE));
+}
+
+/** The program left a response unread when it failed. A whole one from beside it stands for the body that was to come. */
+function whole<T extends Answer & { url: URL }>(each: T, all: T[]): T {
+  if (!each.ending) return each;
+  const kindOf = ({ method, url, status }: T): string => `${method} ${new URL('.', url)} ${status}`;
+  const alike = all.filter((other) => !other.ending && kindOf(other) === kindOf(each));
+  // One that was given up after much of it had come may have failed on just that.
+  return each.text || each.binary_bytes ? each : (alike.at(-1) ?? each);
 }
 
 function isStuck({ exchanges, received }: RecordedRun): boolean {

@@ -31,7 +31,7 @@ export async function lockWanted(
   for (const name of traced) {
     const provider = providerOf(packages, name);
     const isLocked = provider !== undefined || packages.some((each) => each.name === name);
-    if (!isLocked && !named.includes(name)) more[name] = '*';
+    if (!isLocked && !named.includes(name)) more[name] = request.stated(name) ?? '*';
     if (provider && !provider.isDirect && called.includes(name)) more[provider.name] = provider.version;
   }
   if (Object.keys(more).length === 0) return first;

@@ -39,8 +39,10 @@ export async function wantedPackages(
   const needed = real([...imported.sort(), ...builds.map(({ name }) => name)]);
   const missingModule = NOT_FOUND.exec(failure.message)?.[1];
   const absent = missingModule && authoring.packageOf(missingModule);
-  // The whole program is here, so any other package is one that these bring. A fix must be free to move it.
-  if (evidence.entry !== undefined) return { needed, named: [], traced: [], called: [], absent };
+  // The whole program is here, and a fix must be free to move what these bring. But a package may load one that it does
+  // not declare.
+  const loaded = (evidence.recording?.loaded ?? []).filter((name) => versionOf(name) && isOpen(name));
+  if (evidence.entry !== undefined) return { needed, named: [], traced: loaded, called: [], absent };
   const isExtra = (name: string): boolean => isOpen(name) && !needed.includes(name);
   const traced = real(outermost).filter(isExtra);
   const stated = real([...traced.filter((name) => versionOf(name)), ...named.chosen]);
