@@ -16,6 +16,7 @@ it('doctor says how to mend a runner that does not work', async () => {
     { name: 'sandbox', works: works.sandbox },
     { name: 'host', works: true },
   ]);
+  expect(json.runners[1].hint).toContain(works.sandbox ? '--runner sandbox' : '--runner docker');
   expect(exit).toBe(works.sandbox ? 0 : 2);
 });
 

@@ -51,6 +51,8 @@ export async function diagnoseRunners(options: ExecutionOptions): Promise<Runner
     }),
   ]);
   options.signal?.throwIfAborted();
+  const [docker, sandbox] = runners;
+  if (sandbox.works && !docker.works) sandbox.hint = '`verify` never falls back to it. Give it `--runner sandbox`.';
   return runners;
 }
 

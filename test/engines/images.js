@@ -3,12 +3,13 @@ import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { afterAll, beforeAll, expect, it } from 'vitest';
+import { isPinned } from '../../src/bundle/dockerfile.ts';
 import { connectEngine } from '../../src/runner/docker/engine.ts';
 import { folder, freshPath, PROJECT, read } from '../support/files.js';
 import { loadImage } from '../support/images.js';
 import { programs } from '../support/own-engine.js';
 import { LOGIN, startRegistry } from '../support/registry.js';
-import { FAIL, ONE_RUN, shellBundle } from '../support/tiny-bundles.js';
+import { ABSENT_BASE, FAIL, ONE_RUN, shellBundle } from '../support/tiny-bundles.js';
 
 export const NATIVE = process.arch === 'x64' ? 'amd64' : 'arm64';
 export const FOREIGN = NATIVE === 'amd64' ? 'arm64' : 'amd64';
@@ -34,24 +35,32 @@ export function imageTests(beside) {
       '--json',
       ...args,
     ];
-    const settings = { cwd: folder({ 'notes.txt': '' }), env: { DOCKER_CONFIG: folder(), ...env }, reject: false };
+    const settings = {
+      cwd: folder({ 'check.sh': 'echo "the total is wrong" >&2; exit 1' }),
+      env: { DOCKER_CONFIG: folder(), ...env },
+      reject: false,
+    };
     const { exitCode, stdout, stderr } = await execa(program, rest, settings);
     return { exit: exitCode, json: JSON.parse(stdout), stderr };
   };
   /** What the image that a bundle ran on says that it is for. Else why it did not run. */
   const ranOn = async (base, flags = [], env = undefined) => {
-    const bundle = await shellBundle({ base, before: `read is </architecture; echo $is; ${FAIL}` });
-    const { exit, json } = await faultcase(['replay', bundle, '--runner', 'docker', ...flags], { env });
+    const given = isPinned(base) ? [] : ['--base-image', base];
+    const bundle = await shellBundle({
+      base: isPinned(base) ? base : ABSENT_BASE,
+      before: `read is </architecture; echo $is; ${FAIL}`,
+    });
+    const { exit, json } = await faultcase(['replay', bundle, '--runner', 'docker', ...given, ...flags], { env });
     return exit === 0 ? json.run.stdout.trim() : `exit ${exit}: ${json.reason ?? json.error.message}`;
   };
   /** The image that a capture pins for a tag. Else why it pins none. */
   const pinnedFor = async (tag, flags = [], env = undefined) => {
     const out = freshPath();
-    const command = ['--', 'sh', '-c', 'echo "the total is wrong" >&2; exit 1'];
+    const command = ['--', 'sh', 'check.sh'];
     const { json } = await faultcase(['capture', '-o', out, '--base-image', tag, '--runs', '1', ...flags, ...command], {
       env,
     });
-    return json.error?.message ?? /^FROM (.*)/m.exec(read(out, 'repro/Dockerfile'))[1];
+    return json.error?.message ?? (json.reproduced && /^FROM (.*)/m.exec(read(out, 'repro/Dockerfile'))[1]);
   };
   const FOR_FOREIGN = ['--platform', `linux/${FOREIGN}`];
 
@@ -84,6 +93,33 @@ export function imageTests(beside) {
     const { pinned } = await open.publish(randomUUID(), [FOREIGN]);
     expect(await ranOn(pinned, FOR_FOREIGN)).toBe(FOREIGN);
     expect(await ranOn(pinned, ['--platform', 'linux/s390x'])).toMatch(/^exit 2: .*s390x/);
+  });
+
+  it("leaves a tag on the user's image, through a look-up and a run on the other platform", async () => {
+    const [{ tag }, mine] = [await publish(open), await publish(open)];
+    const idOf = async () => (await docker.getImage(tag).inspect()).Id;
+    await execa('docker', ['pull', tag]);
+    expect([await ranOn(tag, FOR_FOREIGN), await ranOn(tag)]).toEqual([FOREIGN, NATIVE]);
+    await execa('docker', ['pull', mine.tag]);
+    await execa('docker', ['tag', mine.tag, tag]);
+    const before = await idOf();
+    await pinnedFor(tag);
+    expect(await idOf()).toBe(before);
+  });
+
+  it("runs the other platform's image that the engine has, by a tag of the user's or its id, with no pull", async () => {
+    const [{ tag }, own] = [await publish(open), `own-${randomUUID()}:1`];
+    await execa('docker', ['pull', ...FOR_FOREIGN, tag]);
+    await execa('docker', ['tag', tag, own]);
+    const { Id } = await docker.getImage(own).inspect();
+    expect(await ranOn(own, ['--offline'])).toBe(FOREIGN);
+    for (const name of [own, Id]) expect(await ranOn(name, ['--offline', ...FOR_FOREIGN])).toBe(FOREIGN);
+  });
+
+  it('decides nothing by a timeout on the other platform', async () => {
+    const bundle = await shellBundle({ base: (await publish(open)).pinned, before: 'while :; do :; done' });
+    const { exit, json } = await faultcase(['verify', bundle, ...ONE_RUN, ...FOR_FOREIGN, '--timeout', '0.3']);
+    expect([exit, json.reason]).toEqual([2, expect.stringContaining('on an emulator')]);
   });
 
   const stored = (host) => {

@@ -170,6 +170,24 @@ require('node:https').get(process.env.SHOP_URL + '/empty', { ca }, async functio
   expect(json.reproduced, JSON.stringify(json)).toBe(true);
 });
 
+it('takes a stream that reports an error for a write that may be sent again', async () => {
+  const code = `async function answer(left = 2) {
+  const response = await fetch(process.env.SHOP_URL + '/second/events', { method: 'POST', body: 'hello' });
+  if (!response.ok) throw new Error('got ' + response.status);
+  const text = await response.text();
+  if (text.includes('event: error')) throw new Error('the stream broke');
+  return text.split('data: ')[1].trim();
+}
+answer().then(console.log).then(() => answer()).then(console.log);\n`;
+  const { paths } = await recorded({ 'job.js': code }, server);
+  const fixed = code.replace(
+    '  if (text.inc',
+    "  if (text.includes('event: error') && left > 0) return answer(left - 1);\n$&",
+  );
+  const { json, out } = await made(paths[0], '--patch', file('job.js', fixed));
+  expect([json.result, faultsOf(out)], json.reason).toEqual(['VERIFIED', ['error_event observed']]);
+});
+
 it('gives a large file its size', async () => {
   const code = `const { length } = require('node:fs').readFileSync('film.bin');
 if (length > 3e6) throw new RangeError('too large to send');\n`;

@@ -26,6 +26,10 @@ const ANSWERS = {
     }),
   cookies: (response) =>
     json(response, '{}', 200, { 'set-cookie': ['shop_sessid=FAKE-one-session; Path=/', 'sid=FAKE1', 'lang=en'] }),
+  events: (response, isRepeated) =>
+    response
+      .writeHead(200, { 'content-type': 'text/event-stream' })
+      .end(isRepeated ? 'event: error\ndata: overloaded\n\n' : 'event: text\ndata: Quillon\n\n'),
   stream: (response) => response.write('one\n', () => setTimeout(() => response.end('two\n'), 20)),
   cut: (response) => response.write('{"tot', () => setTimeout(() => response.socket.end(), 20)),
   reset: (response) => response.socket._parent.resetAndDestroy(),
@@ -46,8 +50,9 @@ export function useServer() {
     const seen = new Set();
     server = createServer({ cert, key }, ({ url }, response) => {
       const isHealed = url.startsWith('/once/') && seen.has(url);
+      const isRepeated = seen.has(url);
       seen.add(url);
-      ANSWERS[isHealed ? 'ok' : url.replace(/\?.*/, '').split('/').at(-1)](response);
+      ANSWERS[isHealed ? 'ok' : url.replace(/\?.*/, '').split('/').at(-1)](response, isRepeated);
     });
     await once(server.listen(0, '127.0.0.1'), 'listening');
     const trusted = file('ca.pem', ca);

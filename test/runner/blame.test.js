@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { isAbsentCommand } from '../../src/runner/docker/build.ts';
 import { openSandboxRunner } from '../../src/runner/local/sandbox.ts';
 import { verify } from '../support/cli.js';
 import { realEngine } from '../support/engine-proxy.js';
@@ -142,4 +143,8 @@ describe.runIf(process.platform === 'linux')('a sandbox that cannot start', () =
       message: 'The sandbox cannot start: absent is not installed; refused failed: Operation not permitted.',
     });
   });
+});
+
+it("knows crun's words for a command that is absent", () => {
+  expect(isAbsentCommand('crun: executable file `absent` not found in $PATH: No such file or directory')).toBe(true);
 });

@@ -6,10 +6,12 @@ import { node } from '../../src/ecosystem/node/node.ts';
 import { chooseBaseImage } from '../../src/pipeline/ticket/draft/base-image.ts';
 import { findLogin } from '../../src/runner/docker/login.ts';
 import { HUB, repositoryOf } from '../../src/runner/docker/repository.ts';
+import { verify } from '../support/cli.js';
 import { at, withProxy } from '../support/engine-proxy.js';
 import { file, folder } from '../support/files.js';
 import { holds } from '../support/property.js';
 import { needing } from '../support/runners.js';
+import { ABSENT_BASE, shellBundle } from '../support/tiny-bundles.js';
 
 const entry = (pair) => ({ auth: Buffer.from(pair).toString('base64') });
 const HELPER = `#!/bin/sh
@@ -87,6 +89,19 @@ it('reads settings as PowerShell saves them, and quotes nothing of damaged ones'
   const text = JSON.stringify({ auths: { 'a.example': entry('user:fake') } });
   expect((await find('a.example/b', Buffer.from(`\ufeff${text}\r\n`, 'utf16le'))).login.password).toBe('fake');
   await expect(find('a.example/b', '{"auths": fake-password}')).rejects.toThrow(/cannot be read: it is not JSON$/);
+});
+
+needing('docker', 'a pull', () => {
+  it('names in full the registry whose login it carries', () =>
+    withProxy(
+      at('pull', (call) => call.answer(500)),
+      async ({ env, calls }) => {
+        await verify([await shellBundle({ base: ABSENT_BASE })], { env });
+        expect(calls.find(({ kind }) => kind === 'pull').url).toContain(
+          'fromImage=docker.io%2Flibrary%2Ffaultcase-absent',
+        );
+      },
+    ));
 });
 
 needing('docker', 'a look-up that the registry refuses', () => {

@@ -1,5 +1,6 @@
 // An untracked or binary file may be a dump or someone's notes, so it goes into a bundle only if the command opens it.
 // A file with a live credential can never go in, so the capture goes on only if the command leaves it alone.
+import { posix } from 'node:path';
 import { changedPaths, filterTree, readBytes, type Tree } from '../../bundle/tree.ts';
 import { editableText } from '../../core/lossless.ts';
 import { type ExecutionOptions, notice, step } from '../../core/options.ts';
@@ -53,7 +54,9 @@ export async function selectAmong(
   if (optional.size === 0) return { leftOut: optional, notes: [] };
   step(options, 'Finding out which files the command opens');
   const first = await unopenedBy(capture, stage, options);
-  let unopened = [...optional].filter((path) => first?.has(path) ?? true);
+  // Where no run can tell, a file that the command names is taken to be opened.
+  const named = new Set([capture.command].flat().map((word) => posix.join(capture.folder ?? '', word)));
+  let unopened = [...optional].filter((path) => first?.has(path) ?? !named.has(path));
   const second =
     first && fixed && unopened.length > 0 && (await unopenedBy({ ...capture, files: fixed }, stage, options));
   if (second) unopened = unopened.filter((path) => second.has(path));

@@ -9,7 +9,7 @@ import { isAbsentCommand } from './build.ts';
 import { obtainImage } from './carried.ts';
 import { runContainer } from './container.ts';
 import type { Engine } from './engine.ts';
-import { platformOf } from './images.ts';
+import { isImageId, platformOf } from './images.ts';
 import { holdImage } from './kept-images.ts';
 
 export interface Base {
@@ -36,7 +36,7 @@ export async function ensureBases(engine: Engine, dockerfile: string, options: E
         `Use --platform ${engine.platform}, name another image with --base-image, or give the engine an emulator.`,
       );
     }
-    await holdImage(engine, image);
+    if (isImageId(reference)) await holdImage(engine, image);
     const standIn = carried && !carried.proven ? localTag(carried.entry) : undefined;
     const joinsIn = Object.keys({ ...image.Config?.OnBuild, ...image.Config?.Volumes }).length > 0;
     bases.push({ reference, id: image.Id, from: name, standIn, joinsIn });

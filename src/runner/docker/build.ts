@@ -129,7 +129,7 @@ async function proveEngineBuilds(
 
 /** The engine's own words for an image whose command or user does not exist. */
 export function isBadCommand(message: string): boolean {
-  return /exec: \\?".*(not found|no such file|permission denied|is a directory)|unable to find (user|group)|unknown user error|no command specified/i.test(
+  return /exec: \\?".*(not found|no such file|permission denied|is a directory)|executable file `.*` not found|unable to find (user|group)|unknown user error|no command specified/i.test(
     message,
   );
 }

@@ -93,6 +93,12 @@ async function prepare(engine: Engine, job: Job, options: ExecutionOptions, sess
       if (isInfrastructure(error)) session.disablesNetwork = false;
       throw error;
     });
+  const isEmulated = !samePlatform(platformOf(built), engine.platform);
+  const unlessSlowedDown = (record: RunRecord): RunRecord => {
+    if (!isEmulated || record.stopped !== 'timeout') return record;
+    const message = `A run reached its time limit on an emulator for ${platformOf(built)}, which can be many times slower.`;
+    throw infrastructureError(message, 'Raise --timeout, or use an engine of that platform.');
+  };
   return {
     job,
     image: bases.at(-1)?.standIn ?? bases.at(-1)?.reference ?? null,
@@ -102,10 +108,12 @@ async function prepare(engine: Engine, job: Job, options: ExecutionOptions, sess
       open: (request) => openShell(engine, image, request),
     },
     run: (request) =>
-      withRetry(() => runOnce(request)).catch(async (error) => {
-        if (error instanceof ContentError && bases[0]) await proveEngineStarts(engine, bases[0], request.signal);
-        throw error;
-      }),
+      withRetry(() => runOnce(request))
+        .then(unlessSlowedDown)
+        .catch(async (error) => {
+          if (error instanceof ContentError && bases[0]) await proveEngineStarts(engine, bases[0], request.signal);
+          throw error;
+        }),
   };
 }
 

@@ -5,6 +5,7 @@ import { type ExecutionOptions, step } from '../../core/options.ts';
 import { type Engine, statusOf } from './engine.ts';
 import { loginFor } from './login.ts';
 import { readProgress } from './progress.ts';
+import { fullName } from './repository.ts';
 
 /** For a pull, a load or a save. */
 export const TRANSFER_MS = 20 * 60_000;
@@ -53,10 +54,10 @@ export async function pullImage(
 
 export async function pullOnce(engine: Engine, reference: string, options: ExecutionOptions): Promise<void> {
   const { platform, signal } = options;
-  const { name, tag = 'latest', digest } = parseImage(reference);
+  const { tag = 'latest', digest } = parseImage(reference);
   const authconfig = await loginFor(engine, reference, options);
   const pull = async (abortSignal: AbortSignal): Promise<void> => {
-    const _query = { fromImage: name, tag: digest ?? tag, ...(platform && { platform }) };
+    const _query = { fromImage: fullName(reference), tag: digest ?? tag, ...(platform && { platform }) };
     const { error } = await readProgress(
       await engine.docker.createImage({ _query, _body: {}, authconfig, abortSignal }),
     );
@@ -71,4 +72,8 @@ export function platformOf(image: Docker.ImageInspectInfo): string {
 
 export function isNameless({ RepoTags, RepoDigests }: Docker.ImageInspectInfo): boolean {
   return !RepoTags?.length && !RepoDigests?.length;
+}
+
+export function isImageId(reference: string): boolean {
+  return /^(sha256:)?[0-9a-f]{12,64}$/.test(reference);
 }

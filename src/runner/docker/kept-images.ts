@@ -34,7 +34,7 @@ export async function adoptLayers(engine: Engine, ids: string[]): Promise<void> 
  * built on it. So it gets a name that we never remove.
  */
 export async function holdImage(engine: Engine, image: Docker.ImageInspectInfo): Promise<void> {
-  if (!isNameless(image)) return;
+  if (image.RepoTags?.length) return;
   const name = { repo: HELD, tag: image.Id.replace('sha256:', '').slice(0, 12) };
   await engine.call('tagging an image', () => engine.docker.getImage(image.Id).tag(name));
 }

@@ -1,7 +1,7 @@
 import { parseImage } from '../../bundle/dockerfile.ts';
 import { isInfrastructure } from '../../core/errors.ts';
 import { recordOf } from '../../core/json.ts';
-import type { ExecutionOptions } from '../../core/options.ts';
+import { type ExecutionOptions, step } from '../../core/options.ts';
 import { type Engine, PODMANS_API, statusOf } from './engine.ts';
 import { inspectImage, pullOnce } from './images.ts';
 import { loginFor } from './login.ts';
@@ -30,8 +30,13 @@ export class DigestLookUp {
 
   async #fromRegistry(tag: string): Promise<string | undefined> {
     const [engine, options] = [this.#engine, this.#options];
-    // Podman has no call that only asks.
-    if (engine.isPodman) return pullOnce(engine, tag, options).then(() => undefined);
+    if (engine.isPodman) {
+      // It has no call that only asks, and a pull would take the tag from an image of the user's.
+      if (await inspectImage(engine, tag, options.signal)) return undefined;
+      step(options, `Asking Podman to pull ${tag}, for its digest`);
+      await pullOnce(engine, tag, options);
+      return undefined;
+    }
     const authconfig = await loginFor(engine, tag, options);
     const ask = () => engine.docker.getImage(tag).distribution({ authconfig });
     const answer = await engine.call(`looking up ${tag}`, ask, { signal: options.signal, deadlineMs: LOOK_UP_MS });

@@ -17,6 +17,12 @@ export function repositoryOf(reference: string): Repository {
   return { host, path: isOfficial ? `library/${path}` : path };
 }
 
+/** Podman takes a short name for any local image that ends in it, and would send the Hub's login to that one's registry. */
+export function fullName(reference: string): string {
+  const { host, path } = repositoryOf(reference);
+  return `${host === HUB ? 'docker.io' : host}/${path}`;
+}
+
 export function registryHost(host: string): string {
   return /^(registry-1\.)?docker\.io$/.test(host) ? HUB : host;
 }

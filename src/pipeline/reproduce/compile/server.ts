@@ -92,11 +92,13 @@ function playBack(
         !isJson(other) &&
         !faults.includes(ruleOf.get(other) as Rule),
     );
-  const nameOf = (exchange: Exchange): string =>
-    faultOf(exchange) ??
-    (exchange.status === 200 && !isJson(exchange) && !isUsualText(exchange)
-      ? 'unreadable_response'
-      : 'unexpected_response');
+  const nameOf = (exchange: Exchange): string => {
+    const plain = faultOf(exchange);
+    if (plain) return plain;
+    if (/^event: ?error\r?$/m.test(exchange.body?.toString() ?? '')) return 'error_event';
+    const isUnreadable = exchange.status === 200 && !isJson(exchange) && !isUsualText(exchange);
+    return isUnreadable ? 'unreadable_response' : 'unexpected_response';
+  };
   const { routes, origins } = scriptRoutes([...ruleOf.keys()], {
     faults: new Map(
       [...ruleOf].flatMap(([exchange, rule]) =>
