@@ -97,7 +97,7 @@ needing('docker', 'the base image', () => {
     const foreign = await once(bundle, '--base-image', tag);
     expect([foreign.exit, foreign.json.reason]).toEqual([2, expect.stringMatching(/linux\/s390x.*cannot execute it/)]);
     const other = await once(bundle, '--platform', 'linux/s390x', '--offline');
-    expect([other.exit, other.json.reason]).toEqual([2, expect.stringContaining('for linux/s390x')]);
+    expect([other.exit, other.json.reason]).toEqual([2, expect.stringContaining('not linux/s390x')]);
   });
 });
 
