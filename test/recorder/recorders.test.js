@@ -137,8 +137,13 @@ describe.concurrent.each(Object.keys(LANGUAGES))('the recorder for %s', (languag
   });
 
   it("keeps a cookie's name, and a value that is no credential", async () => {
-    const sent = "{'cookie': 'shop_sessid=FAKE-one-session; sid=FAKE1; lang=en'}";
-    const files = program(get("'/cookies'", sent), says('Cookie: sid=FAKE1'), throws("'the end'"));
+    const sent = "{'cookie': 'shop_sessid=FAKE-one-session; sid=FAKE1; lang=en; shop[who]=FAKE.x.y.z'}";
+    const files = program(
+      get("'/cookies'", sent),
+      says('Cookie: sid=FAKE1'),
+      says('as FAKE.x.y.z'),
+      throws("'the end'"),
+    );
     const { recorded: result, paths } = await recorded(files, server);
     expect(read(paths[0])).not.toContain('FAKE');
     const cookies = result.exchanges[0].headers.flatMap(([name, value]) => (name === 'set-cookie' ? value : []));

@@ -466,7 +466,7 @@ function withoutCredentials(recording, requests) {
   };
   // The program goes by a cookie's name, so that stays.
   const learnCookies = (text) => {
-    const pairs = [...text.matchAll(/([\w.-]+)=(?!=|$)([^;, ]+)/g)];
+    const pairs = [...text.matchAll(/([^\s=;,]+)=(?!=|$)([^;, ]+)/g)];
     if (pairs.length === 0) learn(text);
     for (const [pair, name, value] of pairs) {
       if (!PLAIN.test(value)) learn(value);

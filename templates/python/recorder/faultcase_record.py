@@ -524,7 +524,7 @@ def credentials_in(recording: dict[str, Any], requests: list[str]) -> dict[str, 
 
     def learn_cookies(text: str) -> None:
         """The program goes by a cookie's name, so that stays."""
-        pairs = re.findall(r"([\w.-]+)=(?!=|$)([^;, ]+)", text)
+        pairs = re.findall(r"([^\s=;,]+)=(?!=|$)([^;, ]+)", text)
         if not pairs:
             learn(text)
         for name, value in pairs:
