@@ -43,6 +43,11 @@ export function isInfrastructure(error: unknown): error is FaultcaseError {
   return error instanceof FaultcaseError && error.kind === 'infrastructure';
 }
 
+/** For `catch`, where what the machine cannot give is simply done without. */
+export function unlessInfrastructure(error: unknown): undefined {
+  if (!isInfrastructure(error)) throw error;
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -1,4 +1,4 @@
-import { isInfrastructure } from '../core/errors.ts';
+import { unlessInfrastructure } from '../core/errors.ts';
 import type { ExecutionOptions } from '../core/options.ts';
 
 export interface Digests {
@@ -16,9 +16,7 @@ export async function withDigestLookUp<T>(
     import('./docker/engine.ts'),
     import('./docker/look-up.ts'),
   ]);
-  const engine = await connectEngine(options.signal).catch((error) => {
-    if (!isInfrastructure(error)) throw error;
-  });
+  const engine = await connectEngine(options.signal).catch(unlessInfrastructure);
   try {
     return await work(engine ? new DigestLookUp(engine, options) : { find: async () => undefined });
   } finally {

@@ -28,7 +28,7 @@ export type ManifestSource = (hash: string) => Promise<Buffer | undefined>;
 
 export function parseConfig(bytes: Buffer): ImageConfig | undefined {
   const config = tryParseJson(bytes.toString(), configSchema);
-  return config && { sha256: sha256(bytes), platform: nameOf(config), layers: config.rootfs.diff_ids };
+  return config && { sha256: sha256(bytes), platform: platformName(config), layers: config.rootfs.diff_ids };
 }
 
 /**
@@ -41,7 +41,9 @@ export function findChain(reference: string, config: ImageConfig, find: Manifest
     const manifest = bytes && sha256(bytes) === wanted && tryParseJson(bytes.toString(), manifestSchema);
     if (!manifest) return undefined;
     if (manifest.config?.digest === config.sha256) return [bytes];
-    const fitting = manifest.manifests.filter(({ platform }) => !platform || nameOf(platform) === config.platform);
+    const fitting = manifest.manifests.filter(
+      ({ platform }) => !platform || platformName(platform) === config.platform,
+    );
     for (const { digest } of fitting.slice(0, MOST_BRANCHES)) {
       const rest = await descend(digest, depth + 1);
       if (rest) return [bytes, ...rest];
@@ -51,6 +53,6 @@ export function findChain(reference: string, config: ImageConfig, find: Manifest
   return descend(reference.slice(reference.lastIndexOf(':') + 1), 0);
 }
 
-function nameOf({ os, architecture }: z.infer<typeof platformSchema>): string {
+export function platformName({ os, architecture }: z.infer<typeof platformSchema>): string {
   return `${os}/${architecture}`;
 }

@@ -3,7 +3,7 @@ import { loadManifest, localTag } from '../../bundle/archive/format.ts';
 import { type CarriedImage, carriedImage } from '../../bundle/archive/images.ts';
 import { tarOf } from '../../bundle/archive/write.ts';
 import { fileOf, type TreeFile } from '../../bundle/tree.ts';
-import { infrastructureError, isInfrastructure } from '../../core/errors.ts';
+import { infrastructureError, isInfrastructure, unlessInfrastructure } from '../../core/errors.ts';
 import { type ExecutionOptions, step } from '../../core/options.ts';
 import { samePlatform } from '../platform.ts';
 import type { Engine } from './engine.ts';
@@ -22,7 +22,8 @@ const loaded = new Map<string, Promise<string>>();
 /** The engine's own copy of a pinned image; else the one that came with the bundle; else a pull. */
 export async function obtainImage(engine: Engine, reference: string, options: ExecutionOptions): Promise<Obtained> {
   const { platform, unpacked } = options;
-  const own = unpacked && (await ensureImage(engine, reference, { ...options, offline: true }).catch(unlessLacking));
+  const own =
+    unpacked && (await ensureImage(engine, reference, { ...options, offline: true }).catch(unlessInfrastructure));
   if (own) return own;
   const carried = await carriedImage(unpacked?.root, reference);
   if (!carried || !samePlatform(carried.platform, platform ?? engine.platform)) {
@@ -35,10 +36,6 @@ export async function obtainImage(engine: Engine, reference: string, options: Ex
   }
   const image = await loadOnce(engine, carried, options);
   return { image, name: image.Id, carried };
-}
-
-function unlessLacking(error: unknown): undefined {
-  if (!isInfrastructure(error)) throw error;
 }
 
 async function loadOnce(

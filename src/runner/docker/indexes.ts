@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { parseImage } from '../../bundle/dockerfile.ts';
-import { isInfrastructure } from '../../core/errors.ts';
+import { unlessInfrastructure } from '../../core/errors.ts';
 import { listOf, recordOf, tryParseJson } from '../../core/json.ts';
 import type { ExecutionOptions } from '../../core/options.ts';
 import { cachedAnswer } from '../../ecosystem/registry-cache.ts';
@@ -74,11 +74,7 @@ async function indexFromPodman(engine: Engine, pinned: string, options: Executio
   // Outside Docker's API, Podman assumes no registry, and takes a tag or a digest but not both.
   const path = `${PODMANS_API}/manifests/${repository.host}/${repository.path}@${parseImage(pinned).digest}/json`;
   const list = (abortSignal: AbortSignal) => engine.dial({ path, abortSignal });
-  try {
-    const settings = { signal: options.signal, deadlineMs: LISTING_MS };
-    return indexSchema.safeParse(await engine.call('asking the registry', list, settings)).data;
-  } catch (error) {
-    if (!isInfrastructure(error)) throw error;
-    return undefined;
-  }
+  const settings = { signal: options.signal, deadlineMs: LISTING_MS };
+  return indexSchema.safeParse(await engine.call('asking the registry', list, settings).catch(unlessInfrastructure))
+    .data;
 }

@@ -1,5 +1,6 @@
 import type { Readable } from 'node:stream';
 import type Docker from 'dockerode';
+import { platformName } from '../../bundle/archive/proof.ts';
 import { isPinned, parseImage } from '../../bundle/dockerfile.ts';
 import { infrastructureError } from '../../core/errors.ts';
 import type { ExecutionOptions } from '../../core/options.ts';
@@ -29,7 +30,7 @@ export async function ensureImage(engine: Engine, reference: string, options: Ex
   if (fits && (isNative || !(await engine.hasContainerdStore(signal)))) return { image: named, name: reference };
 
   const variants = (await indexOf(engine, reference, named !== undefined, options))?.manifests ?? [];
-  const own = variants.find((each) => each.platform && samePlatform(platform, nameOf(each.platform)));
+  const own = variants.find((each) => each.platform && samePlatform(platform, platformName(each.platform)));
   // Where no platform was asked for, the user's own image is run as it is, on an emulator.
   const isAsItIs = !options.platform && !(own && isPinned(reference));
   const held = isAsItIs ? variants.find((each) => each.isHeld && each.platform?.os === 'linux') : undefined;
@@ -45,7 +46,7 @@ async function obtainVariant(
   variant: Variant,
   given: ExecutionOptions,
 ): Promise<Present> {
-  const options = { ...given, platform: variant.platform && nameOf(variant.platform) };
+  const options = { ...given, platform: variant.platform && platformName(variant.platform) };
   if (variant.isHeld) return checked(await separate(engine, reference, variant, options), variant.digest, options);
   if (isImageId(reference))
     throw infrastructureError(`The engine has ${reference}, but not for ${options.platform}.`, WITHOUT_A_PULL);
@@ -81,8 +82,4 @@ async function separate(
 function checked(image: Docker.ImageInspectInfo, name: string, { platform }: ExecutionOptions): Present {
   if (!platform || samePlatform(platform, platformOf(image))) return { image, name };
   throw infrastructureError(`${name} is for ${platformOf(image)}, not ${platform}.`, WITHOUT_A_PULL);
-}
-
-function nameOf({ os, architecture }: NonNullable<Variant['platform']>): string {
-  return `${os}/${architecture}`;
 }
