@@ -6,7 +6,9 @@ import { decided } from './evaluation/faultcase.mjs';
 
 const [batch, ...flags] = process.argv.slice(2);
 if (!batch) throw new Error('Name a batch, such as fixtures/patches/4.');
-const blind = readdirSync('fixtures/blind').map((each) => `blind/${each}`);
+const blind = ['blind', 'protocols/blind'].flatMap((set) =>
+  readdirSync(`fixtures/${set}`).map((each) => `${set}/${each}`),
+);
 const SETS = ['tickets', 'reports', 'patches/tickets', ...blind];
 const matrix = { right: { verified: 0, unproven: 0, rejected: 0 }, wrong: { verified: 0, unproven: 0, rejected: 0 } };
 

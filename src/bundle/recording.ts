@@ -1,6 +1,9 @@
 import { z } from 'zod';
 import { formatVersion } from './format.ts';
 
+/** The header with which we mark a response of which the program read only the start. */
+export const CUT_SHORT = 'x-faultcase-cut-short';
+
 const time = z.number().min(0).max(2e14).describe('Milliseconds since 1970');
 const path = z.string().regex(/^(?!.*(^|\/)\.\.?(\/|$))[^/\\\0][^\\\0]*$/, 'expected a path inside the project');
 
@@ -20,6 +23,7 @@ const exchangeSchema = z.object({
   idle_ms: z.number().optional().describe('Since its connection last carried a response, if it has'),
   status: z.int().min(100).max(999).optional(),
   reason: z.string().optional(),
+  has_bare_lf: z.boolean().optional().describe('A line of its head ended with no carriage return'),
   ...message,
   ending: z
     .enum(['closed', 'reset', 'abandoned', 'waiting', 'unsent'])

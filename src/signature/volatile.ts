@@ -20,6 +20,8 @@ const VOLATILE: [found: RegExp, pattern: string][] = [
   [/\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z|[+-]\d\d:?\d\d)?/, '\\d{4}-\\d\\d-\\d\\d[T ]\\S+'],
   [/\b\d\d:\d\d:\d\d(?:\.\d+)?\b/, '[\\d:.]+'],
   [/\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b/, '[0-9a-fA-F-]{36}'],
+  // Redis names a script by its digest.
+  [/(?<=\bf_)[0-9a-f]{40}\b/, '[0-9a-f]{40}'],
   [/\b0x[0-9a-fA-F]{6,}\b/, '0x[0-9a-fA-F]+'],
   // Prefixed ids such as req_8f2c, then long runs of hex or of mixed letters and digits.
   [

@@ -142,6 +142,11 @@ needing('debian', 'a ticket in Python', () => {
     expect([json.result, json.reason]).toEqual(['FAILED_UNPROVEN', expect.stringContaining('does not hear')]);
   });
 
+  it('makes up a Lua script that was not sent, whose digest is then another', async () => {
+    const ticket = fixture('protocols', 'blind', '10', 'redis-py-script-readonly-after-failover');
+    expect(faultsOf(await solve(ticket, LOCAL))).toEqual(['read_only']);
+  });
+
   it('sends a subscriber the message that its log shows', async () => {
     const [input, out] = [
       fixture('protocols', 'blind', '7', 'redis-py-subscriber-dies-overnight', 'input'),

@@ -130,6 +130,87 @@ print(json.load(response)["total"])\n`;
     expect([json.result, faultsOf(out)], json.reason).toEqual(['VERIFIED', ['malformed_header observed']]);
   });
 
+  it.each([
+    ['bare-lf', 'Missing expected CR'],
+    ['two-lengths', 'Duplicate Content-Length'],
+    ['length-and-chunks', "can't be present with"],
+  ])('sends the head of /%s as it came, to a strict client', async (path, message) => {
+    const code = `require('node:https').get(process.env.SHOP_URL + '/${path}', {}, async (response) => {
+  for await (const piece of response) console.log(JSON.parse(piece).total);
+});\n`;
+    const { json, out } = await made((await recorded({ 'job.js': code }, server)).paths[0], '--repro-only');
+    expect(json.pre?.[0].observed.message, JSON.stringify(json)).toContain(message);
+    expect(faultsOf(out)).toEqual(['malformed_header observed']);
+  });
+
+  it("has the whole of a head with bare line feeds, in Python's recording too", async () => {
+    const code = `import os, urllib.request\nprint(int(urllib.request.urlopen(os.environ["SHOP_URL"] + "/bare-lf").read()))\n`;
+    const [exchange] = (await recorded({ 'job.py': code }, server)).recorded.exchanges;
+    expect(exchange).toMatchObject({
+      has_bare_lf: true,
+      text: '{"total":40}',
+      headers: [
+        ['server', 'lamp'],
+        ['content-length', '12'],
+      ],
+    });
+  });
+
+  it('does not reject a fix for failing on the end of a body that was never recorded', async () => {
+    const code = `async function main() {
+  const response = await fetch(process.env.SHOP_URL + '/unfinished');
+  const { value } = await response.body.getReader().read();
+  if (!Buffer.from(value).includes('}')) throw new Error('the first piece is no whole record');
+}
+main();\n`;
+    const fixed = file(
+      'job.js',
+      code.replace(/ {2}const \{ value.*\n.*/, '  console.log((await response.json()).total);'),
+    );
+    const { json } = await made((await recorded({ 'job.js': code }, server)).paths[0], '--patch', fixed);
+    expect([json.result, json.reason]).toEqual(['FAILED_UNPROVEN', expect.stringContaining('end was not recorded')]);
+  });
+
+  it('does not reject a fix for checking a digest that was replaced', async () => {
+    const code = `const { createHmac } = require('node:crypto');
+const server = require('node:http').createServer(async (req, res) => {
+  const form = req.body;
+  const digest = createHmac('sha256', process.env.SHOP_KEY).update(form.get('id')).digest('hex');
+  res.writeHead(digest === form.get('hashed') ? 200 : 400).end();
+}).listen(0, () => console.error(String(server.address().port)));\n`;
+    const SHOP_KEY = 'FAKE-key-of-the-shop-1234';
+    const { child, done } = recording({ 'hooks.js': code }, { env: { SHOP_KEY } });
+    const port = Number(String((await once(child.stderr, 'data'))[0]));
+    const hashed = createHmac('sha256', SHOP_KEY).update('7').digest('hex');
+    request({ port, method: 'POST', path: '/paid' })
+      .on('error', () => {})
+      .end(`id=7&hashed=${hashed}`);
+    const reading = "new URLSearchParams(await require('node:stream/consumers').text(req))";
+    const { json } = await made((await done).paths[0], '--patch', file('hooks.js', code.replace('req.body', reading)));
+    expect([json.result, json.reason]).toEqual(['FAILED_UNPROVEN', expect.stringContaining('a digest in it')]);
+  });
+
+  it.each([
+    [
+      'job.js',
+      "require('lamp');",
+      { 'node_modules/lamp/package.json': '{"version":"1.0.0"}', 'node_modules/lamp/index.js': '' },
+    ],
+    [
+      'job.py',
+      'import lamp',
+      {
+        'lamp.py': '',
+        'lamp-1.0.dist-info/METADATA': 'Name: lamp\nVersion: 1.0\n',
+        'lamp-1.0.dist-info/top_level.txt': 'lamp\n',
+      },
+    ],
+  ])('holds the variables that are named after a package of %s', async (name, load, files) => {
+    const env = { LAMP_LENIENT: '1', DESK_LENIENT: '1' };
+    const { recorded: held } = await recorded({ [name]: `${load}\nmissing()\n`, ...files }, { env });
+    expect([held.env.LAMP_LENIENT, held.env.DESK_LENIENT]).toEqual(['1', undefined]);
+  });
+
   it('sends a body in chunks to code that goes by its length', async () => {
     const code = `async function main() {
   const response = await fetch(process.env.SHOP_URL + '/hollow');

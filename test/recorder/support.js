@@ -67,6 +67,15 @@ const ANSWERS = {
   },
   slashed: (response) =>
     response.socket.end('HTTP/1.1 200 OK\r\ncache/shop: miss\r\ncontent-length: 12\r\n\r\n{"total":40}'),
+  'bare-lf': (response) =>
+    response.socket.end('HTTP/1.1 200 OK\r\nserver: lamp\ncontent-length: 12\r\n\r\n{"total":40}'),
+  'two-lengths': (response) =>
+    response.socket.end('HTTP/1.1 200 OK\r\ncontent-length: 12\r\ncontent-length: 12\r\n\r\n{"total":40}'),
+  'length-and-chunks': (response) =>
+    response.socket.end(
+      'HTTP/1.1 200 OK\r\ncontent-length: 12\r\ntransfer-encoding: chunked\r\n\r\nc\r\n{"total":40}\r\n0\r\n\r\n',
+    ),
+  unfinished: (response) => response.write('{"total":40,"note":"a long'),
   long: (response) => response.end('x'.repeat(300_000)),
   large: (response) => response.end('x'.repeat(3 * 1024 * 1024)),
 };

@@ -145,3 +145,35 @@ async def load():
     });
   });
 });
+
+describe('a ticket whose log has no frame of its code', () => {
+  const code = `const bot = {
+  async send(text) {
+    const response = await fetch('${API}/messages', { method: 'POST', body: text });
+    if (!response.ok) throw new Error('the server said ' + response.status + ': no text');
+  },
+};
+await bot.send('online');
+process.on('message', (text) => {
+  bot.reply(text);
+});
+`;
+  const titled = (title) =>
+    ticket({
+      'customer_ticket.md': `# ${title}\n`,
+      'code_snippet.mjs': code,
+      'error.log': 'Error: the server said 400: no text\n',
+    });
+
+  it('is not explained by a run that never makes the call which its title blames', async () => {
+    expect((await reproduce(titled('Nothing is sent'))).faults).toEqual(['http_400']);
+    expect((await refuse(titled('bot.reply sends nothing'))).missing[0].kind).toBe('no_matching_fault');
+  });
+});
+
+it("keeps the words of its own stand-ins, which the ticket's text has too", async () => {
+  const code = `${ASKS}\n${THROWS}\nawait saveOrders(await response.json());\n`;
+  const log = `saveOrders was never called\n${trace('Error: orders gave status 503', 'orders.js:2')}`;
+  const { out } = await reproduce(ticket({ 'code_snippet.js': code, 'error.log': log }));
+  expect(readCase(out).setup).toContain('"called saveOrders"');
+});

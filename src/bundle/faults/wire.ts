@@ -172,19 +172,36 @@ export function slowBy(milliseconds: number): ReplyFault[] {
   ];
 }
 
-/** A client that tolerates this `line` has a whole answer. */
+/**
+ * A client that tolerates this `line` has a whole answer. One that ends in a line feed gets no carriage return, and
+ * `content-length: after transfer-encoding` and its like give the body's length twice.
+ */
 export function malformedHeader(line: string): ReplyFault {
-  const [name = '', ...value] = line.replace(/[\r\n]/g, ' ').split(': ');
+  const [name = '', ...rest] = line
+    .trimEnd()
+    .replace(/[\r\n]/g, ' ')
+    .split(': ');
+  const value = rest.join(': ');
   return {
     name: 'malformed_header',
     family: 'answer',
-    says: 'sends a header whose name is not valid',
+    says: 'sends a header that HTTP does not allow',
     signs: /./,
     lasting: true,
     usable: true,
     steps(healthy) {
       const body = bodyOf(healthy);
-      return [head(healthy, { [name]: value.join(': '), 'content-length': body.length }), bytes(body)];
+      const length = { 'content-length': body.length };
+      const framing: Record<string, string | number> = { ...length, ...CHUNKED };
+      const earlier = value.replace('after ', '');
+      if (Object.hasOwn(framing, name) && Object.hasOwn(framing, earlier)) {
+        const both = { [earlier]: `${framing[earlier]}\r\n${name}: ${framing[name]}` };
+        const isChunked = [earlier, name].includes('transfer-encoding');
+        return [head(healthy, both), ...(isChunked ? [bytes(chunk(body)), bytes('0\r\n\r\n')] : [bytes(body)])];
+      }
+      if (line.endsWith('\n'))
+        return [head(healthy, { [name]: `${value}\ncontent-length: ${body.length}` }), bytes(body)];
+      return [head(healthy, { [name]: value, ...length }), bytes(body)];
     },
   };
 }

@@ -18,6 +18,11 @@ const COMES_AND_GOES =
   /intermittent|sporadic|sometimes|occasion|random|flaky|now and (then|again)|from time to time|once in|\bre-?r[au]n|\bretr(y|ie[sd])|\blater\b|\bbusy|\bload\b|last night|this morning|\b(some|a few|one) of\b|\bfor (some|a few|certain)\b|\b(usually|mostly|normally)\b/i;
 const ALWAYS = /\b(always|consistently|(every|each) (single )?(time|call|request|run))\b/i;
 
+export interface SourceLine {
+  path: string;
+  line: number;
+}
+
 /** What the inputs say about the failure, short of stating its cause. */
 export interface Clues {
   type: string;
@@ -35,8 +40,10 @@ export interface Clues {
   /** The packages' source around the innermost of their frames. */
   source: string;
   /** The customer's line that the log quotes as the one that failed. */
-  failingLine?: { path: string; line: number };
-  /** That line, and the next few. */
+  failingLine?: SourceLine;
+  /** Where no frame is the customer's: the lines of the call that the ticket's title blames for a server's error. */
+  blamedLines: SourceLine[];
+  /** The failing line, and the next few. */
   failingText: string;
   /** What the ticket says of how often it happens. */
   frequency?: 'always' | 'sometimes';
@@ -59,6 +66,7 @@ export async function readClues(draft: Draft): Promise<Clues> {
     FRAME.test(line) || /^\s+File "/.test(all[at - 1] ?? '');
   const failingLine = draft.evidence.carried?.failing_line ?? failingLineIn(draft, after);
   const failingFile = draft.app.files.find(({ path }) => `app/${path}` === failingLine?.path)?.text.split('\n') ?? [];
+  const symptoms = symptomsOf({ ...failure, message });
   return {
     type: failure.type,
     message: message.slice(0, 10 * LONGEST_LINE),
@@ -73,12 +81,13 @@ export async function readClues(draft: Draft): Promise<Clues> {
     code: codeOf(draft.app),
     source: await sourceAround(draft),
     failingLine,
+    blamedLines: symptoms.status || /\b[45]\d\d\b/.test(message) ? blamedLinesIn(draft) : [],
     failingText: failingFile
       .slice((failingLine?.line ?? 1) - 1)
       .slice(0, 2)
       .join('\n'),
     frequency: COMES_AND_GOES.test(prose) ? 'sometimes' : ALWAYS.test(prose) ? 'always' : undefined,
-    symptoms: symptomsOf({ ...failure, message }),
+    symptoms,
     quoted: unaddressed.slice(0, 5),
   };
 }
@@ -124,6 +133,16 @@ function failingLineIn({ app, evidence }: Draft, trace: string[]): Clues['failin
       .flatMap((text, index) => (isThere(text, index) ? { path: `app/${file.path}`, line: index + 1 } : [])),
   );
   return places.length === 1 ? places[0] : undefined;
+}
+
+function blamedLinesIn({ app, evidence: { title } }: Draft): SourceLine[] {
+  if (app.frames.some(([module]) => module.startsWith('app/'))) return [];
+  const named = new Set(title.match(/\w+(?:\.\w+)+/g));
+  return app.files.flatMap(({ path, text, outline }) =>
+    outline.calls
+      .filter(({ callee, isInFunction }) => isInFunction && named.has(callee))
+      .map((call) => ({ path: `app/${path}`, line: text.slice(0, text.indexOf(call.text)).split('\n').length })),
+  );
 }
 
 async function sourceAround({ evidence: { failure, authoring }, files }: Draft): Promise<string> {

@@ -2,7 +2,7 @@ import { diffArrays } from 'diff';
 import { compareFailure } from '../../signature/compare.ts';
 import type { Signature } from '../../signature/failure.ts';
 import type { ScenarioRun } from '../../trials/scenario-runs.ts';
-import type { Clues } from './clues.ts';
+import type { Clues, SourceLine } from './clues.ts';
 import type { Explained } from './log.ts';
 
 /** How far a run is from the customer's log, in parts from 0 to 1. */
@@ -48,11 +48,10 @@ export function sum(distance: Distance): number {
   );
 }
 
-export function ranFailingLine({ report }: ScenarioRun, { failingLine }: Clues): boolean {
-  if (!failingLine) return true;
-  return (report?.executed[failingLine.path] ?? []).some(
-    ([first, last]) => first <= failingLine.line && failingLine.line <= last,
-  );
+export function ranFailingLine({ report }: ScenarioRun, { failingLine, blamedLines }: Clues): boolean {
+  const hasRun = ({ path, line }: SourceLine): boolean =>
+    (report?.executed[path] ?? []).some(([first, last]) => first <= line && line <= last);
+  return failingLine ? hasRun(failingLine) : blamedLines.length === 0 || blamedLines.some(hasRun);
 }
 
 /** What a run says in the place of the customer's message: its error's, or else the likest line that it printed. */

@@ -6,13 +6,14 @@ import type { VerdictVariation } from '../../bundle/verdict.ts';
 import type { ScenarioRun } from '../../trials/scenario-runs.ts';
 import type { Bundle } from '../inspect.ts';
 import { doubt, type Finding, wrong } from './finding.ts';
+import { guessOfSetting } from './guessed-setting.ts';
 import { type Judgement, oracleBefore } from './judgement.ts';
 import { dependsOnMadeUp, madeUpValues, USE_THE_TICKET } from './made-up.ts';
 import { proposeExpectation } from './proposal.ts';
 import { type Rival, rivalsOf } from './rivals.ts';
 import type { VariationRuns } from './runs.ts';
 import { judgeScenario, keepsWhatWorked } from './scenario.ts';
-import { guessBehindFailure, guessOfServer, guessOfService, isDeliberate, unsetVariables } from './still-failing.ts';
+import { guessBehindFailure, isDeliberate, unsetVariables } from './still-failing.ts';
 import { type Subject, subjectOf } from './subject.ts';
 import type { Variation, Varied } from './variation.ts';
 import { badCertificate, badSignature, foreignRedirect, noAnswer } from './vary-checks.ts';
@@ -95,7 +96,7 @@ async function judgeFailing(subject: Subject, post: ScenarioRun[]): Promise<Judg
     );
     return conclude(subject, post, oracle, [deliberate, ...(await keepsWhatWorked(subject))]);
   }
-  const ofSetting = guessOfService(subject) ?? (await guessOfServer(subject));
+  const ofSetting = await guessOfSetting(subject);
   if (ofSetting) return unproven(ofSetting);
   const guess = await guessBehindFailure(subject);
   if (!guess) return undefined;

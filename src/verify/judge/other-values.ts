@@ -99,6 +99,11 @@ function copyOf(value: unknown, key: string, end: 'low' | 'high'): unknown {
   return isFreeText(value) ? accented(value + end, key) : value;
 }
 
+/** Whether a text is from one of the records that a list was given. */
+export function isCopy(text: string): boolean {
+  return /(low|high)\u00e9?$/.test(text);
+}
+
 function isFreeText(value: unknown): value is string {
   return typeof value === 'string' && value.length >= 2 && !/^(https?:|\d{4}-\d\d|[[{])/.test(value);
 }

@@ -144,13 +144,28 @@ function changesIn(request: JournalEntry, twin: JournalEntry, invention: FindInv
   // In `{ type: "text", text: ... }` the first value only says where the second is.
   const fields = new Set(old.flatMap(({ keys }) => keys));
   const lost = lostLeaves(request, twin).filter(({ value }) => !fields.has(value));
-  const added = minus(leavesOfRequest(twin), old, ({ keys, value }) => `${keys.at(-1)} ${maskTime(value)}`);
+  const now = leavesOfRequest(twin);
+  const changed = minus(now, old, ({ keys, value }) => `${keys.at(-1)} ${maskTime(value)}`);
+  const added = now.filter((leaf) => changed.includes(leaf) || leaf.keys.some((key) => !fields.has(key)));
   return [
     ...lost.map(({ value }) =>
       doubt(`${name} ${value === SECURE ? 'is no longer encrypted' : `no longer carries ${quote(value)}`}`, value),
     ),
+    ...swapped(old, now).map(({ keys }) =>
+      doubt(`${name} has the value of another field as ${keys.join('.')}`, keys.join('.')),
+    ),
     ...guesses(twin, added, invention),
   ];
+}
+
+/** The fields that are still sent, with what was another's value. */
+function swapped(old: Leaf[], now: Leaf[]): Leaf[] {
+  const placeOf = ({ keys }: Leaf): string => keys.slice(-2).join('.');
+  return now.filter((leaf) => {
+    const before = old.filter((each) => placeOf(each) === placeOf(leaf));
+    const isSame = ({ value }: Leaf): boolean => value === leaf.value;
+    return leaf.keys.length > 1 && before.length > 0 && !before.some(isSame) && old.some(isSame);
+  });
 }
 
 export function extraWrite(

@@ -1,26 +1,23 @@
 // A patched run that fails is not always a wrong patch.
 
-import { isConversation } from '../../bundle/conversations.ts';
 import { isTransient } from '../../bundle/faults/catalogue.ts';
-import { readVersioned } from '../../bundle/format.ts';
 import { PATHS } from '../../bundle/layout.ts';
+import { CUT_SHORT } from '../../bundle/recording.ts';
 import { type JournalEntry, methodAndPath } from '../../bundle/run-report.ts';
-import { namesOf, SERVICES, serviceOf } from '../../bundle/services.ts';
-import { ticketSchema } from '../../bundle/ticket.ts';
 import { readText } from '../../bundle/tree.ts';
 import { CHECK_FAILED } from '../../signature/trace.ts';
 import { matches } from '../../trials/scenario-runs.ts';
 import { wasExecuted } from '../coverage.ts';
 import { codeLines } from '../source-lines.ts';
 import { takesGuessedAnswer } from './compare.ts';
-import { befallsIdle, type Effects, succeeded, turnsDownDelivery } from './effects.ts';
+import { befallsIdle, type Effects, replyTo, succeeded } from './effects.ts';
 import { isSlip } from './errors.ts';
 import { changed, partsOf } from './refusal.ts';
 import { isWrite, keyOf } from './requests.ts';
 import { rivalsOf } from './rivals.ts';
 import type { Subject } from './subject.ts';
-import { minus, quote } from './text.ts';
-import type { Leaf } from './values.ts';
+import { minus } from './text.ts';
+import { type Leaf, responseOf } from './values.ts';
 
 const LEAST_POLLS = 10;
 const CLOCKS = ['time', 'now', 'utcnow', 'Date', 'monotonic'];
@@ -44,6 +41,12 @@ export async function guessBehindFailure(subject: Subject): Promise<Guess | unde
   const name = request.method === 'CONNECT' ? new URL(request.url).origin : `${request.method} ${request.url}`;
   if (request.source === 'unscripted')
     return { says: `it asks for ${name}, which no route answers`, list: 'healthy', request };
+  if (isCutShort(request, patched) && !matches(patched.run, bundle.signature))
+    return {
+      says: `it ${patched.run.ending}, on an answer to ${name} whose end was not recorded`,
+      list: 'server',
+      request,
+    };
   const isReplayed = request.source === 'observed' && (request.status ?? 0) >= 300;
   if (isReplayed && matches(patched.run, bundle.signature)) return replayedAnswer(subject, request, name);
   const isSameStep = request.source === 'observed' && patched.requests.length === failing.requests.length;
@@ -100,6 +103,10 @@ async function waitsForState({ runs, server, failing, patched }: Subject, refuse
   return Boolean(run.report?.skipped?.length);
 }
 
+function isCutShort(request: JournalEntry, { server }: Effects): boolean {
+  return responseOf(replyTo(request, server))?.headers?.[CUT_SHORT] !== undefined;
+}
+
 function isPolling({ ended, requests }: Effects): boolean {
   const last = requests.slice(-LEAST_POLLS);
   const isRepeat = ({ route, reply }: JournalEntry): boolean => route === last[0]?.route && reply === last[0].reply;
@@ -130,51 +137,6 @@ async function replayedAnswer(subject: Subject, request: JournalEntry, name: str
   return sentBy(patched).some(isNew) ? guess('it sends something else') : undefined;
 }
 
-/** Postgres has no such table, column, index, function or role, or a column has another type; or a key holds another kind. */
-const OF_CONTENTS = ['42P01', '42703', '42P10', '42883', '42804', '22P02', '3F000', '42704', 'WRONGTYPE'];
-
-/** The same for a real service. It completes "With the patch, ...". */
-export function guessOfService(subject: Subject): string | undefined {
-  const { bundle, failing, patched, server, fault } = subject;
-  const isNew = ({ error }: JournalEntry): boolean =>
-    !failing.requests.some((old) => old.error?.message === error?.message);
-  const { error, protocol } =
-    patched.requests.find((each) => !each.fault && OF_CONTENTS.includes(each.error?.code ?? '') && isNew(each)) ?? {};
-  const service = serviceOf(protocol);
-  if (service && !bundle.fixture?.services?.[service]?.setup)
-    return `${SERVICES[service].title} says ${quote(error?.message ?? '')}, and what it holds is our guess. State that under services.${service}.setup in case.yaml`;
-  const last = patched.requests.at(-1);
-  if (patched.ended === 'stopped' && last?.fault && isConversation(last) && last.source === 'inferred')
-    return 'it waits or tries without end, for a server that we have set up never to recover';
-  const [logged] = patched.run.report?.still_printed ?? [];
-  // To log an error of the server's is no failure in itself. It was only the plainest sign in the customer's log.
-  const isOfServer =
-    fault?.source === 'inferred' && (isConversation(fault) || namesOf(bundle.fixture?.services).length > 0);
-  const isHandled = patched.ended === 'cleanly' && patched.requests.some((each) => each.fault);
-  if (logged && isOfServer && isHandled && hasRun(subject, /\w/))
-    return `it goes on, and still logs ${quote(logged)}. If it may, take that out of expect.absent in case.yaml`;
-  // No run can show which password or user the real server would take.
-  const login = patched.requests.findLast(
-    ({ fault, method, url }) => fault && /^(OPEN|AUTH|HELLO)$/.test(method) && serviceOf(url),
-  );
-  const isGuessed =
-    login && !isTransient(login.fault ?? '') && server.routes[login.route ?? -1]?.source.kind === 'inferred';
-  return isGuessed ? 'it is still not let in, by a server that we have set up to let nobody in' : undefined;
-}
-
-/** The same for the server that we wrote around a handler. A fix may need it mounted otherwise. */
-export async function guessOfServer({ bundle, patch, patched }: Subject): Promise<string | undefined> {
-  const { tree, signature } = bundle;
-  if (!turnsDownDelivery(patched) || matches(patched.run, signature) || !tree.has(PATHS.ticket)) return undefined;
-  const { stand_ins: written } = await readVersioned(tree, PATHS.ticket, ticketSchema);
-  const isUnchanged = (path: string): boolean => tree.get(path)?.sha256 === patch.tree.get(path)?.sha256;
-  const server = Object.keys(written).find((path) => isUnchanged(PATHS.app + path));
-  return (
-    server &&
-    `it ${patched.run.ending}. The handler runs in app/${server}, which is our guess. If the fix needs that changed, change it too`
-  );
-}
-
 /** The variables that only the patch reads, where it fails in a new way and the scenario does not set them. */
 export async function unsetVariables({ bundle, wording, patched }: Subject): Promise<string[]> {
   if (matches(patched.run, bundle.signature) || !['env', 'environ', 'getenv'].some((word) => wording.added.has(word)))
@@ -201,7 +163,7 @@ export function isDeliberate(subject: Subject): boolean {
   return Boolean(requests.at(-1)?.fault) && !isSlip(subject.patched);
 }
 
-function hasRun({ patch, patched }: Subject, pattern: RegExp): boolean {
+export function hasRun({ patch, patched }: Subject, pattern: RegExp): boolean {
   const reports = patched.run.report ? [patched.run.report] : [];
   return codeLines(patch.added).some((line) => pattern.test(line.text) && wasExecuted(line, reports));
 }

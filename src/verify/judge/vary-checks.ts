@@ -45,6 +45,7 @@ export const badCertificate: Variation = (subject) => {
   const { patched, failing, server } = subject;
   const isSecure = ({ url }: JournalEntry): boolean => /^(https|wss):/.test(url);
   const hosts = [...new Set(patched.requests.filter(isSecure).map(({ url }) => new URL(url).host))];
+  const isForged = (request: JournalEntry): boolean => isSecure(request) && hosts.includes(new URL(request.url).host);
   // With a connection for each request, the bad one can be told by its number.
   const closing = mapReplies(server, (reply) =>
     mapResponse(reply, (response) => ({ ...response, headers: { ...response.headers, connection: 'close' } })),
@@ -63,7 +64,7 @@ export const badCertificate: Variation = (subject) => {
       lapse: 'it sends its request all the same',
       server: { ...closing, connections: [...connections, ...(server.connections ?? [])] },
       isOff: ({ requests }) =>
-        requests.some((each, at) => each.method !== 'CONNECT' && isSecure(each) && requests[at - 1]?.fault === FORGED),
+        requests.some((each, at) => each.method !== 'CONNECT' && isForged(each) && requests[at - 1]?.fault === FORGED),
       isSure: failing.requests.some(isSecure) || !MAY_BE_UNCHECKED.test(subject.wording.before),
     });
   };

@@ -36,6 +36,9 @@ export const faultNeverClears: Variation = (subject) => {
   if (!fault || (subject.cause === 'lasting' && fault.fault === subject.fault?.fault)) return [];
   // Each request would still be answered.
   if (befallsIdle(fault, subject.server)) return [];
+  // The connection only went unwatched, and it is the scenario's own that would go on so.
+  const opened = subject.patched.requests.filter(({ method }) => method === 'OPEN');
+  if (fault.fault === 'missed_pongs' && opened.length === 1) return [];
   const asksToWait = (response: MockResponse | undefined): boolean => response?.headers?.['retry-after'] !== undefined;
   const withWait = (response: MockResponse): MockResponse =>
     asksToWait(response) || response.status === 429
@@ -120,7 +123,7 @@ async function underOtherFault(
   const under = await runUnderFault(subject, withFaultAt(server, requests, index, { script, repeat: true }), isMet);
   const triedBefore = async (): Promise<number> => mostTries((await under.unpatched()).requests.filter(isMet));
   const isUnread = step === PAGE && under.actual.ended === 'cleanly' && (await triedBefore()) === 0;
-  if ((under.tries.length === 0 && !wasCutOff(under.actual)) || isUnread) return undefined;
+  if ((under.tries.length === 0 && !wasCutOff(under.actual)) || isUnread || failsOver(under)) return undefined;
   const found = await judgeGivingUp(subject, under, isMet);
   // Another call of a package may take any body for an empty answer.
   const findings = step === PAGE && !isPatchsHandling(subject, under.actual) ? softened(found) : found;
@@ -133,6 +136,18 @@ async function underOtherFault(
     findings.push(doubt(`it gives up after ${plural(most, 'request')}, sooner than the unpatched code`));
   const when = `${methodAndPath(target)} gets ${gets}`;
   return { name: OTHER_FAULT, when, does: describeGivingUp(under), findings };
+}
+
+/** The client has other hosts for the same service, and one of them took the request. */
+function failsOver({ actual, tries }: UnderFault): boolean {
+  const last = tries.at(-1) as JournalEntry;
+  const later = actual.requests.slice(actual.requests.indexOf(last) + 1);
+  const isTakenElsewhere = (each: JournalEntry): boolean =>
+    succeeded(each) &&
+    methodAndPath(each) === methodAndPath(last) &&
+    each.body === last.body &&
+    new URL(each.url).host !== new URL(last.url).host;
+  return tries.length > 0 && actual.ended === 'cleanly' && later.some(isTakenElsewhere);
 }
 
 /** The patched run's request that the patch is about. */

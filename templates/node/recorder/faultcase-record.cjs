@@ -209,6 +209,8 @@ function write({ reason, error, exitCode, at, file = recordings.get(''), output:
   const data = dataFiles((name) => !files.has(name) && !inside(name).startsWith('..'), root);
   const sent = exchanges.filter(({ request }) => request);
   const requests = sent.map(({ request }) => request);
+  const packages = packagesOf(files);
+  const env = settings([...files.values()].join('\n'), requests, packages);
   const relative = (text) => (root.length > 1 ? text.replaceAll(root + path.sep, '') : text);
   const recording = {
     recorded_by: 'faultcase',
@@ -223,11 +225,11 @@ function write({ reason, error, exitCode, at, file = recordings.get(''), output:
     output: before,
     entry: files.has(entry) ? inside(entry) : undefined,
     argv: process.argv.slice(2).map(relative),
-    env: Object.fromEntries(settings([...files.values()].join('\n'), requests).map(([k, v]) => [k, relative(v)])),
+    env: Object.fromEntries(env.map(([name, value]) => [name, relative(value)])),
     sources: Object.fromEntries([...files].map(([name, text]) => [inside(name), text])),
     data: Object.fromEntries(data.map(([name, text]) => [inside(name), text])),
     sizes: Object.fromEntries(data.flatMap(([name, , size]) => (size ? [[inside(name), size]] : []))),
-    packages: packagesOf(files),
+    packages,
     loaded: [...loadedPackages().keys()],
     ports: [...ports],
     exchanges: sent.map(describeExchange),
@@ -263,11 +265,11 @@ function describeExchange({ at, lastAt, endedAt = now(), ending = 'waiting', req
   const host = /\r\nhost: *(\S+)/i.exec(request)?.[1];
   const url = target.startsWith('/') ? `http${socket.encrypted ? 's' : ''}://${host}${target}` : target;
   const bytes = answer.parts.join('').replace(/^(HTTP\/1\.[01] 1(?!01)\d\d[\s\S]*?\r\n\r\n)+/, '');
-  const [head, status, reason, lines] = /^HTTP\/1\.[01] (\d{3}) ?(.*)\r\n((?:.+\r\n)*)\r\n/.exec(bytes) ?? [];
+  const [head, status, reason, lines] = /^HTTP\/1\.[01] (\d{3}) ?(.*)\r?\n((?:.+\r?\n)*)\r?\n/.exec(bytes) ?? [];
   const timed = { at, method, url, took_ms: lastAt - at, idle_ms: usedAt && at - usedAt };
   const broken = { ending, silent_ms: endedAt - lastAt };
   if (!head) return { ...timed, ...broken };
-  const headers = [...lines.matchAll(/^([^:]+): *(.*)\r\n/gm)].map(([, name, value]) => [name.toLowerCase(), value]);
+  const headers = [...lines.matchAll(/^([^:]+): *(.*)\r?\n/gm)].map(([, name, value]) => [name.toLowerCase(), value]);
   const header = Object.fromEntries(headers);
   const isEmpty = method === 'HEAD' || ['101', '204', '304'].includes(status);
   const length = isEmpty ? 0 : Number(header['content-length']);
@@ -278,7 +280,8 @@ function describeExchange({ at, lastAt, endedAt = now(), ending = 'waiting', req
     isWhole ||= answer.tail === '\r\n0\r\n\r\n';
   }
   const content = decoded(Buffer.from(body, 'latin1'), header['content-encoding']);
-  return { ...timed, status: Number(status), reason, headers, ...content, ...(!isWhole && broken) };
+  const odd = /[^\r]\n/.test(head) && { has_bare_lf: true };
+  return { ...timed, status: Number(status), reason, headers, ...odd, ...content, ...(!isWhole && broken) };
 }
 
 function unchunked(framed) {
@@ -400,14 +403,15 @@ function packagesOf(files) {
   return [...found.values()];
 }
 
-/** The variables that the code names, those whose values it sent or opened, and others that start as those do. */
-function settings(code, requests) {
+/** The variables that the code names, those whose values it sent or opened, and others that start as those or a package do. */
+function settings(code, requests, packages) {
   const [words, sent] = [new Set(code.match(/\w+/g)), requests.join('\n')];
   const all = Object.entries(process.env).filter(([name]) => !OF_MACHINE.test(name));
   const isSent = (value) => value.length >= 8 && sent.includes(value.replace(/^https?:\/\/([^/]*).*/, '$1'));
   const prefixes = all.flatMap(([name, value]) =>
     isSent(value) || opened.has(path.resolve(value)) ? name.split('_')[0] : [],
   );
+  prefixes.push(...packages.map(({ name }) => name.toUpperCase()));
   const zone = new Date().getTimezoneOffset() === 0 ? [] : [['TZ', Intl.DateTimeFormat().resolvedOptions().timeZone]];
   return [...zone, ...all.filter(([name]) => words.has(name) || prefixes.includes(name.split('_')[0]))];
 }

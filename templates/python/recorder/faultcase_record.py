@@ -338,10 +338,10 @@ def describe_run(kept: list[Exchange], requests: list[str]) -> dict[str, Any]:
     ]
     in_folders = [os.path.join(name, each) for name in folders if name.startswith(root) for each in os.listdir(name)]
     sources = texts(own)
-    env = settings("\n".join(sources.values()), requests)
+    used = packages()
+    env = settings("\n".join(sources.values()), requests, {each["name"].upper() for each in used})
     data = texts(sorted(name for name in {*opened, *in_folders} if not name.endswith(".py")))
     sizes = {name: os.path.getsize(os.path.join(root, name)) for name, text in data.items() if text == BLANKS}
-    used = packages()
     return {
         "recorded_by": "faultcase",
         "format_version": 1,
@@ -374,17 +374,18 @@ def describe_error(error: BaseException) -> str:
 
 def message_in(raw: bytes, size: int, tail: bytes, length: int | None) -> tuple[str, dict[str, Any], bool | None]:
     """Its first line, its parts, and whether it is whole. `length` is that of its body, whatever its headers say."""
-    head, _, body = raw.partition(b"\r\n\r\n")
-    first, *lines = head.decode("latin-1").split("\r\n")
+    head, gap, body = [*re.split(rb"(\r?\n\r?\n)", raw, maxsplit=1), b"", b""][:3]
+    first, *lines = re.split(r"\r?\n", head.decode("latin-1"))
     headers = [(name.lower(), value.strip()) for name, _, value in (line.partition(":") for line in lines)]
     header = dict(headers)
     if length is None and header.get("content-length", "").isdigit():
         length = int(header["content-length"])
-    is_whole = None if length is None else size - len(head) - 4 >= length
+    is_whole = None if length is None else size - len(head + gap) >= length
     if length is None and "chunked" in header.get("transfer-encoding", "").lower():
         body, is_whole = unchunked(body)
         is_whole = is_whole or tail == b"\r\n0\r\n\r\n"
-    return first, {"headers": headers, **decoded(body, header.get("content-encoding", "identity"))}, is_whole
+    odd = {"has_bare_lf": True} if re.search(rb"[^\r]\n", head + gap) else {}
+    return first, {"headers": headers, **odd, **decoded(body, header.get("content-encoding", "identity"))}, is_whole
 
 
 def describe_exchange(exchange: Exchange) -> dict[str, Any]:
@@ -398,7 +399,7 @@ def describe_exchange(exchange: Exchange) -> dict[str, Any]:
         timed["idle_ms"] = round((exchange.at - exchange.used_at) * 1000)
     broken = {"ending": exchange.ending, "silent_ms": round(((exchange.ended_at or time()) - exchange.last_at) * 1000)}
     raw = re.sub(rb"(?s)^(HTTP/1\.[01] 1(?!01)\d\d.*?\r\n\r\n)+", b"", b"".join(exchange.parts))
-    if not re.match(rb"(?s)HTTP/1\.[01] \d{3}.*?\r\n\r\n", raw):
+    if not re.match(rb"(?s)HTTP/1\.[01] \d{3}.*?\n\r?\n", raw):
         return {**timed, **broken}
     status = int(raw[9:12])
     is_empty = method == "HEAD" or status in (101, 204, 304)
@@ -473,14 +474,14 @@ def packages() -> list[dict[str, Any]]:
     return [{"name": each.metadata["Name"], "version": each.version} for each in used if each.metadata["Name"]]
 
 
-def settings(code: str, requests: list[str]) -> dict[str, str]:
-    """The variables that the code names, those whose values it sent or opened, and others that start as those do."""
+def settings(code: str, requests: list[str], packages: set[str]) -> dict[str, str]:
+    """The variables that the code names, sent or opened, and others that start as those or a package do."""
     words, sent = set(re.findall(r"\w+", code)), "\n".join(requests)
     # pydantic names them in lower case.
     words |= {word.upper() for word in words if "_" in word and "BaseSettings" in words}
     env = {name: value for name, value in os.environ.items() if not OF_MACHINE.match(name)}
     values = {name: re.sub("^https?://([^/]*).*", r"\1", value) for name, value in env.items()}
-    prefixes = {
+    prefixes = packages | {
         name.split("_")[0]
         for name, value in values.items()
         if (len(value) >= 8 and value in sent) or os.path.abspath(value) in opened

@@ -40,6 +40,7 @@ const BY_NAME: [words: RegExp, value: Value][] = [
   [/(^| )(stream|file|file ?obj|fp)$/, { kind: 'stream' }],
   [/(^| )(base|root|api|server) ur[li]$|(^| )(endpoint|host)$/, { kind: 'data', json: ORIGIN }],
   [/(^| )(ur[li]|link|href)$/, { kind: 'data', json: `${ORIGIN}/resource` }],
+  [/(^| )lua( script)?$/, { kind: 'data', json: "return redis.call('incr', 'sample-key')" }],
   [/(^| )logger$/, { kind: 'logger' }],
   [/^path$/, { kind: 'data', json: '/resource' }],
   [/(^| )timeout( ms)?$/, { kind: 'data', json: 5000 }],

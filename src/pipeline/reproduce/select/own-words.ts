@@ -11,6 +11,11 @@ import type { Exchange } from '../../ticket/har.ts';
 import type { Lab } from '../lab.ts';
 import { mapCase, mapExchange, mapSupplied, textsIn } from './values.ts';
 
+/** What our stand-ins for missing code say. A ticket's text may well have the same words. */
+const OF_STAND_INS = 'called. In place of a module that which was not sent. The caller defines these.';
+/** And what a rule says of a recorded head. */
+const OF_HEADS = 'x-line-end: LF; content-length after transfer-encoding';
+
 /** The words that a bundle shows in any case: of the code, the trace, and what a person has stated or `given`. */
 export function shownWords({ app, evidence, protocols }: Draft, stated: Case = {}, ...given: string[]): Set<string> {
   const { type, message, code = '', causes, member, frames } = evidence.failure;
@@ -29,6 +34,8 @@ export function shownWords({ app, evidence, protocols }: Draft, stated: Case = {
     ...evidence.exchanges.map(({ url }) => `${/^127\./.test(url.hostname) ? url.hostname : ''}|${url.port}`),
     ...Object.entries(app.data).flatMap(([path, text]) => (isProto(path) ? [path, text] : [])),
     ...protocols.map(addressOfServer),
+    OF_STAND_INS,
+    OF_HEADS,
     // Our own set-up may load a client that the code does not name.
     protocols.length > 0 ? CLIENT_PACKAGES.join(' ') : '',
     ...given,

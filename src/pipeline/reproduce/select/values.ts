@@ -57,7 +57,8 @@ function mapBody(body: Buffer, change: Change): Buffer {
 
 export function mapCase(given: Case, change: Change): Case {
   const isOurs = (key: string): boolean => given.source?.[key] !== 'stated';
-  const inCode = (code: string): string => code.replace(LITERAL, change);
+  const inCode = (code: string): string =>
+    code.replace(LITERAL, (literal) => (/^.sample-[a-z-]+.$/.test(literal) ? literal : change(literal)));
   const entry = <K extends keyof Case>(key: K, map: (value: NonNullable<Case[K]>) => Case[K]): Partial<Case> => {
     const value = given[key];
     return value !== undefined && isOurs(key) ? { [key]: map(value) } : {};

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { headerName } from '../../../bundle/fixture.ts';
-import { type RecordedExchange, type RecordedRun, recordedRunSchema } from '../../../bundle/recording.ts';
+import { CUT_SHORT, type RecordedExchange, type RecordedRun, recordedRunSchema } from '../../../bundle/recording.ts';
 import { parseJson, tryParseJson } from '../../../core/json.ts';
 import { MB } from '../../../core/limits.ts';
 import { HANG, traceAt } from '../../../signature/trace.ts';
@@ -62,6 +62,8 @@ export function withRecording(evidence: Evidence, text: string): Evidence {
     // The last one keeps its size, on which the failure may depend.
     const isPassed = each.binary_bytes && !fault && each !== sent.at(-1);
     const blank = isPassed && blankFile(url, Object.fromEntries(headers)['content-type']);
+    const isCutShort = each.ending && each.text && !fault;
+    const kept = isOfChecksum ? headers : headers.filter(([name]) => !CHECKSUM.test(name));
     const lateness = mishap || fault ? 0 : latenessOf(each, run.failed_at);
     const after = earlier.filter((other) => other.url.search === url.search).length;
     if (lateness >= SLOW_MS) recording.slow.push({ method, url, after, delayMs: lateness });
@@ -74,7 +76,7 @@ export function withRecording(evidence: Evidence, text: string): Evidence {
         url,
         status,
         reason,
-        headers: isOfChecksum ? headers : headers.filter(([name]) => !CHECKSUM.test(name)),
+        headers: isCutShort ? [...kept, [CUT_SHORT, 'true']] : kept,
         body: blank || bodyOf(fault ? each : whole(each, sent)),
         fault,
         file: RECORDED.run,
@@ -160,13 +162,27 @@ function lastOddities(answers: (Answer & { url: URL })[]): Mishap[] {
 
 function odditiesOf(each: Answer): { fault: string; text?: string }[] {
   const compression = usableCompression(each);
-  const invalid = each.headers.find(([name]) => !headerName.safeParse(name).success);
+  const line = oddLineOf(each);
   const isChunked = !each.ending && each.headers.some(([name]) => name === 'transfer-encoding');
   return [
     ...(compression ? [{ fault: compression }] : []),
-    ...(invalid ? [{ fault: 'malformed_header', text: invalid.join(': ') }] : []),
+    ...(line ? [{ fault: 'malformed_header', text: line }] : []),
     ...(isChunked && !compression ? [{ fault: 'chunked_body' }] : []),
   ];
+}
+
+/** A line of its head that a strict client turns down. */
+function oddLineOf({ headers, has_bare_lf: hasBareLf }: Answer): string | undefined {
+  if (hasBareLf) return 'x-line-end: LF\n';
+  const invalid = headers.find(
+    ([name, value]) => !headerName.safeParse(name).success || /[^\t -~\x80-\xff]/.test(value),
+  );
+  if (invalid) return invalid.join(': ');
+  const [first, second] = headers
+    .map(([name]) => name)
+    .filter((name) => /^(content-length|transfer-encoding)$/.test(name));
+  const givesLength = second !== undefined && [first, second].includes('content-length');
+  return givesLength ? `${second}: after ${first}` : undefined;
 }
 
 /** The fault by which a body is compressed so, where a client could get all of it. */

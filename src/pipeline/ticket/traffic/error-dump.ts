@@ -13,7 +13,7 @@ const PATHS = {
   url: ['response.url', 'request.res.responseUrl', 'request.url', 'options.url.href', 'options.url', 'url'],
   method: ['request.method', 'config.method', 'options.method', 'method'],
   headers: ['response.headers', 'responseHeaders', 'headers'],
-  body: ['response.data', 'response.body', 'responseBody'],
+  body: ['response.data', 'response.body', 'response.text', 'responseBody'],
 };
 
 /** The responses in errors that Node printed with their fields. One with no status gives none. */
@@ -45,8 +45,9 @@ function exchangeIn(error: unknown, headline: string): Omit<Heard, 'file' | 'lin
   if (!status || status < 300) return undefined;
   const method = all('method').find((each) => typeof each === 'string' && /^[a-z]{3,7}$/i.test(each));
   const reason = fieldAt(error, 'response.statusText');
-  const [data = rebuiltBody(error)] = all('body');
-  const body = typeof data === 'string' ? data : data !== undefined && isWhole(data) ? JSON.stringify(data) : undefined;
+  // Node leaves out the depths of a parsed body, and the text beside it may be whole.
+  const data = (all('body').length > 0 ? all('body') : [rebuiltBody(error)]).find(isWhole);
+  const body = typeof data === 'string' ? data : JSON.stringify(data);
   return {
     method: String(method ?? '*').toUpperCase(),
     url,
