@@ -3,7 +3,7 @@ import { frameSchema } from '../signature/failure.ts';
 import { oracleSchema } from './manifest.ts';
 import { protocolSchema } from './services.ts';
 
-export const READ_ONLY = ['GET', 'HEAD', 'OPTIONS'];
+export const READ_ONLY = ['GET', 'HEAD', 'OPTIONS', 'LIST'];
 
 /** By name: a field's number, its type or its own fields, and whether it repeats. */
 export interface MessageFields {

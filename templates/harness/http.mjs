@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { playSteps, statusOf } from './steps.mjs';
 
 const BODY_BYTES_KEPT = 64 * 1024;
+const STAND_IN_METHODS = ['PUT', 'POST', 'PATCH', 'REPORT', 'OPTIONS', 'PROPFIND', 'PROPPATCH', 'MKCALENDAR'];
 // `import` would load all of its parts, and with them a whole client.
 const http = createRequire(import.meta.url)('node:http');
 
@@ -26,6 +27,8 @@ export function createHttp({ ask, traffic }, upgrade) {
 
   function serve(request) {
     const line = lines.get(request.socket);
+    request.method = line.oddMethod ?? request.method;
+    line.oddMethod = undefined;
     // Requests that were sent without waiting are answered in order.
     const turn = Promise.resolve(line.turn).then(() => answer(request, line));
     // Whatever a client sends, and however it hangs up, the mock goes on.
@@ -39,8 +42,18 @@ export function createHttp({ ask, traffic }, upgrade) {
   return (socket, line) => {
     lines.set(socket, line);
     server.emit('connection', socket);
-    socket.resume();
+    socket.prependListener('data', (bytes) => hideOddMethod(bytes, line)).resume();
   };
+}
+
+/** Node's parser turns down a method that it does not know, such as Vault's LIST. It is shown one of the same length. */
+function hideOddMethod(bytes, line) {
+  const [, method] = /^([A-Z]+) \/\S* HTTP\/1\.[01]\r\n/.exec(bytes.toString('latin1', 0, 8192)) ?? [];
+  const standIn =
+    method && !http.METHODS.includes(method) && STAND_IN_METHODS.find(({ length }) => length === method.length);
+  if (!standIn) return;
+  bytes.write(standIn);
+  line.oddMethod = method;
 }
 
 export function urlOfRequest({ url, headers }, scheme) {

@@ -24,6 +24,12 @@ describe('the mock', () => {
     }
   });
 
+  it("takes a method that Node's own parser does not know", async () => {
+    const mock = await start([route({ method: 'LIST' }, says('keys')), route({}, says('rest'))]);
+    const { received } = await mock.send(request('LIST /a', KEEP_ALIVE) + request('GET /a'));
+    expect(received).toMatch(/200 OK.*keys.*200 OK.*rest$/s);
+  });
+
   it('leaves the first requests that match to later routes, where a route comes after them', async () => {
     const mock = await start([{ ...route({ path: '/a' }, says('late')), after: 2 }, route({}, says('rest'))]);
     const answers = await mock.bodies('GET /a', 'GET /b', 'GET /a', 'GET /a', 'GET /a');

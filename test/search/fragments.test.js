@@ -177,3 +177,15 @@ it("keeps the words of its own stand-ins, which the ticket's text has too", asyn
   const { out } = await reproduce(ticket({ 'code_snippet.js': code, 'error.log': log }));
   expect(readCase(out).setup).toContain('"called saveOrders"');
 });
+
+it("puts a name from the error's text in the earlier answer that gave it", async () => {
+  const code = `const { folders } = await (await fetch('${API}/folders')).json();
+for (const folder of folders) {
+  const response = await fetch('${API}/secrets?of=' + folder);
+  if (response.status === 404) throw new Error('not found: the folder ' + folder);
+}
+`;
+  const log = trace('Error: not found: the folder Billing', 'code_snippet.mjs:4');
+  const { out } = await reproduce(ticket({ 'code_snippet.mjs': code, 'error.log': log }));
+  expect(readCase(out).server).toContainEqual(expect.objectContaining({ set: { 'folders.0': 'Billing' } }));
+});

@@ -15,6 +15,8 @@ import type { Change } from './change.ts';
 import { echoedValues } from './echo.ts';
 import { isSameRequest, place, positionAt, positionsIn } from './positions.ts';
 
+const MOST_ANSWERS_BACK = 5;
+
 type Step = Omit<Change, 'weight'>;
 
 /** Changes that the run itself suggests, to the change that led to it. `rule` is the one that this added. */
@@ -101,7 +103,8 @@ function moved(outcome: Outcome, rule: Rule, root: Outcome, clues: Clues): Step[
 
 /** The client has read our body, and chooses its error's class by a status that no input gives. */
 function otherStatuses(outcome: Outcome, rule: Rule, clues: Clues): Step[] {
-  const isRead = /sample-(message|error)/.test(outcome.trial.run.failure?.message ?? '');
+  const { message = '', frames = [] } = outcome.trial.run.failure ?? {};
+  const isRead = /sample-(message|error)/.test(message) || (frames.length > 1 && outcome.distance.frames === 0);
   if (!isRead || outcome.distance.type === 0 || rule.status !== 400 || clues.symptoms.status || !isGuess(rule))
     return [];
   return [404, 401, 403, 409, 422, 500].map((status) => altering(outcome, rule, { status }));
@@ -157,15 +160,18 @@ function withValue(given: Case, sample: string, value: string): Case {
   };
 }
 
+/** The value came in the last answer that has it, which need not be the one on which the code failed. */
 function inHealthyAnswer(outcome: Outcome, values: [string, string][]): Step[] {
-  const position = positionAt(outcome, requestsOf(outcome).length - 1);
-  const fields = fieldsOf(jsonOf(position?.healthy));
-  const set = values.flatMap(([sample, value]) =>
-    fields.filter(([, held]) => held === sample).map(([path]) => [path, value]),
-  );
-  return position && set.length > 0
-    ? [place(outcome, position, { rule: { set: Object.fromEntries(set) }, weight: 0 })]
-    : [];
+  for (const at of [...requestsOf(outcome).keys()].reverse().slice(0, MOST_ANSWERS_BACK)) {
+    const position = positionAt(outcome, at);
+    const fields = fieldsOf(jsonOf(position?.healthy));
+    const set = values.flatMap(([sample, value]) =>
+      fields.filter(([, held]) => held === sample).map(([path]) => [path, value]),
+    );
+    if (position && set.length > 0)
+      return [place(outcome, position, { rule: { set: Object.fromEntries(set) }, weight: 0 })];
+  }
+  return [];
 }
 
 /** Servers have words of their own for a status, and clients quote them. */

@@ -21,6 +21,8 @@ const BARE = /(?<![\w./:-])(40[0-9]|41[0-5]|42[2-9]|50[0-4]|52\d)(?![\w/%-]|\.\d
 const MOVED = /(?<![\w./-])(30[12378])(?![\w/%-]|\.\d| ?(?:ms|[KMG]B)\b)/g;
 const PASSING = [503, 429];
 const LASTING = [400, 404, 401];
+/** The functions in which clients turn a status into an error. */
+const OF_STATUS = /raise_?for|(status|http|api|response)_?error|error_?(from_?)?(response|status)/i;
 const COMPARED = /status\w*\W{0,3} ?[!=]==? ?([45]\d\d)\b/gi;
 
 /** The error statuses to try, each with how strongly the inputs point to it. */
@@ -31,6 +33,7 @@ export function statusesIn({
   prose,
   source,
   code,
+  subject,
   frequency,
 }: Clues): [status: number, weight: number][] {
   if (symptoms.status && symptoms.status >= 400) return [[symptoms.status, 8]];
@@ -49,6 +52,7 @@ export function statusesIn({
     [numbers(code, COMPARED), 0.5],
     [numbers(prose, BARE), 2],
     [named(prose), 1],
+    [OF_STATUS.test(subject) ? [400] : [], 1.5],
   ];
   for (const [statuses, weight] of found)
     for (const status of new Set(statuses)) weights.set(status, (weights.get(status) ?? 0) + weight);
