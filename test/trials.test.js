@@ -25,6 +25,15 @@ describe('trials', () => {
     expect(Math.max(...results.map(({ together }) => together))).toBe(3);
   });
 
+  it.each([
+    [true, 4],
+    [false, 6],
+  ])('that hang alone too are not all run again, where they are alike (%s)', async (areAlike, expected) => {
+    let count = 0;
+    await runTrials({ trials: Array(3).fill(async () => ++count), jobs: 3, areAlike, disturbed: () => true });
+    expect(count).toBe(expected);
+  });
+
   it('that may have been disturbed are run again alone', async () => {
     const results = await runTrials({ trials: crowd(3), jobs: 3, disturbed: ({ index }) => index > 0 });
     expect(results.map(({ together }) => together)).toEqual([3, 1, 1]);

@@ -68,7 +68,7 @@ export async function runScenario(
   const series = until ? await runUntil((stop) => runOnce(stop), until, { count, jobs, signal }) : [];
   const kinds: boolean[] = [...Array(until ? 0 : count).fill(false), ...(control ? [true] : [])];
   const trials = kinds.map((isControl) => (stop: AbortSignal) => runOnce(stop, isControl));
-  return [...series, ...(await runTrials({ trials, disturbed, jobs, share, signal }))];
+  return [...series, ...(await runTrials({ trials, disturbed, areAlike: true, jobs, share, signal }))];
 }
 
 /** One run in place of another would bias the count, so a series that may have been disturbed starts again, alone. */

@@ -7,6 +7,8 @@ export interface TrialPlan<T> {
   jobs?: number;
   /** Whether a result may only mean that the machine was busy, as a timeout may. */
   disturbed?(result: T): boolean;
+  /** They are runs of one program, so one that ends in that way on its own speaks for the rest. */
+  areAlike?: boolean;
   share?: Share;
   signal?: AbortSignal;
 }
@@ -51,6 +53,7 @@ export async function runTrials<T>(plan: TrialPlan<T>): Promise<T[]> {
     if (!disturbed?.(results[index] as T)) continue;
     await share?.whenAlone();
     results[index] = await run(trial);
+    if (plan.areAlike && disturbed(results[index])) break;
   }
   return results;
 }

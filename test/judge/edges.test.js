@@ -65,6 +65,10 @@ console.log((await response.json()).carrier);
     ['several more', 'left = 2', 'left = 6', 'VERIFIED'],
     ['just one more', 'left = 2', 'left = 3', 'FAILED_UNPROVEN', /only once more than the 2 times/],
   ]);
+  const longer = code.replace('left = 2', 'left = 6');
+  judges(bundleOf(longer, [route('/rates', json({}, 503))]), longer, [
+    ['two more than six', 'left = 6', 'left = 8', 'FAILED_UNPROVEN', /only (twice|2 times) more than the 6 times/],
+  ]);
 });
 
 describe('a webhook whose signature has a time', () => {

@@ -147,13 +147,16 @@ needing('debian', 'a ticket in Python', () => {
     expect(faultsOf(await solve(ticket, LOCAL))).toEqual(['read_only']);
   });
 
-  it('sends a subscriber the message that its log shows', async () => {
+  it('sends a subscriber the message that its log shows, and does not reject a fix that pings', async () => {
     const [input, out] = [
       fixture('protocols', 'blind', '7', 'redis-py-subscriber-dies-overnight', 'input'),
       freshPath(),
     ];
     expect((await run([input, '--repro-only', '-o', out, '--runner', LOCAL, '--runs', '1'])).exit).toBe(0);
     expect(parse(read(out, 'case.yaml')).services.redis.message).toBe('sample-message');
+    const pinging = fixture('patches', '13', 'redis-py-subscriber-dies-overnight', 'right-periodic-ping.patch');
+    const { json } = await run(['-o', out, '--resume', '--patch', pinging, '--runner', LOCAL, '--runs', '1']);
+    expect([json.result, json.reason]).toEqual(['FAILED_UNPROVEN', expect.stringContaining('its keep-alive')]);
   });
 
   it("does not reject a fix for the customer's own loop, which connects again without end", async () => {

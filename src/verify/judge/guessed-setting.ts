@@ -8,13 +8,14 @@ import { namesOf, SERVICES, serviceOf } from '../../bundle/services.ts';
 import { ticketSchema } from '../../bundle/ticket.ts';
 import { CHECK_FAILED } from '../../signature/trace.ts';
 import { matches } from '../../trials/scenario-runs.ts';
-import { turnsDownDelivery } from './effects.ts';
+import { befallsIdle, turnsDownDelivery } from './effects.ts';
 import { hasRun } from './still-failing.ts';
 import type { Subject } from './subject.ts';
 import { quote } from './text.ts';
 
 /** Postgres has no such table, column, index, function or role, or a column has another type; or a key holds another kind. */
 const OF_CONTENTS = ['42P01', '42703', '42P10', '42883', '42804', '22P02', '3F000', '42704', 'WRONGTYPE'];
+const KEEPS_ALIVE = /^ping|keep_?alive|heartbeat|health_?check/i;
 /** What stands for a digest that was recorded. */
 const REPLACED_DIGEST = /\b[ae]0{24,}/;
 
@@ -22,7 +23,7 @@ const REPLACED_DIGEST = /\b[ae]0{24,}/;
 type Excuse = (subject: Subject) => string | undefined | Promise<string | undefined>;
 
 export async function guessOfSetting(subject: Subject): Promise<string | undefined> {
-  for (const excuse of [ofContents, ofOutage, ofLoggedError, ofLogin, ofHandlersServer, ofDigest]) {
+  for (const excuse of [ofContents, ofOutage, ofIdleness, ofLoggedError, ofLogin, ofHandlersServer, ofDigest]) {
     const says = await excuse(subject);
     if (says) return says;
   }
@@ -43,6 +44,14 @@ const ofOutage: Excuse = ({ patched }) => {
   const last = patched.requests.at(-1);
   const waits = patched.ended === 'stopped' && last?.fault && isConversation(last) && last.source === 'inferred';
   return waits ? 'it waits or tries without end, for a server that we have set up never to recover' : undefined;
+};
+
+/** The mock drops a connection as soon as it rests, and the real server may wait for longer than a keep-alive does. */
+const ofIdleness: Excuse = ({ bundle, server, fault, patched, wording }) => {
+  const isGuessed = fault?.source === 'inferred' && befallsIdle(fault, server) && !/restart/.test(fault.fault ?? '');
+  const keepsAlive = [...wording.added].some((word) => KEEPS_ALIVE.test(word));
+  if (!isGuessed || !keepsAlive || !matches(patched.run, bundle.signature)) return undefined;
+  return 'it still fails when an idle connection is dropped. Whether its keep-alive would prevent that, no input says';
 };
 
 /** To log an error of the server's is no failure in itself. It was only the plainest sign in the customer's log. */

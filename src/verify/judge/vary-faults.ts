@@ -82,8 +82,10 @@ function withoutMargin(
   const outlasted = mostTries(failing.requests.filter(isMet));
   const at = patched.requests.findLastIndex(isMet);
   const isGuessed = patched.requests[at]?.source !== 'stated' && patched.requests[at + 1]?.source === 'inferred';
-  const says = `it tries only once more than the ${outlasted} times that were too few, and nothing says when the server recovers`;
-  return isGuessed && outlasted > 1 && mostTries(tries) === outlasted + 1 ? [doubt(says)] : [];
+  const more = mostTries(tries) - outlasted;
+  const says = `it tries only ${times(more)} more than the ${outlasted} times that were too few, and nothing says when the server recovers`;
+  const isNarrow = more > 0 && more <= Math.max(1, outlasted / 2);
+  return isGuessed && outlasted > 1 && isNarrow ? [doubt(says)] : [];
 }
 
 /** A catch-all, or a status check that is gone, lets these through. */
