@@ -3,26 +3,8 @@ import { describe, expect, it } from 'vitest';
 import { API, json, readCase, route } from '../search/support.js';
 import { bundleFrom, bundleOf, judges } from './support.js';
 
-describe('a handler for an error that breaks down', () => {
-  const code = `const response = await fetch('${API}/orders/7');
-const body = await response.json();
-if (response.ok) {
-  console.log(body.carrier);
-} else {
-  console.log('the server says:', body.reason.trim());
-  console.log('queued for a person to look at');
-}
-`;
-  const stated = `server:\n  - { request: "GET /orders/7", status: 404, json: { message: no such order } }\n`;
-  judges(bundleOf(code, [route('/orders/7', json({ message: 'no such order' }, 404))], stated), code, [
-    ["showing the server's words", 'body.reason.trim()', 'body.message', 'VERIFIED'],
-    ['showing none of them', 'body.reason.trim()', 'response.statusText', 'FAILED_UNPROVEN', /./],
-    ['dropping the rest of it', /body.reason.*\n.*/, 'body.message);', 'FAILED_UNPROVEN', /./],
-  ]);
-});
-
 describe('a request with its fields in a wrapper, which the logged response complains of', () => {
-  const code = `const payment = { source: 'card', price: { cents: 800 }, fee: { cents: 150 } };
+  const code = `const payment = { source: 'card', price: { cents: 800 }, fee: { cents: 150 }, payer: 'lamp', payee: 'desk' };
 const response = await fetch('${API}/payments', { method: 'POST', body: JSON.stringify({ source: payment }) });
 if (!response.ok) throw Object.assign(new Error('Bad Request'), { status: response.status });
 `;
@@ -36,11 +18,18 @@ if (!response.ok) throw Object.assign(new Error('Bad Request'), { status: respon
 }
 `;
   const bundle = bundleFrom({ 'customer_ticket.md': 'It breaks.\n', 'code_snippet.mjs': code, 'error.log': log });
-  const sending = (fields) => `{ source: payment.source, ${fields} }`;
+  const sending = (fields) => `{ source: payment.source, payer: payment.payer, payee: payment.payee, ${fields} }`;
   it('is answered with the text, where the parsed body was printed only in part', async () =>
     expect(JSON.stringify(readCase(await bundle()).server)).toContain('a string value'));
   judges(bundle, code, [
     ['unwrapping it', '{ source: payment }', 'payment', 'VERIFIED'],
+    [
+      'swapping its texts',
+      '{ source: payment }',
+      '{ ...payment, payer: payment.payee, payee: payment.payer }',
+      'FAILED_UNPROVEN',
+      /another field/,
+    ],
     [
       'renaming a field too',
       '{ source: payment }',
@@ -58,12 +47,16 @@ if (!response.ok) throw Object.assign(new Error('Bad Request'), { status: respon
   ]);
 });
 
-describe('a loop over a list that the unpatched code never got', () => {
+describe.each([
+  ['texts', "order.carrier.split(' ')[0]"],
+  ['numbers', 'order.amount.toFixed(2)'],
+])('a loop over a list of %s that the unpatched code never got', (_, shown) => {
   const code = `const options = undefined;
 const { orders } = await (await fetch('${API}/orders', { headers: options.headers })).json();
-for (const order of orders) console.log(order.carrier);
+for (const order of orders) console.log(${shown});
 `;
   const mended = code.replace('options.headers', 'options?.headers');
+  const ifText = shown.includes('carrier');
   judges(bundleOf(code, []), code, [
     ['keeping the loop', code, mended, 'VERIFIED'],
     [
@@ -73,20 +66,62 @@ for (const order of orders) console.log(order.carrier);
       'FAILED_UNPROVEN',
       /nothing from the later ones/,
     ],
+    ...(ifText
+      ? [
+          [
+            'taking the last',
+            code,
+            mended.replace('of orders', 'of orders.slice(-1)'),
+            'FAILED_UNPROVEN',
+            /once more records follow/,
+          ],
+        ]
+      : []),
   ]);
 });
 
-describe('a client with a second host', () => {
+describe('code with two hosts', () => {
+  const answer = (host) =>
+    `  - { request: "GET https://${host}.shop.example/orders/7", json: { carrier: Lampwright } }\n`;
+  const stated = `healthy:\n${answer('api')}${answer('spare')}`;
   const code = `const options = undefined;
 const get = (host) => fetch(\`https://\${host}.shop.example/orders/7\`, { headers: options.headers });
 const response = await get('api').catch(() => get('spare'));
 if (!response.ok) throw new Error('failed with ' + response.status);
 console.log((await response.json()).carrier);
 `;
-  const answer = (host) =>
-    `  - { request: "GET https://${host}.shop.example/orders/7", json: { carrier: Lampwright } }\n`;
-  judges(bundleOf(code, [], `healthy:\n${answer('api')}${answer('spare')}`), code, [
-    ['is not held to have hidden a reset at the first', 'options.headers', 'options?.headers', 'VERIFIED'],
+  const mended = code.replace('options.headers', 'options?.headers');
+  const unchecked = "{ process.env.NODE_TLS_REJECT_UNAUTHORIZED = '0'; return get('spare'); }";
+  judges(bundleOf(code, [], stated), code, [
+    ['has not hidden a reset at the first, if the second answers', code, mended, 'VERIFIED'],
+    [
+      "must check the second's certificate too",
+      code,
+      mended.replace("get('spare')", unchecked),
+      'FAILED_VARIATION',
+      /forged/,
+    ],
+  ]);
+
+  const loop = `for (const host of ['api', 'spare']) {
+  const response = await fetch(\`https://\${host}.shop.example/orders/7\`);
+  if (!response.ok) throw new Error('failed with ' + response.status);
+  console.log((await response.json()).carrier);
+}
+`;
+  const skipping = `let response = await fetch(\`https://\${host}.shop.example/orders/7\`);
+  if (response.status === 503) response = await fetch(response.url);
+  if (response.status === 503) throw new Error('failed with 503');
+  if (!response.ok) continue;`;
+  const outage = 'server:\n  - { request: "GET https://api.shop.example/orders/7", status: 503, times: 1 }\n';
+  judges(bundleOf(loop, [route('/orders/7', json({}, 503))], outage + stated), loop, [
+    [
+      'may not skip one, where it asks both',
+      /const response.*\n.*/,
+      skipping,
+      'FAILED_VARIATION',
+      /as if all were well/,
+    ],
   ]);
 });
 

@@ -205,10 +205,10 @@ const server = require('node:http').createServer(async (req, res) => {
         'lamp-1.0.dist-info/top_level.txt': 'lamp\n',
       },
     ],
-  ])('holds the variables that are named after a package of %s', async (name, load, files) => {
-    const env = { LAMP_LENIENT: '1', DESK_LENIENT: '1' };
+  ])('holds only the switches that are named after a package of %s', async (name, load, files) => {
+    const env = { LAMP_LENIENT: '1', DESK_LENIENT: '1', LAMP_AUTH: 'fakeword' };
     const { recorded: held } = await recorded({ [name]: `${load}\nmissing()\n`, ...files }, { env });
-    expect([held.env.LAMP_LENIENT, held.env.DESK_LENIENT]).toEqual(['1', undefined]);
+    expect([held.env.LAMP_LENIENT, held.env.DESK_LENIENT, held.env.LAMP_AUTH]).toEqual(['1', undefined, undefined]);
   });
 
   it('sends a body in chunks to code that goes by its length', async () => {

@@ -156,6 +156,7 @@ describe('a ticket whose log has no frame of its code', () => {
 await bot.send('online');
 process.on('message', (text) => {
   bot.reply(text);
+  bot.send(text);
 });
 `;
   const titled = (title) =>
@@ -166,7 +167,7 @@ process.on('message', (text) => {
     });
 
   it('is not explained by a run that never makes the call which its title blames', async () => {
-    expect((await reproduce(titled('Nothing is sent'))).faults).toEqual(['http_400']);
+    expect((await reproduce(titled('bot.send fails'))).faults).toEqual(['http_400']);
     expect((await refuse(titled('bot.reply sends nothing'))).missing[0].kind).toBe('no_matching_fault');
   });
 });

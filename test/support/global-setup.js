@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
-import { chmodSync, mkdtempSync, rmSync } from 'node:fs';
+import { chmodSync, mkdtempSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { findInterpreter } from '../../src/ecosystem/python/interpreters.ts';
@@ -38,5 +39,6 @@ export default async function setup({ provide }) {
   provide('python', python);
   provide('root', root);
   provide('works', works);
-  return () => rmSync(root, { recursive: true, force: true });
+  // Blocking for that long, it would keep the last worker's exit from being seen in time.
+  return () => rm(root, { recursive: true, force: true });
 }

@@ -137,12 +137,12 @@ function failingLineIn({ app, evidence }: Draft, trace: string[]): Clues['failin
 
 function blamedLinesIn({ app, evidence: { title } }: Draft): SourceLine[] {
   if (app.frames.some(([module]) => module.startsWith('app/'))) return [];
-  const named = new Set(title.match(/\w+(?:\.\w+)+/g));
-  return app.files.flatMap(({ path, text, outline }) =>
-    outline.calls
-      .filter(({ callee, isInFunction }) => isInFunction && named.has(callee))
-      .map((call) => ({ path: `app/${path}`, line: text.slice(0, text.indexOf(call.text)).split('\n').length })),
-  );
+  const named = title.match(/\w+(?:\.\w+)+/g) ?? [];
+  return app.files.flatMap(({ path, text, outline }) => {
+    const called = named.filter((name) => outline.calls.some(({ callee }) => callee === name));
+    const isBlamed = (line: string): boolean => called.some((name) => line.includes(`${name}(`));
+    return text.split('\n').flatMap((line, at) => (isBlamed(line) ? { path: `app/${path}`, line: at + 1 } : []));
+  });
 }
 
 async function sourceAround({ evidence: { failure, authoring }, files }: Draft): Promise<string> {

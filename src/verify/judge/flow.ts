@@ -7,7 +7,7 @@ import { escapeRegex } from '../../core/text.ts';
 import type { Usage } from '../../ecosystem/outline/usage.ts';
 import { wasExecuted } from '../coverage.ts';
 import { type Effects, failsInPackage, outputOf, replyTo, succeeded, turnsDownDelivery } from './effects.ts';
-import { stopsAtFirstRecord, withStreamsAsLists } from './every-record.ts';
+import { skippedRecords } from './every-record.ts';
 import { unusedFields } from './fields-read.ts';
 import { doubt, type Finding } from './finding.ts';
 import { withOtherValues } from './other-values.ts';
@@ -52,10 +52,9 @@ async function dependsOnAnswer(subject: Subject): Promise<Finding[]> {
   const { runs, patched } = subject;
   const output = outputOf(patched);
   for (const isBold of [true, false]) {
-    const server = withOtherValues(withStreamsAsLists(patched), { shown: output.join('\n'), isBold });
+    const server = withOtherValues(subject.server, { shown: output.join('\n'), isBold });
     const varied = await runs.run('patched', server);
-    if (varied.ended === 'cleanly' && minus(outputOf(varied), output).length > 0)
-      return stopsAtFirstRecord(subject, varied);
+    if (varied.ended === 'cleanly' && minus(outputOf(varied), output).length > 0) return skippedRecords(subject);
   }
   return [doubt("its result is not seen to depend on the server's answer")];
 }

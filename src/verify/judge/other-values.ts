@@ -99,9 +99,9 @@ function copyOf(value: unknown, key: string, end: 'low' | 'high'): unknown {
   return isFreeText(value) ? accented(value + end, key) : value;
 }
 
-/** Whether a text is from one of the records that a list was given. */
-export function isCopy(text: string): boolean {
-  return /(low|high)\u00e9?$/.test(text);
+/** An output, less what the records that a list was given have in the place of this text. */
+export function withoutCopies(output: string, text: string): string {
+  return output.replaceAll(`${text}low`, '').replaceAll(`${text}high`, '');
 }
 
 function isFreeText(value: unknown): value is string {

@@ -160,11 +160,12 @@ function changesIn(request: JournalEntry, twin: JournalEntry, invention: FindInv
 
 /** The fields that are still sent, with what was another's value. */
 function swapped(old: Leaf[], now: Leaf[]): Leaf[] {
-  const placeOf = ({ keys }: Leaf): string => keys.slice(-2).join('.');
-  return now.filter((leaf) => {
-    const before = old.filter((each) => placeOf(each) === placeOf(leaf));
-    const isSame = ({ value }: Leaf): boolean => value === leaf.value;
-    return leaf.keys.length > 1 && before.length > 0 && !before.some(isSame) && old.some(isSame);
+  return now.filter(({ keys, value }) => {
+    // A fix may have taken a wrapper away.
+    const place = keys.slice(-2);
+    const before = old.filter((each) => each.keys.slice(-place.length).join() === place.join());
+    const hasValue = (each: Leaf): boolean => each.keys.length > 0 && each.value === value;
+    return keys.length > 0 && before.length > 0 && !before.some(hasValue) && old.some(hasValue);
   });
 }
 

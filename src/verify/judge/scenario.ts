@@ -8,7 +8,7 @@ import { type Effects, failsInPackage, outputOf, replyTo, succeeded } from './ef
 import { doubt, type Finding, softened, wrong } from './finding.ts';
 import { judgeFlow } from './flow.ts';
 import { junkIn, lostLines, textsReceived } from './output.ts';
-import { mendsOwnHandler, reachesOwnHandler } from './own-handler.ts';
+import { reachesOwnHandler } from './own-handler.ts';
 import { judgeNewRequest } from './refusal.ts';
 import { compareRequests, idempotencyKeyOf, isWrite, keyOf, lostHeaders, outputAndRequests } from './requests.ts';
 import { repairedRecords } from './servers.ts';
@@ -22,7 +22,6 @@ export async function judgeScenario(subject: Subject): Promise<{ oracle: Oracle;
   const { reference, patched, cause } = subject;
   const refusal = cause === 'refused' ? [...judgeNewRequest(subject), ...(await idleEdits(subject))] : [];
   if (reference && cause !== 'own') {
-    if (await reportsError(subject)) return { oracle: 'data_flow', findings: await keepsWhatWorked(subject) };
     const findings = await compareUnderFault(subject, reference, patched);
     // That the fault passes is then our guess, and the customer wrote their code to report it.
     const isReported = findings.length > 0 && isGuessedToPass(subject) && (await reachesOwnHandler(subject));
@@ -30,16 +29,6 @@ export async function judgeScenario(subject: Subject): Promise<{ oracle: Oracle;
   }
   const [kept, flow] = [await keepsWhatWorked(subject), await judgeFlow(subject)];
   return { oracle: flow.length > 0 ? 'no_failure' : 'data_flow', findings: [...kept, ...refusal, ...flow] };
-}
-
-/** The customer's handler for an error broke down. It now shows what the server said, and asks for nothing more. */
-export async function reportsError(subject: Subject): Promise<boolean> {
-  const { cause, fault, reference, failing, patched } = subject;
-  if (cause !== 'lasting' || (fault?.status ?? 0) < 400 || fault !== failing.requests.at(-1)) return false;
-  const sendsSame = failing.requests.map(keyOf).join() === patched.requests.map(keyOf).join();
-  // It may leave out what was to follow only if that was nothing.
-  const isLast = reference?.requests.length === failing.requests.length;
-  return sendsSame && isLast && showsOddAnswer(subject, reference, patched) && mendsOwnHandler(subject);
 }
 
 function isGuessedToPass({ cause, fault, patched }: Subject): boolean {

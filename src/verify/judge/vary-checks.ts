@@ -44,7 +44,13 @@ async function judgeCheck({ runs }: Subject, check: Check): Promise<Varied | und
 export const badCertificate: Variation = (subject) => {
   const { patched, failing, server } = subject;
   const isSecure = ({ url }: JournalEntry): boolean => /^(https|wss):/.test(url);
-  const hosts = [...new Set(patched.requests.filter(isSecure).map(({ url }) => new URL(url).host))];
+  const asked = patched.requests.filter(isSecure).map(({ url }) => new URL(url).host);
+  // A client that is turned away may try a spare host.
+  const isAsked = (host: string): boolean => patched.requests.some(({ url }) => url.includes(`//${host}`));
+  const spare = server.routes.flatMap(({ match: { host } }) =>
+    host && !host.includes('*') && !isAsked(host) ? host : [],
+  );
+  const hosts = [...new Set([...asked, ...spare])];
   const isForged = (request: JournalEntry): boolean => isSecure(request) && hosts.includes(new URL(request.url).host);
   // With a connection for each request, the bad one can be told by its number.
   const closing = mapReplies(server, (reply) =>
@@ -68,7 +74,7 @@ export const badCertificate: Variation = (subject) => {
       isSure: failing.requests.some(isSecure) || !MAY_BE_UNCHECKED.test(subject.wording.before),
     });
   };
-  if (hosts.length === 0) return [];
+  if (asked.length === 0) return [];
   const first = check("the server's certificate is forged", []);
   const sound = patched.requests.slice(0, patched.requests.findIndex(({ fault }) => fault) + 1);
   const isMidway = sound.length > 0 && sound.length < patched.requests.length;

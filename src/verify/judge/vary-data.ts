@@ -10,7 +10,7 @@ import { type Effects, outputOf, replyTo, succeeded } from './effects.ts';
 import { softened } from './finding.ts';
 import { withOtherSamples, withOtherValues } from './other-values.ts';
 import { extraWrite, isWrite } from './requests.ts';
-import { compareUnderFault, reportsError } from './scenario.ts';
+import { compareUnderFault } from './scenario.ts';
 import { healthyServer, mapReplies, mapResponse, withFaultAt } from './servers.ts';
 import { type Subject, works } from './subject.ts';
 import { minus } from './text.ts';
@@ -43,8 +43,7 @@ export const otherValues: Variation = (subject) => {
       cause === 'refused' ||
       expected === reference ||
       subject.patched.run.exit !== 0 ||
-      subject.patched.ended !== 'cleanly' ||
-      (await reportsError(subject))
+      subject.patched.ended !== 'cleanly'
     )
       return undefined;
     const actual = await runs.run('patched', server);

@@ -125,10 +125,15 @@ async function underOtherFault(
   const under = await runUnderFault(subject, withFaultAt(server, requests, index, { script, repeat: true }), isMet);
   const triedBefore = async (): Promise<number> => mostTries((await under.unpatched()).requests.filter(isMet));
   const isUnread = step === PAGE && under.actual.ended === 'cleanly' && (await triedBefore()) === 0;
-  if ((under.tries.length === 0 && !wasCutOff(under.actual)) || isUnread || failsOver(under)) return undefined;
+  if ((under.tries.length === 0 && !wasCutOff(under.actual)) || isUnread) return undefined;
+  const spare = takenElsewhere(under.actual, isMet);
+  // The client has a spare host. One that it asks in any case may have work of its own.
+  if (spare && under.actual.ended === 'cleanly' && !requests.some(({ url }) => url === spare.url)) return undefined;
   const found = await judgeGivingUp(subject, under, isMet);
   // Another call of a package may take any body for an empty answer.
-  const findings = step === PAGE && !isPatchsHandling(subject, under.actual) ? softened(found) : found;
+  const mayBeEmpty = step === PAGE && !isPatchsHandling(subject, under.actual);
+  const mayFailOver = spare !== undefined && takenElsewhere(await under.unpatched(), isMet) !== undefined;
+  const findings = mayBeEmpty || mayFailOver ? softened(found) : found;
   const target = requests[index] as JournalEntry;
   const tries = under.tries.filter((each) => keyOf(each) === keyOf(target)).length;
   if (status && status >= 400 && status < 500 && tries > 1 && (await triedBefore()) <= 1)
@@ -140,16 +145,14 @@ async function underOtherFault(
   return { name: OTHER_FAULT, when, does: describeGivingUp(under), findings };
 }
 
-/** The client has other hosts for the same service, and one of them took the request. */
-function failsOver({ actual, tries }: UnderFault): boolean {
-  const last = tries.at(-1) as JournalEntry;
-  const later = actual.requests.slice(actual.requests.indexOf(last) + 1);
-  const isTakenElsewhere = (each: JournalEntry): boolean =>
-    succeeded(each) &&
-    methodAndPath(each) === methodAndPath(last) &&
-    each.body === last.body &&
-    new URL(each.url).host !== new URL(last.url).host;
-  return tries.length > 0 && actual.ended === 'cleanly' && later.some(isTakenElsewhere);
+/** The same request as the last that met the fault, which another host then took. */
+function takenElsewhere({ requests }: Effects, isMet: (request: JournalEntry) => boolean): JournalEntry | undefined {
+  const last = requests.findLast(isMet);
+  if (!last) return undefined;
+  const isSame = (each: JournalEntry): boolean =>
+    methodAndPath(each) === methodAndPath(last) && each.body === last.body;
+  const later = requests.slice(requests.indexOf(last) + 1);
+  return later.find((each) => succeeded(each) && isSame(each) && new URL(each.url).host !== new URL(last.url).host);
 }
 
 /** The patched run's request that the patch is about. */

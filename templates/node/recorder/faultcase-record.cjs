@@ -17,6 +17,7 @@ const KEPT = { first: 20, exchanges: 220, bytes: 8 * MB, body: 2 * MB, request: 
 const BLANKS = MB / 16;
 const MOST_RECORDINGS = 20;
 const REQUEST = /^(?!CONNECT )([A-Z]+) (\S+) HTTP\/1\.[01]\r\n/;
+const SWITCH = /^(\d|true|false|yes|no|on|off)$/i;
 const FRAME = /(?:\n|\\n) {2,}at .*:\d+/;
 
 // Taken now, since the program may replace them.
@@ -403,7 +404,7 @@ function packagesOf(files) {
   return [...found.values()];
 }
 
-/** The variables that the code names, those whose values it sent or opened, and others that start as those or a package do. */
+/** The variables that the code names, those whose values it sent or opened, others that start as those do, and packages' switches. */
 function settings(code, requests, packages) {
   const [words, sent] = [new Set(code.match(/\w+/g)), requests.join('\n')];
   const all = Object.entries(process.env).filter(([name]) => !OF_MACHINE.test(name));
@@ -411,9 +412,13 @@ function settings(code, requests, packages) {
   const prefixes = all.flatMap(([name, value]) =>
     isSent(value) || opened.has(path.resolve(value)) ? name.split('_')[0] : [],
   );
-  prefixes.push(...packages.map(({ name }) => name.toUpperCase()));
+  const isSwitch = (name, value) =>
+    SWITCH.test(value) && packages.some((each) => name.startsWith(`${each.name.toUpperCase()}_`));
   const zone = new Date().getTimezoneOffset() === 0 ? [] : [['TZ', Intl.DateTimeFormat().resolvedOptions().timeZone]];
-  return [...zone, ...all.filter(([name]) => words.has(name) || prefixes.includes(name.split('_')[0]))];
+  return [
+    ...zone,
+    ...all.filter(([name, value]) => words.has(name) || prefixes.includes(name.split('_')[0]) || isSwitch(name, value)),
+  ];
 }
 
 // ---- Credentials

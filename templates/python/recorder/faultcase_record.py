@@ -37,6 +37,7 @@ FIRST, EXCHANGES, BYTES, BODY, HEAD, FILES, RECORDINGS = 20, 220, 8 * MB, 2 * MB
 BLANKS = " " * (MB // 16)
 REQUEST = re.compile(rb"(?!CONNECT )([A-Z]+) (\S+) HTTP/1\.[01]\r\n")
 LIBRARY = re.compile(r"[\\/](site|dist)-packages[\\/]|[\\/]lib[\\/]python[\d.]*[\\/]|^<")
+SWITCH = re.compile(r"(?i)\d|true|false|yes|no|on|off")
 ME = os.path.abspath(__file__)
 
 
@@ -475,13 +476,14 @@ def packages() -> list[dict[str, Any]]:
 
 
 def settings(code: str, requests: list[str], packages: set[str]) -> dict[str, str]:
-    """The variables that the code names, sent or opened, and others that start as those or a package do."""
+    """The variables that the code names, sent or opened, others that start as those do, and packages' switches."""
     words, sent = set(re.findall(r"\w+", code)), "\n".join(requests)
     # pydantic names them in lower case.
     words |= {word.upper() for word in words if "_" in word and "BaseSettings" in words}
     env = {name: value for name, value in os.environ.items() if not OF_MACHINE.match(name)}
     values = {name: re.sub("^https?://([^/]*).*", r"\1", value) for name, value in env.items()}
-    prefixes = packages | {
+    words |= {name for name, value in env.items() if name.split("_")[0] in packages and SWITCH.fullmatch(value)}
+    prefixes = {
         name.split("_")[0]
         for name, value in values.items()
         if (len(value) >= 8 and value in sent) or os.path.abspath(value) in opened
