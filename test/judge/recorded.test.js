@@ -398,6 +398,23 @@ main();\n`;
     );
     expect(reply).toMatch(/saying "the session has ended".*most likely expired/);
   });
+
+  it('says the same of a cursor', async () => {
+    const code = `async function main() {
+  for (const query of ['', '?after=7']) {
+    const response = await fetch('${API}/orders' + query);
+    if (!response.ok) throw new Error('refused: ' + (await response.json()).error);
+  }
+}
+main();\n`;
+    const reply = await replyTo(
+      code,
+      trace('Error: refused: that cursor is not valid', 'main job.js:4'),
+      [`GET ${API}/orders`, 200, { total: 40 }],
+      [`GET ${API}/orders?after=7`, 400, { error: 'that cursor is not valid' }],
+    );
+    expect(reply).toContain('the cursor that it goes on from has most likely expired');
+  });
 });
 
 describe.concurrent('a fix for code that fails on a sound answer', () => {

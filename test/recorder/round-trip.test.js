@@ -140,7 +140,10 @@ print(json.load(response)["total"])\n`;
 });\n`;
     const { json, out } = await made((await recorded({ 'job.js': code }, server)).paths[0], '--repro-only');
     expect(json.pre?.[0].observed.message, JSON.stringify(json)).toContain(message);
-    expect(faultsOf(out)).toEqual(['malformed_header observed']);
+    expect([faultsOf(out), json.cause]).toEqual([
+      ['malformed_header observed'],
+      expect.not.stringContaining('is valid'),
+    ]);
   });
 
   it("has the whole of a head with bare line feeds, in Python's recording too", async () => {

@@ -48,7 +48,7 @@ export type Fault = ReplyFault | ConnectionFault;
 
 /** The server does nothing wrong, so the client is to blame. */
 export function isSound(fault: Fault): boolean {
-  return 'usable' in fault && fault.usable === true && fault.family === 'answer';
+  return 'usable' in fault && fault.usable === true && fault.family === 'answer' && fault.name !== 'malformed_header';
 }
 
 export const EVERY_PROTOCOL: Protocol[] = ['http', 'http2', 'grpc', 'websocket', 'postgres', 'redis'];

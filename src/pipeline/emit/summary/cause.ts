@@ -12,6 +12,7 @@ import { nameRequest, nameStatus, quoted, type Trigger } from './trigger.ts';
 const CODE = "the application's code";
 /** No package raises these to report a server's answer. */
 const SLIPS = /^(Type|Range|Assertion|UnicodeDecode)Error$/;
+const OF_CURSOR = /cursor|scroll|search.context|(page|next|continuation|sync|delta).?token/i;
 const REDIRECTS = [301, 302, 303, 307, 308];
 const ENDINGS: Record<string, string> = {
   [HANG]: 'stops making progress',
@@ -125,6 +126,11 @@ function rejected(findings: Findings, trigger: Trigger, when: string): Sentences
     return [
       what,
       `earlier requests were accepted, so the credentials have most likely expired, and ${CODE} does not recover from that`,
+    ];
+  if (OF_CURSOR.test(findings.failure.message) && source === 'observed' && followsSuccess(findings, trigger, hostOf))
+    return [
+      what,
+      `earlier requests were accepted, so the cursor that it goes on from has most likely expired, or is not the one that the server gave, and ${CODE} does not recover from that`,
     ];
   if (status === 404 && source === 'observed' && !trigger.hasReason && followsSuccess(findings, trigger, folderOf))
     return [
