@@ -14,6 +14,7 @@ const STORED = {
   1: '2bde90ef390b94d888dc77e5111801c8d7af3fdd2b5da27e13aede8ec0e3de01',
   2: '3f6defb1a96e3b31bab25eafd74ca6d6fca496c026abe1bb41068deefc6c3a9e',
   3: '23fe59979dfed699c52d56ba77f07df6fa2c64569e10da0f66e5829fc11276b2',
+  4: '3bd94ecaabe1d93762fa8735702cc9d67af5ae11a3fa0bdca5dafbfbb79799d0',
 };
 const BASES = { node: 'node:20.20.2-slim', python: 'python:3.11-slim' };
 const BUNDLES = [
@@ -55,7 +56,7 @@ it('the archive unpacks to the bundle that was packed', async () => {
     expect(readJson(out, path)).toEqual(readJson(stored('2/python'), path));
 });
 
-it.each(Object.keys(STORED))('the golden signature of %s knows its failure, and no other', async (version) => {
+it.each(['1', '2', '3'])('the golden signature of %s knows its failure, and no other', async (version) => {
   const compare = (log) => faultcase(['compare', stored(`${version}/golden_signature.json`), stored(log)]);
   expect([(await compare('1/node/input/error.log')).exit, (await compare('2/captured')).exit]).toEqual([0, 1]);
 });
@@ -76,6 +77,25 @@ describe('the suite', () => {
       id: 'stock',
       same_bug: true,
     }));
+});
+
+needing('services', 'with a service', () => {
+  it('4/redis verifies', async () => {
+    const { json } = await verify([stored('4/redis'), '--runner', LOCAL, '--runs', '1', '--no-write']);
+    expect(json.result, json.reason).toBe('VERIFIED');
+  });
+});
+
+it('the recording of 4 gives a bundle', async () => {
+  const { json } = await run([
+    stored('4/faultcase-recording.json'),
+    '-o',
+    freshPath(),
+    '--runner',
+    LOCAL,
+    '--repro-only',
+  ]);
+  expect(json.result, json.reason).toBe('VERIFIED_REPRO_ONLY');
 });
 
 describe.runIf(PYTHON?.version.startsWith('3.11.'))('[Python 3.11] on this machine', () => {

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { inBothLanguages, OK, ORDERS, replying, SOURCE } from './programs.js';
+import { inBothLanguages, OK, ORDERS, play as playIn, replying, SOURCE } from './programs.js';
 
 // Each prints what it is sent, and does as the path says.
 const SERVERS = {
@@ -106,4 +106,15 @@ inBothLanguages((play) => {
       checkFailed('the program never listened on a port, so nothing could be delivered'),
     );
   });
+});
+
+it("does not skip a server's timer in a variation, before its first delivery has come", async () => {
+  const code = `import http from 'node:http';
+const server = http.createServer((_, response) => response.end()).listen(0, async () => {
+  await fetch('${ORDERS}');
+  setTimeout(() => server.close(), 3000);
+});`;
+  const fixture = { routes: replying(OK), deliveries: [post('/', 'accepted')] };
+  const { report } = await playIn('node', code, { fixture, variation: { skew: 0, most_tries: 150 } });
+  expect(report.deliveries).toEqual([200]);
 });

@@ -38,7 +38,11 @@ export function inBothLanguages(tests) {
 }
 
 /** With `withClients`, Python has Debian's requests, httpx and aiohttp. With `readsLate`, its output waits for the report. */
-export async function play(language, code, { fixture, scenario, env, withClients, readsLate, runtime } = {}) {
+export async function play(
+  language,
+  code,
+  { fixture, scenario, variation, env, withClients, readsLate, runtime } = {},
+) {
   const { ecosystem, entry, render, executable } = LANGUAGES[language];
   const command = ecosystem.command.slice(1);
   const root = folder({
@@ -46,6 +50,7 @@ export async function play(language, code, { fixture, scenario, env, withClients
     [command.at(-1)]: render({ entry, env: {}, mustRun: [], mustRequest: false, tolerate: [], ...scenario }),
     'fixture.json': fixtureSchema.parse({ format_version: 1, routes: [], ...fixture }),
     'package.json': {},
+    ...(variation && { 'variation.json': variation }),
   });
   await writeTree(await readHarness(ecosystem), join(root, 'harness'));
   await writeTree(await certificates, join(root, 'tls'));

@@ -1,6 +1,7 @@
 // Fixes to code that has a handler of its own for the fault, or goes through a list.
 import { describe, expect, it } from 'vitest';
 import { API, json, readCase, route } from '../search/support.js';
+import { har, trace } from '../support/tickets.js';
 import { bundleFrom, bundleOf, judges } from './support.js';
 
 describe('a request with its fields in a wrapper, which the logged response complains of', () => {
@@ -148,5 +149,49 @@ try {
       'FAILED_UNPROVEN',
       /./,
     ],
+  ]);
+});
+
+describe('recorded traffic', () => {
+  const asking = `const names = () => fetch('${API}/channels.list', { method: 'POST' });
+async function main() {
+  for (const id of [1, 2, 3]) {
+    const { ok, status } = await names();
+    if (!ok) throw new Error('failed with ' + status);
+    console.log('reminded', id);
+  }
+}
+main();
+`;
+  const listed = (status) => [`POST ${API}/channels.list`, status, { ok: status === 200 }];
+  const files = (code, error, ...traffic) => ({
+    'code_snippet.js': code,
+    'error.log': trace(error, 'main code_snippet.js:5'),
+    'calls.har': har(...traffic),
+  });
+  judges(bundleFrom(files(asking, 'Error: failed with 429', listed(200), listed(200), listed(429))), asking, [
+    [
+      'a query by POST may be made less often',
+      /const names = \(\) => (.*);/,
+      'const asked = $1;\nconst names = () => asked;',
+      'FAILED_UNPROVEN',
+      /./,
+    ],
+  ]);
+
+  const loading = `const headers = { authorization: 'fake' };
+async function main() {
+  await fetch('${API}/start', { headers });
+  const { state } = await (await fetch('https://store.shop.example/load')).json();
+  if (state !== 'done') throw new Error('load failed: ' + state);
+}
+main();
+`;
+  const traffic = [
+    [`GET ${API}/start`, 200, {}],
+    ['GET https://store.shop.example/load', 200, { state: 'denied' }],
+  ];
+  judges(bundleFrom(files(loading, 'Error: load failed: denied', ...traffic)), loading, [
+    ['a header that one host had is new to another', "/load')", "/load', { headers })", 'FAILED_UNPROVEN', /./],
   ]);
 });

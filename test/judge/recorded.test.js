@@ -399,7 +399,18 @@ main();\n`;
     expect(reply).toMatch(/saying "the session has ended".*most likely expired/);
   });
 
-  it('says the same of a cursor', async () => {
+  it('does not say that the server reports no error, where the error has its words', async () => {
+    const code = `async function main() {
+  const outcome = await (await fetch('${API}/load')).json();
+  if (outcome.Status !== 'Success') throw new Error('load failed: ' + outcome.Message);
+}
+main();\n`;
+    const traffic = [`GET ${API}/load`, 200, { Status: 'Fail', Message: 'no valid login' }];
+    const reply = await replyTo(code, trace('Error: load failed: no valid login', 'main job.js:3'), traffic);
+    expect(reply).toContain("Those words are the server's own");
+  });
+
+  it('says that a cursor has expired', async () => {
     const code = `async function main() {
   for (const query of ['', '?after=7']) {
     const response = await fetch('${API}/orders' + query);

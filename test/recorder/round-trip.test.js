@@ -214,6 +214,43 @@ const server = require('node:http').createServer(async (req, res) => {
     expect([held.env.LAMP_LENIENT, held.env.DESK_LENIENT, held.env.LAMP_AUTH]).toEqual(['1', undefined, undefined]);
   });
 
+  it('calls a binary body gzip that was none', async () => {
+    const code = `fetch(process.env.SHOP_URL + '/false-gzip').then((response) => response.arrayBuffer());\n`;
+    const { out, json } = await made((await recorded({ 'job.js': code }, server)).paths[0], '--repro-only');
+    expect(json.reproduced, JSON.stringify(json)).toBe(true);
+    expect(faultsOf(out)).toEqual(['malformed_gzip observed']);
+  });
+
+  it.each([
+    [
+      'hooks.js',
+      `fetch(process.env.SHOP_URL + '/registered').then((response) => response.json()).then(() => {
+  const server = require('node:http').createServer((req) => req.resume().on('end', () => missing()));
+  server.listen(0, () => console.log(String(server.address().port)));
+});\n`,
+    ],
+    [
+      'hooks.py',
+      `import os, socket, urllib.request
+urllib.request.urlopen(os.environ["SHOP_URL"] + "/registered").read()
+server = socket.create_server(("127.0.0.1", 0))
+print(server.getsockname()[1])
+connection, data = server.accept()[0], b""
+while not data.endswith(b"{}"):
+    data += connection.recv(4096)
+missing()\n`,
+    ],
+  ])("finds a webhook's secret in the answer that gave it to %s", async (name, code) => {
+    const { child, done } = recording({ [name]: code }, server);
+    const headers = { 'x-signature': createHmac('sha256', 'FAKE-issued-hook-secret').update('{}').digest('hex') };
+    request({ port: Number(await firstLine(child)), host: '127.0.0.1', method: 'POST', headers })
+      .on('error', () => {})
+      .end('{}');
+    const { signing, exchanges } = (await done).recorded;
+    expect(signing.made_with).toBe(JSON.parse(exchanges[0].text).secret);
+    expect(signing.made_with).not.toContain('FAKE');
+  });
+
   it('sends a body in chunks to code that goes by its length', async () => {
     const code = `async function main() {
   const response = await fetch(process.env.SHOP_URL + '/hollow');

@@ -75,6 +75,8 @@ const ANSWERS = {
     response.socket.end(
       'HTTP/1.1 200 OK\r\ncontent-length: 12\r\ntransfer-encoding: chunked\r\n\r\nc\r\n{"total":40}\r\n0\r\n\r\n',
     ),
+  'false-gzip': (response) => response.writeHead(200, { 'content-encoding': 'gzip' }).end(Buffer.from([137, 0, 1, 2])),
+  registered: (response) => json(response, '{"secret":"FAKE-issued-hook-secret"}'),
   unfinished: (response) => response.write('{"total":40,"note":"a long'),
   long: (response) => response.end('x'.repeat(300_000)),
   large: (response) => response.end('x'.repeat(3 * 1024 * 1024)),

@@ -28,6 +28,15 @@ const RETRY = retryIf('response.status >= 500');
 const RESET = { fault: 'reset', steps: [{ reset: true }] };
 
 describe.concurrent('a ticket that does not hold the response', () => {
+  it.each([
+    [429, 'A rate limit was exceeded'],
+    [404, 'Unexpected server response: 404'],
+  ])('does not call status %i a guess, where the error says "%s"', async (status, message) => {
+    const code = `const response = await fetch('${API}/rates');\nif (response.status === ${status}) throw new Error('${message}');\n`;
+    const { out } = await reproduce(await ticketFrom(code, { routes: [route('/rates', json({}, status))] }));
+    expect(read(out, 'reply.md')).toContain("We rebuilt the server's answer");
+  });
+
   it('gets the fault at the request where its log stops, with a server that recovers', async () => {
     const { out, fixture, faults, analysis, verdict } = await reproduce(
       await ticketFrom(QUOTES, { routes: [route('/rates', RATES, BAD_GATEWAY)] }),

@@ -19,6 +19,8 @@ import {
   SECURE,
 } from './values.ts';
 
+const NAMES_QUERY = /[/._:](list|search|query|get|find|info|history|describe|lookup|graphql)[^/]*$/i;
+
 /** Gives the part of a value that nothing but the patch has thought of, if there is one. */
 export type FindInvention = (leaf: Leaf) => string | undefined;
 
@@ -42,8 +44,7 @@ export function compareRequests(
     const says = `${methodAndPath(request)} is not carried out`;
     if (twin && isRedirected(request, twin, actual)) continue;
     if (twin) findings.push(...changesIn(request, twin, invention));
-    else
-      findings.push({ says, isSure: isWrite(request) && !cameToNothing(request), about: keyOf(request), isLoss: true });
+    else findings.push({ says, isSure: isLostWrite(request, made), about: keyOf(request), isLoss: true });
   }
   return [
     ...findings,
@@ -70,6 +71,13 @@ function isRedirected(request: JournalEntry, twin: JournalEntry, { requests, ser
     URL.canParse(location, sent?.url) &&
     new URL(location, sent?.url).href === twin.url
   );
+}
+
+function isLostWrite(request: JournalEntry, made: JournalEntry[]): boolean {
+  // Many APIs take a POST for a query too, and a fix may rightly keep its answer.
+  const isAskedLessOften =
+    NAMES_QUERY.test(methodAndPath(request)) && made.some((each) => keyOf(each) === keyOf(request));
+  return isWrite(request) && !cameToNothing(request) && !isAskedLessOften;
 }
 
 /** An error that the code took in its stride, as when it deletes what is gone. */
@@ -162,10 +170,12 @@ function changesIn(request: JournalEntry, twin: JournalEntry, invention: FindInv
 function swapped(old: Leaf[], now: Leaf[]): Leaf[] {
   return now.filter(({ keys, value }) => {
     // A fix may have taken a wrapper away.
-    const place = keys.slice(-2);
-    const before = old.filter((each) => each.keys.slice(-place.length).join() === place.join());
-    const hasValue = (each: Leaf): boolean => each.keys.length > 0 && each.value === value;
-    return keys.length > 0 && before.length > 0 && !before.some(hasValue) && old.some(hasValue);
+    const place = keys.slice(-2).join();
+    const valuesIn = (leaves: Leaf[]): string[] =>
+      leaves.flatMap((each) => (each.keys.slice(-Math.min(keys.length, 2)).join() === place ? each.value : []));
+    if (keys.length === 0 || valuesIn(old).includes(value)) return false;
+    const isOfAnother = old.some((each) => each.keys.length > 0 && each.value === value);
+    return isOfAnother && minus(valuesIn(old), valuesIn(now)).length > 0;
   });
 }
 

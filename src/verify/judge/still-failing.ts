@@ -127,7 +127,10 @@ async function replayedAnswer(subject: Subject, request: JournalEntry, name: str
   const isSigned = /signature/i.test(JSON.stringify([request.url, request.headers, request.body]));
   if (isSigned && [401, 403].includes(request.status ?? 0)) return guess('it signs its request anew');
   const again = await runs.run('unpatched', server, { isRepeat: true });
-  const sentBy = ({ requests }: Effects): Leaf[] => requests.slice(0, 200).flatMap(partsOf);
+  // What one address was sent may be new to another.
+  const partsAt = (each: JournalEntry): Leaf[] =>
+    partsOf(each).map((leaf) => ({ ...leaf, keys: [new URL(each.url).host, ...leaf.keys] }));
+  const sentBy = ({ requests }: Effects): Leaf[] => requests.slice(0, 200).flatMap(partsAt);
   const placeOf = ({ keys }: Leaf): string => keys.join('.');
   const noise = changed(sentBy(again), sentBy(failing)).map(placeOf);
   // A retry sends nothing new, however often.

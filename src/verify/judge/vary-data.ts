@@ -154,11 +154,13 @@ export const faultElsewhere: Variation = (subject) => {
       findings,
     };
   };
+  // A fix may keep clear of the fault, as by asking less often.
+  const isSure = alike.length > 2 && subject.patched.requests.some((each) => each.fault);
   const later = laterInStream(reply, requests[place] && replyTo(requests[place], healthy));
   return [
     // Two requests that look alike may come from two places in the code, of which only one was reported.
     ...[...new Set([alike[0], alike.at(-1)])].flatMap((at) =>
-      at === undefined || at === place ? [] : under(`the fault hits request ${at + 1}`, at, script, alike.length > 2),
+      at === undefined || at === place ? [] : under(`the fault hits request ${at + 1}`, at, script, isSure),
     ),
     ...(afterWrite > 0 && !alike.includes(afterWrite) ? [repeatsNoWrite(afterWrite)] : []),
     ...(later ? [under('the fault comes later in the stream', place, [later], false)] : []),

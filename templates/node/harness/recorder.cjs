@@ -25,7 +25,7 @@ function record({ appFolder, watchesTimers, getsDeliveries, skipsPauses, staysCo
   if (getsDeliveries) reportListening();
   const beginIdle = !staysConnected && require('./idle.cjs').start(send);
   const sendPulse = require('./pulse.cjs').start(send, watchesTimers);
-  if (skipsPauses) require('./skip.cjs').start(send);
+  if (skipsPauses) require('./skip.cjs').start(send, getsDeliveries);
   obey(staysConnected ? require('./protocols/pauses.cjs').start(send, sendPulse) : beginIdle(sendPulse));
   const takeCoverage = require('./coverage.cjs').start(appFolder);
   // Optimising the HTTP parser of `fetch` would take longer than most scenarios do.

@@ -630,7 +630,10 @@ function withoutCredentials(recording, requests) {
       .map((part, at) => (at % 2 && inBase64(part)) || conceal(part))
       .join('');
   const own = [code, ...Object.values(env), ...Object.values(data), ...argv].join('\n');
-  const held = received.length > 0 ? [...standIns].filter(([secret]) => own.includes(secret)).slice(0, 50) : [];
+  // A program that registers its webhook is told the secret.
+  const told = answers.slice(0, KEPT.first).map(({ text = '' }) => text.slice(0, BLANKS));
+  const heldIn = (text) => [...standIns].filter(([secret]) => text.includes(secret)).slice(0, 50);
+  const held = received.length > 0 ? [own, told.join('\n')].flatMap(heldIn) : [];
   const unlabelled = {
     ...recording,
     signing: received

@@ -732,6 +732,9 @@ def without_credentials(recording: dict[str, Any], requests: list[str]) -> Any:
     error = {"error": in_text(recording["error"], QUOTED)} if "error" in recording else {}
     own = "\n".join(each for key in ("env", "sources", "data") for each in recording[key].values())
     held = [each for each in stand_ins if recording["received"] and (each in own or each in recording["argv"])][:50]
+    # A program that registers its webhook is told the secret.
+    told = "\n".join(each.get("text", "")[: len(BLANKS)] for each in recording["exchanges"][:FIRST])
+    held += [each for each in stand_ins if recording["received"] and each in told][:50]
     signings = [{"signing": way} for each in recording["received"][-3:] if (way := signing_of(each, held))]
     return conceal({**recording, **error, **next(iter(signings), {}), "env": env, "sources": sources, "data": data})
 

@@ -4,6 +4,7 @@ import { posix } from 'node:path';
 import type { SeenRequest } from '../../../bundle/verdict.ts';
 import { codeSpan, excerpt, inertProse, plural } from '../../../core/text.ts';
 import { EXIT, HANG, OUT_OF_MEMORY } from '../../../signature/trace.ts';
+import { type Leaf, leavesOfResponse } from '../../../verify/judge/values.ts';
 import { CREDENTIAL } from '../../reproduce/judge/rejections.ts';
 import { symptomsOf } from '../../ticket/gate/symptoms.ts';
 import { type Findings, packageFrames } from './findings.ts';
@@ -13,6 +14,7 @@ const CODE = "the application's code";
 /** No package raises these to report a server's answer. */
 const SLIPS = /^(Type|Range|Assertion|UnicodeDecode)Error$/;
 const OF_CURSOR = /cursor|scroll|search.context|(page|next|continuation|sync|delta).?token/i;
+const OF_COMPLAINT = /^(error|reason|detail|(error_?)?(message|msg|description))$/i;
 const REDIRECTS = [301, 302, 303, 307, 308];
 const ENDINGS: Record<string, string> = {
   [HANG]: 'stops making progress',
@@ -222,8 +224,18 @@ function withoutTrigger(findings: Findings): Sentences {
   const answered = last.n > 1 ? `${plural(last.n, 'request')}, the last of them ${named}` : named;
   return [
     `after the server has answered ${answered}, ${what}`,
-    (last.status ?? 0) < 400 ? `the server reports no error, so ${side}` : side,
+    (last.status ?? 0) < 400 ? afterSuccess(findings, side) : side,
   ];
+}
+
+/** Some servers turn a request down with status 200. */
+function afterSuccess({ fixture, failure }: Findings, side: string): string {
+  const steps = fixture?.routes.flatMap(({ script }) => script).flatMap((reply) => reply.steps) ?? [];
+  const isQuoted = ({ keys, value }: Leaf): boolean =>
+    OF_COMPLAINT.test(keys.at(-1) ?? '') && value.includes(' ') && failure.message.includes(value);
+  return steps.some(({ respond }) => respond && leavesOfResponse(respond).some(isQuoted))
+    ? `those words are the server's own, though its status is one of success, so the cause is most likely in what ${CODE} sends`
+    : `the server reports no error, so ${side}`;
 }
 
 function symptomOf(findings: Findings): string {

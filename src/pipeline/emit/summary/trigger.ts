@@ -46,8 +46,12 @@ export function triggerOf(findings: Findings): Trigger | undefined {
   const fault = (rule && faultIn(rule)) ?? faultNamed(request.fault);
   const kind = kindOf(request, rule, fault);
   const reason = reasonOf(findings, request, rule);
-  // The customer's error has the very words of a real service, or gRPC's status.
-  const isTold = fault?.family === 'answer' && (request.error !== undefined || fault.name.startsWith('grpc_'));
+  const isOfService = stepsOf(findings, request).some((step) => step.admin || step.restart);
+  // The customer's error has the very words of a real service or of an event, or gRPC's status.
+  const isTold =
+    (fault?.family === 'answer' && (request.error !== undefined || fault.name.startsWith('grpc_'))) ||
+    (isOfService && /terminating connection due to/.test(findings.failure.message)) ||
+    (request.fault === 'error_event' && reason !== '');
   const isStatusOurs = request.source === 'inferred' && !isTold && !isReported(findings, request.status);
   // The error may show that a request was turned down, and not with which status.
   const isOnlyReason = kind === 'rejection' && reason !== '' && isStatusOurs;
@@ -55,7 +59,6 @@ export function triggerOf(findings: Findings): Trigger | undefined {
     ? `turns down ${nameRequest(findings, request)}`
     : actionOf(findings, request, rule, fault);
   const tries = findings.requests.filter((each) => each.fault === request.fault && each.url === request.url);
-  const isOfService = stepsOf(findings, request).some((step) => step.admin || step.restart);
   const again = tries.length > 1 ? ', and does so again on a retry' : '';
   return {
     kind,
@@ -79,7 +82,9 @@ function isUnexplained({ status, source }: SeenRequest): boolean {
 function isReported({ failure, evidence }: Findings, status: number | null): boolean {
   if (status === null || !isTelling(status)) return false;
   const quoted = evidence?.carried?.quoted_statuses ?? evidence?.unaddressed.map((each) => each.status) ?? [];
-  return [symptomsOf(failure).status, ...quoted].includes(status);
+  const isNamed = /\bresponse\W{1,3}(\d{3})\b/i.exec(failure.message)?.[1] === String(status);
+  const isRateLimit = status === 429 && /rate.?limit/i.test(failure.message);
+  return isNamed || isRateLimit || [symptomsOf(failure).status, ...quoted].includes(status);
 }
 
 /** Unlike a 200, which any answer may have. */

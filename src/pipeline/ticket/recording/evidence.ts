@@ -58,7 +58,7 @@ export function withRecording(evidence: Evidence, text: string): Evidence {
     const isAlike = (other: Exchange): boolean => other.method === method && other.url.pathname === url.pathname;
     const earlier = exchanges.filter(isAlike);
     const fault = faultIn(each, isOfWaiting);
-    const mishap = mishapIn(each, fault, isHang);
+    const mishap = mishapIn(each, fault, isHang, JSON.stringify([failure?.message, failure?.causes]));
     // The last one keeps its size, on which the failure may depend.
     const isPassed = each.binary_bytes && !fault && each !== sent.at(-1);
     const blank = isPassed && blankFile(url, Object.fromEntries(headers)['content-type']);
@@ -142,7 +142,12 @@ function faultIn(
   return status ? 'stall_in_body' : 'stall';
 }
 
-function mishapIn(each: Answer, fault: string | undefined, isHang: boolean): Partial<Mishap> | undefined {
+function mishapIn(
+  each: Answer,
+  fault: string | undefined,
+  isHang: boolean,
+  error: string,
+): Partial<Mishap> | undefined {
   const { status, silent_ms: silence = 0, idle_ms: idle = 0, compression, text } = each;
   if (fault === 'stall') return !isHang && silence < LONGEST_DELAY_MS ? { delayMs: silence + LATER_MS } : undefined;
   // The server had dropped a connection that lay idle, so a new one is not refused.
@@ -150,7 +155,9 @@ function mishapIn(each: Answer, fault: string | undefined, isHang: boolean): Par
   if (!compression || compression === 'sound' || usableCompression(each)) return undefined;
   const name = codingOf(each) === 'br' ? 'brotli' : 'gzip';
   if (compression === 'cut') return { fault: `truncated_${name}`, text };
-  return { fault: text === undefined && name === 'gzip' ? 'corrupt_gzip' : `malformed_${name}`, text };
+  // Of a body that is not text, only the error says whether it was gzip at all.
+  const isCorrupt = text === undefined && name === 'gzip' && !/header check|Not a gzipped/i.test(error);
+  return { fault: isCorrupt ? 'corrupt_gzip' : `malformed_${name}`, text };
 }
 
 function lastOddities(answers: (Answer & { url: URL })[]): Mishap[] {
