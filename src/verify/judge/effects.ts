@@ -2,10 +2,12 @@ import { stripVTControlCharacters } from 'node:util';
 import { isConversation } from '../../bundle/conversations.ts';
 import { isTransient } from '../../bundle/faults/catalogue.ts';
 import type { Reply, Server } from '../../bundle/fixture.ts';
+import type { ChangedLine } from '../../bundle/patch.ts';
 import { isAnswered, type JournalEntry } from '../../bundle/run-report.ts';
 import { CHECK_FAILED } from '../../signature/trace.ts';
 import type { ScenarioRun } from '../../trials/scenario-runs.ts';
 import type { Pace } from '../../trials/variation-file.ts';
+import { wasExecuted } from '../coverage.ts';
 import { maskTime } from './text.ts';
 import { type Leaf, leavesOfResponse, responseOf } from './values.ts';
 
@@ -87,6 +89,10 @@ export function saidBy({ printed, logged }: Effects): string[] {
 /** All that it printed, logged and wrote. */
 export function outputOf(effects: Effects): string[] {
   return [...saidBy(effects), ...Object.values(effects.written).flat()];
+}
+
+export function ran(line: ChangedLine, { run: { report } }: Effects): boolean {
+  return wasExecuted(line, report ? [report] : []);
 }
 
 export function hasUnscripted({ requests }: Effects): boolean {

@@ -3,9 +3,8 @@ import { isConversation } from '../../bundle/conversations.ts';
 import type { Server } from '../../bundle/fixture.ts';
 import type { JournalEntry } from '../../bundle/run-report.ts';
 import { matches } from '../../trials/scenario-runs.ts';
-import { wasExecuted } from '../coverage.ts';
 import { codeLines } from '../source-lines.ts';
-import { type Effects, replyTo, saidBy, succeeded, wasCutOff } from './effects.ts';
+import { type Effects, ran, replyTo, saidBy, succeeded, wasCutOff } from './effects.ts';
 import { doubt, type Finding, wrong } from './finding.ts';
 import { keyOf } from './requests.ts';
 import type { Subject } from './subject.ts';
@@ -112,8 +111,7 @@ export function mostTries(requests: JournalEntry[]): number {
 }
 
 export function isPatchsHandling({ patch, patched }: Subject, actual: Effects): boolean {
-  const [usual, now] = [patched, actual].map(({ run }) => (run.report ? [run.report] : []));
-  return codeLines(patch.added).some((line) => wasExecuted(line, now ?? []) && !wasExecuted(line, usual ?? []));
+  return codeLines(patch.added).some((line) => ran(line, actual) && !ran(line, patched));
 }
 
 /** How long the server asked it to wait, and how long it did, where that was too short. */

@@ -5,8 +5,7 @@ import { PATHS } from '../../bundle/layout.ts';
 import type { JournalEntry } from '../../bundle/run-report.ts';
 import { escapeRegex } from '../../core/text.ts';
 import type { Usage } from '../../ecosystem/outline/usage.ts';
-import { wasExecuted } from '../coverage.ts';
-import { type Effects, failsInPackage, outputOf, replyTo, succeeded, turnsDownDelivery } from './effects.ts';
+import { type Effects, failsInPackage, outputOf, ran, replyTo, succeeded, turnsDownDelivery } from './effects.ts';
 import { skippedRecords } from './every-record.ts';
 import { unusedFields } from './fields-read.ts';
 import { doubt, type Finding } from './finding.ts';
@@ -99,9 +98,8 @@ function droppedValues({ wording, patched }: Subject): Finding[] {
 function unsentPhrases({ wording, patched }: Subject): Finding[] {
   const leaves = patched.requests.slice(0, 200).flatMap(partsOf);
   const seen = new Set(wordsOf([...leaves.map(({ value }) => value), ...outputOf(patched)].join('\n')));
-  const reports = patched.run.report ? [patched.run.report] : [];
   const executed = wording.sources.flatMap(({ path, text: source }) =>
-    source.split('\n').filter((text, at) => wasExecuted({ path, line: at + 1, text }, reports)),
+    source.split('\n').filter((text, at) => ran({ path, line: at + 1, text }, patched)),
   );
   const isSeen = (phrase: string): boolean =>
     wordsOf(withoutEscapes(phrase).replace(/%(\(\w+\))?s/g, ' ')).every((word) => seen.has(word));

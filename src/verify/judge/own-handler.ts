@@ -1,11 +1,9 @@
 // The customer's code may have a handler for the fault. A fix that leads the fault there need not cure it.
 import { PATHS } from '../../bundle/layout.ts';
 import type { ChangedLine } from '../../bundle/patch.ts';
-import type { Tree } from '../../bundle/tree.ts';
-import { readText } from '../../bundle/tree.ts';
-import { wasExecuted } from '../coverage.ts';
+import { readText, type Tree } from '../../bundle/tree.ts';
 import { codeLines, isSource } from '../source-lines.ts';
-import type { Effects } from './effects.ts';
+import { ran } from './effects.ts';
 import type { Subject } from './subject.ts';
 
 const OPENS_HANDLER = /\b(catch|except)\b/;
@@ -22,10 +20,6 @@ export async function reachesOwnHandler({ runs, bundle, patch, patched, healthy,
 /** Up to its first argument, so that a line is still the same when it says more. */
 function startOf(text: string): string {
   return text.trim().split(',')[0] as string;
-}
-
-function ran(line: ChangedLine, { run: { report } }: Effects): boolean {
-  return wasExecuted(line, report ? [report] : []);
 }
 
 async function codeOf(tree: Tree): Promise<ChangedLine[]> {

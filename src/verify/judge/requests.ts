@@ -153,8 +153,8 @@ function changesIn(request: JournalEntry, twin: JournalEntry, invention: FindInv
   const fields = new Set(old.flatMap(({ keys }) => keys));
   const lost = lostLeaves(request, twin).filter(({ value }) => !fields.has(value));
   const now = leavesOfRequest(twin);
-  const changed = minus(now, old, ({ keys, value }) => `${keys.at(-1)} ${maskTime(value)}`);
-  const added = now.filter((leaf) => changed.includes(leaf) || leaf.keys.some((key) => !fields.has(key)));
+  const changed = new Set(minus(now, old, ({ keys, value }) => `${keys.at(-1)} ${maskTime(value)}`));
+  const added = now.filter((leaf) => changed.has(leaf) || leaf.keys.some((key) => !fields.has(key)));
   return [
     ...lost.map(({ value }) =>
       doubt(`${name} ${value === SECURE ? 'is no longer encrypted' : `no longer carries ${quote(value)}`}`, value),

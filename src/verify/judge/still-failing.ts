@@ -7,10 +7,9 @@ import { type JournalEntry, methodAndPath } from '../../bundle/run-report.ts';
 import { readText } from '../../bundle/tree.ts';
 import { CHECK_FAILED } from '../../signature/trace.ts';
 import { matches } from '../../trials/scenario-runs.ts';
-import { wasExecuted } from '../coverage.ts';
 import { codeLines } from '../source-lines.ts';
 import { takesGuessedAnswer } from './compare.ts';
-import { befallsIdle, type Effects, replyTo, succeeded } from './effects.ts';
+import { befallsIdle, type Effects, ran, replyTo, succeeded } from './effects.ts';
 import { isSlip } from './errors.ts';
 import { changed, partsOf } from './refusal.ts';
 import { isWrite, keyOf } from './requests.ts';
@@ -167,6 +166,5 @@ export function isDeliberate(subject: Subject): boolean {
 }
 
 export function hasRun({ patch, patched }: Subject, pattern: RegExp): boolean {
-  const reports = patched.run.report ? [patched.run.report] : [];
-  return codeLines(patch.added).some((line) => pattern.test(line.text) && wasExecuted(line, reports));
+  return codeLines(patch.added).some((line) => pattern.test(line.text) && ran(line, patched));
 }

@@ -46,6 +46,7 @@ export function withRecording(evidence: Evidence, text: string): Evidence {
   const failure = isHang ? { ...traceAt(0, HANG, 'no progress'), file: RECORDED.log } : evidence.failure;
   const isOfWaiting = isHang || symptomsOf(failure).isTimeout;
   const isOfChecksum = /checksum|crc32|md5|digest/i.test(`${failure?.type} ${failure?.message}`);
+  const error = JSON.stringify([failure?.message, failure?.causes]);
   const toOthers = sent.filter(({ url }) => !isOwn(url));
   const oddities = lastOddities(toOthers.filter(({ at }) => at <= run.failed_at));
   const recording: Recorded = { ...run, mishaps: [], oddities, slow: [] };
@@ -58,7 +59,7 @@ export function withRecording(evidence: Evidence, text: string): Evidence {
     const isAlike = (other: Exchange): boolean => other.method === method && other.url.pathname === url.pathname;
     const earlier = exchanges.filter(isAlike);
     const fault = faultIn(each, isOfWaiting);
-    const mishap = mishapIn(each, fault, isHang, JSON.stringify([failure?.message, failure?.causes]));
+    const mishap = mishapIn(each, fault, isHang, error);
     // The last one keeps its size, on which the failure may depend.
     const isPassed = each.binary_bytes && !fault && each !== sent.at(-1);
     const blank = isPassed && blankFile(url, Object.fromEntries(headers)['content-type']);
