@@ -4,6 +4,7 @@ import { request } from 'node:http';
 import { setTimeout } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
+import { malformedHeader } from '../../src/bundle/faults/wire.ts';
 import { unpackInputs } from '../../src/pipeline/ticket/unpack.ts';
 import { FLAGS, foundIn, made } from '../select/support.js';
 import { run } from '../support/cli.js';
@@ -27,6 +28,11 @@ async function main() {
 }
 main();
 `;
+
+it('plays a header that has a bad name and no value', () => {
+  const [head] = malformedHeader('cache/shop: ').steps({ status: 200, text: '' });
+  expect(head.bytes.text).toContain('\r\ncache/shop: \r\n');
+});
 
 describe.concurrent('a recording alone', () => {
   it('gives a project its files, settings and arguments, and a fix verifies', async () => {

@@ -178,7 +178,7 @@ export function slowBy(milliseconds: number): ReplyFault[] {
  */
 export function malformedHeader(line: string): ReplyFault {
   const [name = '', ...rest] = line
-    .trimEnd()
+    .replace(/\n$/, '')
     .replace(/[\r\n]/g, ' ')
     .split(': ');
   const value = rest.join(': ');
